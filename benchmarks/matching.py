@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from decisionlog.similarity.models import Models
-from decisionlog.similarity.opposites import find_opposites
+from decisionlog.similarity.contradictions import find_opposites
+from decisionlog.similarity.models.loader import Models
 from decisionlog.similarity.ranking import rank
 from decisionlog.similarity.repeats import find_repeats
 
@@ -40,8 +40,8 @@ class Rate(NamedTuple):
     def __str__(self) -> str:
         target = f">= {self.at_least}%" if self.at_least else f"<= {self.at_most}%" if self.at_most else ""
         count = f"{sum(self.outcomes)}/{len(self.outcomes)}"
-        verdict = "MISSED" if self.missed else ""
-        return f"  {self.name:<50}{count:>8}{self.percent:7.1f}%  {target:<8}{verdict}".rstrip()
+        check_result = "MISSED" if self.missed else ""
+        return f"  {self.name:<50}{count:>8}{self.percent:7.1f}%  {target:<8}{check_result}".rstrip()
 
 
 def read(name: str) -> list[dict[str, str]]:

@@ -11,8 +11,8 @@ from decisionlog.errors import InputError
 if TYPE_CHECKING:
     import pandas
 
-    from decisionlog.findings.finding import Finding
-    from decisionlog.past.similar import Recalled
+    from decisionlog.checks.finding import Finding
+    from decisionlog.search.recall import Recalled
     from decisionlog.trail.row import Row
 
 TrailName = str | os.PathLike[str]
@@ -39,8 +39,8 @@ def log(
     **fields: object,
 ) -> Row:
     """Append a decision and return its row. Fields go by name: `tags=["db"]`, `supersedes=row`."""
-    from decisionlog.trail.places import find_root
-    from decisionlog.workspace import record
+    from decisionlog.actions import log as record
+    from decisionlog.trail.paths import find_root
 
     root = find_root()
     cells = [_text(cell) for cell in (phase, decision, why, evidence, result)]
@@ -49,43 +49,43 @@ def log(
 
 def resolve(row: Row | str, result: str, why: str = "", evidence: str = "", **fields: object) -> Row:
     """Close a row (or an id, `TRAIL:LINE` or `TRAIL:last`) with how it turned out; return the new row."""
-    from decisionlog.trail.places import find_root
-    from decisionlog.workspace import resolving
-    from decisionlog.workspace.load import find_row, load_book, open_row
+    from decisionlog.actions import resolve as resolving
+    from decisionlog.trail.paths import find_root
+    from decisionlog.trailset.load import find_row, load_trailset, open_row
 
     root = find_root()
     if isinstance(row, str):
-        book, target = open_row(root, row)
+        trailset, target = open_row(root, row)
     else:
-        book = load_book(root, [root.path / row.trail])
-        target = find_row(root, book, row.id)
-    return resolving.resolve(root, book, target, _text(result), _text(why), _text(evidence), fields).row(root)
+        trailset = load_trailset(root, [root.path / row.trail])
+        target = find_row(root, trailset, row.id)
+    return resolving.resolve(root, trailset, target, _text(result), _text(why), _text(evidence), fields).row(root)
 
 
 def read(*trails: TrailName) -> list[Row]:
     """The rows of these trails, or of every trail, in file order."""
-    from decisionlog.workspace.load import open_book
+    from decisionlog.trailset.load import open_trailset
 
-    return open_book([_name(trail) for trail in trails], _warn)[1].rows
+    return open_trailset([_name(trail) for trail in trails], _warn)[1].rows
 
 
 def check(*trails: TrailName, base: str | None = None) -> list[Finding]:
     """The findings that no reviewer has cleared, worst first."""
-    from decisionlog.findings import check as rules
-    from decisionlog.workspace.reviewing import open_review
+    from decisionlog.actions.check import open_context
+    from decisionlog.checks import engine as rules
 
-    with closing(open_review([_name(trail) for trail in trails], base, _warn)) as review:
-        return rules.check(review).open
+    with closing(open_context([_name(trail) for trail in trails], base, _warn)) as context:
+        return rules.check(context).open
 
 
 def recall(query: str, k: int = 5) -> list[Recalled]:
     """The `k` most similar past decisions, best first: rows with a `score`."""
-    from decisionlog.past import similar
-    from decisionlog.settings import read_settings
-    from decisionlog.workspace.load import open_book
+    from decisionlog.config import read_config
+    from decisionlog.search import recall as similar
+    from decisionlog.trailset.load import open_trailset
 
-    root, book = open_book(warn=_warn)
-    return similar.recall(book, book.everything, query, k, read_settings(root.config).models(_warn))
+    root, trailset = open_trailset(warn=_warn)
+    return similar.recall(trailset, trailset.everything, query, k, read_config(root.config).models(_warn))
 
 
 def to_dataframe(*trails: TrailName) -> pandas.DataFrame:

@@ -20,8 +20,8 @@ printf() { if [ "$1 ${2-}" = "-v now" ]; then now=$DEMO_NOW; else builtin printf
 """
 _PYTHON_CLOCK = """
 import datetime, os
-from decisionlog.workspace import record
-record.now = lambda: datetime.datetime.fromisoformat(os.environ["DEMO_NOW"])
+from decisionlog.trail import times
+times.now = lambda: datetime.datetime.fromisoformat(os.environ["DEMO_NOW"])
 from decisionlog.cli.main import main
 main()
 """
@@ -76,5 +76,5 @@ class Stage:
         return self._run(sys.executable, "-c", _PYTHON_CLOCK, *args, allowed=(0, 1) if args[0] == "exec" else (0,))
 
     def api(self, trail: str, *cells: str, **fields: object) -> None:
-        with mock.patch("decisionlog.workspace.record.now", return_value=datetime.fromisoformat(self._now)):
+        with mock.patch("decisionlog.actions.log.now", return_value=datetime.fromisoformat(self._now)):
             decisionlog.log(self.folder / ".audit" / f"{trail}.tsv", *cells, **fields)

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from decisionlog.actions.init import packaged
 from decisionlog.errors import InputError
-from decisionlog.trail.places import Root
-from decisionlog.workspace.setup import packaged
+from decisionlog.trail.paths import ProjectPaths
 
 _SERVER = {"mcpServers": {"declog": {"command": "declog", "args": ["mcp"]}}}
 
@@ -41,11 +41,11 @@ HOSTS = {
 }
 
 
-def skill_file(root: Root, host: str) -> dict[Path, str]:
+def skill_file(root: ProjectPaths, host: str) -> dict[Path, str]:
     return {root.path / HOSTS[host].skills / "declog" / "SKILL.md": packaged("agents", "SKILL.md")}
 
 
-def merged_settings(root: Root, host: str) -> dict[Path, str | None]:
+def merged_settings(root: ProjectPaths, host: str) -> dict[Path, str | None]:
     """Each settings file's new text, or None where it already has our entries. Nothing is written."""
     return {root.path / name: _merged(root.path / name, ours) for name, ours in HOSTS[host].settings.items()}
 

@@ -5,19 +5,26 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from decisionlog.cli import options
-from decisionlog.cli.confirming import ask, confirm, open_desk, person_options, require_person, settle
-from decisionlog.cli.output import FINDINGS, complain, emit, on_terminal
+from decisionlog.cli.output import FINDINGS, emit, on_terminal, print_stderr
+from decisionlog.cli.prompts import (
+    ask,
+    confirm,
+    confirm_and_record,
+    open_ledger_service,
+    person_options,
+    require_person,
+)
 from decisionlog.cli.write import subject_arguments
 
 if TYPE_CHECKING:
-    from decisionlog.ledger.conflicts import Echo
+    from decisionlog.ledger.conflicts import ResurfacedRejection
 
 
-def _heed(echoes: "list[Echo]") -> None:
-    from decisionlog.reports.advice import on_echo
+def _heed(echoes: "list[ResurfacedRejection]") -> None:
+    from decisionlog.render.conflict_messages import resurfaced_message
 
     for echo in echoes:
-        complain(on_echo(echo))
+        print_stderr(resurfaced_message(echo))
     if any(echo.blocks for echo in echoes):
         raise click.exceptions.Exit(FINDINGS)
 
@@ -35,12 +42,12 @@ def propose(trail: str, phase: str, decision: str, why: str, evidence: str, **fi
     \b
     $ declog propose q4 pricing "keep one paid tier" "simpler" --tag price
     """
-    from decisionlog.reports.advice import on_opposed
+    from decisionlog.render.conflict_messages import contradiction_message
 
-    proposal = open_desk().propose(trail, [phase, decision, why, evidence], fields, typed=True)
+    proposal = open_ledger_service().propose(trail, [phase, decision, why, evidence], fields, parse_inline_fields=True)
     emit([proposal.written.id])
     for other in proposal.opposed:
-        complain(on_opposed(decision, proposal.written.id, other))
+        print_stderr(contradiction_message(decision, proposal.written.id, other))
     _heed(proposal.echoes)
 
 
@@ -56,28 +63,28 @@ def approve(row: str, merge: str | None, supersedes: tuple[str, ...], by: str | 
     \b
     $ declog approve 9f2c --owner CFO --review 2027-03-01
     """
-    from decisionlog.reports.advice import on_opposed
+    from decisionlog.render.conflict_messages import contradiction_message
 
-    desk = open_desk(row, *supersedes)
-    subject = desk.find(row)
-    _heed(desk.echoes(subject.decision))
-    entry = desk.approval(subject, fields, supersedes)
+    service = open_ledger_service(row, *supersedes)
+    subject = service.find(row)
+    _heed(service.echoes(subject.decision))
+    draft = service.approval(subject, fields, supersedes)
     require_person(yes)
-    for other in desk.opposed(subject.decision, entry.fields):
-        complain(on_opposed(subject.decision, subject.id, other))
+    for other in service.opposed(subject.decision, draft.fields):
+        print_stderr(contradiction_message(subject.decision, subject.id, other))
         choice = "" if yes else ask("[s]upersede it, [m]erge the two, or [D]efer?").lower()[:1]
         merge = ask("The decision that replaces both:") or merge if choice == "m" else merge
         if choice == "s" or (choice == "m" and merge):
             supersedes += (other.row.id,)
-            entry = desk.approval(subject, fields, supersedes)
+            draft = service.approval(subject, fields, supersedes)
     if merge:
-        _heed(desk.echoes(merge))
-        confirm("Approve this merged decision?", desk.describe(desk.merged(entry, subject.id, merge)), yes)
-        known = desk.ledger.decision(subject.id)
-        first = known.row.id if known and known.stands else desk.record(desk.approval(subject, fields), by).id
-        emit([desk.record(desk.merged(entry, first, merge), by).id])
+        _heed(service.echoes(merge))
+        confirm("Approve this merged decision?", service.describe(service.merged(draft, subject.id, merge)), yes)
+        known = service.ledger.decision(subject.id)
+        first = known.row.id if known and known.stands else service.record(service.approval(subject, fields), by).id
+        emit([service.record(service.merged(draft, first, merge), by).id])
     else:
-        settle(desk, entry, "Approve?", by, yes)
+        confirm_and_record(service, draft, "Approve?", by, yes)
 
 
 @click.command()
@@ -92,8 +99,8 @@ def reject(row: str, why: str, barred: bool, by: str | None, yes: bool, **lost: 
     \b
     $ declog reject 9f2c --why "hard to forecast" --do-not-resurface
     """
-    desk = open_desk(row)
-    settle(desk, desk.rejection(desk.find(row), why, barred, lost["for"]), "Reject?", by, yes)
+    service = open_ledger_service(row)
+    confirm_and_record(service, service.rejection(service.find(row), why, barred, lost["for"]), "Reject?", by, yes)
 
 
 @click.command()
@@ -106,8 +113,8 @@ def reopen(row: str, why: str, by: str | None, yes: bool) -> None:
     \b
     $ declog reopen 9f2c --why "we can forecast usage now"
     """
-    desk = open_desk(row)
-    settle(desk, desk.reopening(row, why), "Reopen?", by, yes)
+    service = open_ledger_service(row)
+    confirm_and_record(service, service.reopening(row, why), "Reopen?", by, yes)
 
 
 @click.command(cls=options.CellsFirst)
@@ -123,14 +130,14 @@ def assign(row: str, action: str, by: str | None, yes: bool, **fields: Any) -> N
     \b
     $ declog assign 9f2c "update the site" --owner CMO --due 2027-01-20
     """
-    from decisionlog.reports.advice import on_rival
+    from decisionlog.render.conflict_messages import owner_conflict_message
 
-    desk = open_desk(row)
-    entry, rival = desk.assignment(row, action, fields)
+    service = open_ledger_service(row)
+    draft, rival = service.assignment(row, action, fields)
     if rival:
-        complain(on_rival(rival, fields["owner"]))
+        print_stderr(owner_conflict_message(rival, fields["owner"]))
     if rival and on_terminal() and not yes:
         if ask(f"Give it to {fields['owner']}? [Y/n]").lower().startswith("n"):
-            return complain(f"It stays with {rival.owner}; nothing was written.")
-        entry, _ = desk.assignment(row, action, fields | {"supersedes": rival.row.id})
-    return emit([desk.record(entry, by).id])
+            return print_stderr(f"It stays with {rival.owner}; nothing was written.")
+        draft, _ = service.assignment(row, action, fields | {"supersedes": rival.row.id})
+    return emit([service.record(draft, by).id])

@@ -6,7 +6,7 @@ from importlib import import_module
 
 import click
 
-from decisionlog.cli.output import BAD_INPUT, SYSTEM_FAULT, complain, discard_stdout
+from decisionlog.cli.output import BAD_INPUT, SYSTEM_FAULT, discard_stdout, print_stderr
 from decisionlog.errors import InputError, SystemFault
 
 # Job -> command -> the module in this package that defines it.
@@ -15,14 +15,14 @@ JOBS = {
     "Review": {
         "review": "review",
         "show": "show",
-        "check": "checking",
-        "mark": "checking",
-        "feedback": "checking",
+        "check": "check",
+        "mark": "check",
+        "feedback": "check",
     },
-    "Share": {"report": "share", "publish": "share", "init": "setup", "track": "setup"},
+    "Share": {"report": "report", "publish": "report", "init": "setup", "track": "setup"},
     "Decide": dict.fromkeys(("propose", "approve", "reject", "reopen", "assign"), "decide")
-    | dict.fromkeys(("decisions", "conflicts", "overdue", "import", "archive"), "ledger"),
-    "Learn": dict.fromkeys(("context", "search", "recall", "stats", "mcp"), "learn"),
+    | dict.fromkeys(("decisions", "conflicts", "overdue", "import", "archive"), "ledger_views"),
+    "Learn": dict.fromkeys(("context", "search", "recall", "stats", "mcp"), "query"),
 }
 _MODULES = {name: module for commands in JOBS.values() for name, module in commands.items()}
 
@@ -59,7 +59,7 @@ class Commands(click.Group):
         except Exception as error:
             if ctx.params["debug"]:
                 raise
-            complain(_explain(error))
+            print_stderr(_explain(error))
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else SYSTEM_FAULT)
 
 

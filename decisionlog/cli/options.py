@@ -8,12 +8,12 @@ import click
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.trail.append import not_written
 from decisionlog.trail.cells import clean
-from decisionlog.trail.places import find_root, slug
+from decisionlog.trail.paths import find_root, slug
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from decisionlog.state.filters import Filters
+    from decisionlog.trailset.filters import Filters
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -53,13 +53,13 @@ def complete_trail(ctx: click.Context, param: click.Parameter, start: str) -> li
 def complete_row(ctx: click.Context, param: click.Parameter, start: str) -> list["CompletionItem"]:
     from click.shell_completion import CompletionItem
 
-    from decisionlog.workspace.load import open_book
+    from decisionlog.trailset.load import open_trailset
 
     try:
-        book = open_book()[1]
+        trailset = open_trailset()[1]
     except DeclogError:
         return []
-    rows = [row for row in (*book.rows, *book.ledger.rows) if row.id.startswith(start)][-200:]
+    rows = [row for row in (*trailset.rows, *trailset.ledger_file.rows) if row.id.startswith(start)][-200:]
     lasts = [f"{item.value}:last" for item in complete_trail(ctx, param, start) if item.type == "plain"]
     return [CompletionItem(row.id, help=clean(row.decision[:60])) for row in rows] + [*map(CompletionItem, lasts)]
 
@@ -126,9 +126,9 @@ filter_options = together(
 
 def filters_from(options: dict[str, Any], states: tuple[str, ...] = ()) -> "Filters":
     """The values of `filter_options`, checked."""
-    from decisionlog.state.filters import Filters, period
     from decisionlog.trail.row import STATES
-    from decisionlog.workspace.record import now
+    from decisionlog.trail.times import now, period
+    from decisionlog.trailset.filters import Filters
 
     for state in options["state"]:
         if state not in (states or STATES):

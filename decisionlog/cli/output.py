@@ -12,12 +12,12 @@ import click
 from decisionlog.trail.cells import clean
 
 if TYPE_CHECKING:
-    from decisionlog.reports.terminal import Page
+    from decisionlog.render.terminal.writer import TerminalWriter
 
 FINDINGS, BAD_INPUT, SYSTEM_FAULT = 1, 2, 3
 
 
-def complain(message: str) -> None:
+def print_stderr(message: str) -> None:
     """Say something on stderr. Messages quote users' text, so nothing in them may steer the terminal."""
     lines = ("\t".join(map(clean, line.split("\t"))) for line in message.split("\n"))
     click.echo("declog: " + "\n".join(lines), err=True)
@@ -39,21 +39,21 @@ def discard_stdout() -> None:
 
 
 def emit_json(document: dict[str, object]) -> None:
-    from decisionlog.reports.data import json_lines
+    from decisionlog.render.data.objects import json_lines
 
     emit(json_lines(document))
 
 
-def page() -> "Page":
+def terminal_writer() -> "TerminalWriter":
     """How wide stdout is, and whether it takes colour."""
     import shutil
 
-    from decisionlog.reports.terminal import Page
+    from decisionlog.render.terminal.writer import TerminalWriter
 
     terminal = sys.stdout.isatty()
     colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     # Lines sent down a pipe stay whole, so that grep finds them.
-    return Page(shutil.get_terminal_size().columns if terminal or "COLUMNS" in os.environ else None, colour)
+    return TerminalWriter(shutil.get_terminal_size().columns if terminal or "COLUMNS" in os.environ else None, colour)
 
 
 def on_terminal() -> bool:

@@ -3,9 +3,9 @@
 import click
 
 from decisionlog.cli import options
-from decisionlog.cli.output import FINDINGS, complain, emit
+from decisionlog.cli.output import FINDINGS, emit, print_stderr
 from decisionlog.trail.cells import clean
-from decisionlog.trail.places import find_root
+from decisionlog.trail.paths import find_root
 
 _UNNAMED_ACTION = "OWNER/declog@main"
 
@@ -24,8 +24,8 @@ def init(workflow: bool, action: str | None, agent: str | None) -> None:
     \b
     $ declog init --agent claude
     """
+    from decisionlog.actions import init as setup
     from decisionlog.agents import install
-    from decisionlog.workspace import setup
 
     root = find_root()
     files = setup.starter_files(root, action or (_UNNAMED_ACTION if workflow else None))
@@ -39,11 +39,11 @@ def init(workflow: bool, action: str | None, agent: str | None) -> None:
             install.save(path, merged)
         emit([clean(f"{word:<8}{root.name(path)}")])
     if workflow and not action:
-        complain(f"In the workflow, replace {_UNNAMED_ACTION} with the repository that you get declog from.")
+        print_stderr(f"In the workflow, replace {_UNNAMED_ACTION} with the repository that you get declog from.")
     if agent == "generic":
-        complain("There is no common start hook, so the skill tells the agent to run `declog context` first.")
+        print_stderr("There is no common start hook, so the skill tells the agent to run `declog context` first.")
     if setup.ledger_is_ignored(root):
-        complain("Git ignores the ledger. Remove the rule that `git check-ignore -v .audit/approved/x` names.")
+        print_stderr("Git ignores the ledger. Remove the rule that `git check-ignore -v .audit/approved/x` names.")
 
 
 @click.command()
@@ -56,14 +56,14 @@ def track(trail: str) -> None:
     \b
     $ declog track night
     """
-    from decisionlog.findings.finding import listing
-    from decisionlog.workspace import setup
-    from decisionlog.workspace.load import locate
+    from decisionlog.actions import init as setup
+    from decisionlog.text import listing
+    from decisionlog.trailset.load import locate
 
     root, [path] = locate([trail])
     files = setup.belongings(root, path)
     if secrets := list(setup.secrets_in(root, files)):
-        complain(
+        print_stderr(
             f"Nothing was staged, because of what looks like a secret at {listing(secrets, 5)}. "
             "Revoke it, and share the trail with `declog report` or `declog publish`, which mask secrets."
         )

@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
-from decisionlog.cli import confirming, options
-from decisionlog.cli.output import complain, emit
+from decisionlog.actions import log as record
+from decisionlog.cli import options
+from decisionlog.cli import prompts as confirming
+from decisionlog.cli.output import emit, print_stderr
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.fields import RATINGS
-from decisionlog.trail.places import find_root
-from decisionlog.workspace import record
+from decisionlog.trail.paths import find_root
 
 subject_arguments = options.together(options.trail_argument, *map(click.argument, ("phase", "decision", "why")))
 
@@ -28,7 +29,9 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
     \b
     $ declog log night db "added an index" "slow page" db.py:40 open
     """
-    emit([record.log(find_root(), trail, [phase, decision, why, evidence, result], fields, typed=True).id])
+    emit(
+        [record.log(find_root(), trail, [phase, decision, why, evidence, result], fields, parse_inline_fields=True).id]
+    )
 
 
 @click.command("exec", cls=options.CellsFirst)
@@ -44,7 +47,7 @@ def execute(trail: str, phase: str, decision: str, why: str, command: tuple[str,
     \b
     $ declog exec night verify "ran the suite" "the gate" -- pytest -q
     """
-    from decisionlog.workspace import running
+    from decisionlog.actions import exec as running
 
     status, written = running.execute(find_root(), trail, [phase, decision, why], command, fields)
     click.echo(written.id, err=True)
@@ -67,17 +70,25 @@ def resolve(row: str, result: str, why: str, evidence: str, by: str | None, yes:
     \b
     $ declog resolve night:last "tests green" --rating good
     """
-    from decisionlog.workspace import resolving
+    from decisionlog.actions import resolve as resolving
 
     with handing_back([row, why, evidence, result]):
-        desk = confirming.open_desk(row)
-        target = desk.find(row)
-    ruling = desk.ledger.decision(target.id)
+        service = confirming.open_ledger_service(row)
+        target = service.find(row)
+    ruling = service.ledger.decision(target.id)
     # A proposal lives on as its decision. A row of work has a result of its own, unless a person is speaking.
     in_force = ruling is not None and ruling.stands
-    if desk.book.kind(target.trail) != "ledger" and not (in_force and (yes or target.result == "proposed")):
+    if service.trailset.kind(target.trail) != "ledger" and not (in_force and (yes or target.result == "proposed")):
         if in_force:
-            complain("The decision in the ledger stays open. A person closes it by adding --yes.")
-        return emit([resolving.resolve(desk.root, desk.book, target, result, why, evidence, fields, typed=True).id])
-    entry = desk.completion(target, result, why, evidence, fields)
-    return confirming.settle(desk, entry, "Close this decision?", by, yes or target.id in desk.ledger.actions)
+            print_stderr("The decision in the ledger stays open. A person closes it by adding --yes.")
+        return emit(
+            [
+                resolving.resolve(
+                    service.root, service.trailset, target, result, why, evidence, fields, parse_inline_fields=True
+                ).id
+            ]
+        )
+    draft = service.completion(target, result, why, evidence, fields)
+    return confirming.confirm_and_record(
+        service, draft, "Close this decision?", by, yes or target.id in service.ledger.actions
+    )

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from decisionlog.evidence import excerpts
-from decisionlog.evidence.judge import Evidence, Judge, pointers_of
+from decisionlog.evidence.resolver import Evidence, EvidenceResolver, pointers_of
 from decisionlog.git.repo import Repo
 from decisionlog.trail.cells import clean
 from decisionlog.trail.row import Row
@@ -36,28 +36,28 @@ class Preview(NamedTuple):
     picture: "Image | None" = None
 
 
-def preview(judge: Judge, found: Evidence) -> Preview:
+def preview(resolver: EvidenceResolver, found: Evidence) -> Preview:
     try:
-        if found.pointer.kind == "commit" and found.commit and judge.repo:
-            return _commit(judge.repo, found, found.commit)
+        if found.pointer.kind == "commit" and found.commit and resolver.repo:
+            return _commit(resolver.repo, found, found.commit)
         if found.matches:
             return _listing(found.matches)
-        return _path(judge, found) if found.path else Preview("none")
+        return _path(resolver, found) if found.path else Preview("none")
     except (FileNotFoundError, NotADirectoryError):
         return Preview("none")
     except OSError as error:
         return Preview("none", note=f"Cannot read it: {error.strerror}.")
 
 
-def since_then(judge: Judge, row: Row, found: Evidence) -> Preview:
+def since_then(resolver: EvidenceResolver, row: Row, found: Evidence) -> Preview:
     """The cited file as it was, against the work tree."""
-    repo = judge.repo
+    repo = resolver.repo
     if found.pointer.kind != "path" or not found.path:
         return Preview("none", note="Only a cited file can be compared with now.")
     if repo is None:
         return Preview("none", note="Without git there is no earlier version to compare with.")
     cited = (repo.commit(pointer.target) for pointer in pointers_of(row) if pointer.kind == "commit")
-    then = found.commit or next(filter(None, cited), None) or judge.commit_before(row.time)
+    then = found.commit or next(filter(None, cited), None) or resolver.commit_before(row.time)
     paths = [f":(literal){path}" for path in found.matches[:200] or [found.path] if repo.at(then, path)]
     if not (then and paths):
         return Preview("none", note="Git has no version of it from the time of the row.")
@@ -96,8 +96,8 @@ def _listing(names: Sequence[str]) -> Preview:
     return Preview("listing", [clean(name) for name in names[:_MOST_LINES]], note if names else "An empty folder.")
 
 
-def _path(judge: Judge, found: Evidence) -> Preview:
-    repo, path = judge.repo, judge.root.path / found.path
+def _path(resolver: EvidenceResolver, found: Evidence) -> Preview:
+    repo, path = resolver.repo, resolver.root.path / found.path
     then = repo.at(found.commit, found.path) if repo else None
     if repo and then and then.kind == "tree":
         data = repo.start_of(excerpts.WINDOW_BYTES, "ls-tree", then.sha)

@@ -164,7 +164,7 @@ class Repo:
             rest = rest[len(patterns) + 1 :]  # git stops at a path behind a link or in a submodule
         return found
 
-    def setting(self, name: str) -> str:
+    def config_value(self, name: str) -> str:
         return self.ask("config", "--get", name).strip()
 
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from decisionlog.ledger.fold import Action, Decision, Ledger
-from decisionlog.similarity.models import Models
-from decisionlog.similarity.opposites import find_opposites
+from decisionlog.ledger.model import ActionItem, Decision, Ledger
+from decisionlog.similarity.contradictions import find_opposites
+from decisionlog.similarity.models.loader import Models
 from decisionlog.similarity.repeats import find_repeats
 
 _NEIGHBOURS = 50  # each decision meets this many earlier ones a tag, which keeps a long ledger linear
 
 
-class Echo(NamedTuple):
+class ResurfacedRejection(NamedTuple):
     """A text that repeats, or only resembles, a do-not-resurface rejection."""
 
     at: int
@@ -25,10 +25,10 @@ class Echo(NamedTuple):
         return self.how != "similar"
 
 
-def echoes(ledger: Ledger, texts: Sequence[str], models: Models | None) -> list[Echo]:
+def echoes(ledger: Ledger, texts: Sequence[str], models: Models | None) -> list[ResurfacedRejection]:
     barred = ledger.barred
     found = find_repeats(texts, [decision.row.decision for decision in barred], models)
-    return [Echo(repeat.proposal, barred[repeat.rejected], repeat.how, repeat.score) for repeat in found]
+    return [ResurfacedRejection(repeat.proposal, barred[repeat.rejected], repeat.how, repeat.score) for repeat in found]
 
 
 def opposed_to(ledger: Ledger, text: str, tags: Iterable[str], today: date, models: Models | None) -> list[Decision]:
@@ -52,7 +52,7 @@ def contradictions(ledger: Ledger, today: date, models: Models | None) -> list[t
     return [pair for pair, clash in zip(pairs, opposite, strict=True) if clash]
 
 
-def owner_conflicts(ledger: Ledger) -> list[tuple[Action, Action]]:
+def owner_conflicts(ledger: Ledger) -> list[tuple[ActionItem, ActionItem]]:
     """Each action that a later one with another owner displaced, while the task is still to do."""
     displaced = ((action, action.replaced_by) for action in ledger.actions.values() if not action.handed_over)
     return [(old, new) for old, new in displaced if new and new.is_open and new.decision.stands and not old.done]

@@ -3,13 +3,13 @@
 from datetime import date
 from typing import NamedTuple
 
-from decisionlog.ledger.fold import Ledger, day_of
+from decisionlog.ledger.model import Ledger, day_of
 from decisionlog.trail.row import Row
 
 STALE_DAYS = 90
 
 
-class Late(NamedTuple):
+class OverdueItem(NamedTuple):
     kind: str  # action, deadline, review or stale
     row: Row
     owner: str
@@ -25,7 +25,7 @@ class Late(NamedTuple):
         return f"{what} {self.date}, {f'{days} late' if self.days else 'today'}"
 
 
-def overdue(ledger: Ledger, today: date) -> list[Late]:
+def overdue(ledger: Ledger, today: date) -> list[OverdueItem]:
     """Actions first, and the latest of each kind first."""
     found: list[tuple[str, Row, str, date]] = []
     for decision in (decision for decision in ledger.decisions if decision.stands):
@@ -38,4 +38,6 @@ def overdue(ledger: Ledger, today: date) -> list[Late]:
             found.append(("review", decision.row, owner, review))
         elif under_way and touched and (today - touched).days >= STALE_DAYS:
             found.append(("stale", decision.row, owner, touched))
-    return sorted((Late(*item, (today - item[3]).days) for item in found), key=lambda late: (late.kind, late.date))
+    return sorted(
+        (OverdueItem(*item, (today - item[3]).days) for item in found), key=lambda late: (late.kind, late.date)
+    )

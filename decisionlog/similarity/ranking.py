@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from decisionlog.similarity.cache import VectorCache, key_of
-from decisionlog.similarity.keywords import rank_by_keywords
-from decisionlog.similarity.models import Models, Progress
+from decisionlog.similarity.bm25 import rank_by_keywords
+from decisionlog.similarity.models.loader import Models, Progress
+from decisionlog.similarity.models.vector_cache import VectorCache, key_of
 
 # Rows are saved as they are embedded, so an interrupted first run keeps its work.
 _ROWS_PER_SAVE = 256

@@ -9,10 +9,10 @@ from difflib import SequenceMatcher
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from decisionlog.similarity.details import differ_in_detail
-from decisionlog.similarity.models import Models
-from decisionlog.similarity.reasons import adds_only_reasons, takes_back, without_reason
-from decisionlog.similarity.words import FUNCTION_WORDS, WORD, fold, is_article, words
+from decisionlog.similarity.english.numbers_and_direction import differ_in_detail
+from decisionlog.similarity.english.reason_clauses import adds_only_reasons, takes_back, without_reason
+from decisionlog.similarity.english.tokens import FUNCTION_WORDS, WORD, fold, is_article, words
+from decisionlog.similarity.models.loader import Models
 
 _SIMILAR = 0.7
 _COMPARED_CHARACTERS = 240  # difflib is quadratic

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from decisionlog.findings.review import Review
-from decisionlog.ledger.turnout import decisions_among, turnout
+from decisionlog.checks.context import CheckContext
+from decisionlog.ledger.final_outcome import decisions_among, final_outcome
 from decisionlog.stats.frame import categories, to_frame
 from decisionlog.trail.fields import RATINGS
 from decisionlog.trail.outcome import OUTCOMES
@@ -17,8 +17,8 @@ Data = dict[str, Any]
 _BANDS = {"low": 0.5, "medium": 0.8, "high": 1.01}  # each band's upper bound, not included
 
 
-def measure(review: Review, rows: Sequence[Row]) -> Data:
-    frame = _decisions(review, decisions_among(review.book, review.ledger, rows))
+def measure(context: CheckContext, rows: Sequence[Row]) -> Data:
+    frame = _decisions(context, decisions_among(context.trailset, context.ledger, rows))
     waits = frame["wait"].dropna()
     return {
         **_tally(frame),
@@ -31,23 +31,23 @@ def measure(review: Review, rows: Sequence[Row]) -> Data:
             "median_seconds": float(waits.median()) if len(waits) else None,
             "p90_seconds": float(waits.quantile(0.9)) if len(waits) else None,
         },
-        "evidence": _evidence(review, [row for row in rows if review.book.kind(row.trail) == "trail"]),
-        "actions_by_owner": _actions(review),
+        "evidence": _evidence(context, [row for row in rows if context.trailset.kind(row.trail) == "trail"]),
+        "actions_by_owner": _actions(context),
         "calibration": _calibration(frame),
     }
 
 
-def _decisions(review: Review, rows: list[Row]) -> pd.DataFrame:
+def _decisions(context: CheckContext, rows: list[Row]) -> pd.DataFrame:
     """One line a decision, with the outcome and rating that its resolutions gave it."""
-    book = review.book
-    ends = [turnout(book, review.ledger, row) for row in rows]
+    trailset = context.trailset
+    ends = [final_outcome(trailset, context.ledger, row) for row in rows]
     frame = to_frame(rows).assign(
         outcome=categories([end.outcome for end in ends], OUTCOMES),
         rating=categories([end.rating for end in ends], RATINGS),
     )
     # Repeating a row only updates it; a reversal puts a different decision in its place.
     replaced = [
-        any(other.decision != row.decision and "resolves" not in other.fields for other in book.later(row))
+        any(other.decision != row.decision and "resolves" not in other.fields for other in trailset.later(row))
         for row in rows
     ]
     closed = pd.Series([end.closing.time if end.closing else None for end in ends], dtype="datetime64[us, UTC]")
@@ -79,16 +79,16 @@ def _by(frame: pd.DataFrame, column: str) -> dict[str, Data]:
     return {str(name): _tally(group) for name, group in frame.groupby(column) if name != ""}
 
 
-def _evidence(review: Review, rows: Sequence[Row]) -> Data:
-    review.judge.prepare(rows)
-    seen = Counter(found.status for row in rows for found in review.judge.evidence(row))
+def _evidence(context: CheckContext, rows: Sequence[Row]) -> Data:
+    context.resolver.prefetch(rows)
+    seen = Counter(found.status for row in rows for found in context.resolver.evidence(row))
     there = seen["found"] + seen["changed"]
     statuses = {name: seen[name] for name in ("found", "changed", "local", "missing", "unchecked")}
     return statuses | {"share_resolving": _share(there, there + seen["missing"])}
 
 
-def _actions(review: Review) -> dict[str, Data]:
-    actions = [a for a in review.ledger.actions.values() if a.done or (a.is_open and a.decision.stands)]
+def _actions(context: CheckContext) -> dict[str, Data]:
+    actions = [a for a in context.ledger.actions.values() if a.done or (a.is_open and a.decision.stands)]
     frame = pd.DataFrame({"owner": [a.owner or "(nobody)" for a in actions], "done": [bool(a.done) for a in actions]})
     return {
         str(owner): {"assigned": len(done), "completed": int(done.sum()), "share": _share(done.sum(), len(done))}

@@ -66,9 +66,9 @@ def collect(pairs: Iterable[tuple[str, str]]) -> Fields:
     return {name: found if name == "alt" else ", ".join(found) for name, found in values.items()}
 
 
-def merge(typed: Fields, given: Fields) -> Fields:
+def merge(inline: Fields, given: Fields) -> Fields:
     """Lists grow; any other field in `given` replaces the one in `typed`."""
-    kept = {name: value for name, value in typed.items() if name in _LISTS | {"alt"} or name not in given}
+    kept = {name: value for name, value in inline.items() if name in _LISTS | {"alt"} or name not in given}
     both = [*kept.items(), *given.items()]
     pairs = ((name, item) for name, value in both for item in (items(value) if name in _LISTS else _each(value)))
     return collect(dict.fromkeys(pairs))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.trail.cells import COLUMNS, row_id
 from decisionlog.trail.columns import STANDARD, Layout, header_layout, trimmed
-from decisionlog.trail.places import Root
+from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_standard, parse_time
 
@@ -166,6 +166,6 @@ def read_trail(path: Path, name: str) -> Trail:
     return parse(name, read_bytes(path, name))
 
 
-def read_ledger(root: Root, read: Callable[[Path, str], Trail] = read_trail) -> Trail:
-    name = root.name(root.ledger)
-    return read(root.ledger, name) if root.ledger.exists() else Trail(name)
+def read_ledger(root: ProjectPaths, read: Callable[[Path, str], Trail] = read_trail) -> Trail:
+    name = root.name(root.ledger_path)
+    return read(root.ledger_path, name) if root.ledger_path.exists() else Trail(name)

@@ -93,3 +93,11 @@ def all_text(row: Row) -> str:
     """Everything that the row says, for searching."""
     said = [row.phase, row.decision, row.why, row.evidence, row.result, *row.extra.values()]
     return "\n".join(said + [field(row, name) for name in row.fields])
+
+
+def is_proposal(row: Row) -> bool:
+    return row.result.lower() == "proposed" or is_refusal(row)
+
+
+def is_refusal(row: Row) -> bool:
+    return row.result.startswith("refused: rejected on")

@@ -4,6 +4,9 @@ import re
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
+from decisionlog.errors import InputError
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "JST": 9}
 _ISO = (
     r"(?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
@@ -83,3 +86,37 @@ def span(length: timedelta) -> str:
     if hours:
         return f"{hours}h {minutes:02}m"
     return f"{minutes}m" if minutes else f"{seconds}s"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def period(text: str, now: datetime) -> tuple[datetime, datetime]:
+    """The first and last second of a time, day, month, quarter or year; or the moment that long ago."""
+    text = text.strip()
+    try:
+        if ago := re.fullmatch(r"(\d{1,5}) ?([mhdw])", text):
+            moment = now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+            return moment, moment
+        if quarter := re.fullmatch(r"(?i)Q([1-4])[ -]?(\d{4})|(\d{4})[ -]?Q([1-4])", text):
+            return _months(int(quarter[2] or quarter[3]), int(quarter[1] or quarter[4]) * 3 - 2, 3)
+        if month := re.fullmatch(r"(\d{4})(?:-(\d\d))?", text):
+            return _months(int(month[1]), int(month[2] or 1), 1 if month[2] else 12)
+    except (ValueError, OverflowError):
+        text = f"{text}?"
+    days_back = {"today": 0, "yesterday": 1}.get(text.lower())
+    start = parse_time(text if days_back is None else str(now.date() - timedelta(days_back)))
+    if start is None:
+        raise InputError(
+            f"Cannot read {text.rstrip('?')!r} as a time. "
+            "Write it like 2026-11-03, 2026-11-03T22:00Z, 2026-11, 'Q4 2026', yesterday or 12h."
+        )
+    whole_day = ":" not in text and not text.isdigit()
+    return start, start + timedelta(days=1, seconds=-1) if whole_day else start
+
+
+def _months(year: int, month: int, length: int) -> tuple[datetime, datetime]:
+    years, after = divmod(month - 1 + length, 12)
+    end = datetime(year + years, after + 1, 1, tzinfo=UTC) - timedelta(seconds=1)
+    return datetime(year, month, 1, tzinfo=UTC), end

@@ -10,23 +10,23 @@ from textual.app import App
 from textual.message import Message
 
 from decisionlog.errors import DeclogError
-from decisionlog.state.book import Book
 from decisionlog.trail.cells import clean
-from decisionlog.trail.places import Root
+from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
+from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.load import locate
+from decisionlog.trailset.watch import last_written_first, read_head
 from decisionlog.tui import themes
-from decisionlog.tui.lane import Lane
-from decisionlog.tui.loader import Loader
-from decisionlog.tui.marker import Marker
-from decisionlog.tui.screen import ReviewScreen
-from decisionlog.tui.snapshot import Snapshot
-from decisionlog.workspace.follow import last_written_first, read_head
-from decisionlog.workspace.load import locate
+from decisionlog.tui.model.pending_marks import PendingMarks
+from decisionlog.tui.model.snapshot import Snapshot
+from decisionlog.tui.screens.review import ReviewScreen
+from decisionlog.tui.workers.latest_only import LatestOnlyWorker
+from decisionlog.tui.workers.loader import Loader
 
 if TYPE_CHECKING:
-    from decisionlog.findings.check import Verdict
-    from decisionlog.tui.docket import Docket
+    from decisionlog.checks.engine import CheckResult
+    from decisionlog.tui.screens.ledger import LedgerScreen
 
 POLL = 0.3  # seconds between looks at the files
 
@@ -47,18 +47,18 @@ class ReviewApp(App[None]):
             self.error = error
 
     def __init__(
-        self, root: Root, paths: Sequence[Path], head: Trail | None, theme: str | None, base: str | None
+        self, root: ProjectPaths, paths: Sequence[Path], head: Trail | None, theme: str | None, base: str | None
     ) -> None:
         super().__init__()
         self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_COLOURS, themes.LIGHT_COLOURS
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self.theme = themes.theme_name(theme)
-        self.root, self.marker = root, Marker(root)
+        self.root, self.marker = root, PendingMarks(root)
         self.loader = Loader(root, paths, base, self._loaded, self._failed)
-        self.docket: Docket | None = None
-        self._errands = Lane(self._failed)
-        self._first = Snapshot(Book([head] if head else [])), head.name if head else ""
+        self.docket: LedgerScreen | None = None
+        self._errands = LatestOnlyWorker(self._failed)
+        self._first = Snapshot(TrailSet([head] if head else [])), head.name if head else ""
 
     def get_default_screen(self) -> ReviewScreen:
         self.main = ReviewScreen(*self._first, self.loader.include, self._failed)
@@ -85,8 +85,8 @@ class ReviewApp(App[None]):
     def on_review_app_loaded(self, event: Loaded) -> None:
         self.marker.catch_up(event.snapshot)
         self.main.take(event.snapshot)
-        if self.docket and self.docket in self.screen_stack and event.snapshot.verdict:
-            self.docket.take(event.snapshot.verdict.review)
+        if self.docket and self.docket in self.screen_stack and event.snapshot.check_result:
+            self.docket.take(event.snapshot.check_result.context)
 
     def on_review_app_failed(self, event: Failed) -> None:
         if not isinstance(event.error, DeclogError | OSError):
@@ -100,13 +100,13 @@ class ReviewApp(App[None]):
         return entry if isinstance(entry, Row) else None
 
     @property
-    def book(self) -> Book:
-        return self.main.snapshot.book
+    def trailset(self) -> TrailSet:
+        return self.main.snapshot.trailset
 
     @property
-    def verdict(self) -> "Verdict | None":
+    def check_result(self) -> "CheckResult | None":
         """None until the files have been read in full."""
-        return self.main.snapshot.verdict
+        return self.main.snapshot.check_result
 
     @property
     def busy(self) -> bool:
@@ -140,7 +140,7 @@ class ReviewApp(App[None]):
         cancelled: Callable[[], None] = lambda: None,
     ) -> None:
         """Open a box for one line of text. This returns once it is open; `then` gets the answer."""
-        from decisionlog.tui.dialogs import Prompt
+        from decisionlog.tui.screens.dialogs import Prompt
 
         def closed(answer: str | None) -> None:
             if answer is None:
@@ -154,7 +154,7 @@ class ReviewApp(App[None]):
         self, title: str, choices: Sequence[Text], then: Callable[[int], object], current: int = 0
     ) -> None:
         """Open a menu; `then` gets the place of the choice."""
-        from decisionlog.tui.dialogs import Menu
+        from decisionlog.tui.screens.dialogs import Menu
 
         def closed(at: int | None) -> None:
             if at is not None:

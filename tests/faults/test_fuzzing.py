@@ -10,12 +10,12 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from playground import HEADER
 
-from decisionlog.credentials import mask
 from decisionlog.errors import InputError
 from decisionlog.evidence.pointers import find_pointers
-from decisionlog.ledger.fold import Ledger
-from decisionlog.ledger.importing import plan_import
-from decisionlog.ledger.markdown import Log
+from decisionlog.ledger.import_plan import plan_import
+from decisionlog.ledger.markdown_parser import MarkdownLog
+from decisionlog.ledger.model import Ledger
+from decisionlog.redaction import mask
 from decisionlog.trail.fields import KNOWN, join_block, split_block
 from decisionlog.trail.outcome import OUTCOMES, read_outcome
 from decisionlog.trail.reader import MAX_BYTES, MAX_LINES, parse
@@ -111,7 +111,7 @@ def test_cell_parsers_take_anything(cell):
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from(MARKDOWN), max_size=25).map("".join))
 def test_any_markdown_imports_once(source):
-    log = Log(source.encode())
+    log = MarkdownLog(source.encode())
     first = plan_import(log, Ledger([]), "me")
     ledger = parse("l", (HEADER + "".join("\t".join(cells) + "\n" for cells in first.rows)).encode())
     assert plan_import(log, Ledger(ledger.rows), "me").rows == []

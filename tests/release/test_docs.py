@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playground import TOP
 
-from decisionlog.settings import RULES, parse_settings
+from decisionlog.config import RULES, parse_config
 
 PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -45,7 +45,7 @@ def test_examples_run(project, page):
 
 
 def test_the_settings_and_import_examples(folder):
-    assert parse_settings(blocks(TOP / "docs/findings.md", "toml")[0].encode(), "example").last == 5
+    assert parse_config(blocks(TOP / "docs/findings.md", "toml")[0].encode(), "example").last == 5
     folder.write("log.md", blocks(TOP / "docs/ledger.md", "markdown")[0])
     assert folder.run("import", "log.md").stderr == ""
 

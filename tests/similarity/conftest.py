@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from decisionlog.similarity.models import Models
+from decisionlog.similarity.models.loader import Models
 
 CASES = Path(__file__).parent.parent / "cases" / "similarity"
 

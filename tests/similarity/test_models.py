@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 
 import decisionlog
-from decisionlog.similarity.models import DEFAULT_EMBEDDING, Models
+from decisionlog.similarity.models.loader import DEFAULT_EMBEDDING, Models
 from decisionlog.similarity.ranking import rank
 from decisionlog.similarity.repeats import find_repeats
 
 PRELUDE = """
 import sys
-from decisionlog.similarity.models import Models
-from decisionlog.similarity.opposites import find_opposites
+from decisionlog.similarity.models.loader import Models
+from decisionlog.similarity.contradictions import find_opposites
 from decisionlog.similarity.ranking import rank
 from decisionlog.similarity.repeats import find_repeats
 models = Models(warn=sys.exit)

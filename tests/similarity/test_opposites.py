@@ -1,6 +1,6 @@
 import pytest
 
-from decisionlog.similarity.opposites import find_opposites
+from decisionlog.similarity.contradictions import find_opposites
 
 
 def misjudged(rows, models):

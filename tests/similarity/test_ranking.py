@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from decisionlog.similarity import cache as cache_module
+from decisionlog.similarity.models import vector_cache as cache_module
 from decisionlog.similarity.ranking import rank
 
 ROWS = {

@@ -1,7 +1,7 @@
 import pytest
 
 from decisionlog.similarity import repeats
-from decisionlog.similarity.details import differ_in_detail
+from decisionlog.similarity.english.numbers_and_direction import differ_in_detail
 from decisionlog.similarity.repeats import Repeat, find_repeats
 
 X = "Move the orders to MongoDB"

@@ -7,17 +7,17 @@ import pytest
 from PIL import Image
 from tui.driving import reviewing
 
+from decisionlog.actions.check import open_context
 from decisionlog.evidence.preview import preview, since_then
-from decisionlog.tui.outside import editor_command
-from decisionlog.workspace.reviewing import open_review
+from decisionlog.tui.external_programs import editor_command
 
 
 def held(project, evidence, *, against_now=False):
     project.row("looked", evidence=evidence)
-    review = open_review()
-    row = review.book.rows[-1]
-    found = review.judge.evidence(row)[0]
-    result = since_then(review.judge, row, found) if against_now else preview(review.judge, found)
+    review = open_context()
+    row = review.trailset.rows[-1]
+    found = review.resolver.evidence(row)[0]
+    result = since_then(review.resolver, row, found) if against_now else preview(review.resolver, found)
     review.close()
     return result
 

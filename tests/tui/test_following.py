@@ -3,10 +3,10 @@ import time
 from playground import HEADER
 from tui.driving import reviewing
 
-from decisionlog.trail.places import find_root
+from decisionlog.trail.paths import find_root
 from decisionlog.trail.reader import HEAD_BYTES
+from decisionlog.trailset.watch import STABLE_SECONDS, TrailWatcher
 from decisionlog.tui.app import make_app
-from decisionlog.workspace.follow import SETTLE, Follower
 
 ROW = "2026-03-01T23:00:00Z\tbuild\t{}\twhy\tsrc/a.py\tdone"
 
@@ -17,44 +17,44 @@ def append(project, text):
 
 
 def decisions(update):
-    return [row.decision for row in update.book.rows]
+    return [row.decision for row in update.trailset.rows]
 
 
 def test_an_unterminated_line_is_held_back_until_it_holds_still(project):
     project.row("one")
     append(project, ROW.format("two")[:-2])
-    follower, now = Follower(find_root()), (project.path / ".audit/t.tsv").stat().st_mtime
-    assert decisions(follower.poll(now)) == ["one"]
-    assert follower.poll(now + SETTLE / 2) is None
-    assert [row.result for row in follower.poll(now + 2 * SETTLE).book.rows] == ["done", "do"]
+    watcher, now = TrailWatcher(find_root()), (project.path / ".audit/t.tsv").stat().st_mtime
+    assert decisions(watcher.poll(now)) == ["one"]
+    assert watcher.poll(now + STABLE_SECONDS / 2) is None
+    assert [row.result for row in watcher.poll(now + 2 * STABLE_SECONDS).trailset.rows] == ["done", "do"]
     append(project, "ne\n")
-    assert [(row.line, row.result) for row in follower.poll(time.time()).book.rows] == [(2, "done"), (3, "done")]
+    assert [(row.line, row.result) for row in watcher.poll(time.time()).trailset.rows] == [(2, "done"), (3, "done")]
 
 
 def test_appends_leave_earlier_books_alone_and_marks_are_told_apart(project):
     project.row("one")
-    follower = Follower(find_root())
-    first = follower.poll(time.time())
+    watcher = TrailWatcher(find_root())
+    first = watcher.poll(time.time())
     project.row("two")
-    second = follower.poll(time.time())
+    second = watcher.poll(time.time())
     assert (decisions(first), decisions(second), second.only_marks) == (["one"], ["one", "two"], False)
-    assert second.book.rows[0] is first.book.rows[0]
+    assert second.trailset.rows[0] is first.trailset.rows[0]
     project.run("mark", "t:last", "ok")
-    assert follower.poll(time.time()).only_marks
+    assert watcher.poll(time.time()).only_marks
 
 
 def test_a_row_stands_again_when_its_replacement_is_deleted(project):
     old = project.row("one")
     project.row("two", evidence=f"{{supersedes: {old}}}", trail="u")
-    follower = Follower(find_root())
-    assert follower.poll(time.time()).book.rows[0].state == "superseded"
+    watcher = TrailWatcher(find_root())
+    assert watcher.poll(time.time()).trailset.rows[0].state == "superseded"
     (project.path / ".audit/u.tsv").unlink()
-    assert [row.state for row in follower.poll(time.time()).book.rows] == ["standing"]
+    assert [row.state for row in watcher.poll(time.time()).trailset.rows] == ["standing"]
 
 
 async def test_the_first_frame_is_the_head_and_the_rest_follows(project):
     project.write(".audit/t.tsv", HEADER + "".join(ROW.format(f"{n} {'x' * 2000}") + "\n" for n in range(300)))
-    assert 0 < len(make_app()._first[0].book.rows) <= HEAD_BYTES // 2000
+    assert 0 < len(make_app()._first[0].trailset.rows) <= HEAD_BYTES // 2000
     async with reviewing() as s:
         assert len(s.listed) == 300
 

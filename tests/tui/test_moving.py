@@ -54,7 +54,7 @@ async def test_a_chain_is_followed_both_ways_across_trails(project):
         await s.press("G")
         assert all(name in s.page for name in ("use redis", "use files", "use postgres"))
         await s.press("s", "s")
-        assert (s.decision, s.main.story.name) == ("use redis", ".audit/a.tsv")
+        assert (s.decision, s.main.trail_view.name) == ("use redis", ".audit/a.tsv")
         assert ".audit/a.tsv" in s.main.snapshot.checked
         await s.press("s")
         assert "supersedes nothing" in s.toasts
@@ -149,4 +149,4 @@ def test_the_first_frame_needs_no_git_pictures_or_rules(project):
     code = "import sys; from decisionlog.tui.app import make_app; make_app(); print(*sys.modules)"
     loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split())
     assert "textual.app" in loaded
-    assert not loaded & {"git", "PIL", "pandas", "decisionlog.findings.check", "decisionlog.evidence.judge"}
+    assert not loaded & {"git", "PIL", "pandas", "decisionlog.checks.engine", "decisionlog.evidence.resolver"}

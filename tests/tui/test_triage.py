@@ -1,7 +1,7 @@
 from textual import events
 from tui.driving import reviewing
 
-from decisionlog.tui.story import Gap, Gone
+from decisionlog.tui.model.trail_view import DeletedRow, UnloggedCommits
 
 PROBLEMS = {
     5: ("migrated the orders", "done", "src/absent.py"),
@@ -38,7 +38,7 @@ async def test_keys_typed_ahead_of_the_screen_are_neither_lost_nor_misread(proje
             s.app.post_message(events.Key("space" if key == " " else key, key))
         await s.settle()
         await s.press("enter")
-        marks = [(mark.row.decision, mark.verdict, mark.note) for mark in s.main.snapshot.marks.all]
+        marks = [(mark.row.decision, mark.kind, mark.note) for mark in s.main.snapshot.marks.all]
     assert marks == [(PROBLEMS[5][0], "ok", ""), (PROBLEMS[12][0], "ok", ""), (PROBLEMS[20][0], "flag", "a qa")]
 
 
@@ -74,9 +74,9 @@ async def test_a_flag_takes_back_an_ok_and_is_copied(project):
         await s.press("j", "a")
         assert s.decision == "risky"
         await s.press("a", "G", "x", *"no", "escape")
-        assert not s.app.verdict.count("warning")
+        assert not s.app.check_result.count("warning")
         await s.press("x", *"redo", "enter", "y")
-        assert s.app.verdict.count("warning") == 1 and "flagged by Test Runner: redo" in s.page
+        assert s.app.check_result.count("warning") == 1 and "flagged by Test Runner: redo" in s.page
         assert "⚑" in s.drawn(s.main.rows)
         assert s.app.clipboard.strip() == project.out("feedback")
 
@@ -90,7 +90,7 @@ async def test_edited_and_deleted_rows_show_what_they_were(project):
     project.write(".audit/t.tsv", "".join(line for line in lines if "backups" not in line))
     async with reviewing() as s:
         await s.press("n")
-        assert isinstance(s.main.entry, Gone) and s.main.rows.cursor == 2
+        assert isinstance(s.main.entry, DeletedRow) and s.main.rows.cursor == 2
         assert "dropped the backups" in s.page and "deleted" in s.page
         await s.press("a")
         assert "result was 3 failed + result now tests pass" in s.page
@@ -118,7 +118,7 @@ async def test_unlogged_commits_open_like_evidence_and_clear_alone(project):
     project.row("ended", at="23:00")
     async with reviewing() as s:
         await s.press("n", "n")
-        assert isinstance(s.main.entry, Gap) and "2 commits with no row" in s.drawn(s.main.rows)
+        assert isinstance(s.main.entry, UnloggedCommits) and "2 commits with no row" in s.drawn(s.main.rows)
         assert "+b = 'quiet'" in s.pane
         await s.press("tab")
         assert "+c = 'quiet'" in s.pane

@@ -1,0 +1,196 @@
+"""Proposals, and a person's rulings on them. Front ends confirm; this validates and appends."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from decisionlog.actions.identity import current_user
+from decisionlog.actions.log import Written, prepare, stored, trail_path, write
+from decisionlog.config import read_config
+from decisionlog.errors import InputError
+from decisionlog.ledger.conflicts import ResurfacedRejection, echoes, opposed_to
+from decisionlog.ledger.model import ActionItem, Decision, Ledger, action_key
+from decisionlog.similarity.models.loader import Models
+from decisionlog.trail.append import handing_back
+from decisionlog.trail.cells import row_id
+from decisionlog.trail.fields import FACTS, Fields, collect, items, merge
+from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trail.row import Row, field_items
+from decisionlog.trail.times import now
+from decisionlog.trailset.links import MIN_PREFIX, TrailSet
+from decisionlog.trailset.load import Warn, find_row
+
+_COPIED = (*(name for name in FACTS if name != "rating"), "depends", "transcript", "agent", "run")
+
+
+class LedgerDraft(NamedTuple):
+    """A ledger row that awaits a person's yes."""
+
+    cells: list[str]
+    fields: Fields
+
+
+class Proposal(NamedTuple):
+    written: Written
+    echoes: list[ResurfacedRejection]
+    opposed: list[Decision]
+
+    @property
+    def blocker(self) -> ResurfacedRejection | None:
+        return next((echo for echo in self.echoes if echo.blocks), None)
+
+
+class LedgerService:
+    def __init__(self, root: ProjectPaths, trailset: TrailSet, warn: Warn) -> None:
+        self.root, self.trailset, self._warn = root, trailset, warn
+        self.ledger = Ledger(trailset.ledger_file.rows)
+        self.today = now().date()
+
+    @cached_property
+    def models(self) -> Models:
+        return read_config(self.root.config).models(self._warn)
+
+    def find(self, ref: str) -> Row:
+        """As `find_row`, and an approved or rejected row is found even when its trail is gone."""
+        try:
+            return find_row(self.root, self.trailset, ref)
+        except InputError:
+            known = self.ledger.starting(ref) if len(ref) >= MIN_PREFIX and not self.trailset.find(ref) else []
+            if len(known) != 1:
+                raise
+            return known[0].row
+
+    def decision(self, ref: str, ruling_kind: str) -> Decision:
+        row = self.find(ref)
+        decision = self.ledger.decision(row.id)
+        if decision is None or decision.ruling_kind != ruling_kind:
+            raise InputError(f"{row.id} is not {ruling_kind} in the ledger. `declog decisions --all` lists what is.")
+        return decision
+
+    def propose(
+        self, trail: str, cells: Sequence[str], given: Mapping[str, object], *, parse_inline_fields: bool = False
+    ) -> Proposal:
+        """`cells` are phase, decision, why and evidence. A blocked proposal is logged too, as refused."""
+        with handing_back(cells):
+            path, fields = trail_path(self.root, trail), prepare(self.root, given)
+            found = echoes(self.ledger, [cells[1]], self.models)
+        blocker = next((echo for echo in found if echo.blocks), None)
+        if blocker:
+            fields.pop("supersedes", None)  # what was refused replaces nothing
+        result = f"refused: rejected on {blocker.rejection.day}" if blocker else "proposed"
+        written = write(path, [*cells, result], fields, now(), parse_inline_fields=parse_inline_fields)
+        return Proposal(written, found, [] if blocker else self.opposed(cells[1], fields))
+
+    def opposed(self, text: str, fields: Fields) -> list[Decision]:
+        settled = [
+            self.ledger.decision(id) for name in ("supersedes", "approves") for id in items(fields.get(name, ""))
+        ]
+        found = opposed_to(self.ledger, text, items(fields.get("tags", "")), self.today, self.models)
+        return [decision for decision in found if decision not in settled]
+
+    def echoes(self, text: str) -> list[ResurfacedRejection]:
+        return echoes(self.ledger, [text], self.models)
+
+    def approval(self, row: Row, given: Mapping[str, object], supersedes: Sequence[str] = ()) -> LedgerDraft:
+        known = self._ruled(row)
+        if known and known.ruling_kind == "rejected":
+            raise InputError(f"{row.id} was rejected on {known.day}. First `declog reopen {row.id} --why REASON`.")
+        if known and known.superseded_by:
+            raise InputError(f"{row.id} was superseded by {known.superseded_by[-1].row.id}. Propose it anew.")
+        fields = merge(_copied(known.fields if known else row.fields), stored(self.root, given))
+        if known and known.status(self.today) == "expired" and fields.get("review") == known.get("review"):
+            raise InputError(f"{row.id} expired on {known.get('review')}. Renew it with `--review DATE`.")
+        # What a proposal would replace counts only now that a person sees it.
+        meant = [] if known else map(self.ledger.decision, field_items(row, "supersedes"))
+        replaced = [self.decision(ref, "approved") for ref in supersedes] + [d for d in meant if d and d.stands]
+        if known in replaced:
+            raise InputError(f"{row.id} cannot supersede itself. Name the decision that it replaces.")
+        links = [("approves", known.source if known else row.id), *(("supersedes", d.row.id) for d in replaced)]
+        subject = known.row if known else row
+        why = self._case_for(known) if known else row.why
+        return LedgerDraft(
+            [subject.phase, subject.decision, why, subject.evidence, "approved"], collect(dict.fromkeys(links)) | fields
+        )
+
+    def merged(self, approval: LedgerDraft, approved_id: str, text: str) -> LedgerDraft:
+        """One new decision that supersedes an approved one and all that it was to supersede."""
+        old = [approved_id, *items(approval.fields.get("supersedes", ""))]
+        tags = [tag for id in old[1:] for tag in self.decision(id, "approved").each("tags")]
+        fields = merge(_copied(approval.fields), collect(("tags", tag) for tag in tags))
+        phase, _, why, evidence, result = approval.cells
+        source = row_id([*old, text])
+        return LedgerDraft(
+            [phase, text, why, evidence, result], {"approves": source, "supersedes": ", ".join(old)} | fields
+        )
+
+    def rejection(self, row: Row, why: str, barred: bool, lost_to: str | None = None) -> LedgerDraft:
+        known = self._ruled(row)
+        if known and known.ruling_kind == "rejected" and (known.barred or not barred):
+            raise InputError(f"{row.id} was already rejected on {known.day}. `declog reopen` ends that.")
+        winner = self.decision(lost_to, "approved").row.id if lost_to else ""
+        source = known.source if known else row.id
+        links = [("rejects", source), ("resurface", "never" if barred else ""), ("for", winner)]
+        facts = {name: value for name, value in row.fields.items() if name in ("tags", "type", "transcript")}
+        return LedgerDraft([row.phase, row.decision, _reason(why), "", "rejected"], collect(links) | facts)
+
+    def reopening(self, ref: str, why: str) -> LedgerDraft:
+        row = self.decision(ref, "rejected").ruling
+        return LedgerDraft([row.phase, row.decision, _reason(why), "", "reopened"], {"reopens": row.id})
+
+    def assignment(self, ref: str, text: str, given: Mapping[str, object]) -> tuple[LedgerDraft, ActionItem | None]:
+        """The action item, and the open one with another owner that it would displace."""
+        decision = self.decision(ref, "approved")
+        if not decision.stands:
+            raise InputError(f"{decision.row.id} is {decision.status(self.today)}. Assign work to a live decision.")
+        fields: Fields = {"for": decision.row.id} | stored(self.root, given)
+        named, key = items(fields.get("supersedes", "")), action_key(text)
+        if any(id not in self.ledger.actions for id in named):
+            raise InputError("An action item can supersede only another action item. Name one of those.")
+        same = [a for a in self.ledger.actions.values() if a.is_open and action_key(a.row.decision) == key]
+        rival = next((a for a in same if a.owner.casefold() != str(fields.get("owner")).casefold()), None)
+        if rival and named:
+            fields, rival = merge(fields, {"supersedes": rival.row.id}), None
+        return LedgerDraft([decision.row.phase, text, decision.row.decision, "", "open"], fields), rival
+
+    def completion(self, row: Row, result: str, why: str, evidence: str, given: Mapping[str, object]) -> LedgerDraft:
+        if row.id not in self.ledger.actions:
+            row = self.decision(row.id, "approved").row
+        if not result.strip():
+            raise InputError("The result is empty. Say how it turned out.")
+        fields: Fields = {"resolves": row.id} | stored(self.root, given)
+        return LedgerDraft([row.phase, row.decision, why or row.why, evidence, result], fields)
+
+    def describe(self, draft: LedgerDraft) -> list[str]:
+        """All that a person would be agreeing to."""
+        lines = [draft.cells[1], f"  why: {draft.cells[2]}"]
+        for name, value in draft.fields.items():
+            if name == "supersedes":
+                others = (self.ledger.decision(id) for id in items(value))
+                lines += [f"  supersedes: {other.row.decision}" for other in others if other]
+            elif name not in ("approves", "rejects", "reopens", "resolves"):
+                lines.append(f"  {name}: {value if isinstance(value, str) else '; '.join(value)}")
+        return lines
+
+    def record(self, draft: LedgerDraft, by: str | None = None) -> Written:
+        return write(self.root.ledger_path, draft.cells, draft.fields | {"by": by or current_user(self.root)}, now())
+
+    def _ruled(self, row: Row) -> Decision | None:
+        known = self.ledger.decision(row.id)
+        if known is None and self.trailset.kind(row.trail) != "trail":
+            raise InputError(f"{row.id} is an action item, a result or a mark. Name a proposal or a decision.")
+        return known
+
+    def _case_for(self, decision: Decision) -> str:
+        """A rejection's why is the case against, so look for an approval's, or the proposal's own."""
+        approvals = [row for row in decision.rows if "approves" in row.fields]
+        return next((row.why for row in (*approvals, *self.trailset.find(decision.source))), "")
+
+
+def _copied(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if name in _COPIED}
+
+
+def _reason(why: str) -> str:
+    if not why.strip():
+        raise InputError("The reason is empty. The next run will read it, so say why.")
+    return why

@@ -1,0 +1,39 @@
+"""The MCP server, on stdio. The only module that uses the SDK."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from decisionlog.agents.mcp_tools import Tools
+from decisionlog.errors import DeclogError
+
+_INSTRUCTIONS = (
+    "Keep a trail of decisions for a person to review. Call get_context first. Log forks, checkpoints, reversals "
+    "and blockers, not every action. Rows are never edited: record an outcome, or supersede. Only a person approves."
+)
+
+
+def serve(tools: Tools) -> None:
+    server = MCPServer("declog", instructions=_INSTRUCTIONS, log_level="WARNING")
+    writers: list[Callable[..., Any]] = [tools.log_decision, tools.propose_decision, tools.record_outcome]
+    for tool in (*writers, tools.search_decisions, tools.recall_decisions, tools.get_context):
+        hints = ToolAnnotations(read_only_hint=tool not in writers, destructive_hint=False, open_world_hint=False)
+        server.add_tool(_explained(tool), annotations=hints)
+    server.run("stdio")
+
+
+def _explained(tool: Callable[..., Any]) -> Callable[..., Any]:
+    """Only a ToolError's text reaches the client."""
+
+    @functools.wraps(tool)
+    def call(**arguments: Any) -> Any:
+        try:
+            return tool(**arguments)
+        except DeclogError as error:
+            raise ToolError(str(error)) from None
+
+    return call

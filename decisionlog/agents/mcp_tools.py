@@ -1,0 +1,153 @@
+"""What an agent may do. No method rules on anything, or writes outside the root's trails."""
+
+import os
+from collections.abc import Callable
+from typing import Literal
+
+from decisionlog.actions import log as record
+from decisionlog.actions import resolve as resolving
+from decisionlog.actions.decide import LedgerService
+from decisionlog.config import read_config
+from decisionlog.errors import InputError
+from decisionlog.render.agent_context import render
+from decisionlog.render.agent_context_sections import gather
+from decisionlog.render.conflict_messages import contradiction_message, resurfaced_message
+from decisionlog.render.data.objects import recalled_data, row_data
+from decisionlog.search.keyword import search
+from decisionlog.search.recall import recall
+from decisionlog.trail.append import handing_back
+from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths, is_path
+from decisionlog.trail.row import Row, field
+from decisionlog.trail.times import now
+from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.load import load_trailset, trails_in
+
+Data = dict[str, object]
+_MOST_RESULTS = 100
+
+
+class Tools:
+    """The public methods are the tools, and their docstrings are what the agent reads."""
+
+    def __init__(self, root: ProjectPaths, agent: str | None, run: str | None, warn: Callable[[str], None]) -> None:
+        self._root, self._warn = root, warn
+        self._scope = {name: value.strip() for name, value in (("agent", agent), ("run", run)) if value}
+        self._models = read_config(root.config).models(warn)
+
+    def log_decision(
+        self,
+        trail: str,
+        phase: str,
+        decision: str,
+        why: str,
+        evidence: str = "",
+        result: str = "",
+        alternatives: list[str] | None = None,
+        confidence: float | str | None = None,
+        type: str | None = None,
+        tags: list[str] | None = None,
+        supersedes: str | None = None,
+    ) -> Data:
+        """Log a fork, checkpoint, reversal or blocker. `trail` is the task's short name. `evidence` is a
+        pointer such as src/db.py:40 or commit 3a9f1c2. `supersedes` is the id of a row that this replaces."""
+        cells = [phase, decision, why, evidence, result]
+        facts = {"alt": alternatives, "confidence": confidence, "type": type, "tags": tags}
+        with handing_back(cells):
+            path, facts["supersedes"] = self._trail(trail), supersedes and self._row(self._trailset(), supersedes).id
+        return row_data(record.log(self._root, path, cells, facts | self._scope).row(self._root))
+
+    def propose_decision(
+        self,
+        trail: str,
+        phase: str,
+        decision: str,
+        why: str,
+        evidence: str = "",
+        alternatives: list[str] | None = None,
+        confidence: float | str | None = None,
+        type: str | None = None,
+        tags: list[str] | None = None,
+    ) -> Data:
+        """Put a decision to a person. It is not approved until they say so. A proposal that repeats a
+        do-not-resurface rejection is refused."""
+        service = LedgerService(self._root, self._trailset(), self._warn)
+        service.models = self._models  # kept, as loading them takes seconds
+        facts = {"alt": alternatives, "confidence": confidence, "type": type, "tags": tags}
+        proposal = service.propose(self._trail(trail), [phase, decision, why, evidence], facts | self._scope)
+        if proposal.blocker:
+            raise InputError(resurfaced_message(proposal.blocker))
+        advice = [
+            *map(resurfaced_message, proposal.echoes),
+            *(contradiction_message(decision, proposal.written.id, d) for d in proposal.opposed),
+        ]
+        return row_data(proposal.written.row(self._root)) | {"warnings": advice}
+
+    def record_outcome(
+        self,
+        row: str,
+        result: str,
+        why: str = "",
+        evidence: str = "",
+        rating: Literal["good", "neutral", "bad"] | None = None,
+    ) -> Data:
+        """Say how a logged decision turned out. `row` is its id."""
+        trailset = self._trailset()
+        target = self._row(trailset, row)
+        self._trail(target.trail)
+        given = {"rating": rating, **self._scope}
+        return row_data(resolving.resolve(self._root, trailset, target, result, why, evidence, given).row(self._root))
+
+    def search_decisions(self, query: str, limit: int = 20) -> Data:
+        """Find rows by keyword, newest last. Takes AND, OR and "quoted phrases"."""
+        found = search(self._readable(self._trailset()), query)
+        return {"matches": len(found), "rows": [*map(row_data, found[-_bounded(limit) :])]}
+
+    def recall_decisions(self, query: str, k: int = 5) -> Data:
+        """The past decisions most like a question, with how each turned out and whether it was rejected."""
+        trailset = self._trailset()
+        return {
+            "rows": [*map(recalled_data, recall(trailset, self._readable(trailset), query, _bounded(k), self._models))]
+        }
+
+    def get_context(self, task: str | None = None, last: int | None = None) -> str:
+        """What is approved, what must not resurface and what is overdue. Call it first. With `task`, also
+        that trail's last rows and the reviewer's flags."""
+        task = task or os.environ.get("DECLOG_TASK")
+        name = task and self._root.name(self._root.path / self._trail(task))
+        return render(gather(self._root, name, last, now(), self._sees))
+
+    def _trailset(self) -> TrailSet:
+        return load_trailset(self._root)
+
+    def _sees(self, row: Row) -> bool:
+        return all(field(row, name) == value for name, value in self._scope.items())
+
+    def _readable(self, trailset: TrailSet) -> list[Row]:
+        return [row for row in trailset.everything if self._sees(row) or trailset.kind(row.trail) == "ledger"]
+
+    def _trail(self, trail: str) -> str:
+        """The trail's real path, which no `..` or link has led astray."""
+        root = self._root
+        path = (root.path / trail if is_path(trail) else root.to_write(trail)).resolve()
+        in_audit = path.parent == root.audit.resolve() and path.suffix.lower() == ".tsv"
+        if not (in_audit or path in (root.path / name for name in LOOSE_TRAILS)):
+            raise InputError(f"{trail!r} is not one of this project's trails. Give a short name, such as 'my-task'.")
+        return str(path)
+
+    def _row(self, trailset: TrailSet, ref: str) -> Row:
+        """Looked up among the scope's rows alone, so that an error gives no other row away."""
+        place, trails = (
+            ref.rpartition(":")[2],
+            [self._root.name(self._root.path / self._trail(t)) for t in trails_in(ref)],
+        )
+        rows = trailset.by_name[trails[0]].rows if trails and trails[0] in trailset.by_name else trailset.find(ref)
+        mine = [row for row in rows if self._sees(row) and trailset.kind(row.trail) == "trail"]
+        if trails:
+            mine = mine[-1:] if place == "last" else [row for row in mine if str(row.line) == place]
+        if len({row.id for row in mine}) != 1:
+            raise InputError(f"{ref!r} names no single row of yours. Give an id that log_decision returned.")
+        return mine[-1]
+
+
+def _bounded(number: int) -> int:
+    return max(1, min(number, _MOST_RESULTS))

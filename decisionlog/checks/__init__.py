@@ -1,0 +1,1 @@
+"""The rules of `declog check`, and the engine that runs them."""

@@ -1,0 +1,175 @@
+"""`declog context`, `search`, `recall`, `stats` and `mcp`."""
+
+from contextlib import closing
+from typing import Any
+
+import click
+
+from decisionlog.cli import options
+from decisionlog.cli.output import emit, emit_json, print_stderr, progress_bar, terminal_writer
+from decisionlog.errors import InputError
+from decisionlog.trail.paths import find_root
+from decisionlog.trail.times import now
+
+
+class QueryFirst(click.Command):
+    """A query may start with a dash, as `-12%` does."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = {name for param in self.get_params(ctx) for name in param.opts}
+        if args and args[0].startswith("-") and args[0].partition("=")[0] not in known and "--" not in args:
+            args = [*args[1:], "--", args[0]]
+        return super().parse_args(ctx, args)
+
+
+query_argument = click.argument("query", nargs=-1, required=True)
+
+
+@click.command()
+@click.option(
+    "--task",
+    metavar="TRAIL",
+    envvar="DECLOG_TASK",
+    shell_complete=options.complete_trail,
+    help="Add this trail's last rows and flags. Default: $DECLOG_TASK.",
+)
+@click.option("--last", metavar="N", type=click.IntRange(0), help="How many of its rows. Default: 5, or the setting.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "cursor"]),
+    default="text",
+    help="cursor: the JSON that its hook wants.",
+)
+@options.json_option
+def context(task: str | None, last: int | None, form: str, as_json: bool) -> None:
+    """Print what a run should start with, in under 10,000 characters.
+
+    \b
+    $ declog context --task night
+    """
+    from decisionlog.render.agent_context import render
+    from decisionlog.render.agent_context_sections import gather
+
+    sections = gather(find_root(), task, last, now())
+    if form == "cursor":
+        emit_json({"additional_context": render(sections)})
+    elif as_json:
+        emit_json(
+            {
+                "context": render(sections),
+                "sections": [{"title": s.title, "items": [*map(s.word, s.items)]} for s in sections],
+            }
+        )
+    else:
+        emit([render(sections)])
+
+
+@click.command(cls=QueryFirst)
+@query_argument
+@options.filter_options
+@options.json_option
+def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
+    """Find rows by keyword in the trails, the archive and the ledger.
+
+    Every word must match. OR gives a choice, and "double quotes" make a phrase.
+
+    \b
+    $ declog search 'redis OR "session store"' --outcome fail
+    """
+    from decisionlog.render.data.objects import row_data
+    from decisionlog.render.terminal.rows import listed
+    from decisionlog.search import keyword as keywords
+    from decisionlog.trailset.load import open_trailset
+
+    wanted, trailset = options.filters_from(filters), open_trailset(warn=print_stderr)[1]
+    rows = wanted.apply(keywords.search(trailset.everything, " ".join(query)))
+    if as_json:
+        emit_json({"rows": map(row_data, rows)})
+    elif rows:
+        emit(listed(terminal_writer(), trailset, rows, place=True))
+    else:
+        print_stderr("No row matches. `declog recall` ranks rows by likeness instead.")
+
+
+@click.command(cls=QueryFirst)
+@query_argument
+@click.option("-k", "--top", "k", metavar="N", type=click.IntRange(1), default=5, show_default=True, help="How many.")
+@click.option("--semantic", is_flag=True, help="Fail without the semantic extra, and do not fall back to keywords.")
+@options.filter_options
+@options.json_option
+def recall(query: tuple[str, ...], k: int, semantic: bool, as_json: bool, **filters: Any) -> None:
+    """List the most similar past decisions, and how they turned out.
+
+    \b
+    $ declog recall "should sessions move to Postgres"
+    """
+    from decisionlog.config import read_config
+    from decisionlog.render.data.objects import recalled_data
+    from decisionlog.render.terminal.rows import recalled_lines
+    from decisionlog.search import recall as similar
+    from decisionlog.trailset.load import open_trailset
+
+    root, trailset = open_trailset(warn=print_stderr)
+    rows, models = (
+        options.filters_from(filters).apply(trailset.everything),
+        read_config(root.config).models(print_stderr),
+    )
+    if semantic and not models.available:
+        raise InputError(f"--semantic needs models switched on, and {_extra('semantic')}")
+    with progress_bar() as advance:
+        found = similar.recall(trailset, rows, " ".join(query), k, models, lambda *counts: advance("Indexing", *counts))
+    if as_json:
+        emit_json({"rows": map(recalled_data, found)})
+    elif found:
+        emit(recalled_lines(terminal_writer(), found))
+    else:
+        hint = "" if models.installed or not rows else f" Matching by meaning needs {_extra('semantic')}"
+        print_stderr(f"Nothing similar.{hint}")
+
+
+@click.command()
+@options.trails_argument
+@options.filter_options
+@options.json_option
+def stats(trails: tuple[str, ...], as_json: bool, **filters: Any) -> None:
+    """Say whether decisions are getting better.
+
+    \b
+    $ declog stats --since "Q4 2026"
+    """
+    from decisionlog.actions.check import open_context
+    from decisionlog.render.terminal.stats import bars
+    from decisionlog.stats.measures import measure
+
+    wanted = options.filters_from(filters)
+    with closing(open_context(trails, warn=print_stderr)) as context:
+        figures = measure(context, wanted.apply(context.trailset.rows if trails else context.trailset.everything))
+    emit_json(figures) if as_json else emit(bars(terminal_writer(), figures))
+
+
+@click.command()
+@click.option(
+    "--agent",
+    metavar="NAME",
+    envvar="DECLOG_AGENT",
+    help="Stamp rows with it and see only those. Default: $DECLOG_AGENT.",
+)
+@click.option("--run", metavar="NAME", envvar="DECLOG_RUN", help="Likewise. Default: $DECLOG_RUN.")
+def mcp(agent: str | None, run: str | None) -> None:
+    """Serve the agent's tools over MCP, on stdio.
+
+    \b
+    $ declog mcp --agent builder --run night-7
+    """
+    try:
+        from decisionlog.agents.mcp_server import serve
+    except ImportError:
+        raise InputError(f"`declog mcp` needs {_extra('mcp')}") from None
+    from decisionlog.agents.mcp_tools import Tools
+
+    serve(Tools(find_root(), agent, run, print_stderr))
+
+
+def _extra(name: str) -> str:
+    return f"the {name} extra, decisionlog[{name}]: run `pip install '.[{name}]'` in declog's source folder."

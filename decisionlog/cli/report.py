@@ -1,0 +1,134 @@
+"""`declog report` and `publish`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from decisionlog.cli import options
+from decisionlog.cli.check import checked
+from decisionlog.cli.output import FINDINGS, emit, print_stderr
+from decisionlog.errors import InputError
+
+
+def _address(ctx: click.Context, param: click.Parameter, url: str | None) -> str:
+    if not url:
+        return ""
+    from decisionlog.render.permalinks import is_web_address
+
+    if not is_web_address(url) or len(url) > 500:
+        raise click.BadParameter("Give an https address of up to 500 characters, with no password or token in it.")
+    return url
+
+
+@click.command()
+@options.trails_argument
+@options.base_option
+@click.option("--format", "shape", type=click.Choice(["markdown", "html"]), help="Default: markdown, or by -o's name.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout.")
+@click.option(
+    "--max-bytes", type=click.IntRange(0), default=60_000, show_default=True, help="Markdown's size; 0 for any."
+)
+@click.option("--repo-url", metavar="URL", callback=_address, help="Where links lead. Default: origin, if on GitHub.")
+@options.json_option
+def report(
+    trails: tuple[str, ...],
+    base: str | None,
+    shape: str | None,
+    output: Path | None,
+    max_bytes: int,
+    repo_url: str,
+    as_json: bool,
+) -> None:
+    """Write the verdict and the rows as Markdown or one HTML page.
+
+    \b
+    $ declog report --base origin/main -o report.html
+    """
+    from decisionlog.hosts.github.environment import GitHubEnvironment
+    from decisionlog.render.data.objects import json_lines
+    from decisionlog.render.data.report import report_data
+    from decisionlog.render.markdown.report import SMALLEST, markdown_report
+    from decisionlog.render.report import Report
+    from decisionlog.render.save import save
+    from decisionlog.render.symbols import HOW_TO_START
+
+    if as_json and shape:
+        raise InputError("--json and --format each choose the format. Give one of them.")
+    if 0 < max_bytes < SMALLEST:
+        raise InputError(f"No report fits in {max_bytes:,} bytes. Give --max-bytes {SMALLEST} or more, or 0 for all.")
+    environment = GitHubEnvironment(os.environ)
+    with checked(trails, base or environment.base()) as check_result:
+        report = Report(check_result, repo_url or environment.repo_url(check_result.context.repo))
+        if as_json:
+            text = "\n".join(json_lines(report_data(report))) + "\n"
+        elif shape == "html" or (not shape and output and output.suffix.lower() in (".html", ".htm")):
+            from decisionlog.render.html.page import html_report
+
+            text = html_report(report).strip() + "\n"
+        else:
+            text = markdown_report(report, max_bytes)
+        if report.empty and not (as_json or check_result.context.trailset.trails or check_result.context.base_ref):
+            print_stderr(HOW_TO_START)
+        if output and str(output) != "-":
+            save(check_result.context, output, text)
+        else:
+            emit([text.removesuffix("\n")])
+
+
+@click.command()
+@options.trails_argument
+@options.base_option
+@click.option("--repo", metavar="OWNER/NAME", help="The repository. Default: $GITHUB_REPOSITORY.")
+@click.option("--pr", metavar="N", type=click.IntRange(1), help="The pull request. Default: the workflow's.")
+@options.fail_on_option
+@click.option("--dry-run", is_flag=True, help="Print the comment, and send nothing.")
+@click.option("--report-url", metavar="URL", callback=_address, help="Link to the HTML report at this address.")
+@click.option("--author", metavar="LOGIN", help="The token's account, if it is a GitHub App's: 'NAME[bot]'.")
+@click.option("--timeout", metavar="SECONDS", type=click.FloatRange(0.01, 3600), default=30, help="For each request.")
+def publish(
+    trails: tuple[str, ...],
+    base: str | None,
+    repo: str | None,
+    pr: int | None,
+    fail_on: str,
+    dry_run: bool,
+    report_url: str,
+    author: str | None,
+    timeout: float,
+) -> None:
+    """Keep the report up to date in one comment on a pull request.
+
+    The token is $GITHUB_TOKEN or $GH_TOKEN, and $GITHUB_API_URL names an Enterprise server. In GitHub Actions
+    it finds the pull request and its base, and also writes the job summary and annotations.
+
+    \b
+    $ declog publish night --repo acme/shop --pr 12
+    """
+    from decisionlog.hosts.github import actions_output as runner
+    from decisionlog.hosts.github import publish as publishing
+    from decisionlog.hosts.github.environment import GitHubEnvironment
+    from decisionlog.render.report import Report
+
+    environment = GitHubEnvironment(os.environ, repo)
+    with checked(trails, base or environment.base()) as check_result:
+        report = Report(check_result, environment.repo_url(check_result.context.repo))
+        # First what needs no token, so that it stands whatever the network does.
+        if environment.in_actions and not dry_run:
+            emit(runner.annotations(report))
+            if environment.summary and (report.attention or not report.empty):
+                runner.write_summary(environment.summary, report, report_url)
+        if dry_run and report.empty:
+            print_stderr(publishing.NO_TRAIL)
+        elif dry_run:
+            emit([publishing.comment_body(environment, report, report_url).removesuffix("\n")])
+        else:
+            message, url = publishing.publish(
+                environment, report, publishing.PublishOptions(pr, author, timeout, report_url)
+            )
+            print_stderr(message)
+            if url:
+                emit([url])
+            elif environment.in_actions and not report.empty:
+                emit([runner.command("notice", message, title="declog")])
+        raise click.exceptions.Exit(FINDINGS if check_result.fails(fail_on) else 0)

@@ -1,1 +1,0 @@
-"""What to distrust. A rule is a function from a review to findings."""

@@ -1,1 +1,0 @@
-"""GitHub: its API, its Actions runner, and the one comment on a pull request."""

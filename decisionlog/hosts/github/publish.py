@@ -1,0 +1,82 @@
+"""Put a report on its pull request, and say what came of it."""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from decisionlog.errors import InputError, SystemFault
+from decisionlog.hosts.github.client import Client, Refused
+from decisionlog.hosts.github.comment import MARKER, PullRequestComments
+from decisionlog.hosts.github.environment import GitHubEnvironment
+from decisionlog.redaction import MASK
+from decisionlog.render.markdown.escape import escape_text
+from decisionlog.render.markdown.report import COMMENT_BYTES, markdown_report
+from decisionlog.render.report import Report
+
+NO_TRAIL = "No trail was added or changed, so nothing is posted."
+
+
+class PublishOptions(NamedTuple):
+    number: int | None
+    author: str | None
+    timeout: float
+    page_url: str
+
+
+class PublishResult(NamedTuple):
+    message: str
+    url: str = ""
+
+
+def comment_body(environment: GitHubEnvironment, report: Report, page_url: str) -> str:
+    body = f"{MARKER}\n{markdown_report(report, COMMENT_BYTES - len(MARKER) - 1, page_url)}"
+    # The one secret that we know by value need not look like one.
+    if len(environment.token) >= len(MASK):
+        body = body.replace(escape_text(environment.token), MASK).replace(environment.token, MASK)
+    return body
+
+
+def publish(environment: GitHubEnvironment, report: Report, request: PublishOptions) -> PublishResult:
+    event = environment.pull_request
+    number = request.number or (event.number if event else None)
+    if report.empty:
+        return (
+            _withdraw(environment, report, request, number)
+            if event and number and environment.token
+            else PublishResult(NO_TRAIL)
+        )
+    if number is None and environment.in_actions:
+        return PublishResult("This run is not for a pull request, so the report is in the job summary only.")
+    if number is None or not environment.repo:
+        raise InputError("Which pull request? Give --repo OWNER/NAME and --pr N, or --dry-run to see the comment.")
+    if not environment.token:
+        raise InputError("There is no token. Set GITHUB_TOKEN or GH_TOKEN to one that can write to pull requests.")
+    with closing(Client(environment.api, environment.token, request.timeout)) as client:
+        try:
+            thread = PullRequestComments(client, environment.repo, number, request.author)
+            posted = thread.keep(comment_body(environment, report, request.page_url))
+        except Refused as refusal:
+            if refusal.status == 403 and event and event.read_only:
+                return PublishResult(
+                    "Forks and Dependabot get a read-only token, so the report is in the job summary only."
+                )
+            raise
+    message = f"Comment {posted.act} on {environment.repo}#{number}."
+    if posted.author and posted.author.lower() != thread.author.lower():
+        message += f" It is by {posted.author}: give `--author '{posted.author}'`, or each run will post another."
+    return PublishResult(message, posted.url)
+
+
+def _withdraw(environment: GitHubEnvironment, report: Report, request: PublishOptions, number: int) -> PublishResult:
+    """A push can take a trail out again, and the old verdict must not stand. Nothing new is posted."""
+    with closing(Client(environment.api, environment.token, request.timeout)) as client:
+        try:
+            posted = PullRequestComments(client, environment.repo, number, request.author).update(
+                comment_body(environment, report, "")
+            )
+        except SystemFault as fault:
+            return PublishResult(f"{NO_TRAIL} An earlier comment, if there is one, could not be updated: {fault}")
+    return (
+        PublishResult("The trail has left this pull request, and the comment says so.", posted.url)
+        if posted
+        else PublishResult(NO_TRAIL)
+    )

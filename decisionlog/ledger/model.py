@@ -1,0 +1,181 @@
+"""The ledger's rows, folded into decisions and action items. No status is ever stored."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from decisionlog.trail.fields import Fields, items
+from decisionlog.trail.row import Row, field, field_items
+from decisionlog.trail.times import parse_time
+
+STATUSES = ("proposed", "approved", "rejected", "active", "completed", "superseded", "expired")
+_OF_A_RULING = ("approves", "rejects", "reopens", "resurface")
+
+
+def day_of(text: str) -> date | None:
+    time = parse_time(text)
+    return time.date() if time else None
+
+
+class ActionItem:
+    def __init__(self, row: Row, decision: "Decision") -> None:
+        self.row, self.decision = row, decision
+        self.owner, self.due = field(row, "owner"), day_of(field(row, "due"))
+        self.done: Row | None = None
+        self.replaced_by: ActionItem | None = None
+        self.handed_over = False  # a person said who has it, as against a later row merely standing
+
+    @property
+    def is_open(self) -> bool:
+        return self.done is None and self.replaced_by is None
+
+
+class Decision:
+    """Everything that the ledger says about one approved or rejected row."""
+
+    def __init__(self, row: Row, source: str) -> None:
+        self.row, self.source = row, source
+        self.rows: list[Row] = []
+        self.fields: Fields = {}
+        self.ruling_kind = ""  # approved, rejected or reopened
+        self.ruling = row  # the row that gave the verdict
+        self.barred = False  # must not resurface
+        self.completion: Row | None = None
+        self.actions: list[ActionItem] = []
+        self.supersedes: list[Decision] = []
+        self.superseded_by: list[Decision] = []
+        self.lost_to: Decision | None = None
+        self.beat: list[Decision] = []
+
+    def get(self, name: str) -> str:
+        value = self.fields.get(name, "")
+        return value if isinstance(value, str) else "; ".join(value)
+
+    def each(self, name: str) -> list[str]:
+        return items(self.fields.get(name, ""))
+
+    @property
+    def day(self) -> str:
+        """When it got its verdict."""
+        return str(day_of(self.ruling.ts) or self.ruling.ts)
+
+    @property
+    def touched(self) -> date | None:
+        return max(filter(None, (day_of(row.ts) for row in self.rows)), default=None)
+
+    @property
+    def stands(self) -> bool:
+        """Approved, and neither replaced nor closed. Finishing its actions does not repeal a decision."""
+        return self.ruling_kind == "approved" and not self.superseded_by and self.completion is None
+
+    def is_live(self, today: date) -> bool:
+        return self.stands and (day_of(self.get("review")) or today) >= today
+
+    def status(self, today: date) -> str:
+        if self.ruling_kind != "approved":
+            return "rejected" if self.ruling_kind == "rejected" else "proposed"
+        if not self.stands:
+            return "superseded" if self.superseded_by else "completed"
+        if not self.is_live(today):
+            return "expired"
+        if any(action.is_open for action in self.actions):
+            return "active"
+        return "completed" if any(action.done for action in self.actions) else "approved"
+
+
+class Ledger:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.decisions: list[Decision] = []
+        self.actions: dict[str, ActionItem] = {}
+        self._by_id: dict[str, Decision] = {}  # by the id of its source, and of each of its rulings
+        rest = [row for row in {row.id: row for row in rows}.values() if not self._apply_ruling(row)]
+        self._open: dict[tuple[str, ...], ActionItem] = {}
+        for row in rest:
+            self._follow_up(row)
+        for decision in self.decisions:
+            self._relate(decision)
+
+    def decision(self, id: str) -> Decision | None:
+        return self._by_id.get(id)
+
+    def starting(self, prefix: str) -> list[Decision]:
+        return list(dict.fromkeys(found for id, found in self._by_id.items() if id.startswith(prefix)))
+
+    @property
+    def barred(self) -> list[Decision]:
+        return [decision for decision in self.decisions if decision.barred]
+
+    def pending(self, rows: Iterable[Row]) -> list[Row]:
+        """Proposals that wait for a person, reopened ones among them."""
+        waiting = (row for row in rows if row.result.lower() == "proposed")
+        fresh = [row for row in waiting if row.state == "standing" and row.id not in self._by_id]
+        again = {(row.phase, row.decision) for row in fresh}
+        reopened = (d.row for d in self.decisions if d.ruling_kind == "reopened")
+        return fresh + [row for row in reopened if (row.phase, row.decision) not in again]
+
+    def _apply_ruling(self, row: Row) -> bool:
+        links = {"approves": "approved", "rejects": "rejected", "reopens": "reopened"}
+        link = next((name for name in links if name in row.fields), "")
+        handwritten = row.result.lower() in ("approved", "rejected") and "resolves" not in row.fields
+        if not (link or handwritten):
+            return False
+        ruling_kind, source = (links[link], field(row, link)) if link else (row.result.lower(), row.id)
+        decision = self._by_id.get(source)
+        if decision is None:
+            if ruling_kind == "reopened":
+                return True
+            decision = self._by_id[source] = Decision(row, source)
+            self.decisions.append(decision)
+        self._by_id[row.id] = decision
+        decision.rows.append(row)
+        # Only reopening ends a rejection, and only a rejection can be reopened.
+        if ruling_kind == ("approved" if decision.ruling_kind == "rejected" else "reopened"):
+            return True
+        decision.barred = ruling_kind == "rejected" and (decision.barred or field(row, "resurface") == "never")
+        if ruling_kind != decision.ruling_kind:
+            decision.ruling_kind, decision.ruling = ruling_kind, row
+            decision.fields = {name: value for name, value in decision.fields.items() if name not in _OF_A_RULING}
+        decision.fields |= row.fields
+        return True
+
+    def _follow_up(self, row: Row) -> None:
+        if target := field(row, "resolves"):
+            if action := self.actions.get(target):
+                action.done = row
+                action.decision.rows.append(row)
+            elif decision := self._by_id.get(target):
+                decision.completion = row
+                decision.rows.append(row)
+        elif decision := self._by_id.get(field(row, "for")):
+            action = self.actions[row.id] = ActionItem(row, decision)
+            decision.actions.append(action)
+            decision.rows.append(row)
+            key = action_key(row.decision)
+            earlier = self._open.get(key)
+            if earlier and earlier.is_open and (earlier.decision is decision or not same_owner(earlier, action)):
+                earlier.replaced_by, earlier.handed_over = action, same_owner(earlier, action)
+            self._open[key] = action
+            for named in filter(None, map(self.actions.get, field_items(row, "supersedes"))):
+                named.replaced_by, named.handed_over = named.replaced_by or action, True
+
+    def _relate(self, decision: Decision) -> None:
+        if decision.ruling_kind != "approved":
+            decision.lost_to = self._by_id.get(decision.get("for"))
+            if decision.lost_to:
+                decision.lost_to.beat.append(decision)
+            return
+        named = (id for row in decision.rows if "approves" in row.fields for id in field_items(row, "supersedes"))
+        for old in dict.fromkeys(filter(None, map(self._by_id.get, named))):
+            if old is not decision and old.ruling_kind == "approved":
+                decision.supersedes.append(old)
+                old.superseded_by.append(decision)
+
+
+def action_key(text: str) -> tuple[str, ...]:
+    """The same for one task, whatever its case, punctuation and articles."""
+    words = re.findall(r"[^\s.,;:!?'\"()\[\]。，！-]+", text.casefold())
+    return tuple(word for word in words if word not in ("a", "an", "the")) or (text,)
+
+
+def same_owner(one: ActionItem, other: ActionItem) -> bool:
+    return one.owner.casefold() == other.owner.casefold()

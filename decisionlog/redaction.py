@@ -1,0 +1,106 @@
+"""Text that looks like a credential. The vendors' token shapes come from detect-secrets."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib import import_module
+
+from decisionlog.trail.cells import clean
+
+MASK = "[secret]"
+
+_PLUGINS = {
+    "aws": "AWSKeyDetector",
+    "azure_storage_key": "AzureStorageKeyDetector",
+    "discord": "DiscordBotTokenDetector",
+    "github_token": "GitHubTokenDetector",
+    "gitlab_token": "GitLabTokenDetector",
+    "mailchimp": "MailchimpDetector",
+    "npm": "NpmDetector",
+    "openai": "OpenAIDetector",
+    "pypi_token": "PypiTokenDetector",
+    "sendgrid": "SendGridDetector",
+    "slack": "SlackDetector",
+    "square_oauth": "SquareOAuthDetector",
+    "stripe": "StripeDetector",
+}
+# Shapes that the library lacks, or matches too loosely for prose.
+_TOKENS = {
+    "GitHub Token": r"github_pat_\w{22,}",
+    "API key": r"\bsk-(?:ant-|proj-|or-)?(?=[\w-]*[A-Z])(?=[\w-]*\d)[\w-]{24,}|\bAIza[\w-]{35}|\bhf_[A-Za-z]{34}"
+    r"|\bnpm_[A-Za-z\d]{36}",
+    "JSON Web Token": r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
+}
+_PHRASES = {
+    "private key": r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,8}-----(.*?)(?:-----END|\Z)",
+    "password in a URL": r"://[^\s:/@]{0,200}:(?![$<{*%]|(?i:pass(?:word)?|pwd|token|secret|x+|\.+)@)([^\s/@]{3,200})@",
+    "bearer token": r"(?i)\b(?:bearer|authorization: (?:basic|token)) (?=[\w.~+/-]{0,200}\d)([\w.~+/-]{20,}=*)",
+    "password in a command": r"(?i)(?:--[\w-]{0,20}(?:password|passwd|secret|token|api-?key) "
+    r"|(?<!\S)(?:-u|--user) '?[^\s:]{1,99}:)"
+    r"[\"']?(?![-$<{*%/.]|\d+\b|(?-i:[a-z]+|[A-Z_]+)(?!\S))([^\s\"';&}]{6,})",
+    "password or key": r"(?i)(?:password|passwd|secret|token|api[_-]?key|(?:access|secret)[_-]key)[\"']? ?[=:] ?[\"']?"
+    r"(?![$<{*%/.])(?=[^\s\"',;&()]{0,200}\d)(?=[^\s\"',;&]{0,200}[a-z])([^\s\"',;&()]{8,})",
+}
+_HINTS = ("private key", "://", "bearer", "authorization", "passw", "secret", "token", "key", "-u")
+_WINDOW = 512
+
+
+def find_secret(text: str) -> str | None:
+    """What kind of credential the text seems to hold, if any."""
+    return next((kind for kind, _, _ in _spans(text)), None)
+
+
+def mask(text: str) -> str:
+    parts, done = [], 0
+    for _, start, end in sorted(_spans(text), key=lambda span: span[1]):
+        if start >= done:
+            parts += [text[done:start], MASK + "\n" * text.count("\n", start, end)]
+        done = max(done, end)
+    return "".join(parts) + text[done:]
+
+
+def mask_data(value: object) -> object:
+    if isinstance(value, dict):
+        return {mask_data(key): mask_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(mask_data, value))
+    # The shortest text that can hold a secret is a URL with a password.
+    return mask(value) if isinstance(value, str) and len(value) > 7 else value
+
+
+def redacted_line(text: str, longest: int = 2000) -> str:
+    """One masked line, not yet escaped for any format."""
+    # Cleaned first, since a colour code can hide a secret's shape; cut last, or half a secret would show.
+    whole = len(text) <= longest + 2000
+    text = mask(clean(text[: longest + 2000])).strip()
+    return text if whole and len(text) <= longest else text[: longest - 1] + "…"
+
+
+def _spans(text: str) -> Iterator[tuple[str, int, int]]:
+    lowered = text.lower()
+    if any(map(lowered.__contains__, _HINTS)):
+        for kind, pattern in _PHRASES.items():
+            yield from ((kind, *found.span(1)) for found in re.finditer(pattern, text))
+    for word in re.finditer(r"\S{20,}", text):
+        # Some of the library's patterns are quadratic, so each sees only a window of one word.
+        for start in range(word.start(), max(word.end() - _WINDOW // 2, word.start() + 1), _WINDOW // 2):
+            for kind, first, last in _tokens(text[start : min(start + _WINDOW, word.end())]):
+                rest = re.compile(r"[\w+=/-]{0,4096}").match(text, start + last)
+                yield kind, start + first, rest.end() if rest else start + last
+
+
+@lru_cache(maxsize=20_000)
+def _tokens(word: str) -> list[tuple[str, int, int]]:
+    # Every token has a long unbroken run, or a vendor's prefix; most long words are paths, with neither.
+    if not re.search(r"[A-Za-z\d]{16}|xox|gl[a-z]{2,5}-|sk-|eyJ|AIza|pypi-|_auth|sq0|SG\.|_pat_|gh._", word):
+        return []
+    if re.fullmatch(r"[0-9a-f]+\W?", word):
+        return []
+    return [(kind, *found.span()) for kind, pattern in _patterns() for found in pattern.finditer(word)]
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    plugins = [getattr(import_module(f"detect_secrets.plugins.{module}"), name) for module, name in _PLUGINS.items()]
+    theirs = [(plugin.secret_type, pattern) for plugin in plugins for pattern in plugin.denylist]
+    return theirs + [(kind, re.compile(pattern)) for kind, pattern in _TOKENS.items()]

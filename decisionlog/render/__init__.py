@@ -1,0 +1,1 @@
+"""Turning rows and findings into text. Each format has one escaper."""

@@ -1,0 +1,29 @@
+"""What to tell whoever is about to run into a conflict."""
+
+from decisionlog.checks.rules.ledger import contradiction_remedy, rejected_on
+from decisionlog.ledger.conflicts import ResurfacedRejection
+from decisionlog.ledger.model import ActionItem, Decision
+from decisionlog.text import quote
+
+
+def resurfaced_message(echo: ResurfacedRejection) -> str:
+    rejection = rejected_on(echo.rejection)
+    if not echo.blocks:
+        return f"Warning: this is {echo.score:.0%} similar to {rejection}. Make sure that it is a different idea."
+    reopen = f"`declog reopen {echo.rejection.row.id} --why REASON`"
+    return f"Blocked: this repeats {rejection} and must not resurface. Only a person can lift that, with {reopen}."
+
+
+def contradiction_message(text: str, id: str, other: Decision) -> str:
+    return (
+        "Possible contradiction: these share a tag and seem to conclude oppositely.\n"
+        f"  {other.row.id}  {quote(other.row.decision, 200)} (approved {other.day})\n"
+        f"  {id}  {quote(text, 200)}\n{contradiction_remedy(id, other.row.id)}"
+    )
+
+
+def owner_conflict_message(rival: ActionItem, owner: str) -> str:
+    return (
+        f"Owner conflict: {quote(rival.row.decision)} belongs to {quote(rival.owner)} ({rival.row.id}) and now goes "
+        f"to {quote(owner)}. The later stands; `--supersedes {rival.row.id}` records that it was meant."
+    )

@@ -1,0 +1,1 @@
+"""JSON, JSON Lines and CSV, for programs and spreadsheets."""

@@ -1,0 +1,43 @@
+"""Write a report to a file, but never over the record that it reports on."""
+
+import os
+from pathlib import Path
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.errors import InputError, SystemFault
+from decisionlog.trail.reader import read_trail
+
+# How each format of report opens. The reader is generous enough to find rows in some of them.
+_REPORT_STARTS = (b"## ", b"<!doctype html>", b'{\n"level"')
+
+
+def save(context: CheckContext, path: Path, text: str) -> None:
+    if _is_record(context, path):
+        raise InputError(f"{path} is a trail, or part of a trail's record. Give -o another name, like report.html.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", "replace", newline="\n")
+    except OSError as error:
+        raise SystemFault(f"Cannot write {path}: {error.strerror}. Check the path, permissions and space.") from None
+
+
+def _is_record(context: CheckContext, path: Path) -> bool:
+    root, real = context.root, Path(os.path.realpath(path))
+    if ".tsv" in (path.suffix.lower(), real.suffix.lower()) or real == root.config:
+        return True
+    if any(map(real.is_relative_to, (root.output, root.marks_dir, root.transcripts, root.archive))):
+        return True
+    if not real.is_file():
+        return False
+    known = (root.path / name for name in context.trailset.by_name)
+    return any(file.is_file() and file.samefile(real) for file in known) or _reads_as_trail(real)
+
+
+def _reads_as_trail(path: Path) -> bool:
+    with path.open("rb") as file:
+        if file.read(32).startswith(_REPORT_STARTS):
+            return False
+    try:
+        return read_trail(path, path.name).layout is not None
+    except InputError:
+        return False

@@ -1,1 +1,0 @@
-"""Rows and findings as text for people and programs."""

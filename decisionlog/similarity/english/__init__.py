@@ -1,0 +1,1 @@
+"""What English wording says, without a model."""

@@ -1,0 +1,117 @@
+"""The optional models: loaded on first use, and never the reason that a command fails."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from decisionlog.similarity.english.tokens import is_mostly_latin
+
+if TYPE_CHECKING:
+    from decisionlog.similarity.models.embedding import Embedder, Vectors
+    from decisionlog.similarity.models.entailment import Entailer
+
+DEFAULT_EMBEDDING = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+
+Progress = Callable[[int, int], None]
+Answer = TypeVar("Answer")
+
+_EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers", "torch", "transformers")
+_MAX_CHARACTERS = 2000
+
+
+class Inference(NamedTuple):
+    entails: float
+    contradicts: float
+
+
+class Models:
+    """Each model is a Hugging Face name or a folder. One that fails warns once, then answers None."""
+
+    def __init__(
+        self,
+        embedding: str | None = None,
+        entailment: str | None = None,
+        *,
+        enabled: bool = True,
+        warn: Callable[[str], None],
+    ) -> None:
+        self.embedding = embedding or DEFAULT_EMBEDDING
+        self.entailment = entailment or DEFAULT_ENTAILMENT
+        self.warn = warn
+        self._enabled = enabled
+        self._failed: set[str] = set()
+
+    @cached_property
+    def available(self) -> bool:
+        """Whether models are enabled and the `semantic` extra is installed. Imports nothing."""
+        return self._enabled and self.installed
+
+    @property
+    def installed(self) -> bool:
+        return all(map(_installed, _EXTRA))
+
+    def can_read(self, text: str) -> bool:
+        """The default embedding knows only English: to it, all text in another script looks alike."""
+        return self.available and (self.embedding != DEFAULT_EMBEDDING or is_mostly_latin(text[:_MAX_CHARACTERS]))
+
+    def embedding_identity(self) -> str | None:
+        """Text that changes whenever the vectors would, to key a cache by."""
+        return self._attempt("embedding", lambda: self._embedder.identity)
+
+    def embed(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors | None:
+        """A matrix with one unit vector for each text."""
+        return self._attempt("embedding", lambda: self._embedder.embed(list(map(_fit, texts)), progress))
+
+    def coverage(self, query: str, texts: Sequence[str]) -> list[float] | None:
+        """How closely each text matches the query word by word, as a mean of cosines."""
+        return self._attempt("embedding", lambda: self._embedder.coverage(_fit(query), list(map(_fit, texts))))
+
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference] | None:
+        """How each premise bears on its hypothesis. Loading takes seconds, so no pairs load nothing."""
+        if not pairs:
+            return []
+        fitted = [(_fit(premise), _fit(hypothesis)) for premise, hypothesis in pairs]
+        return self._attempt("entailment", lambda: [Inference(*one) for one in self._entailer.infer(fitted)])
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        from decisionlog.similarity.models.embedding import Embedder
+
+        return Embedder(self.embedding)
+
+    @cached_property
+    def _entailer(self) -> Entailer:
+        from decisionlog.similarity.models.entailment import Entailer
+
+        return Entailer(self.entailment)
+
+    def _attempt(self, role: str, work: Callable[[], Answer]) -> Answer | None:
+        if not self.available or role in self._failed:
+            return None
+        try:
+            return work()
+        except Exception as error:  # the runtimes share no base class, and tokenizers raises Exception itself
+            self._failed.add(role)
+            name = self.embedding if role == "embedding" else self.entailment
+            cause = " ".join(str(error).split())[:240].rstrip(".") or type(error).__name__
+            self.warn(
+                f"The {role} model {name} failed: {cause}. Comparing words instead. "
+                "Check its name or folder and your connection to Hugging Face, or choose another model."
+            )
+            return None
+
+
+def _installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except (ImportError, ValueError):
+        return False
+
+
+def _fit(text: str) -> str:
+    """Tokenizers refuse lone surrogates, and read to the end of text that the model will never see."""
+    return text[:_MAX_CHARACTERS].encode(errors="replace").decode()

@@ -1,1 +1,0 @@
-"""What rows add up to: links, outcomes and runs."""

@@ -1,0 +1,25 @@
+"""Small pieces of English that messages share."""
+
+from collections.abc import Sequence
+
+from decisionlog.redaction import redacted_line
+
+
+def plural(number: int, one: str, many: str = "") -> str:
+    """A number with its noun, such as "1 row" or "1,200 rows". `many` gives an irregular plural."""
+    if number == 1:
+        return f"1 {one}"
+    return f"{number:,} {many or one + 's'}"
+
+
+def quote(text: str, longest: int = 70) -> str:
+    """A user's text in quotation marks: on one line, masked, and cut to length."""
+    return f'"{redacted_line(text, longest)}"'
+
+
+def listing(texts: Sequence[str], most: int = 3) -> str:
+    """The first few texts, and how many more there are."""
+    shown = ", ".join(texts[:most])
+    if len(texts) <= most:
+        return shown
+    return f"{shown} and {len(texts) - most:,} more"

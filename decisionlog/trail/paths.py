@@ -1,0 +1,119 @@
+"""Where the files are: the root, `.audit/`, and what a TRAIL argument names."""
+
+import os
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+from decisionlog.errors import InputError
+
+LOOSE_TRAILS = ("decisions.tsv", "decision.tsv", "docs/decisions.tsv")
+
+
+class ProjectPaths(NamedTuple):
+    path: Path
+    audit: Path
+
+    @property
+    def ledger_path(self) -> Path:
+        return self.audit / "approved" / "decisions.tsv"
+
+    @property
+    def marks_dir(self) -> Path:
+        return self.audit / "reviews"
+
+    @property
+    def output(self) -> Path:
+        return self.audit / "output"
+
+    @property
+    def transcripts(self) -> Path:
+        return self.audit / "transcripts"
+
+    @property
+    def archive(self) -> Path:
+        return self.audit / "archive"
+
+    @property
+    def config(self) -> Path:
+        return self.audit / "config.toml"
+
+    def name(self, path: Path) -> str:
+        """The path from the root, or the absolute path of a file outside it."""
+        path = Path(os.path.abspath(path))
+        for spelling in (path, Path(os.path.realpath(path.parent)) / path.name):
+            if spelling.is_relative_to(self.path):
+                return spelling.relative_to(self.path).as_posix()
+        return path.as_posix()
+
+    def to_write(self, trail: str) -> Path:
+        if is_path(trail):
+            return Path(os.path.abspath(trail))
+        if not _is_slug(trail):
+            raise InputError(
+                f"{trail!r} does not name a trail. Give a path, or a slug of letters, digits, "
+                "'.', '_' and '-' that starts with a letter or digit."
+            )
+        return self.audit / f"{trail}.tsv"
+
+    def to_read(self, trail: str) -> Path:
+        """As `to_write`, but also any existing file, a path from the root, or an archived slug."""
+        given = Path(os.path.abspath(trail))
+        if is_path(trail):
+            choices = [given, self.path / trail]
+        elif _is_slug(trail):
+            loose = [self.path / name for name in LOOSE_TRAILS if Path(name).stem == trail]
+            archived = [path for path in reversed(self.archived()) if path.stem == trail]
+            choices = [self.audit / f"{trail}.tsv", given, *loose, *archived]
+        else:
+            choices = [given]
+        return next((path for path in choices if os.path.isfile(path)), choices[0])
+
+    def trails(self) -> list[Path]:
+        """The trails that a command reads when none is named."""
+        loose = [self.path / name for name in LOOSE_TRAILS]
+        return list(dict.fromkeys(tsv_files(self.audit) + [path for path in loose if path.is_file()]))
+
+    def archived(self) -> list[Path]:
+        return [path for year in sorted(self.archive.glob("*")) for path in tsv_files(year)]
+
+    def kind(self, name: str) -> str:
+        """What a file is by its place: "ledger", "marks" or "trail"."""
+        # Case is ignored because macOS and Windows ignore it.
+        path = os.path.realpath(self.path / name).lower()
+        if path == os.path.realpath(self.ledger_path).lower():
+            return "ledger"
+        return "marks" if path.startswith(os.path.realpath(self.marks_dir).lower() + os.sep) else "trail"
+
+
+def find_root(start: Path | None = None) -> ProjectPaths:
+    try:
+        here = Path(os.path.realpath(start or Path.cwd()))
+    except FileNotFoundError:
+        raise InputError("The current folder no longer exists. Change to one that does.") from None
+    path = find_project_root(here) or here
+    chosen = os.environ.get("DECLOG_DIR")
+    return ProjectPaths(path, Path(os.path.realpath(chosen)) if chosen else path / ".audit")
+
+
+def find_project_root(folder: Path) -> Path | None:
+    upward = [folder, *folder.parents]
+    in_git = next((path for path in upward if os.path.exists(path / ".git")), None)
+    return in_git or next((path for path in upward if os.path.isdir(path / ".audit")), None)
+
+
+def tsv_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.[tT][sS][vV]") if path.is_file() and path.name[0] != ".")
+
+
+def is_path(trail: str) -> bool:
+    return "/" in trail or os.sep in trail or trail.lower().endswith(".tsv")
+
+
+def slug(name: str) -> str:
+    return Path(name).stem
+
+
+def _is_slug(text: str) -> bool:
+    # Marks count as letters: many scripts cannot spell a word without them.
+    return text[:1].isalnum() and all(c in "._-" or unicodedata.category(c)[0] in "LMN" for c in text)

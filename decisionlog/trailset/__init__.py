@@ -1,0 +1,1 @@
+"""Trails loaded together: their links, runs, marks and filters."""

@@ -1,0 +1,59 @@
+"""A trail's runs, and how each one ended."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from decisionlog.text import plural
+from decisionlog.trail.row import Row, is_proposal
+from decisionlog.trail.times import span
+
+_ENDINGS = {
+    "pass": "ended on a pass",
+    "fail": "ended on a failure",
+    "open": "ended unfinished",
+    "unverified": "ended unverified",
+    "reverted": "ended on a reversal",
+    "unknown": "ended with no verdict",
+}
+
+
+class Run(NamedTuple):
+    rows: Sequence[Row]
+    start: datetime | None
+    end: datetime | None
+
+    @property
+    def last(self) -> Row:
+        """The row that the run ended on. A proposal waits on a person, not on the run."""
+        work = (row for row in reversed(self.rows) if not is_proposal(row) and "rating" not in row.fields)
+        return next(work, self.rows[-1])
+
+    @property
+    def ending(self) -> str:
+        if is_proposal(self.last):
+            return "ended on a proposal"
+        settled = "" if self.last.state == "standing" else f", since {self.last.state}"
+        return _ENDINGS[self.last.outcome] + settled
+
+    @property
+    def summary(self) -> str:
+        length = [span(self.end - self.start)] if self.start and self.end and self.end > self.start else []
+        return " · ".join([plural(len(self.rows), "row"), *length, self.ending])
+
+
+def split_runs(rows: Sequence[Row]) -> list[Run]:
+    """Phase `start` opens a new run, unless it only closes an earlier row or follows another start."""
+    stretches: list[list[Row]] = []
+    starting = False
+    for row in rows:
+        was_starting, starting = starting, row.phase.lower() == "start" and "resolves" not in row.fields
+        if not stretches or (starting and not was_starting):
+            stretches.append([])
+        stretches[-1].append(row)
+    return [_run(stretch) for stretch in stretches]
+
+
+def _run(rows: list[Row]) -> Run:
+    times = [time for row in rows if (time := row.time)]
+    return Run(rows, min(times, default=None), max(times, default=None))

@@ -1,0 +1,128 @@
+"""Keep a book up to date while its files grow, shrink, change or vanish."""
+
+import copy
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from decisionlog.errors import DeclogError
+from decisionlog.trail.paths import ProjectPaths, tsv_files
+from decisionlog.trail.reader import HEAD_BYTES, Trail, parse, read_bytes
+from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.load import load_trailset
+
+# Seconds that an unterminated last line must hold still before it counts as a row.
+STABLE_SECONDS = 1.0
+
+
+class _Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified: float
+    changed: float
+
+
+class _File(NamedTuple):
+    trail: Trail
+    stamp: _Stamp | None
+    used: int = 0  # how many bytes the trail holds
+    checksum: int = 0
+    held_since: float | None = None  # when an unterminated last line was first held back
+    problem: str = ""
+
+
+class Update(NamedTuple):
+    trailset: TrailSet
+    only_marks: bool  # nothing else changed, so the findings still hold
+    problems: list[str]  # the files that could not be read, and why
+
+
+class TrailWatcher:
+    """Follows the named trails, or all of them, with the root's other files. For one thread at a time."""
+
+    def __init__(self, root: ProjectPaths, paths: Sequence[Path] = ()) -> None:
+        self.root, self.paths = root, list(paths)
+        self._files: dict[Path, _File] = {}
+
+    def poll(self, now: float, *, force: bool = False) -> Update | None:
+        """The book as of `now`, in seconds since the epoch; None if it is as it was."""
+        root, before = self.root, self._files
+        marks = tsv_files(root.marks_dir)
+        ledger = [root.ledger_path] if root.ledger_path.exists() else []
+        paths = dict.fromkeys((*self.paths, *root.trails(), *root.archived(), *ledger, *marks))
+        files = {path: self._advance(path, before.get(path), now) for path in paths}
+        changed = {path for path in files | before if _content(files.get(path)) != _content(before.get(path))}
+        if any(path in before and not _extends(files.get(path), before[path]) for path in changed):
+            # The fold writes each row's state into the row, and a link that is gone must leave none behind.
+            files = {path: self._advance(path, None, now) for path in paths}
+            changed = set(files | before)
+        self._files = files
+        if not (changed or force):
+            return None
+
+        def read(path: Path, name: str) -> Trail:
+            return files[path].trail if path in files else Trail(name)
+
+        problems = [file.problem for file in files.values() if file.problem]
+        return Update(load_trailset(root, self.paths, read=read), not force and changed <= set(marks), problems)
+
+    def _advance(self, path: Path, old: _File | None, now: float) -> _File:
+        name, stamp = self.root.name(path), _stamp(path)
+        still = old is not None and old.stamp == stamp
+        if old and still and (old.held_since is None or now - old.held_since < STABLE_SECONDS):
+            return old
+        if stamp is None:
+            return _File(Trail(name), None, problem=f"{name} is no longer there.")
+        try:
+            data = read_bytes(path, name)
+            settled = len(data) == stamp.size and (still or now - stamp.modified >= STABLE_SECONDS)
+            used = len(data) if settled else data.rfind(b"\n") + 1
+            if old and old.used and zlib.crc32(memoryview(data)[: old.used]) == old.checksum:
+                used = max(used, old.used)
+                trail = _continued(old, data, used)
+            else:
+                trail = parse(name, data[:used])
+        except DeclogError as error:
+            return _File(Trail(name), stamp, problem=str(error))
+        return _File(trail, stamp, used, zlib.crc32(memoryview(data)[:used]), now if used < len(data) else None)
+
+
+def _continued(old: _File, data: bytes, used: int) -> Trail:
+    if used == old.used:
+        return old.trail
+    if data[old.used - 1 : old.used] != b"\n":
+        return parse(old.trail.name, data[:used])  # the line that seemed finished has gone on
+    # A copy, because other threads are still reading the last book.
+    trail = copy.copy(old.trail)
+    trail.rows, trail.damage = list(trail.rows), dict(trail.damage)
+    trail.feed(data[old.used : used])
+    return trail
+
+
+def _content(file: _File | None) -> tuple[int, int, str] | None:
+    return (file.used, file.checksum, file.problem) if file else None
+
+
+def _extends(new: _File | None, old: _File) -> bool:
+    rows = old.trail.rows
+    return not rows or (new is not None and new.trail.rows[len(rows) - 1 : len(rows)] == rows[-1:])
+
+
+def _stamp(path: Path) -> _Stamp | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return _Stamp(status.st_ino, status.st_size, status.st_mtime, status.st_ctime)
+
+
+def read_head(path: Path, name: str) -> Trail:
+    """The whole lines at the start of a trail: enough for a first screen, however long the file."""
+    data = read_bytes(path, name, HEAD_BYTES)
+    head = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
+    return parse(name, head)
+
+
+def last_written_first(paths: Sequence[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: -stamp.modified if (stamp := _stamp(path)) else 0)

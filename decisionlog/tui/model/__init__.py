@@ -1,0 +1,1 @@
+"""What the review screen shows, with no drawing in it."""

@@ -1,1 +1,0 @@
-"""What every front end calls to record something or to load trails."""

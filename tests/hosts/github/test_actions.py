@@ -1,0 +1,143 @@
+"""`declog publish` in a workflow, and the action that runs it."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from playground import TOP, tool
+
+ACTION = yaml.safe_load((TOP / "action.yml").read_text())
+
+
+@pytest.fixture
+def work(project):
+    project.row("from an earlier pull request", "failed", trail="old")
+    project.commit()
+    project.git("checkout", "-q", "-b", "work")
+    project.row("ran the suite", "2 failed", trail="new")
+    project.commit()
+    return project
+
+
+def test_it_finds_the_pull_request_and_judges_only_that(work, hub, actions):
+    work.git("checkout", "-q", "main")
+    work.row("merged by someone else meanwhile", trail="other")
+    work.commit()
+    summary = actions(base="main^")
+    lines = work.out("publish").splitlines()
+    work.run("publish")
+    assert lines[0].startswith("::warning file=.audit/new.tsv,line=2,title=declog%3A failed::")
+    assert hub.writes == ["POST"]
+    for text in (hub.comments[0]["body"], summary.read_text()):
+        assert "ran the suite" in text and "earlier pull" not in text and "someone else" not in text
+
+
+@pytest.mark.parametrize(("source", "status"), [("stranger/shop", 0), ("acme/shop", 3)])
+def test_a_403_is_a_notice_only_for_a_fork(work, hub, actions, source, status):
+    summary = actions(source)
+    hub.fail("POST", 403, {"message": "Resource not accessible by integration"}, times=2)
+    output = work.out("publish", status=status)
+    assert ("::notice " in output) == (status == 0)
+    assert "::warning " in output and "ran the suite" in summary.read_text()
+    work.run("publish", "--fail-on", "warning", status=status or 1)
+
+
+def test_with_no_trail_nothing_is_posted_but_an_old_verdict_is_withdrawn(work, hub, actions):
+    actions()
+    work.run("publish")
+    work.git("checkout", "-q", "-B", "work", "main")
+    work.write("src/b.py", "")
+    work.commit()
+    summary = actions()
+    work.run("publish")
+    assert "no trail on this branch" in hub.comments[0]["body"]
+    hub.comments.clear()
+    assert work.out("publish") == summary.read_text() == ""
+    assert hub.writes == ["POST", "PATCH"]
+
+
+def test_deleting_a_trail_is_not_having_none(work, hub, actions):
+    work.git("checkout", "-q", "-B", "work", "main")
+    work.git("rm", "-q", ".audit/old.tsv")
+    work.commit()
+    actions()
+    work.run("publish")
+    assert "trail-removed" in hub.comments[0]["body"]
+
+
+def test_a_push_gets_a_summary_and_no_comment(work, hub, actions):
+    summary = actions()
+    event = Path(os.environ["GITHUB_EVENT_PATH"])
+    event.write_text("{}")
+    assert "::notice " in work.out("publish")
+    assert hub.requests == [] and "ran the suite" in summary.read_text()
+    event.write_text("[")
+    assert "GITHUB_EVENT_PATH" in work.run("publish", status=2).stderr
+
+
+def test_annotations_are_escaped_and_capped(work, actions):
+    for number in range(12):
+        work.row("100%0A::error::x ##[error]y", "failed", trail=f".audit/a,b::c{number}.tsv")
+    work.commit()
+    actions()
+    lines = work.out("publish").splitlines()[:-1]
+    assert len(lines) == 10 and lines[-1].endswith("::4 more warnings are in the job summary.")
+    assert lines[0].startswith("::warning file=.audit/a%2Cb%3A%3Ac0.tsv,line=2,") and "100%250A" in lines[0]
+    assert "##[" not in "".join(lines)
+
+
+def run_action(folder, temp, **inputs):
+    """The action's own steps after the install, as the runner would run them. Returns the last one's result."""
+    (temp / "declog").mkdir(parents=True)
+    (temp / "declog" / "venv").symlink_to(sys.prefix)
+    values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
+    values |= {"inputs.token": os.environ["GITHUB_TOKEN"], "steps.upload.outputs.artifact-url": "https://example.com/9"}
+    runner = {"RUNNER_TEMP": str(temp), "GITHUB_ACTION_PATH": str(TOP), "GITHUB_OUTPUT": str(temp / "outputs")}
+    outer = {name: value for name, value in os.environ.items() if name != "GITHUB_TOKEN"}
+    for step in (step for step in ACTION["runs"]["steps"] if step.get("run", "install").split()[-1] != "install"):
+        given = {name: values[value.strip("${ }")] for name, value in step["env"].items()}
+        done = subprocess.run(
+            ["bash", "-ec", step["run"]], cwd=folder, env=outer | runner | given, capture_output=True, text=True
+        )
+        if done.returncode:
+            break
+    return done
+
+
+def test_the_action_deepens_a_shallow_checkout_and_fails_on_a_rewrite(work, hub, actions, tmp_path):
+    work.replace(".audit/old.tsv", "an earlier", "a nicer")
+    work.commit()
+    actions()
+    work.git("branch", "merged")
+    work.git("clone", "-q", "--depth=1", "-b", "merged", work.path.as_uri(), str(tmp_path / "checkout"))
+    done = run_action(tmp_path / "checkout", tmp_path / "temp")
+    assert done.returncode == 1 and "::error file=.audit/old.tsv" in done.stdout
+    assert "`rewritten`" in hub.comments[0]["body"] and "(https://example.com/9)" in hub.comments[0]["body"]
+    page = Path((tmp_path / "temp" / "outputs").read_text().strip().removeprefix("path="))
+    assert "a nicer pull request" in page.read_text()
+
+
+def test_the_actions_inputs_are_only_ever_arguments(work, hub, actions, tmp_path):
+    actions()
+    done = run_action(work.path, tmp_path / "temp", trails="new\n\n$(touch made) ##[error]x.tsv\n")
+    assert done.returncode == 2 and not (work.path / "made").exists() and hub.requests == []
+    assert re.fullmatch(r"::stop-commands::(\w{32})\n.*##\[error\].*\n::\1::\n", done.stdout + done.stderr, re.S)
+    assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
+
+
+def test_the_workflows_pass_actionlint(project):
+    template = (TOP / "decisionlog" / "actions" / "workflow.yml").read_text()
+    project.write("action.yml", (TOP / "action.yml").read_text())
+    project.write(".github/workflows/ci.yml", (TOP / ".github" / "workflows" / "ci.yml").read_text())
+    project.write(".github/workflows/remote.yml", template.replace("@ACTION@", "acme/declog@v1"))
+    project.write(".github/workflows/local.yml", template.replace("@ACTION@", "./"))
+    # actionlint reads no composite action's steps, so they are also linted as a workflow's.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    jobs = {"steps": {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}}
+    project.write(".github/workflows/steps.yml", yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": jobs}))
+    done = subprocess.run([tool("actionlint")], capture_output=True, text=True)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
