@@ -31,18 +31,24 @@ class LedgerDraft(NamedTuple):
 
 
 class Proposal(NamedTuple):
+    """A proposal that has been logged, and its conflicts with the ledger."""
+
     written: Written
-    echoes: list[ResurfacedRejection]
-    opposed: list[Decision]
+    resurfaced: list[ResurfacedRejection]
+    contradictions: list[Decision]
 
     @property
     def blocker(self) -> ResurfacedRejection | None:
-        return next((echo for echo in self.echoes if echo.blocks), None)
+        return next((match for match in self.resurfaced if match.blocks), None)
 
 
 class LedgerService:
+    """Checks a request against the ledger, drafts the row for it, and records a draft that a person agreed to."""
+
     def __init__(self, root: ProjectPaths, trailset: TrailSet, warn: Warn) -> None:
-        self.root, self.trailset, self._warn = root, trailset, warn
+        self.root = root
+        self.trailset = trailset
+        self._warn = warn
         self.ledger = Ledger(trailset.ledger_file.rows)
         self.today = now().date()
 
@@ -79,59 +85,75 @@ class LedgerService:
             fields.pop("supersedes", None)  # what was refused replaces nothing
         result = f"refused: rejected on {blocker.rejection.day}" if blocker else "proposed"
         written = write(path, [*cells, result], fields, now(), parse_inline_fields=parse_inline_fields)
-        return Proposal(written, found, [] if blocker else self.opposed(cells[1], fields))
+        return Proposal(written, found, [] if blocker else self.contradictions(cells[1], fields))
 
-    def opposed(self, text: str, fields: Fields) -> list[Decision]:
-        settled = [
-            self.ledger.decision(id) for name in ("supersedes", "approves") for id in items(fields.get(name, ""))
-        ]
+    def contradictions(self, text: str, fields: Fields) -> list[Decision]:
+        """The live decisions that `text` contradicts, apart from those that it renews or supersedes."""
+        linked_ids = items(fields.get("supersedes", "")) + items(fields.get("approves", ""))
+        linked = [self.ledger.decision(id) for id in linked_ids]
         found = opposed_to(self.ledger, text, items(fields.get("tags", "")), self.today, self.models)
-        return [decision for decision in found if decision not in settled]
+        return [decision for decision in found if decision not in linked]
 
-    def echoes(self, text: str) -> list[ResurfacedRejection]:
+    def resurfaced(self, text: str) -> list[ResurfacedRejection]:
+        """The do-not-resurface rejections that `text` repeats or resembles."""
         return echoes(self.ledger, [text], self.models)
 
+    opposed = contradictions
+    echoes = resurfaced
+
     def approval(self, row: Row, given: Mapping[str, object], supersedes: Sequence[str] = ()) -> LedgerDraft:
-        known = self._ruled(row)
-        if known and known.ruling_kind == "rejected":
-            raise InputError(f"{row.id} was rejected on {known.day}. First `declog reopen {row.id} --why REASON`.")
-        if known and known.superseded_by:
-            raise InputError(f"{row.id} was superseded by {known.superseded_by[-1].row.id}. Propose it anew.")
-        fields = merge(_copied(known.fields if known else row.fields), stored(self.root, given))
-        if known and known.status(self.today) == "expired" and fields.get("review") == known.get("review"):
-            raise InputError(f"{row.id} expired on {known.get('review')}. Renew it with `--review DATE`.")
-        # What a proposal would replace counts only now that a person sees it.
-        meant = [] if known else map(self.ledger.decision, field_items(row, "supersedes"))
-        replaced = [self.decision(ref, "approved") for ref in supersedes] + [d for d in meant if d and d.stands]
-        if known in replaced:
-            raise InputError(f"{row.id} cannot supersede itself. Name the decision that it replaces.")
-        links = [("approves", known.source if known else row.id), *(("supersedes", d.row.id) for d in replaced)]
-        subject = known.row if known else row
-        why = self._case_for(known) if known else row.why
-        return LedgerDraft(
-            [subject.phase, subject.decision, why, subject.evidence, "approved"], collect(dict.fromkeys(links)) | fields
-        )
+        """The draft that approves a row or renews a decision. Front ends use `Approval`, which checks conflicts."""
+        known = self._existing_decision(row)
+        if known:
+            return self._renewal(known, row.id, given, supersedes)
+        fields = merge(_copied(row.fields), stored(self.root, given))
+        superseded = [self.decision(ref, "approved") for ref in supersedes]
+        # A proposal's own `supersedes` takes effect in the ledger only now that a person sees it.
+        for id in field_items(row, "supersedes"):
+            decision = self.ledger.decision(id)
+            if decision and decision.stands:
+                superseded.append(decision)
+        cells = [row.phase, row.decision, row.why, row.evidence, "approved"]
+        return LedgerDraft(cells, _approval_links(row.id, superseded) | fields)
+
+    def _renewal(self, known: Decision, id: str, given: Mapping[str, object], supersedes: Sequence[str]) -> LedgerDraft:
+        """The draft that approves a decision which the ledger already holds. Errors call it `id`."""
+        if known.ruling_kind == "rejected":
+            raise InputError(f"{id} was rejected on {known.day}. First `declog reopen {id} --why REASON`.")
+        if known.superseded_by:
+            raise InputError(f"{id} was superseded by {known.superseded_by[-1].row.id}. Propose it anew.")
+        fields = merge(_copied(known.fields), stored(self.root, given))
+        if known.status(self.today) == "expired" and fields.get("review") == known.get("review"):
+            raise InputError(f"{id} expired on {known.get('review')}. Renew it with `--review DATE`.")
+        superseded = [self.decision(ref, "approved") for ref in supersedes]
+        if known in superseded:
+            raise InputError(f"{id} cannot supersede itself. Name the decision that it replaces.")
+        row = known.row
+        cells = [row.phase, row.decision, self._reason_in_favour(known), row.evidence, "approved"]
+        return LedgerDraft(cells, _approval_links(known.source, superseded) | fields)
 
     def merged(self, approval: LedgerDraft, approved_id: str, text: str) -> LedgerDraft:
         """One new decision that supersedes an approved one and all that it was to supersede."""
-        old = [approved_id, *items(approval.fields.get("supersedes", ""))]
-        tags = [tag for id in old[1:] for tag in self.decision(id, "approved").each("tags")]
+        other_ids = items(approval.fields.get("supersedes", ""))
+        tags = [tag for id in other_ids for tag in self.decision(id, "approved").each("tags")]
         fields = merge(_copied(approval.fields), collect(("tags", tag) for tag in tags))
+        superseded_ids = [approved_id, *other_ids]
+        links: Fields = {"approves": row_id([*superseded_ids, text]), "supersedes": ", ".join(superseded_ids)}
         phase, _, why, evidence, result = approval.cells
-        source = row_id([*old, text])
-        return LedgerDraft(
-            [phase, text, why, evidence, result], {"approves": source, "supersedes": ", ".join(old)} | fields
-        )
+        return LedgerDraft([phase, text, why, evidence, result], links | fields)
 
-    def rejection(self, row: Row, why: str, barred: bool, lost_to: str | None = None) -> LedgerDraft:
-        known = self._ruled(row)
-        if known and known.ruling_kind == "rejected" and (known.barred or not barred):
+    def rejection(self, row: Row, why: str, do_not_resurface: bool, lost_to: str | None = None) -> LedgerDraft:
+        """A rejected row can be rejected again only to add do-not-resurface."""
+        known = self._existing_decision(row)
+        if known and known.ruling_kind == "rejected" and (known.barred or not do_not_resurface):
             raise InputError(f"{row.id} was already rejected on {known.day}. `declog reopen` ends that.")
-        winner = self.decision(lost_to, "approved").row.id if lost_to else ""
-        source = known.source if known else row.id
-        links = [("rejects", source), ("resurface", "never" if barred else ""), ("for", winner)]
+        links: Fields = {"rejects": known.source if known else row.id}
+        if do_not_resurface:
+            links["resurface"] = "never"
+        if lost_to:
+            links["for"] = self.decision(lost_to, "approved").row.id
         facts = {name: value for name, value in row.fields.items() if name in ("tags", "type", "transcript")}
-        return LedgerDraft([row.phase, row.decision, _reason(why), "", "rejected"], collect(links) | facts)
+        return LedgerDraft([row.phase, row.decision, _reason(why), "", "rejected"], links | facts)
 
     def reopening(self, ref: str, why: str) -> LedgerDraft:
         row = self.decision(ref, "rejected").ruling
@@ -174,16 +196,21 @@ class LedgerService:
     def record(self, draft: LedgerDraft, by: str | None = None) -> Written:
         return write(self.root.ledger_path, draft.cells, draft.fields | {"by": by or current_user(self.root)}, now())
 
-    def _ruled(self, row: Row) -> Decision | None:
+    def _existing_decision(self, row: Row) -> Decision | None:
         known = self.ledger.decision(row.id)
         if known is None and self.trailset.kind(row.trail) != "trail":
             raise InputError(f"{row.id} is an action item, a result or a mark. Name a proposal or a decision.")
         return known
 
-    def _case_for(self, decision: Decision) -> str:
+    def _reason_in_favour(self, decision: Decision) -> str:
         """A rejection's why is the case against, so look for an approval's, or the proposal's own."""
         approvals = [row for row in decision.rows if "approves" in row.fields]
         return next((row.why for row in (*approvals, *self.trailset.find(decision.source))), "")
+
+
+def _approval_links(source: str, superseded: list[Decision]) -> Fields:
+    ids = dict.fromkeys(decision.row.id for decision in superseded)
+    return collect([("approves", source), *(("supersedes", id) for id in ids)])
 
 
 def _copied(fields: Fields) -> Fields:

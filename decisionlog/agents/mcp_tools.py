@@ -77,8 +77,8 @@ class Tools:
         if proposal.blocker:
             raise InputError(resurfaced_message(proposal.blocker))
         advice = [
-            *map(resurfaced_message, proposal.echoes),
-            *(contradiction_message(decision, proposal.written.id, d) for d in proposal.opposed),
+            *map(resurfaced_message, proposal.resurfaced),
+            *(contradiction_message(decision, proposal.written.id, d) for d in proposal.contradictions),
         ]
         return row_data(proposal.written.row(self._root)) | {"warnings": advice}
 

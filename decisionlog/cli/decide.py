@@ -17,16 +17,15 @@ from decisionlog.cli.prompts import (
 from decisionlog.cli.write import subject_arguments
 
 if TYPE_CHECKING:
+    from decisionlog.actions.approve import Approval
     from decisionlog.ledger.conflicts import ResurfacedRejection
 
 
-def _heed(echoes: "list[ResurfacedRejection]") -> None:
+def _print_resurfaced(matches: "list[ResurfacedRejection]") -> None:
     from decisionlog.render.conflict_messages import resurfaced_message
 
-    for echo in echoes:
-        print_stderr(resurfaced_message(echo))
-    if any(echo.blocks for echo in echoes):
-        raise click.exceptions.Exit(FINDINGS)
+    for match in matches:
+        print_stderr(resurfaced_message(match))
 
 
 @click.command(cls=options.CellsFirst)
@@ -46,9 +45,11 @@ def propose(trail: str, phase: str, decision: str, why: str, evidence: str, **fi
 
     proposal = open_ledger_service().propose(trail, [phase, decision, why, evidence], fields, parse_inline_fields=True)
     emit([proposal.written.id])
-    for other in proposal.opposed:
+    for other in proposal.contradictions:
         print_stderr(contradiction_message(decision, proposal.written.id, other))
-    _heed(proposal.echoes)
+    _print_resurfaced(proposal.resurfaced)
+    if proposal.blocker:
+        raise click.exceptions.Exit(FINDINGS)
 
 
 @click.command()
@@ -63,44 +64,54 @@ def approve(row: str, merge: str | None, supersedes: tuple[str, ...], by: str | 
     \b
     $ declog approve 9f2c --owner CFO --review 2027-03-01
     """
-    from decisionlog.render.conflict_messages import contradiction_message
+    from decisionlog.actions.approve import Approval, Blocked
 
     service = open_ledger_service(row, *supersedes)
-    subject = service.find(row)
-    _heed(service.echoes(subject.decision))
-    draft = service.approval(subject, fields, supersedes)
-    require_person(yes)
-    for other in service.opposed(subject.decision, draft.fields):
-        print_stderr(contradiction_message(subject.decision, subject.id, other))
-        choice = "" if yes else ask("[s]upersede it, [m]erge the two, or [D]efer?").lower()[:1]
-        merge = ask("The decision that replaces both:") or merge if choice == "m" else merge
-        if choice == "s" or (choice == "m" and merge):
-            supersedes += (other.row.id,)
-            draft = service.approval(subject, fields, supersedes)
-    if merge:
-        _heed(service.echoes(merge))
-        confirm("Approve this merged decision?", service.describe(service.merged(draft, subject.id, merge)), yes)
-        known = service.ledger.decision(subject.id)
-        first = known.row.id if known and known.stands else service.record(service.approval(subject, fields), by).id
-        emit([service.record(service.merged(draft, first, merge), by).id])
-    else:
-        confirm_and_record(service, draft, "Approve?", by, yes)
+    try:
+        approval = Approval(service, service.find(row), fields, supersedes)
+        _print_resurfaced(approval.resurfaced)
+        require_person(yes)
+        merged_text = _ask_about_contradictions(approval, merge, yes)
+        if merged_text:
+            _print_resurfaced(approval.merge(merged_text))
+    except Blocked as blocked:
+        _print_resurfaced(blocked.resurfaced)
+        raise click.exceptions.Exit(FINDINGS) from None
+    confirm("Approve this merged decision?" if merged_text else "Approve?", approval.describe(), yes)
+    emit([approval.record(by).id])
+
+
+def _ask_about_contradictions(approval: "Approval", merged_text: str | None, yes: bool) -> str | None:
+    """Show each contradiction and, without --yes, ask what to do. Returns the text of a merged decision, if any."""
+    from decisionlog.render.conflict_messages import contradiction_message
+
+    for other in approval.contradictions:
+        print_stderr(contradiction_message(approval.row.decision, approval.row.id, other))
+        if yes:
+            continue
+        choice = ask("[s]upersede it, [m]erge the two, or [D]efer?").lower()[:1]
+        if choice == "m":
+            merged_text = ask("The decision that replaces both:") or merged_text
+        if choice == "s" or (choice == "m" and merged_text):
+            approval.supersede(other)
+    return merged_text
 
 
 @click.command()
 @options.row_argument
 @click.option("--why", required=True, help="The reason, which later runs will read.")
-@click.option("--do-not-resurface", "barred", is_flag=True, help="Block proposals that repeat it.")
+@click.option("--do-not-resurface", is_flag=True, help="Block proposals that repeat it.")
 @options.row_option("--for", "The approved decision that it lost to.")
 @person_options
-def reject(row: str, why: str, barred: bool, by: str | None, yes: bool, **lost: str | None) -> None:
+def reject(row: str, why: str, do_not_resurface: bool, by: str | None, yes: bool, **lost: str | None) -> None:
     """Put a row in the ledger as rejected.
 
     \b
     $ declog reject 9f2c --why "hard to forecast" --do-not-resurface
     """
     service = open_ledger_service(row)
-    confirm_and_record(service, service.rejection(service.find(row), why, barred, lost["for"]), "Reject?", by, yes)
+    draft = service.rejection(service.find(row), why, do_not_resurface, lost["for"])
+    confirm_and_record(service, draft, "Reject?", by, yes)
 
 
 @click.command()
