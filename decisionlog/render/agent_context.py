@@ -1,4 +1,4 @@
-"""What a run should start with. `declog context` must start fast, so this imports little."""
+"""The text of `declog context`, which a run starts with. It must start fast, so this imports little."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from decisionlog.ledger.model import Decision, Ledger
 from decisionlog.ledger.overdue import OverdueItem, overdue
 from decisionlog.redaction import redacted_line
+from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trail.reader import read_ledger
 from decisionlog.trail.row import Row, is_refusal
 
 if TYPE_CHECKING:
@@ -15,14 +17,44 @@ if TYPE_CHECKING:
 BUDGET = 9_500  # agent hosts cut a hook's output at 10,000
 LONG_WAIT = timedelta(days=7)
 _TITLE = "# Decisions in force (declog)"
-_ROOM_FOR_A_CUT = 100
+_CUT_NOTICE_LENGTH = 100
 
 
 class Section(NamedTuple):
+    """One heading of the context, and the items under it."""
+
     title: str
     items: Sequence[Any]  # the ones to keep first
-    word: Callable[[Any], str]  # called only for the items that fit
-    rest: str  # the command that shows whatever is cut
+    format_item: Callable[[Any], str]  # called only for the items that fit
+    command: str  # shows whatever is cut
+
+    @property
+    def word(self) -> Callable[[Any], str]:
+        return self.format_item
+
+
+def gather(
+    root: ProjectPaths, task: str | None, last: int | None, now: datetime, visible: Callable[[Row], bool] | None = None
+) -> list[Section]:
+    """The ledger's sections always, and a trail's only when a task is named."""
+    sections = ledger_sections(Ledger(read_ledger(root).rows), now)
+    if not task:
+        return sections
+    # A task's first run has no trail yet, and its start hook must not fail for that.
+    if not (path := root.to_read(task)).exists():
+        return [*sections, Section("This task", ["It has no trail yet, or its name is misspelt."], str, "")]
+    from decisionlog.config import read_config
+    from decisionlog.render.markdown.feedback import flags
+    from decisionlog.trailset.load import load_trailset
+    from decisionlog.trailset.marks import Marks
+
+    trailset = load_trailset(root, [path])
+    rows = list(filter(visible, trailset.rows))
+    ids = {row.id for row in rows}
+    flagged = [mark for mark, _ in flags(trailset, Marks(trailset)) if visible is None or mark.target in ids]
+    if last is None:
+        last = read_config(root.config).last
+    return sections + task_sections(task, rows, flagged, last, now)
 
 
 def _short(text: str, longest: int = 240) -> str:
@@ -43,11 +75,11 @@ def _approved(decision: Decision) -> str:
     return _short(decision.row.decision) + _because(decision.ruling.why) + _aside(decision.day, *facts, decision.row.id)
 
 
-def _barred(decision: Decision) -> str:
+def _rejected(decision: Decision) -> str:
     return _short(decision.row.decision) + _because(decision.ruling.why) + _aside(f"rejected {decision.day}")
 
 
-def _late(item: OverdueItem) -> str:
+def _overdue(item: OverdueItem) -> str:
     return _short(item.row.decision) + _aside(_short(item.owner, 60), item.lateness, item.row.id)
 
 
@@ -65,8 +97,8 @@ def ledger_sections(ledger: Ledger, now: datetime) -> list[Section]:
     live = [decision for decision in reversed(ledger.decisions) if decision.is_live(today)]
     return [
         Section("Approved by a person", live, _approved, "declog decisions --live"),
-        Section("Rejected: do not resurface", ledger.barred[::-1], _barred, "declog decisions --state rejected"),
-        Section("Overdue", overdue(ledger, today), _late, "declog overdue"),
+        Section("Rejected: do not resurface", ledger.barred[::-1], _rejected, "declog decisions --state rejected"),
+        Section("Overdue", overdue(ledger, today), _overdue, "declog overdue"),
     ]
 
 
@@ -87,23 +119,31 @@ def render(sections: Sequence[Section]) -> str:
     sections = [section for section in sections if section.items]
     if not sections:
         return f"{_TITLE}\n\nNothing is approved, barred or overdue."
-    room = BUDGET - sum(_length(section.title) + _ROOM_FOR_A_CUT for section in sections)
+    room = BUDGET - sum(_length(section.title) + _CUT_NOTICE_LENGTH for section in sections)
     kept: list[list[str]] = [[] for _ in sections]
     for turn in range(max(len(section.items) for section in sections)):
-        for section, mine in zip(sections, kept, strict=True):
-            if len(mine) == turn < len(section.items):
-                line = f"- {section.word(section.items[turn])}"
-                if _length(line) < room:
-                    mine.append(line)
-                    room -= _length(line) + 1
+        for section, shown in zip(sections, kept, strict=True):
+            # A section drops out when it has no more items, or once one of them did not fit.
+            if turn >= len(section.items) or len(shown) < turn:
+                continue
+            line = f"- {section.format_item(section.items[turn])}"
+            if _length(line) < room:
+                shown.append(line)
+                room -= _length(line) + 1
     lines = [_TITLE]
-    for section, mine in zip(sections, kept, strict=True):
-        lines += ["", f"## {section.title}", *mine]
-        if cut := len(section.items) - len(mine):
-            lines.append(f"({cut:,} more cut to fit; see `{section.rest}`)")
+    for section, shown in zip(sections, kept, strict=True):
+        lines += ["", f"## {section.title}", *shown]
+        if cut := len(section.items) - len(shown):
+            lines.append(f"({cut:,} more cut to fit; see `{section.command}`)")
     return "\n".join(lines)
 
 
+def context_data(sections: Sequence[Section]) -> dict[str, object]:
+    """For `--json`: the text, and every section with nothing cut."""
+    whole = [{"title": section.title, "items": list(map(section.format_item, section.items))} for section in sections]
+    return {"context": render(sections), "sections": whole}
+
+
 def _length(text: str) -> int:
-    """As JavaScript counts, since the hosts are written in it."""
+    """The length in UTF-16 units, which is how agent hosts, written in JavaScript, count."""
     return len(text.encode("utf-16-le", "replace")) // 2

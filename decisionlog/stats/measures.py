@@ -12,12 +12,15 @@ from decisionlog.stats.frame import categories, to_frame
 from decisionlog.trail.fields import RATINGS
 from decisionlog.trail.outcome import OUTCOMES
 from decisionlog.trail.row import Row
+from decisionlog.trailset.filters import Filters
 
 Data = dict[str, Any]
+_NO_FILTERS = Filters()
 _BANDS = {"low": 0.5, "medium": 0.8, "high": 1.01}  # each band's upper bound, not included
 
 
-def measure(context: CheckContext, rows: Sequence[Row]) -> Data:
+def measure(context: CheckContext, rows: Sequence[Row], filters: Filters = _NO_FILTERS) -> Data:
+    rows = filters.apply(rows)
     frame = _decisions(context, decisions_among(context.trailset, context.ledger, rows))
     waits = frame["wait"].dropna()
     return {

@@ -1,16 +1,21 @@
-"""Rows and findings as JSON, for programs."""
+"""Rows, findings and decisions as JSON, for programs."""
 
 import json
 from collections.abc import Iterator
+from datetime import date
 from typing import TYPE_CHECKING
 
+from decisionlog.render.decision_facts import current_actions, rationale, rejected_alternatives
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import stamp
 
 if TYPE_CHECKING:
     from decisionlog.checks.engine import CheckResult
     from decisionlog.checks.finding import Finding
+    from decisionlog.ledger.model import ActionItem, Decision
+    from decisionlog.ledger.overdue import OverdueItem
     from decisionlog.search.recall import Recalled
+    from decisionlog.trailset.runs import Run
 
 ROW_KEYS = (
     *("id", "trail", "line", "ts", "time", "phase", "decision", "why", "evidence", "result", "fields"),
@@ -31,18 +36,90 @@ def finding_data(finding: "Finding") -> dict[str, object]:
     return {key: getattr(finding, key) for key in _FINDING_KEYS}
 
 
+def run_data(run: "Run") -> dict[str, object]:
+    return {"trail": run.last.trail, "rows": len(run.rows), "outcome": run.last.outcome, "ending": run.ending}
+
+
+def check_data(check_result: "CheckResult", *, cleared: bool = False) -> dict[str, object]:
+    """All of `declog check --json`. `cleared` also lists the findings that a reviewer cleared."""
+    from decisionlog.render.terminal.findings import runs_of
+
+    findings = check_result.all if cleared else check_result.open
+    return {
+        "findings": [finding_data(finding) for finding in findings],
+        "evidence": evidence_data(check_result),
+        "runs": [run_data(run) for _, run in runs_of(check_result)],
+    }
+
+
 def evidence_data(check_result: "CheckResult") -> Iterator[dict[str, object]]:
     from decisionlog.redaction import mask
 
     context = check_result.context
-    for row in (row for trail in context.trails for row in context.rows(trail)):
-        for found in context.resolver.evidence(row):
-            place = {"trail": row.trail, "line": row.line, "row": row.id, "kind": found.pointer.kind}
-            yield place | {
-                "text": mask(found.pointer.text),
-                "status": found.status,
-                "detail": mask(found.detail),
+    rows = (row for trail in context.trails for row in context.rows(trail))
+    for row in rows:
+        for evidence in context.resolver.evidence(row):
+            yield {
+                "trail": row.trail,
+                "line": row.line,
+                "row": row.id,
+                "kind": evidence.pointer.kind,
+                "text": mask(evidence.pointer.text),
+                "status": evidence.status,
+                "detail": mask(evidence.detail),
             }
+
+
+def decision_data(decision: "Decision", today: date) -> dict[str, object]:
+    status = decision.status(today)
+    latest = decision.completion or decision.ruling
+    return row_data(decision.row) | {
+        "why": rationale(decision),
+        "result": latest.result,
+        "outcome": latest.outcome,
+        "fields": decision.fields,
+        "state": status,
+        "status": status,
+        "source": decision.source,
+        "owner": decision.get("owner") or None,
+        "tags": decision.each("tags"),
+        "do_not_resurface": decision.barred,
+        "supersedes": [other.row.id for other in decision.supersedes],
+        "superseded_by": [other.row.id for other in decision.superseded_by],
+        "actions": [_action_data(action) for action in current_actions(decision)],
+        "rejected": [_rejected_data(other) for other in rejected_alternatives(decision)],
+    }
+
+
+def _action_data(action: "ActionItem") -> dict[str, object]:
+    return {
+        "id": action.row.id,
+        "action": action.row.decision,
+        "owner": action.owner,
+        "due": action.due and str(action.due),
+        "done": action.done is not None,
+        "result": action.done.result if action.done else None,
+    }
+
+
+def _rejected_data(decision: "Decision") -> dict[str, object]:
+    return {
+        "id": decision.row.id,
+        "decision": decision.row.decision,
+        "why": rationale(decision),
+        "do_not_resurface": decision.barred,
+    }
+
+
+def overdue_data(item: "OverdueItem") -> dict[str, object]:
+    return {
+        "kind": item.kind,
+        "id": item.row.id,
+        "decision": item.row.decision,
+        "owner": item.owner or None,
+        "date": str(item.date),
+        "days_late": item.days,
+    }
 
 
 def json_lines(document: dict[str, object]) -> Iterator[str]:
@@ -51,14 +128,17 @@ def json_lines(document: dict[str, object]) -> Iterator[str]:
     Everything is ASCII, which keeps control characters away from a terminal.
     """
     yield "{"
-    for at, (key, value) in enumerate(document.items(), 1):
-        comma = "," if at < len(document) else ""
+    for number, (key, value) in enumerate(document.items(), 1):
+        comma = "," if number < len(document) else ""
         if isinstance(value, list | Iterator):
-            held = f"{json.dumps(key)}: ["
-            for number, item in enumerate(value):
-                yield held + ("," if number else "")
-                held = "  " + json.dumps(item)
-            yield held
+            # Each line waits for the next item, which shows whether it needs a comma.
+            line = f"{json.dumps(key)}: ["
+            separator = ""
+            for item in value:
+                yield line + separator
+                line = "  " + json.dumps(item)
+                separator = ","
+            yield line
             yield "]" + comma
         else:
             yield f"{json.dumps(key)}: {json.dumps(value)}{comma}"
