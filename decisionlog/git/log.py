@@ -8,9 +8,14 @@ from decisionlog.git.repo import Repo
 
 _FORMAT = "--format=%H%x00%at%x00%ct%x00%an%x00%ae%x00%P%x00%s"
 _RAW = ("--raw", "--no-abbrev", "--no-renames", "--root", "-z", "--format=%x01%H %P")
+_FIELDS = 7  # in _FORMAT
+_MOST_COMMITS = "--max-count=50000"
+_LATEST_SECOND = 2**37  # git accepts dates that datetime cannot hold
 
 
 class Commit(NamedTuple):
+    """A commit's id, dates, author, parents and subject line."""
+
     sha: str
     authored: datetime
     committed: datetime
@@ -31,18 +36,45 @@ class Change(NamedTuple):
 
 
 def commits(repo: Repo, *selection: str, paths: Sequence[str] = ()) -> list[Commit]:
-    """Oldest first."""
-    arguments = ("--literal-pathspecs", "log", "-z", "--reverse", _FORMAT, *selection, "--", *paths)
-    return _commits(repo.run(*arguments)) if repo.head else []
+    """The commits that these `git log` arguments select, oldest first."""
+    if not repo.head:
+        return []
+    return _commits(repo.run("--literal-pathspecs", "log", "-z", "--reverse", _FORMAT, *selection, "--", *paths))
+
+
+def main_line(repo: Repo) -> list[Commit]:
+    """HEAD and its first parents, oldest first."""
+    return commits(repo, "--first-parent", _MOST_COMMITS, "HEAD")
+
+
+def non_merge_commits(repo: Repo, after: str | None = None) -> list[Commit]:
+    """HEAD's history without merges, oldest first. With `after`, only what that commit does not have."""
+    selection = f"{after}..HEAD" if after else "HEAD"
+    return commits(repo, "--no-merges", _MOST_COMMITS, selection)
+
+
+def commits_between(repo: Repo, start: str, end: str) -> list[Commit]:
+    """The newest 5,000 commits in `start..end`, parents before children."""
+    return commits(repo, "--topo-order", "--max-count=5000", f"{start}..{end}")
+
+
+def last_commit_of(repo: Repo, path: str) -> Commit | None:
+    """The newest commit that changed this file."""
+    found = commits(repo, "-1", "HEAD", paths=[path])
+    return found[0] if found else None
 
 
 def describe(repo: Repo, shas: Iterable[str]) -> dict[str, Commit]:
+    """The commits with these ids, by id."""
     lines = [f"{sha}\n" for sha in set(shas)]
-    text = repo.run("log", "-z", "--no-walk", "--stdin", _FORMAT, lines=lines) if lines else ""
+    if not lines:
+        return {}
+    text = repo.run("log", "-z", "--no-walk", "--stdin", _FORMAT, lines=lines)
     return {commit.sha: commit for commit in _commits(text)}
 
 
 def changed_paths(repo: Repo, shas: Sequence[str]) -> dict[str, list[str]]:
+    """The files that each of these commits changed."""
     paths: dict[str, list[str]] = {sha: [] for sha in shas}
     if shas:
         text = repo.run("log", "--no-walk", "--stdin", *_RAW, lines=(f"{sha}\n" for sha in shas))
@@ -51,33 +83,47 @@ def changed_paths(repo: Repo, shas: Sequence[str]) -> dict[str, list[str]]:
     return paths
 
 
-def file_changes(repo: Repo, pathspecs: Sequence[str]) -> list[Change]:
-    """Every change to these files, parents before children, on both sides of every merge."""
+def file_changes(repo: Repo, suffix: str, paths: Iterable[str]) -> list[Change]:
+    """Every change to these paths and to files with this suffix, in any letter case.
+
+    Parents come before children, and a merge is compared with each of its parents.
+    """
     if not repo.head:
         return []
+    pathspecs = [f":(icase)*{suffix}"]
+    pathspecs += [f":(literal){path}" for path in paths if not path.lower().endswith(suffix)]
     walk = ("--full-history", "--topo-order", "--reverse", "-m")
-    return list(_changes(repo.run("-c", "log.diffMerges=separate", "log", *walk, *_RAW, "HEAD", "--", *pathspecs)))
+    text = repo.run("-c", "log.diffMerges=separate", "log", *walk, *_RAW, "HEAD", "--", *pathspecs)
+    return list(_changes(text))
 
 
 def _commits(text: str) -> list[Commit]:
     parts = text.split("\0")
-    return [
-        Commit(sha, _time(authored), _time(committed), author, email, tuple(parents.split()), subject)
-        for sha, authored, committed, author, email, parents, subject in zip(*[iter(parts)] * 7, strict=False)
-    ]
+    found = []
+    for start in range(0, len(parts) - _FIELDS + 1, _FIELDS):
+        sha, authored, committed, author, email, parents, subject = parts[start : start + _FIELDS]
+        found.append(Commit(sha, _time(authored), _time(committed), author, email, tuple(parents.split()), subject))
+    return found
 
 
 def _time(seconds: str) -> datetime:
-    return datetime.fromtimestamp(min(int(seconds or 0), 2**37), UTC)
+    return datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC)
 
 
 def _changes(text: str) -> Iterator[Change]:
     parts = iter(text.split("\0"))
-    commit, parents = "", [""]
+    commit = ""
+    parents: list[str] = []
     for part in parts:
         part = part.lstrip("\n")
         if part.startswith("\x01"):
             commit, *parents = part[1:].split()
         elif part.startswith(":"):
-            old, new = (sha if sha.strip("0") else None for sha in part.split()[2:4])
-            yield Change(commit, len(parents) > 1, next(parts), old, new)
+            _old_mode, _new_mode, old, new, *_ = part.split()
+            path = next(parts)
+            yield Change(commit, len(parents) > 1, path, _blob_or_none(old), _blob_or_none(new))
+
+
+def _blob_or_none(sha: str) -> str | None:
+    """Git writes an id of zeros for a file that is absent."""
+    return sha if sha.strip("0") else None

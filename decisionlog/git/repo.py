@@ -9,23 +9,30 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from decisionlog.errors import SystemFault
 
+ObjectKind = Literal["blob", "tree", "commit", "tag"]
+
 
 class Object(NamedTuple):
+    """An entry in git's object store: a file's contents, a folder, a commit or a tag."""
+
     sha: str
-    kind: str  # blob, tree, commit or tag
+    kind: ObjectKind
     size: int
 
 
 class NoRepo(Exception):
-    """Why git cannot be asked here."""
+    """There is no usable repository here. The message says why."""
 
 
 class Repo:
-    """Read-only unless a method says otherwise, and safe to share between threads."""
+    """A git repository. It is safe to share between threads, and only `stage` and `move` write to it.
+
+    `ask`, `run`, `start_of` and `lookup` take git's own syntax, and are for this package alone.
+    """
 
     def __init__(self, root: Path) -> None:
         if not (root / ".git").exists():
@@ -45,7 +52,8 @@ class Repo:
         self._objects: dict[str, Object | None] = {}
         status, out, error = self._run(["rev-parse", "--is-shallow-repository"])
         if status:
-            raise NoRepo(f"git refuses this folder ({error.splitlines()[0] if error else status})")
+            reason = error.splitlines()[0] if error else status
+            raise NoRepo(f"git refuses this folder ({reason})")
         self.shallow = out.strip() == b"true"
         self.head = self.revision("HEAD")
 
@@ -69,11 +77,11 @@ class Repo:
         return result
 
     def ask(self, *args: str, lines: Iterable[str] | None = None) -> str:
-        """A command's output, where no output is as good an answer as a failure."""
+        """A command's output. A failure is ignored, and usually gives an empty string."""
         return os.fsdecode(self._run(list(args), lines)[1])
 
     def run(self, *args: str, lines: Iterable[str] | None = None) -> str:
-        """A command's output, where a failure must not pass for an empty answer."""
+        """A command's output. A failure raises `SystemFault`."""
         status, out, error = self._run(list(args), lines)
         if status:
             raise SystemFault(f"git failed: {error.strip()[:500]} Fix that and run this again.")
@@ -89,11 +97,12 @@ class Repo:
         return data
 
     def lookup(self, name: str) -> Object | None:
+        """The object with this name. Answers come from one long-lived process, and are cached."""
         if name not in self._objects:
             with self._lock:
                 try:
                     sha, kind, size = self._git.get_object_header(name)
-                    self._objects[name] = Object(os.fsdecode(sha), os.fsdecode(kind), size)
+                    self._objects[name] = Object(os.fsdecode(sha), cast(ObjectKind, os.fsdecode(kind)), size)
                 except (ValueError, OSError) as error:
                     if "missing" not in str(error):
                         self._git.clear_cache()  # the process may have died, or be out of step
@@ -105,13 +114,26 @@ class Repo:
         found = self.lookup(f"{hex}^{{commit}}") if re.fullmatch(r"[0-9a-f]{4,40}", hex) else None
         return found.sha if found else None
 
+    def first_parent(self, commit: str) -> str | None:
+        parent = self.lookup(f"{commit}^")
+        return parent.sha if parent else None
+
+    def blob(self, sha: str) -> Object | None:
+        """The file contents with this id, if this clone has them."""
+        found = self.lookup(sha)
+        if found and found.kind == "blob":
+            return found
+        return None
+
     def at(self, commit: str | None, path: str) -> Object | None:
+        """The file or folder at this path in a commit."""
         # "HEAD:../x" would kill the process that answers these.
         if not commit or not path.isprintable() or {"..", ".", ""} & set(path.split("/")):
             return None
         return self.lookup(f"{commit}:{path}")
 
     def read(self, blob: Object, limit: int) -> bytes:
+        """Up to `limit` bytes of a file's contents."""
         if blob.size > limit:
             return self.start_of(limit, "cat-file", "blob", blob.sha)
         with self._lock:
@@ -121,6 +143,48 @@ class Repo:
     def revision(self, ref: str) -> str | None:
         """The commit that a branch, tag or other name stands for."""
         return self.ask("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}").strip() or None
+
+    def is_regular_file(self, commit: str, path: str) -> bool:
+        """False for a link, a folder, a submodule or a path that the commit lacks."""
+        return self.ask("ls-tree", commit, "--", f":(literal){path}").startswith("100")
+
+    def folder_names(self, tree: Object, limit: int) -> list[str]:
+        """The names in a folder, from up to `limit` bytes of its listing. A subfolder's name ends in a slash."""
+        listing = self.start_of(limit, "ls-tree", tree.sha).decode("utf-8", "replace")
+        names = []
+        for line in filter(None, listing.split("\n")):
+            facts, _, name = line.partition("\t")
+            names.append(f"{name}/" if " tree " in facts else name)
+        return names
+
+    def short_id(self, commit: str) -> str:
+        return self.ask("rev-parse", "--short", commit).strip()
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        """The commit where two lines of history parted. None if this clone does not have it."""
+        return self.ask("merge-base", one, other).strip() or None
+
+    def ids_between(self, start: str, end: str) -> list[str]:
+        """The ids of the commits in `start..end`, newest first."""
+        return self.run("rev-list", f"{start}..{end}").split()
+
+    def recent_tips(self) -> list[str]:
+        """What the 200 most recently changed branches and tags point at."""
+        return self.ask("for-each-ref", "--count=200", "--sort=-committerdate", "--format=%(objectname)").split()
+
+    def changed_since(self, commit: str) -> set[str]:
+        """Tracked files that differ between this commit and the work tree."""
+        names = self.run("diff", "--name-only", "--no-renames", "-z", commit, "--")
+        return set(names.split("\0")) - {""}
+
+    def stage(self, paths: Iterable[str]) -> None:
+        """Add these paths to the index, even if git ignores them."""
+        options = ("--force", "--pathspec-from-file=-", "--pathspec-file-nul")
+        self.run("--literal-pathspecs", "add", *options, lines=(f"{path}\0" for path in paths))
+
+    def move(self, source: Path, target: Path) -> None:
+        """Move a tracked file, and stage the move."""
+        self.run("--literal-pathspecs", "mv", "--", str(source), str(target))
 
     def _paths(self, *args: str) -> list[str]:
         return [path for path in self.ask(*args).split("\0") if path]
@@ -141,26 +205,21 @@ class Repo:
     @cached_property
     def deleted(self) -> frozenset[str]:
         """Files that recent commits deleted or moved away."""
-        options = (
-            "--diff-filter=D",
-            "--no-renames",
-            "--name-only",
-            "--format=",
-            "-z",
-            "--no-walk",
-            "--stdin",
-        )
-        recent = self.ask("rev-list", "--max-count=3000", "--no-merges", "HEAD", "--").splitlines(True)
-        return frozenset(self.ask("log", *options, lines=recent).split("\0") if recent else ()) - {""}
+        recent = self.ask("rev-list", "--max-count=3000", "--no-merges", "HEAD", "--").splitlines(keepends=True)
+        if not recent:
+            return frozenset()
+        options = ("--diff-filter=D", "--no-renames", "--name-only", "--format=", "-z", "--no-walk", "--stdin")
+        return frozenset(self.ask("log", *options, lines=recent).split("\0")) - {""}
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Which of these paths git ignores, whether or not they exist."""
-        rest, found = list(paths), set()
+        rest = list(paths)
+        found: set[str] = set()
         while rest:
             options = ["check-ignore", "-z", "--stdin", "--verbose", "--non-matching"]
             answer = self.ask(*options, lines=(f"./{path}\0" for path in rest)).split("\0")
-            patterns = answer[2:-1:4]
-            found |= {path for path, rule in zip(rest, patterns, strict=False) if rule and rule[0] != "!"}
+            patterns = answer[2:-1:4]  # each answer is: source, line, pattern, path
+            found |= {path for path, pattern in zip(rest, patterns, strict=False) if pattern and pattern[0] != "!"}
             rest = rest[len(patterns) + 1 :]  # git stops at a path behind a link or in a submodule
         return found
 
@@ -170,7 +229,7 @@ class Repo:
 
 @contextmanager
 def open_repo(root: Path) -> Iterator[Repo | None]:
-    """None where git cannot be asked."""
+    """The repository at this root, closed afterwards. None if there is none, or git does not work."""
     try:
         repo = Repo(root)
     except NoRepo:

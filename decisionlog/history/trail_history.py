@@ -44,8 +44,7 @@ class TrailHistory:
         self._root, self._trailset, self._scope, self._versions = root, trailset, scope, Versions(repo)
         self._audit = root.name(root.audit)
         self._watched = {name for name in trailset.by_name if name and not PurePosixPath(name).is_absolute()}
-        others = [f":(literal){name}" for name in self._watched if not name.lower().endswith(".tsv")]
-        changes = file_changes(repo, [":(icase)*.tsv", *others])
+        changes = file_changes(repo, ".tsv", self._watched)
         self._watched |= {change.path for change in changes if self._is_trail_place(change.path)}
         changes += self._work_tree(repo, {change.path for change in changes})
         steps = self._follow_renames(changes)

@@ -35,8 +35,8 @@ class Versions:
 
     def _get(self, path: str, sha: str) -> Version | None:
         """None if the blob is not a trail, or is not in this clone."""
-        blob = self._repo.lookup(sha)
-        if blob is None or blob.kind != "blob" or blob.size > MAX_BYTES:
+        blob = self._repo.blob(sha)
+        if blob is None or blob.size > MAX_BYTES:
             return None
         if path in self._newest:
             data, ends, trail = self._newest[path]
