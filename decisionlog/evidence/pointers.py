@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 MOST_POINTERS = 200
 _LONGEST = 1024
@@ -44,15 +44,21 @@ _BEFORE_COMMITS = ("commit", "commits", "committed", "sha", "rev", "revision", "
 _NOT_COMMITS = r"(?i)sha-?(256|512)|md5|digest|hash|checksum|ids?|agent|run|job|session|row|trace|request" \
     r"|container|image|etag|uuid|token|seed|colou?r|supersedes|resolves"  # fmt: skip
 
+PointerKind = Literal["path", "commit", "pr", "url", "command", "text"]
+
 
 class Pointer(NamedTuple):
-    kind: str  # path, commit, pr, url, command or text
+    """One thing that an evidence cell names, as it was written."""
+
+    kind: PointerKind
     text: str
-    target: str = ""  # the path without its lines or anchor, or the last commit of a range
+    target: str = ""  # the path without its lines or anchor, or the last commit id that is written
     lines: tuple[tuple[int, int], ...] = ()
     anchor: str = ""  # a heading, test or symbol inside the file
     sure: bool = True  # False where finding nothing proves nothing: an argument, or bare hex
     lead: str = ""  # the words before it, which may be the start of a path with spaces
+    range_start: str = ""  # in a range of commits, the id before the dots
+    range_end: str = ""  # and the id after them, or "HEAD"
 
 
 def find_pointers(cell: str) -> list[Pointer]:
@@ -129,7 +135,10 @@ def _commit(word: str, previous: str, announced: bool) -> Pointer | None:
     if not (announced or (likely and not re.fullmatch(r"\d+e\d{1,2}", sha)) or (match[2] and not sha.isdigit())):
         return None
     sure = announced or len(sha) == 40 or bool(match[2]) or not previous
-    return Pointer("commit", word, sha if match[2] in (None, "HEAD") else match[2], sure=sure)
+    if not match[2]:
+        return Pointer("commit", word, sha, sure=sure)
+    target = sha if match[2] == "HEAD" else match[2]
+    return Pointer("commit", word, target, range_start=sha, range_end=match[2])
 
 
 def _path(word: str, lead: str) -> Pointer | None:

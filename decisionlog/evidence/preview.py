@@ -7,10 +7,12 @@ import warnings
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 
 from decisionlog.evidence import excerpts
+from decisionlog.evidence.pointers import Pointer
 from decisionlog.evidence.resolver import Evidence, EvidenceResolver, pointers_of
+from decisionlog.git import patches
 from decisionlog.git.repo import Repo
 from decisionlog.trail.cells import clean
 from decisionlog.trail.row import Row
@@ -23,17 +25,21 @@ _LOGS = (".log", ".out")
 _MOST_LINES = 2000
 _LARGEST_BLOB = 32 * 1024 * 1024
 _MOST_PIXELS = 25_000_000
-# A repository's settings can name programs for git to run on a diff.
-_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv")
+_SUMMARY_BYTES = 2**16
+
+PreviewKind = Literal["source", "log", "patch", "listing", "picture", "none"]
 
 
 class Preview(NamedTuple):
-    kind: str  # source, log, patch, listing, picture or none
+    """The part of a piece of evidence that is shown beside its row."""
+
+    kind: PreviewKind
     lines: Sequence[str] = ()  # safe to draw
     note: str = ""  # what was left out, or why there is nothing to show
     first: int | None = None  # the number of the first line, where lines have numbers
     cited: tuple[tuple[int, int], ...] = ()
     picture: "Image | None" = None
+    partial: bool = False  # the file holds more than is shown: more lines, or the picture at full size
 
 
 def preview(resolver: EvidenceResolver, found: Evidence) -> Preview:
@@ -58,34 +64,63 @@ def since_then(resolver: EvidenceResolver, row: Row, found: Evidence) -> Preview
         return Preview("none", note="Without git there is no earlier version to compare with.")
     cited = (repo.commit(pointer.target) for pointer in pointers_of(row) if pointer.kind == "commit")
     then = found.commit or next(filter(None, cited), None) or resolver.commit_before(row.time)
-    paths = [f":(literal){path}" for path in found.matches[:200] or [found.path] if repo.at(then, path)]
+    paths = [path for path in found.matches[:200] or [found.path] if repo.at(then, path)]
     if not (then and paths):
         return Preview("none", note="Git has no version of it from the time of the row.")
-    patch = _patch(repo, "diff", *_PLAIN_DIFF, then, "--", *paths)
+    patch = _patch(patches.work_tree_patch(repo, then, paths, excerpts.WINDOW_BYTES))
     if not patch.lines:
         return Preview("none", note=f"The same now as in {then[:7]}.")
     return patch._replace(lines=[f"From {then[:7]} to now", *patch.lines])
 
 
+def commit_summary(repo: Repo, commit: str) -> bytes:
+    """A commit's subject and the names of its files, without their contents."""
+    return patches.commit_summary(repo, commit, _SUMMARY_BYTES)
+
+
+def read_committed(repo: Repo, commit: str, path: str, limit: int) -> bytes | None:
+    """A whole file as it was in a commit. None for a link, a folder or a file over `limit` bytes."""
+    blob = repo.at(commit, path)
+    if blob is None or blob.kind != "blob" or blob.size > limit:
+        return None
+    if not repo.is_regular_file(commit, path):
+        return None
+    return repo.read(blob, limit)
+
+
+def read_on_disk(root: Path, path: str, limit: int) -> bytes | None:
+    """A whole regular file under `root`. None if it is unreadable, behind a link or over `limit` bytes."""
+    file = root / path
+    try:
+        # A link anywhere on the way makes the two spellings differ.
+        if os.path.realpath(file) != str(file) or not file.is_relative_to(root):
+            return None
+        if not file.is_file() or file.stat().st_size > limit:
+            return None
+        return file.read_bytes()
+    except OSError:
+        return None
+
+
+def cited_lines(file: BinaryIO, size: int, pointer: Pointer) -> tuple[tuple[int, int], ...]:
+    """The line ranges that a pointer gives, or else the line that holds its anchor."""
+    if pointer.lines:
+        return pointer.lines
+    if line := excerpts.line_of(file, size, pointer.anchor):
+        return ((line, line),)
+    return ()
+
+
 def _commit(repo: Repo, found: Evidence, sha: str) -> Preview:
-    start, dots, end = found.pointer.text.partition("..")
-    if dots and (first := repo.commit(start)):
-        span = f"{first}..{'HEAD' if end.endswith('HEAD') else sha}"
-        subjects = _patch(repo, "log", "--no-color", "--no-show-signature", "-50", "--format=%h %s", span, "--")
-        patch = _patch(repo, "diff", *_PLAIN_DIFF, span.replace("..", "..."), "--")
-        return patch._replace(lines=[*subjects.lines, "", *patch.lines])
-    shape = (
-        "--format=%s%n%an · %ad%+b",
-        "--date=format:%b %d %H:%M %z",
-        "--no-show-signature",
-        "--shortstat",
-        "--patch",
-    )
-    return _patch(repo, "show", *_PLAIN_DIFF, *shape, "-m", "--first-parent", sha, "--")
+    limit = excerpts.WINDOW_BYTES
+    if not found.range_start:
+        return _patch(patches.commit_patch(repo, sha, limit))
+    subjects = _patch(patches.range_subjects(repo, found.range_start, sha, limit))
+    patch = _patch(patches.range_patch(repo, found.range_start, sha, limit))
+    return patch._replace(lines=[*subjects.lines, "", *patch.lines])
 
 
-def _patch(repo: Repo, *command: str) -> Preview:
-    data = repo.start_of(excerpts.WINDOW_BYTES, *command)
+def _patch(data: bytes) -> Preview:
     lines = excerpts.safe_lines(data, _MOST_LINES)
     cut = len(data) == excerpts.WINDOW_BYTES or len(lines) == _MOST_LINES
     return Preview("patch", lines, "The patch goes on; git has the rest." if cut else "")
@@ -100,9 +135,7 @@ def _path(resolver: EvidenceResolver, found: Evidence) -> Preview:
     repo, path = resolver.repo, resolver.root.path / found.path
     then = repo.at(found.commit, found.path) if repo else None
     if repo and then and then.kind == "tree":
-        data = repo.start_of(excerpts.WINDOW_BYTES, "ls-tree", then.sha)
-        entries = (line.partition("\t") for line in data.decode("utf-8", "replace").split("\n") if line)
-        return _listing([name + ("/" if " tree " in facts else "") for facts, _, name in entries])
+        return _listing(repo.folder_names(then, excerpts.WINDOW_BYTES))
     # A large file that has not changed is read from the disk, where any line of it is within reach.
     if repo and then and then.kind == "blob" and (then.size <= _LARGEST_BLOB or found.status != "found"):
         data = repo.read(then, _LARGEST_BLOB)
@@ -125,16 +158,14 @@ def _on_disk(path: Path, found: Evidence) -> Preview:
 
 
 def _file(file: BinaryIO, size: int, found: Evidence) -> Preview:
-    pointer, ending = found.pointer, Path(found.path).suffix.lower()
+    ending = Path(found.path).suffix.lower()
     if not size:
         return Preview("none", note="An empty file.")
     if ending in PICTURES:
         return _picture(file, size)
     if 0 in file.read(min(size, 8192)):
         return Preview("none", note=f"A binary file of {size:,} bytes.")
-    cited = pointer.lines
-    if not cited and (line := excerpts.line_of(file, size, pointer.anchor)):
-        cited = ((line, line),)
+    cited = cited_lines(file, size, found.pointer)
     if ending in _LOGS and not cited:
         end = excerpts.ending(file, size)
         return Preview("log", end.lines, "" if end.first == 1 else f"The end of {size:,} bytes.", end.first)
@@ -143,19 +174,20 @@ def _file(file: BinaryIO, size: int, found: Evidence) -> Preview:
     if part is None:
         reach = f"the {min(size, excerpts.SCAN_BYTES):,} bytes read" if size >= _LARGEST_BLOB else "the file"
         return Preview("none", note=f"Line {wanted:,} is not in {reach}.")
-    return Preview("source", part.lines, "The file goes on; e opens it." if part.more else "", part.first, cited)
+    note = "The file goes on." if part.more else ""
+    return Preview("source", part.lines, note, part.first, cited, partial=part.more)
 
 
 def _picture(file: BinaryIO, size: int) -> Preview:
     from PIL import Image
 
-    too_large = Preview("none", note="A picture too large to draw here; e opens it.")
+    too_large = Preview("none", note="A picture too large to draw here.", partial=True)
     try:
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(file, formats=("PNG", "JPEG", "GIF", "WEBP", "BMP"))
         if size > _LARGEST_BLOB or image.width * image.height > _MOST_PIXELS:
             return too_large
-        note = f"{image.width} × {image.height}; e opens it."
+        note = f"{image.width} × {image.height}."
         image.thumbnail((600, 600))
         small = image.convert("RGBA")
     except Image.DecompressionBombError:
@@ -163,4 +195,4 @@ def _picture(file: BinaryIO, size: int) -> Preview:
     except (OSError, ValueError, SyntaxError):
         return Preview("none", note="Not a picture that can be read.")
     on_white = Image.alpha_composite(Image.new("RGBA", small.size, "white"), small)
-    return Preview("picture", note=note, picture=on_white.convert("RGB"))
+    return Preview("picture", note=note, picture=on_white.convert("RGB"), partial=True)

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from decisionlog.evidence.commit_ranges import head_at, written_by
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
 from decisionlog.evidence.pointers import Pointer, find_pointers
-from decisionlog.git.log import Commit, commits
+from decisionlog.git.log import Commit, commits_between, main_line
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
 from decisionlog.history.versions import blob_id
@@ -29,14 +30,19 @@ _NOT_CHECKED = {
     "text": "prose points at nothing that can be checked",
 }
 
+EvidenceStatus = Literal["found", "changed", "local", "missing", "unchecked"]
+
 
 class Evidence(NamedTuple):
+    """A pointer, and what was found where it points."""
+
     pointer: Pointer
-    status: str  # found, changed, local, missing or unchecked
+    status: EvidenceStatus
     detail: str
     path: str = ""  # from the root, or absolute outside it
     commit: str | None = None  # a commit pointer's full id, or where a path was read; None means on disk
     matches: tuple[str, ...] = ()  # the files that a glob or braces stand for
+    range_start: str | None = None  # for a range of commits, its first commit's full id; `commit` is its last
 
 
 _parsed = lru_cache(maxsize=20_000)(find_pointers)
@@ -62,6 +68,7 @@ class EvidenceResolver:
         self._found = lru_cache(maxsize=50_000)(self._at_or_on_disk)
         self._since = lru_cache(maxsize=50_000)(self._change_since)
         self._line_count = lru_cache(maxsize=50_000)(self._count_lines)
+        self._between = lru_cache(maxsize=256)(self._commits_between)
 
     def prefetch(self, rows: Iterable[Row]) -> None:
         """Call before judging many rows, to put git's questions in one batch."""
@@ -86,6 +93,21 @@ class EvidenceResolver:
                 judged.append(self._other(row, pointer))
         return judged
 
+    def commits_covered(self, row: Row, pointer: Pointer) -> list[str]:
+        """The full ids of the commits that a pointer in this row names, oldest first.
+
+        A range includes both of its ends, and `HEAD` means HEAD as of the row. Other kinds of pointer cover nothing.
+        """
+        if pointer.kind != "commit":
+            return []
+        start, end = self._ends(row, pointer)
+        if not end:
+            return []
+        if not start or start == end:
+            return [end]
+        between = [commit.sha for commit in self._between(start, end)]
+        return list(dict.fromkeys([start, *between, end]))
+
     def commit_of(self, row: Row) -> str | None:
         """The commit that added the row; None if it is not committed."""
         return self._history.added.get(row.id)
@@ -96,7 +118,7 @@ class EvidenceResolver:
 
     @cached_property
     def _timeline(self) -> list[Commit]:
-        line = commits(self.repo, "--first-parent", "--max-count=50000", "HEAD") if self.repo else []
+        line = main_line(self.repo) if self.repo else []
         return sorted(line, key=lambda commit: commit.committed)
 
     @cached_property
@@ -114,11 +136,26 @@ class EvidenceResolver:
         return Evidence(pointer, "unchecked", _NOT_CHECKED[pointer.kind])
 
     def _commit(self, row: Row, pointer: Pointer) -> Evidence:
-        ends = [pointer.text.partition(".")[0], pointer.target]
-        shas = [self.repo.commit(end) if self.repo else None for end in ends]
-        if all(shas):
-            return Evidence(pointer, "found", "the commit is in this repository", commit=shas[-1])
-        return self._absent(row, pointer, "no such commit in this clone (a squash or rebase also causes this)")
+        start, end = self._ends(row, pointer)
+        if not (start and end):
+            return self._absent(row, pointer, "no such commit in this clone (a squash or rebase also causes this)")
+        range_start = start if start != end else None
+        return Evidence(pointer, "found", "the commit is in this repository", commit=end, range_start=range_start)
+
+    def _ends(self, row: Row, pointer: Pointer) -> tuple[str | None, str | None]:
+        """The full ids of a commit pointer's first and last commits. Each is None if this clone lacks it."""
+        if self.repo is None:
+            return None, None
+        start = self.repo.commit(pointer.range_start or pointer.target)
+        # HEAD as of the row is no newer than the commit that added the row.
+        newest = self.commit_of(row) or self.repo.head
+        if pointer.range_end == "HEAD" and start and newest:
+            return start, head_at(written_by(row), start, self._between(start, newest))
+        return start, self.repo.commit(pointer.target)
+
+    def _commits_between(self, start: str, end: str) -> list[Commit]:
+        assert self.repo
+        return commits_between(self.repo, start, end)
 
     def _absent(self, row: Row, pointer: Pointer, detail: str, path: str = "") -> Evidence:
         doubt = self._blind
@@ -162,8 +199,8 @@ class EvidenceResolver:
         if self.repo:
             # A trail is often committed long after its rows, when the file has already gone or shrunk.
             cited = [self.repo.commit(p.target) for p in pointers_of(row) if p.kind == "commit"]
-            parent = self.repo.lookup(f"{added}^") if added else None
-            for commit in filter(None, (*cited[:4], self.commit_before(row.time), parent and parent.sha)):
+            parent = self.repo.first_parent(added) if added else None
+            for commit in filter(None, (*cited[:4], self.commit_before(row.time), parent)):
                 for path in tried:
                     if (found := self._at(pointer, path, commit)) and found.status != "missing":
                         return found
@@ -202,9 +239,11 @@ class EvidenceResolver:
         then = self.repo.at(commit, path) if self.repo else None
         if then is None or commit is None:
             return None
-        since = self._since(path, then)
-        status, detail = ("changed", f"{since} since") if since else ("found", "the same now")
-        return self._within(Evidence(pointer, status, f"as of {commit[:7]}; {detail}", path, commit), then)
+        if change := self._since(path, then):
+            evidence = Evidence(pointer, "changed", f"as of {commit[:7]}; {change} since", path, commit)
+        else:
+            evidence = Evidence(pointer, "found", f"as of {commit[:7]}; the same now", path, commit)
+        return self._within(evidence, then)
 
     def _change_since(self, path: str, then: Object) -> str:
         assert self.repo
