@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from decisionlog.ledger.model import ActionItem, Decision, Ledger
 from decisionlog.similarity.contradictions import find_opposites
@@ -17,7 +17,7 @@ class ResurfacedRejection(NamedTuple):
 
     at: int
     rejection: Decision
-    how: str  # words, model or similar
+    how: Literal["words", "model", "similar"]
     score: float
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decisionlog.ledger.model import Ledger
+from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, field, is_refusal
 from decisionlog.trailset.links import TrailSet
 
@@ -11,7 +12,9 @@ _MOST_RESOLUTIONS = 50
 
 
 class FinalOutcome(NamedTuple):
-    outcome: str
+    """How a decision turned out. `closing` is the last row that resolved it, if any did."""
+
+    outcome: Outcome
     rating: str
     closing: Row | None
 
@@ -22,7 +25,8 @@ def decisions_among(trailset: TrailSet, ledger: Ledger, rows: Sequence[Row]) -> 
     found = {row.id: row for row in work if not ("resolves" in row.fields and row.supersedes)}
     # A ruling is a copy of its row, and stands in only when that row is not at hand.
     wanted = set(rows)
-    return [*found.values(), *(d.row for d in ledger.decisions if d.source not in found and d.row in wanted)]
+    rulings = [decision.row for decision in ledger.decisions if decision.source not in found and decision.row in wanted]
+    return [*found.values(), *rulings]
 
 
 def final_outcome(trailset: TrailSet, ledger: Ledger, row: Row) -> FinalOutcome:
@@ -32,6 +36,8 @@ def final_outcome(trailset: TrailSet, ledger: Ledger, row: Row) -> FinalOutcome:
         later = [other for other in trailset.later(current) if "resolves" in other.fields and other not in chain]
         chain += later[: _MOST_RESOLUTIONS - len(chain)]
     decision = ledger.decision(row.id)
-    chain += [decision.completion] if decision and decision.completion and decision.completion not in chain else []
+    if decision and decision.completion and decision.completion not in chain:
+        chain.append(decision.completion)
     rating = next(filter(None, (field(other, "rating") for other in reversed(chain))), "")
-    return FinalOutcome(chain[-1].outcome, rating, chain[-1] if chain[1:] else None)
+    closing = chain[-1] if len(chain) > 1 else None
+    return FinalOutcome(chain[-1].outcome, rating, closing)

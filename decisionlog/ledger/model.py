@@ -3,12 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
+from typing import Literal, get_args
 
 from decisionlog.trail.fields import Fields, items
 from decisionlog.trail.row import Row, field, field_items
 from decisionlog.trail.times import parse_time
 
-STATUSES = ("proposed", "approved", "rejected", "active", "completed", "superseded", "expired")
+Status = Literal["proposed", "approved", "rejected", "active", "completed", "superseded", "expired"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+RulingKind = Literal["approved", "rejected", "reopened"]
+
+_RULING_BY_LINK: dict[str, RulingKind] = {"approves": "approved", "rejects": "rejected", "reopens": "reopened"}
+_RULING_BY_RESULT: dict[str, RulingKind] = {"approved": "approved", "rejected": "rejected"}
 _OF_A_RULING = ("approves", "rejects", "reopens", "resurface")
 
 
@@ -37,7 +43,7 @@ class Decision:
         self.row, self.source = row, source
         self.rows: list[Row] = []
         self.fields: Fields = {}
-        self.ruling_kind = ""  # approved, rejected or reopened
+        self.ruling_kind: RulingKind | Literal[""] = ""  # empty for a proposal that nobody has ruled on
         self.ruling = row  # the row that gave the verdict
         self.barred = False  # must not resurface
         self.completion: Row | None = None
@@ -71,7 +77,7 @@ class Decision:
     def is_live(self, today: date) -> bool:
         return self.stands and (day_of(self.get("review")) or today) >= today
 
-    def status(self, today: date) -> str:
+    def status(self, today: date) -> Status:
         if self.ruling_kind != "approved":
             return "rejected" if self.ruling_kind == "rejected" else "proposed"
         if not self.stands:
@@ -114,12 +120,11 @@ class Ledger:
         return fresh + [row for row in reopened if (row.phase, row.decision) not in again]
 
     def _apply_ruling(self, row: Row) -> bool:
-        links = {"approves": "approved", "rejects": "rejected", "reopens": "reopened"}
-        link = next((name for name in links if name in row.fields), "")
-        handwritten = row.result.lower() in ("approved", "rejected") and "resolves" not in row.fields
-        if not (link or handwritten):
+        """Apply the row if it approves, rejects or reopens a decision, and return whether it is such a row."""
+        ruling = _read_ruling(row)
+        if ruling is None:
             return False
-        ruling_kind, source = (links[link], field(row, link)) if link else (row.result.lower(), row.id)
+        ruling_kind, source = ruling
         decision = self._by_id.get(source)
         if decision is None:
             if ruling_kind == "reopened":
@@ -169,6 +174,18 @@ class Ledger:
             if old is not decision and old.ruling_kind == "approved":
                 decision.supersedes.append(old)
                 old.superseded_by.append(decision)
+
+
+def _read_ruling(row: Row) -> tuple[RulingKind, str] | None:
+    """The ruling that a ledger row gives, and the id of the row that it rules on."""
+    for link, kind in _RULING_BY_LINK.items():
+        if link in row.fields:
+            return kind, field(row, link)
+    # A handwritten row has no link. It says "approved" or "rejected" of itself.
+    handwritten = _RULING_BY_RESULT.get(row.result.lower())
+    if handwritten and "resolves" not in row.fields:
+        return handwritten, row.id
+    return None
 
 
 def action_key(text: str) -> tuple[str, ...]:

@@ -1,16 +1,21 @@
-"""What the calendar has caught up with."""
+"""Action items and decisions that are past their date, or untouched for too long."""
 
+from collections.abc import Iterator
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from decisionlog.ledger.model import Ledger, day_of
+from decisionlog.ledger.model import Decision, Ledger, day_of
 from decisionlog.trail.row import Row
 
 STALE_DAYS = 90
 
+OverdueKind = Literal["action", "deadline", "review", "stale"]
+
 
 class OverdueItem(NamedTuple):
-    kind: str  # action, deadline, review or stale
+    """An action item or a decision that needs attention because of its date."""
+
+    kind: OverdueKind
     row: Row
     owner: str
     date: date  # when it was due, or last touched
@@ -22,22 +27,32 @@ class OverdueItem(NamedTuple):
         if self.kind == "stale":
             return f"untouched for {days}, since {self.date}"
         what = {"action": "due", "deadline": "deadline", "review": "review due"}[self.kind]
-        return f"{what} {self.date}, {f'{days} late' if self.days else 'today'}"
+        if self.days == 0:
+            return f"{what} {self.date}, today"
+        return f"{what} {self.date}, {days} late"
 
 
 def overdue(ledger: Ledger, today: date) -> list[OverdueItem]:
-    """Actions first, and the latest of each kind first."""
-    found: list[tuple[str, Row, str, date]] = []
-    for decision in (decision for decision in ledger.decisions if decision.stands):
-        found += [("action", a.row, a.owner, a.due) for a in decision.actions if a.is_open and a.due and a.due < today]
-        owner, under_way = decision.get("owner"), decision.status(today) in ("approved", "active")
-        deadline, review, touched = day_of(decision.get("due")), day_of(decision.get("review")), decision.touched
-        if under_way and deadline and deadline < today:
-            found.append(("deadline", decision.row, owner, deadline))
-        if review and review <= today:
-            found.append(("review", decision.row, owner, review))
-        elif under_way and touched and (today - touched).days >= STALE_DAYS:
-            found.append(("stale", decision.row, owner, touched))
-    return sorted(
-        (OverdueItem(*item, (today - item[3]).days) for item in found), key=lambda late: (late.kind, late.date)
-    )
+    """Actions first. Within each kind, the most overdue comes first."""
+    found = [item for decision in ledger.decisions if decision.stands for item in _overdue_in(decision, today)]
+    return sorted(found, key=lambda item: (item.kind, item.date))
+
+
+def _overdue_in(decision: Decision, today: date) -> Iterator[OverdueItem]:
+    for action in decision.actions:
+        if action.is_open and action.due and action.due < today:
+            yield OverdueItem("action", action.row, action.owner, action.due, (today - action.due).days)
+
+    def item(kind: OverdueKind, day: date) -> OverdueItem:
+        return OverdueItem(kind, decision.row, decision.get("owner"), day, (today - day).days)
+
+    under_way = decision.status(today) in ("approved", "active")
+    deadline = day_of(decision.get("due"))
+    review_date = day_of(decision.get("review"))
+    touched = decision.touched
+    if under_way and deadline and deadline < today:
+        yield item("deadline", deadline)
+    if review_date and review_date <= today:
+        yield item("review", review_date)
+    elif under_way and touched and (today - touched).days >= STALE_DAYS:
+        yield item("stale", touched)

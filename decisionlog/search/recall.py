@@ -6,6 +6,7 @@ from decisionlog.ledger.final_outcome import FinalOutcome, decisions_among, fina
 from decisionlog.ledger.model import Ledger
 from decisionlog.similarity.models.loader import Models
 from decisionlog.similarity.ranking import rank
+from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row
 from decisionlog.trailset.links import TrailSet
 
@@ -18,17 +19,20 @@ class Recalled(Row):
     def __init__(self, row: Row, score: float, ended: FinalOutcome, ledger: Ledger) -> None:
         for name in Row.__slots__:
             setattr(self, name, getattr(row, name))
-        self.score, self._final_outcome, self.rating = round(score, 4), ended, ended.rating or None
+        self.score = round(score, 4)
+        self._final_outcome = ended
+        self.rating = ended.rating or None
         self.resolution = ended.closing.result if ended.closing else None
         decision = ledger.decision(row.id)
         self.rejected = bool(decision and decision.ruling_kind == "rejected")
         self.ruling = None
         if decision:
             self.ruling = f"rejected: {decision.ruling.why}" if self.rejected else decision.ruling_kind
-            self.state = "superseded" if decision.superseded_by else self.state
+            if decision.superseded_by:
+                self.state = "superseded"
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Outcome:
         return self._final_outcome.outcome
 
 

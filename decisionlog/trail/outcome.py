@@ -7,8 +7,14 @@ Phrases are taken out of the text in order, the most specific first, so that "0 
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import Literal, get_args
 
-OUTCOMES = ("pass", "fail", "open", "unverified", "reverted", "unknown")
+Outcome = Literal["pass", "fail", "open", "unverified", "reverted", "unknown"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+# How the result of a refused proposal starts. Other modules use `refusal_result` and `is_refusal` in row.py.
+REFUSAL_PREFIX = "refused: rejected on"
+_STRONGEST_FIRST: tuple[Outcome, ...] = ("reverted", "fail", "unverified", "open")
 
 _W = r"(?:[\w/'-]{1,30} )"  # any one word
 _GOOD = r"(?:pass(?:ed|es|ing)?|green|ok|succeed(?:ed|s)?|success(?:ful(?:ly)?)?|clean)"
@@ -139,7 +145,7 @@ def _signals(text: str) -> set[str]:
 
 
 @lru_cache(maxsize=200_000)
-def read_outcome(result: str) -> str:
+def read_outcome(result: str) -> Outcome:
     """Trouble that still stands outranks a pass in the same cell."""
     text = " ".join(re.sub(r"\x1b\[[0-9;:]*m|[*`]", "", result).lower().replace("’", "'").split())
     return _read(re.sub(r"\d{2,}", _shorten, text) if "/" not in text and " of " not in text else text)
@@ -153,13 +159,13 @@ def _shorten(number: re.Match[str]) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def _read(text: str) -> str:
-    if text.startswith("refused: rejected on"):
+def _read(text: str) -> Outcome:
+    if text.startswith(REFUSAL_PREFIX):
         return "unknown"
     found = _signals(text.replace("not_", "not "))
     if "fail" in found and _recovered(text):
         found = (found - {"fail", "doubt"}) | {"pass"}
-    for outcome in ("reverted", "fail", "unverified", "open"):
+    for outcome in _STRONGEST_FIRST:
         if outcome in found and not (outcome == "reverted" and "fail" in found and "still" in text):
             return outcome
     # A pass with a "but" that is not understood is no pass.

@@ -3,14 +3,18 @@
 import os
 import unicodedata
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from decisionlog.errors import InputError
 
 LOOSE_TRAILS = ("decisions.tsv", "decision.tsv", "docs/decisions.tsv")
 
+FileKind = Literal["trail", "ledger", "marks"]
+
 
 class ProjectPaths(NamedTuple):
+    """A project's root folder and its `.audit` folder, and the paths inside them."""
+
     path: Path
     audit: Path
 
@@ -77,13 +81,15 @@ class ProjectPaths(NamedTuple):
     def archived(self) -> list[Path]:
         return [path for year in sorted(self.archive.glob("*")) for path in tsv_files(year)]
 
-    def kind(self, name: str) -> str:
-        """What a file is by its place: "ledger", "marks" or "trail"."""
+    def kind(self, name: str) -> FileKind:
+        """What a file is, going by its path."""
         # Case is ignored because macOS and Windows ignore it.
         path = os.path.realpath(self.path / name).lower()
         if path == os.path.realpath(self.ledger_path).lower():
             return "ledger"
-        return "marks" if path.startswith(os.path.realpath(self.marks_dir).lower() + os.sep) else "trail"
+        if path.startswith(os.path.realpath(self.marks_dir).lower() + os.sep):
+            return "marks"
+        return "trail"
 
 
 def find_root(start: Path | None = None) -> ProjectPaths:
@@ -93,7 +99,9 @@ def find_root(start: Path | None = None) -> ProjectPaths:
         raise InputError("The current folder no longer exists. Change to one that does.") from None
     path = find_project_root(here) or here
     chosen = os.environ.get("DECLOG_DIR")
-    return ProjectPaths(path, Path(os.path.realpath(chosen)) if chosen else path / ".audit")
+    if chosen:
+        return ProjectPaths(path, Path(os.path.realpath(chosen)))
+    return ProjectPaths(path, path / ".audit")
 
 
 def find_project_root(folder: Path) -> Path | None:
@@ -115,5 +123,5 @@ def slug(name: str) -> str:
 
 
 def _is_slug(text: str) -> bool:
-    # Marks count as letters: many scripts cannot spell a word without them.
+    # Combining marks count as letters: many scripts cannot spell a word without them.
     return text[:1].isalnum() and all(c in "._-" or unicodedata.category(c)[0] in "LMN" for c in text)

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.trail.cells import COLUMNS, row_id
@@ -21,10 +21,14 @@ HEAD_BYTES = 256 * 1024
 _HEAD_LINES = 200
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
+DamageKind = Literal["short", "long", "literal-tabs", "conflict", "encoding"]
+
 
 class Damage(NamedTuple):
+    """A line that is not a well-formed row, with its text as found."""
+
     line: int
-    kind: str  # short, long, literal-tabs, conflict or encoding
+    kind: DamageKind
     raw: str
 
 
@@ -47,26 +51,29 @@ class Trail:
             raise InputError(f"{self.name} has over {MAX_LINES:,} lines, the limit. Split it into parts.")
         if self.layout is None:
             _refuse_other_files(self.name, data[:HEAD_BYTES])
-        for line, torn in _lines(data):
+        for line, not_utf8 in _lines(data):
             self.lines += 1
-            self._read(line, torn)
+            self._read(line, not_utf8)
 
-    def _read(self, line: str, torn: bool) -> None:
+    def _read(self, line: str, not_utf8: bool) -> None:
         # Most lines open with their timestamp and need none of these tests.
         if not line[:1].isdigit() and self._is_layout(line):
             return
-        kind = "encoding" if torn else ""
+        kind: DamageKind | None = "encoding" if not_utf8 else None
         text = line
         if "\\t" in line and "\t" not in line and line.count("\\t") >= 2:
-            text, kind = line.replace("\\t", "\t"), "literal-tabs"
+            text = line.replace("\\t", "\t")
+            kind = "literal-tabs"
         layout, cells = self._split(text)
         if not any(cells) or (self.layout is None and _is_title(cells)):
             return
         self.layout = self.layout or layout
         if len(cells) != len(layout.names):
             cells = trimmed(cells, len(layout.names))
-            if len(cells) != len(layout.names):
-                kind = kind or ("short" if len(cells) < len(layout.names) else "long")
+            if len(cells) < len(layout.names):
+                kind = kind or "short"
+            elif len(cells) > len(layout.names):
+                kind = kind or "long"
         id = row_id(cells)
         if len(cells) > MAX_CELLS:
             cells[MAX_CELLS:] = [" ".join(cells[MAX_CELLS:])]
@@ -75,20 +82,23 @@ class Trail:
             self.damage[self.lines] = Damage(self.lines, kind, line)
 
     def _is_layout(self, line: str) -> bool:
+        """Whether the line is blank, a code fence, a conflict marker or a header. The last two are recorded."""
         bare = line.strip()
         if not bare or bare == self._header or (bare.startswith(("```", "~~~")) and len(bare.split()) == 1):
             return True
         if line.startswith(_CONFLICT) and line[7:8] in ("", " ") and "\t" not in bare:
             self.damage[self.lines] = Damage(self.lines, "conflict", line)
             return True
-        # Once the rows have begun, a line of loose aliases is likelier a row than a header.
+        # Once the rows have begun, a line is a header only if every cell is a known column name.
         begun = bool(self._header or (self.rows and self.rows[-1].time))
         declared = header_layout(line, every_name_known=begun)
         if declared:
-            self.layout, self._header = declared, bare
+            self.layout = declared
+            self._header = bare
         return declared is not None
 
     def _split(self, line: str) -> tuple[Layout, list[str]]:
+        """The line's layout and cells. Our writers append standard rows even under another tool's header."""
         layout = self.layout or _headerless(line) or STANDARD
         cells = layout.split(line)
         if layout == STANDARD:

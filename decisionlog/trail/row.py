@@ -1,12 +1,14 @@
 """One line of a trail, as read."""
 
 from datetime import datetime
+from typing import Literal, get_args
 
 from decisionlog.trail.fields import Fields, items, split_block
-from decisionlog.trail.outcome import read_outcome
+from decisionlog.trail.outcome import REFUSAL_PREFIX, Outcome, read_outcome
 from decisionlog.trail.times import parse_time
 
-STATES = ("standing", "superseded", "resolved")
+State = Literal["standing", "superseded", "resolved"]
+STATES: tuple[State, ...] = get_args(State)
 
 
 class Row:
@@ -33,7 +35,9 @@ class Row:
     )
 
     def __init__(self, id: str, trail: str, line: int, cells: dict[str, str]) -> None:
-        self.id, self.trail, self.line = id, trail, line
+        self.id = id
+        self.trail = trail
+        self.line = line
         self.ts = cells.pop("ts", "")
         self.phase = cells.pop("phase", "")
         self.decision = cells.pop("decision", "")
@@ -43,7 +47,7 @@ class Row:
         self._fields = fields or None
         self._extra = cells or None
         self._time: datetime | None = None
-        self.state = "standing"
+        self.state: State = "standing"
         self.supersedes: tuple[str, ...] = ()
         self.superseded_by: tuple[str, ...] = ()
         self.maybe_supersedes: tuple[str, ...] = ()
@@ -62,7 +66,7 @@ class Row:
         return self._time
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Outcome:
         return read_outcome(self.result)
 
     def __repr__(self) -> str:
@@ -86,7 +90,9 @@ def where(row: Row) -> str:
 
 def output_of(row: Row) -> str:
     """The path that an `exec` row gives for its kept output; empty for any other row."""
-    return row.evidence.partition("; commit ")[0] if "sha256" in row.fields and "command" in row.fields else ""
+    if "sha256" in row.fields and "command" in row.fields:
+        return row.evidence.partition("; commit ")[0]
+    return ""
 
 
 def all_text(row: Row) -> str:
@@ -99,5 +105,10 @@ def is_proposal(row: Row) -> bool:
     return row.result.lower() == "proposed" or is_refusal(row)
 
 
+def refusal_result(day: str) -> str:
+    """The result cell of a proposal that was refused because it repeats a rejection of that day."""
+    return f"{REFUSAL_PREFIX} {day}"
+
+
 def is_refusal(row: Row) -> bool:
-    return row.result.startswith("refused: rejected on")
+    return row.result.startswith(REFUSAL_PREFIX)

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from decisionlog.trail.paths import FileKind
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, field, field_items, is_refusal
 from decisionlog.trailset.prose_links import maybe_links
@@ -50,8 +51,12 @@ class TrailSet:
         """Whether news of this file is wanted. With no trail named, that goes for a deleted one too."""
         return not self.named or any(asked.name == trail for asked in self.trails)
 
-    def kind(self, trail: str) -> str:
-        return "ledger" if trail == self.ledger_file.name else "marks" if trail in self._mark_files else "trail"
+    def kind(self, trail: str) -> FileKind:
+        if trail == self.ledger_file.name:
+            return "ledger"
+        if trail in self._mark_files:
+            return "marks"
+        return "trail"
 
     def find(self, prefix: str) -> list[Row]:
         """Every row whose id starts so. Identical rows share an id."""

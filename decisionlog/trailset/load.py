@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from decisionlog.errors import DeclogError, InputError
@@ -41,20 +40,24 @@ def load_trailset(
 
     unreadable: dict[str, str] = {}
 
-    def some(files: Sequence[Path], *, wanted: bool) -> list[Trail]:
+    def read_each(files: Sequence[Path], *, report: bool) -> list[Trail]:
         for path in files:
             name = root.name(path)
             try:
                 loaded[name] = loaded.get(name) or read(path, name)
             except DeclogError as error:
-                unreadable.update({name: str(error)} if wanted else {})
+                if report:
+                    unreadable[name] = str(error)
         return [loaded[name] for name in map(root.name, files) if name in loaded]
 
-    live = some(root.trails(), wanted=not paths)
-    asked = asked if paths else live
-    others = [trail for trail in (*live, *some(root.archived(), wanted=False)) if trail not in asked]
+    live = read_each(root.trails(), report=not paths)
+    archived = read_each(root.archived(), report=False)
+    if not paths:
+        asked = live
+    others = [trail for trail in (*live, *archived) if trail not in asked]
     ledger = loaded.get(root.name(root.ledger_path)) or read_ledger(root, read)
-    trailset = TrailSet(asked, others, ledger, some(tsv_files(root.marks_dir), wanted=True), named=bool(paths))
+    marks = read_each(tsv_files(root.marks_dir), report=True)
+    trailset = TrailSet(asked, others, ledger, marks, named=bool(paths))
     trailset.unreadable = unreadable
     if warn:
         for problem in unreadable.values():
@@ -69,11 +72,12 @@ def open_trailset(names: Sequence[str] = (), warn: Warn | None = None) -> tuple[
 
 def trails_in(ref: str) -> list[str]:
     """The trail that a ROW argument names, if it names one."""
-    return [ref.strip().rpartition(":")[0]] if ":" in ref else []
+    trail, colon, _ = ref.strip().rpartition(":")
+    return [trail] if colon else []
 
 
 def trailset_for(root: ProjectPaths, *refs: str) -> TrailSet:
-    """A book that holds whatever these ROW arguments name."""
+    """A trail set that holds whatever these ROW arguments name."""
     return load_trailset(root, [root.to_read(name) for ref in refs for name in trails_in(ref)])
 
 
@@ -82,27 +86,58 @@ def open_row(root: ProjectPaths, ref: str) -> tuple[TrailSet, Row]:
     return trailset, find_row(root, trailset, ref)
 
 
-def find_row(root: ProjectPaths, trailset: TrailSet, ref: str) -> Row:
-    """The row named by an id, a unique prefix of one, TRAIL:LINE or TRAIL:last."""
-    trail, colon, place = ref.strip().rpartition(":")
+def find_row(root: ProjectPaths, trailset: TrailSet, ref: str, visible: Callable[[Row], bool] | None = None) -> Row:
+    """The row named by an id, a unique prefix of one, TRAIL:LINE or TRAIL:last.
+
+    With `visible`, only those rows of the trail set are looked at, and no other file is read.
+    A hidden row then gives the same error as one that does not exist.
+    """
+    trail, colon, location = ref.strip().rpartition(":")
+    if colon and visible:
+        loaded = trailset.by_name.get(root.name(root.to_read(trail)))
+        row = loaded and _row_on_line(list(filter(visible, loaded.rows)), location)
+        if not row:
+            raise _no_visible_row(ref)
+        return row
     if colon:
-        return _row_at(root, trailset, trail, place)
-    if len(place) < MIN_PREFIX:
+        return _row_in_file(root, trailset, trail, location)
+    return _row_with_id(trailset, ref, visible)
+
+
+def _row_with_id(trailset: TrailSet, ref: str, visible: Callable[[Row], bool] | None) -> Row:
+    prefix = ref.strip()
+    if len(prefix) < MIN_PREFIX:
         raise InputError(f"{ref!r} is too short. Give {MIN_PREFIX} or more digits of an id, or TRAIL:LINE.")
-    found = trailset.find(place)
+    found = trailset.find(prefix)
+    if visible:
+        found = list(filter(visible, found))
+        if not found:
+            raise _no_visible_row(ref)
     if not found:
         raise InputError(f"No row has the id {ref!r}. `declog show` prints ids; TRAIL:LINE works too.")
     if found[0].id != found[-1].id:
         choices = "".join(f"\n  {row.id}  {where(row)}  {row.decision[:60]}" for row in found[:10])
         raise InputError(f"{ref!r} could be {len(found)} rows. Give more of the id:{choices}")
-    return next((row for row in reversed(found) if row.trail == found[0].trail), found[0])
+    # Identical rows share an id. Take the last of them in the first trail that has one.
+    return next(row for row in reversed(found) if row.trail == found[0].trail)
 
 
-def _row_at(root: ProjectPaths, trailset: TrailSet, trail: str, place: str) -> Row:
+def _row_in_file(root: ProjectPaths, trailset: TrailSet, trail: str, location: str) -> Row:
     path = root.to_read(trail)
     name = root.name(path)
     rows = (trailset.by_name.get(name) or read_trail(path, name)).rows
-    with suppress(IndexError, StopIteration):
-        return rows[-1] if place == "last" else next(row for row in rows if str(row.line) == place)
-    known = f"Its rows are on lines {rows[0].line} to {rows[-1].line}" if rows else "Log one first"
-    raise InputError(f"{name} has no row at {place!r}. {known}.")
+    if row := _row_on_line(rows, location):
+        return row
+    hint = f"Its rows are on lines {rows[0].line} to {rows[-1].line}" if rows else "Log one first"
+    raise InputError(f"{name} has no row at {location!r}. {hint}.")
+
+
+def _row_on_line(rows: Sequence[Row], location: str) -> Row | None:
+    """`location` is a line number or "last"."""
+    if rows and location == "last":
+        return rows[-1]
+    return next((row for row in rows if str(row.line) == location), None)
+
+
+def _no_visible_row(ref: str) -> InputError:
+    return InputError(f"{ref!r} names no single row of yours. Give the id of a row that you logged.")

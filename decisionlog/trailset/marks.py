@@ -1,36 +1,50 @@
 """A reviewer's marks. The latest on a row stands."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from decisionlog.trail.row import Row, field, field_items
 from decisionlog.trailset.links import TrailSet
 
-VERDICTS = ("ok", "flag")
+MarkKind = Literal["ok", "flag"]
+_KINDS: dict[str, MarkKind] = {kind: kind for kind in get_args(MarkKind)}
 
 
 class Mark(NamedTuple):
+    """A person's ok or flag on the row with the id `target` in `trail`."""
+
     row: Row  # the mark's own row under reviews/
     trail: str
     target: str
-    kind: str
+    kind: MarkKind
     by: str
     note: str
 
 
 class Marks:
+    """Every mark in a trail set, oldest first, and the row that each is on."""
+
     def __init__(self, trailset: TrailSet) -> None:
         self.all: list[Mark] = []
+        self._trailset = trailset
         self._by_target: dict[tuple[str, str], list[Mark]] = {}
-        for row in (row for trail in trailset.marks for row in trail.rows):
-            target, kind = field(row, "for"), row.result.lower()
-            if not target or kind not in VERDICTS:
-                continue
-            found = trailset.linked(target)
+        for file in trailset.marks:
+            for row in file.rows:
+                self._add(row)
+
+    def _add(self, row: Row) -> None:
+        target = field(row, "for")
+        kind = _KINDS.get(row.result.lower())
+        if not target or kind is None:
+            return
+        trail = row.evidence
+        if found := self._trailset.linked(target):
             # A row keeps its marks when its trail is renamed or archived.
-            here = next((other for other in found if other.trail == row.evidence), found[0] if found else None)
-            trail, target = (here.trail, here.id) if here else (row.evidence, target)
-            self.all.append(Mark(row, trail, target, kind, field(row, "by"), row.why))
-            self._by_target.setdefault((trail, target), []).append(self.all[-1])
+            marked = next((other for other in found if other.trail == trail), found[0])
+            trail = marked.trail
+            target = marked.id
+        mark = Mark(row, trail, target, kind, field(row, "by"), row.why)
+        self.all.append(mark)
+        self._by_target.setdefault((trail, target), []).append(mark)
 
     def on(self, row: Row) -> Mark | None:
         marks = self._by_target.get((row.trail, row.id))
@@ -38,6 +52,15 @@ class Marks:
 
     def standing(self) -> list[Mark]:
         return [marks[-1] for marks in self._by_target.values()]
+
+    def flags(self) -> list[tuple[Mark, Row | None]]:
+        """The standing flags on the trails that were asked for, each with its row unless that is gone."""
+        found = []
+        for mark in self.standing():
+            if mark.kind == "flag" and self._trailset.covers(mark.trail):
+                rows = (row for row in self._trailset.find(mark.target) if row.trail == mark.trail)
+                found.append((mark, next(rows, None)))
+        return found
 
     def clearing(self) -> dict[str, list[Mark]]:
         """The marks that clear each fingerprint. A flag takes back every earlier ok on its row."""
