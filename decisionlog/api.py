@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import closing
 from typing import TYPE_CHECKING
 
 from decisionlog.errors import InputError
@@ -39,17 +38,17 @@ def log(
     **fields: object,
 ) -> Row:
     """Append a decision and return its row. Fields go by name: `tags=["db"]`, `supersedes=row`."""
-    from decisionlog.actions import log as record
+    from decisionlog.actions import log as log_action
     from decisionlog.trail.paths import find_root
 
     root = find_root()
     cells = [_text(cell) for cell in (phase, decision, why, evidence, result)]
-    return record.log(root, _name(trail), cells, fields).row(root)
+    return log_action.log(root, _name(trail), cells, fields).row(root)
 
 
 def resolve(row: Row | str, result: str, why: str = "", evidence: str = "", **fields: object) -> Row:
     """Close a row (or an id, `TRAIL:LINE` or `TRAIL:last`) with how it turned out; return the new row."""
-    from decisionlog.actions import resolve as resolving
+    from decisionlog.actions.resolve import resolve_in_trail
     from decisionlog.trail.paths import find_root
     from decisionlog.trailset.load import find_row, load_trailset, open_row
 
@@ -59,33 +58,34 @@ def resolve(row: Row | str, result: str, why: str = "", evidence: str = "", **fi
     else:
         trailset = load_trailset(root, [root.path / row.trail])
         target = find_row(root, trailset, row.id)
-    return resolving.resolve(root, trailset, target, _text(result), _text(why), _text(evidence), fields).row(root)
+    return resolve_in_trail(root, trailset, target, _text(result), _text(why), _text(evidence), fields).row(root)
 
 
 def read(*trails: TrailName) -> list[Row]:
     """The rows of these trails, or of every trail, in file order."""
     from decisionlog.trailset.load import open_trailset
 
-    return open_trailset([_name(trail) for trail in trails], _warn)[1].rows
+    _, trailset = open_trailset([_name(trail) for trail in trails], _warn)
+    return trailset.rows
 
 
 def check(*trails: TrailName, base: str | None = None) -> list[Finding]:
     """The findings that no reviewer has cleared, worst first."""
-    from decisionlog.actions.check import open_context
-    from decisionlog.checks import engine as rules
+    from decisionlog.actions.check import run_check
 
-    with closing(open_context([_name(trail) for trail in trails], base, _warn)) as context:
-        return rules.check(context).open
+    with run_check([_name(trail) for trail in trails], base, _warn) as check_result:
+        return check_result.open
 
 
 def recall(query: str, k: int = 5) -> list[Recalled]:
     """The `k` most similar past decisions, best first: rows with a `score`."""
     from decisionlog.config import read_config
-    from decisionlog.search import recall as similar
+    from decisionlog.search.recall import recall as recall_rows
     from decisionlog.trailset.load import open_trailset
 
     root, trailset = open_trailset(warn=_warn)
-    return similar.recall(trailset, trailset.everything, query, k, read_config(root.config).models(_warn))
+    models = read_config(root.config).models(_warn)
+    return recall_rows(trailset, trailset.everything, query, k, models)
 
 
 def to_dataframe(*trails: TrailName) -> pandas.DataFrame:

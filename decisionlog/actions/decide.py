@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from decisionlog.actions.identity import current_user
-from decisionlog.actions.log import Written, prepare, stored, trail_path, write
+from decisionlog.actions.log import Written, normalize_fields, row_cells, stamped_fields, trail_path, write
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, echoes, opposed_to
@@ -20,6 +20,7 @@ from decisionlog.trail.times import now
 from decisionlog.trailset.links import MIN_PREFIX, TrailSet
 from decisionlog.trailset.load import Warn, find_row
 
+# The fields that an approval copies from its row, so that the ledger stands without the trail.
 _COPIED = (*(name for name in FACTS if name != "rating"), "depends", "transcript", "agent", "run")
 
 
@@ -42,6 +43,11 @@ class Proposal(NamedTuple):
         return next((match for match in self.resurfaced if match.blocks), None)
 
 
+def append_to_ledger(root: ProjectPaths, cells: Sequence[str]) -> Written:
+    """Append six finished cells. Every write to the ledger comes through here."""
+    return Written(root.ledger_path, cells)
+
+
 class LedgerService:
     """Checks a request against the ledger, drafts the row for it, and records a draft that a person agreed to."""
 
@@ -61,12 +67,15 @@ class LedgerService:
         try:
             return find_row(self.root, self.trailset, ref)
         except InputError:
-            known = self.ledger.starting(ref) if len(ref) >= MIN_PREFIX and not self.trailset.find(ref) else []
+            if len(ref) < MIN_PREFIX or self.trailset.find(ref):
+                raise
+            known = self.ledger.starting(ref)
             if len(known) != 1:
                 raise
             return known[0].row
 
-    def decision(self, ref: str, ruling_kind: str) -> Decision:
+    def decision(self, ref: str, ruling_kind: Literal["approved", "rejected"]) -> Decision:
+        """The decision that a ROW argument names, which must have this ruling."""
         row = self.find(ref)
         decision = self.ledger.decision(row.id)
         if decision is None or decision.ruling_kind != ruling_kind:
@@ -78,9 +87,10 @@ class LedgerService:
     ) -> Proposal:
         """`cells` are phase, decision, why and evidence. A blocked proposal is logged too, as refused."""
         with handing_back(cells):
-            path, fields = trail_path(self.root, trail), prepare(self.root, given)
-            found = echoes(self.ledger, [cells[1]], self.models)
-        blocker = next((echo for echo in found if echo.blocks), None)
+            path = trail_path(self.root, trail)
+            fields = stamped_fields(self.root, given)
+            found = self.resurfaced(cells[1])
+        blocker = next((match for match in found if match.blocks), None)
         if blocker:
             fields.pop("supersedes", None)  # what was refused replaces nothing
         result = f"refused: rejected on {blocker.rejection.day}" if blocker else "proposed"
@@ -106,7 +116,7 @@ class LedgerService:
         known = self._existing_decision(row)
         if known:
             return self._renewal(known, row.id, given, supersedes)
-        fields = merge(_copied(row.fields), stored(self.root, given))
+        fields = merge(_copied(row.fields), normalize_fields(self.root, given))
         superseded = [self.decision(ref, "approved") for ref in supersedes]
         # A proposal's own `supersedes` takes effect in the ledger only now that a person sees it.
         for id in field_items(row, "supersedes"):
@@ -122,7 +132,7 @@ class LedgerService:
             raise InputError(f"{id} was rejected on {known.day}. First `declog reopen {id} --why REASON`.")
         if known.superseded_by:
             raise InputError(f"{id} was superseded by {known.superseded_by[-1].row.id}. Propose it anew.")
-        fields = merge(_copied(known.fields), stored(self.root, given))
+        fields = merge(_copied(known.fields), normalize_fields(self.root, given))
         if known.status(self.today) == "expired" and fields.get("review") == known.get("review"):
             raise InputError(f"{id} expired on {known.get('review')}. Renew it with `--review DATE`.")
         superseded = [self.decision(ref, "approved") for ref in supersedes]
@@ -164,22 +174,32 @@ class LedgerService:
         decision = self.decision(ref, "approved")
         if not decision.stands:
             raise InputError(f"{decision.row.id} is {decision.status(self.today)}. Assign work to a live decision.")
-        fields: Fields = {"for": decision.row.id} | stored(self.root, given)
-        named, key = items(fields.get("supersedes", "")), action_key(text)
-        if any(id not in self.ledger.actions for id in named):
+        fields: Fields = {"for": decision.row.id} | normalize_fields(self.root, given)
+        superseded_ids = items(fields.get("supersedes", ""))
+        if any(id not in self.ledger.actions for id in superseded_ids):
             raise InputError("An action item can supersede only another action item. Name one of those.")
-        same = [a for a in self.ledger.actions.values() if a.is_open and action_key(a.row.decision) == key]
-        rival = next((a for a in same if a.owner.casefold() != str(fields.get("owner")).casefold()), None)
-        if rival and named:
-            fields, rival = merge(fields, {"supersedes": rival.row.id}), None
-        return LedgerDraft([decision.row.phase, text, decision.row.decision, "", "open"], fields), rival
+        displaced = self._same_action_of_another_owner(text, str(fields.get("owner")))
+        if displaced and superseded_ids:
+            # With --supersedes, a person has already said that the action changes hands.
+            fields = merge(fields, {"supersedes": displaced.row.id})
+            displaced = None
+        return LedgerDraft([decision.row.phase, text, decision.row.decision, "", "open"], fields), displaced
+
+    def _same_action_of_another_owner(self, text: str, owner: str) -> ActionItem | None:
+        key = action_key(text)
+        for action in self.ledger.actions.values():
+            same_task = action.is_open and action_key(action.row.decision) == key
+            if same_task and action.owner.casefold() != owner.casefold():
+                return action
+        return None
 
     def completion(self, row: Row, result: str, why: str, evidence: str, given: Mapping[str, object]) -> LedgerDraft:
+        """The draft that closes an action item or an approved decision."""
         if row.id not in self.ledger.actions:
             row = self.decision(row.id, "approved").row
         if not result.strip():
             raise InputError("The result is empty. Say how it turned out.")
-        fields: Fields = {"resolves": row.id} | stored(self.root, given)
+        fields: Fields = {"resolves": row.id} | normalize_fields(self.root, given)
         return LedgerDraft([row.phase, row.decision, why or row.why, evidence, result], fields)
 
     def describe(self, draft: LedgerDraft) -> list[str]:
@@ -194,16 +214,19 @@ class LedgerService:
         return lines
 
     def record(self, draft: LedgerDraft, by: str | None = None) -> Written:
-        return write(self.root.ledger_path, draft.cells, draft.fields | {"by": by or current_user(self.root)}, now())
+        """Append a draft to the ledger, with who decided."""
+        fields = draft.fields | {"by": by or current_user(self.root)}
+        return append_to_ledger(self.root, row_cells(draft.cells, fields, now()))
 
     def _existing_decision(self, row: Row) -> Decision | None:
+        """The row's decision, if the ledger has one. A row that no one can rule on is refused."""
         known = self.ledger.decision(row.id)
         if known is None and self.trailset.kind(row.trail) != "trail":
             raise InputError(f"{row.id} is an action item, a result or a mark. Name a proposal or a decision.")
         return known
 
     def _reason_in_favour(self, decision: Decision) -> str:
-        """A rejection's why is the case against, so look for an approval's, or the proposal's own."""
+        """The why of its first approval, or else of its proposal. A rejection's why argues against it."""
         approvals = [row for row in decision.rows if "approves" in row.fields]
         return next((row.why for row in (*approvals, *self.trailset.find(decision.source))), "")
 

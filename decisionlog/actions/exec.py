@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from decisionlog.actions.log import Written, prepare, trail_path, write
+from decisionlog.actions.log import Written, stamped_fields, trail_path, write
 from decisionlog.errors import SystemFault
 from decisionlog.git.repo import open_repo
 from decisionlog.trail.append import encode_row, handing_back
@@ -28,7 +28,9 @@ class Output:
     """The head and tail of a stream of any length."""
 
     def __init__(self) -> None:
-        self.head, self.tail, self.size = bytearray(), bytearray(), 0
+        self.head = bytearray()
+        self.tail = bytearray()
+        self.size = 0
 
     def add(self, chunk: bytes) -> None:
         room = KEPT_EACH_END - len(self.head)
@@ -51,13 +53,16 @@ def execute(
 ) -> tuple[int, Written]:
     """`cells` are phase, decision and why. Returns the status to exit with, and the row."""
     shown = shlex.join(command)
-    shown = shown if len(shown) <= _LONGEST_COMMAND else shown[:_LONGEST_COMMAND] + " ..."
+    if len(shown) > _LONGEST_COMMAND:
+        shown = shown[:_LONGEST_COMMAND] + " ..."
     with handing_back(cells):
-        path, fields = trail_path(root, trail), prepare(root, given)
+        path = trail_path(root, trail)
+        fields = stamped_fields(root, given)
     # Refuse now what would be refused after an hour's run.
     encode_row([stamp(now()), *cells, join_block("", fields | {"command": shown}), " " * 500])
     commit, dirty = _checkout(root)
-    output, started = Output(), time.monotonic()
+    output = Output()
+    started = time.monotonic()
     status, ending = _run(command, output)
     result = f"{ending} after {time.monotonic() - started:.1f} s"
     if output.left_out:
@@ -81,7 +86,7 @@ def _checkout(root: ProjectPaths) -> tuple[str, bool]:
     with open_repo(root.path) as repo:
         if repo and repo.head:
             work = (path for path in repo.dirty if not (root.path / path).is_relative_to(root.audit))
-            return f"commit {repo.ask('rev-parse', '--short', repo.head).strip()}", any(work)
+            return f"commit {repo.short_id(repo.head)}", any(work)
     return "", False
 
 
@@ -125,7 +130,8 @@ def _pump(child: "subprocess.Popen[bytes]", output: Output) -> None:
         deadline = None
         while pipes.get_map():
             # A daemon that the command left behind may hold the pipes open for ever.
-            deadline = deadline or (None if child.poll() is None else time.monotonic() + _DRAIN_SECONDS)
+            if deadline is None and child.poll() is not None:
+                deadline = time.monotonic() + _DRAIN_SECONDS
             last_round = deadline is not None and time.monotonic() > deadline
             for key, _ in pipes.select(0.1):
                 if chunk := os.read(key.fd, 1 << 20):

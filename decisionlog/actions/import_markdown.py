@@ -2,18 +2,20 @@
 
 from pathlib import Path
 
+from decisionlog.actions.decide import append_to_ledger
 from decisionlog.errors import InputError
 from decisionlog.ledger.import_plan import ImportPlan, plan_import
 from decisionlog.ledger.markdown_parser import MarkdownLog
 from decisionlog.ledger.model import Ledger
-from decisionlog.trail.append import append, encode_row
+from decisionlog.trail.append import encode_row
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import read_ledger
 
 MAX_BYTES = 16 * 1024 * 1024
 
 
-def plan(root: ProjectPaths, path: Path, by: str) -> ImportPlan:
+def read_import(root: ProjectPaths, path: Path, by: str) -> ImportPlan:
+    """What importing this file would add. Nothing is written."""
     if not path.is_file():
         raise InputError(f"There is no file at {path}. Name a Markdown decision log.")
     if path.stat().st_size > MAX_BYTES:
@@ -21,12 +23,12 @@ def plan(root: ProjectPaths, path: Path, by: str) -> ImportPlan:
     log = MarkdownLog(path.read_bytes())
     if not log.entries:
         raise InputError(f"{path} has no entry. It must be UTF-8, with headings like `## 2026-03-02 -- Pricing`.")
-    planned = plan_import(log, Ledger(read_ledger(root).rows), by)
-    for cells in planned.rows:
+    plan = plan_import(log, Ledger(read_ledger(root).rows), by)
+    for cells in plan.rows:
         encode_row(cells)  # a row that would be refused stops the import before it starts
-    return planned
+    return plan
 
 
-def carry_out(root: ProjectPaths, planned: ImportPlan) -> None:
-    for cells in planned.rows:
-        append(root.ledger_path, cells)
+def record_import(root: ProjectPaths, plan: ImportPlan) -> None:
+    for cells in plan.rows:
+        append_to_ledger(root, cells)

@@ -7,10 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from decisionlog.errors import InputError
-from decisionlog.trail import fields as blocks
 from decisionlog.trail.append import append, handing_back, line_at
 from decisionlog.trail.cells import COLUMNS, decode, encode, row_id
-from decisionlog.trail.fields import Fields
+from decisionlog.trail.fields import (
+    LINKS,
+    RATINGS,
+    Fields,
+    collect,
+    confidence,
+    is_name,
+    items,
+    join_block,
+    merge,
+    split_block,
+)
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.times import now, stamp
 
@@ -18,11 +28,12 @@ if TYPE_CHECKING:
     from decisionlog.trail.row import Row
 
 
-_OPTION_NAMES = {"tag": "tags", "alternatives": "alt"}
+# Other spellings of a field's name that callers may use.
+_FIELD_ALIASES = {"tag": "tags", "alternatives": "alt"}
 
 
 class Written:
-    """A row that has just been appended."""
+    """A row that has been appended. Creating one appends it."""
 
     def __init__(self, path: Path, cells: Sequence[str]) -> None:
         self.path = path
@@ -33,12 +44,8 @@ class Written:
     def row(self, root: ProjectPaths) -> "Row":
         from decisionlog.trail.row import Row, field_items
 
-        row = Row(
-            self.id,
-            root.name(self.path),
-            line_at(self.path, self.end),
-            dict(zip(COLUMNS, self.cells, strict=True)),
-        )
+        line = line_at(self.path, self.end)
+        row = Row(self.id, root.name(self.path), line, dict(zip(COLUMNS, self.cells, strict=True)))
         row.supersedes = (*field_items(row, "supersedes"), *field_items(row, "resolves"))
         return row
 
@@ -46,18 +53,25 @@ class Written:
 def write(
     path: Path, cells: Sequence[str], fields: Fields, time: datetime, *, parse_inline_fields: bool = False
 ) -> Written:
-    """Append phase, decision, why, evidence and result.
+    """Append phase, decision, why, evidence and result."""
+    return Written(path, row_cells(cells, fields, time, parse_inline_fields=parse_inline_fields))
 
-    `typed` takes a block at the end of the evidence as fields; otherwise evidence is only ever text.
+
+def row_cells(cells: Sequence[str], fields: Fields, time: datetime, *, parse_inline_fields: bool = False) -> list[str]:
+    """The six cells to store: the time first, and the fields in a block at the end of the evidence.
+
+    With `parse_inline_fields`, a block that already ends the evidence counts as fields. Otherwise it stays text.
     """
     phase, decision, why, evidence, result = cells
     if parse_inline_fields and fields:
-        evidence, own = blocks.split_block(evidence.rstrip(" "))
-        fields = blocks.merge(own, fields)
+        evidence, inline = split_block(evidence.rstrip(" "))
+        fields = merge(inline, fields)
     if fields or not parse_inline_fields:
-        # Cleaned first: dropping a colour code could otherwise uncover a block.
-        evidence = blocks.join_block(evidence if evidence.isprintable() else decode(encode(evidence)), fields)
-    return Written(path, [stamp(time), phase, decision, why, evidence, result])
+        if not evidence.isprintable():
+            # Clean it first: dropping a colour code later could uncover a block.
+            evidence = decode(encode(evidence))
+        evidence = join_block(evidence, fields)
+    return [stamp(time), phase, decision, why, evidence, result]
 
 
 def log(
@@ -68,12 +82,15 @@ def log(
     *,
     parse_inline_fields: bool = False,
 ) -> Written:
+    """Append a decision to a trail. `given` holds its fields as the caller spelled them."""
     with handing_back(cells):
-        path, fields = trail_path(root, trail), prepare(root, given)
+        path = trail_path(root, trail)
+        fields = stamped_fields(root, given)
     return write(path, cells, fields, now(), parse_inline_fields=parse_inline_fields)
 
 
 def trail_path(root: ProjectPaths, trail: str) -> Path:
+    """The file to append to. The ledger and the files of marks are refused."""
     path = root.to_write(trail)
     kind = root.kind(str(path))
     if kind != "trail":
@@ -82,33 +99,38 @@ def trail_path(root: ProjectPaths, trail: str) -> Path:
     return path
 
 
-def prepare(root: ProjectPaths, given: Mapping[str, object]) -> Fields:
-    """Fields in their stored form, with ROW arguments turned into ids and the run's stamps added."""
-    stamps = {name: os.environ.get(f"DECLOG_{name.upper()}") for name in ("agent", "run")}
-    return stored(root, {**given, **{name: value for name, value in stamps.items() if not given.get(name)}})
+def stamped_fields(root: ProjectPaths, given: Mapping[str, object]) -> Fields:
+    """As `normalize_fields`, with the agent and the run taken from the environment unless they are given."""
+    stamped = dict(given)
+    for name in ("agent", "run"):
+        stamped[name] = given.get(name) or os.environ.get(f"DECLOG_{name.upper()}")
+    return normalize_fields(root, stamped)
 
 
-def stored(root: ProjectPaths, given: Mapping[str, object]) -> Fields:
+def normalize_fields(root: ProjectPaths, given: Mapping[str, object]) -> Fields:
+    """Fields in their stored form: checked, without empty values, and with ROW arguments turned into ids."""
     pairs = []
     for name, values in given.items():
-        if not blocks.is_name(name):
+        if not is_name(name):
             raise InputError(f"{name!r} cannot name a field. Use letters, digits, '-' and '_'.")
-        for value in values if isinstance(values, list | tuple | set) else [values]:
+        if not isinstance(values, list | tuple | set):
+            values = [values]
+        for value in values:
             if value is not None and value != "":
-                pairs.append((_OPTION_NAMES.get(name, name), _stored(root, name, value)))
-    return blocks.collect(pairs)
+                pairs.append((_FIELD_ALIASES.get(name, name), _normalize_value(root, name, value)))
+    return collect(pairs)
 
 
-def _stored(root: ProjectPaths, name: str, value: object) -> str:
+def _normalize_value(root: ProjectPaths, name: str, value: object) -> str:
     text = str(getattr(value, "id", value)).strip()
-    if name in blocks.LINKS:
-        return ", ".join(_id(root, ref) for ref in blocks.items(text))
+    if name in LINKS:
+        return ", ".join(_full_id(root, ref) for ref in items(text))
     if name == "confidence":
-        scaled = blocks.confidence(text)
+        scaled = confidence(text)
         if scaled is None:
             raise InputError(f"Cannot read the confidence {text!r}. Give 0 to 1, 1/5 to 5/5, or high, medium or low.")
         return str(scaled)
-    if name == "rating" and text not in blocks.RATINGS:
+    if name == "rating" and text not in RATINGS:
         raise InputError(f"{text!r} is not a rating. Give good, neutral or bad.")
     if name in ("due", "review"):
         try:
@@ -118,7 +140,7 @@ def _stored(root: ProjectPaths, name: str, value: object) -> str:
     return text
 
 
-def _id(root: ProjectPaths, ref: str) -> str:
+def _full_id(root: ProjectPaths, ref: str) -> str:
     from decisionlog.trailset.load import open_row
 
     return open_row(root, ref)[1].id

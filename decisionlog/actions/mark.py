@@ -1,5 +1,7 @@
 """Record a reviewer's mark."""
 
+from typing import Literal
+
 from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, write
 from decisionlog.checks.engine import CheckResult
@@ -18,24 +20,30 @@ def markable(check_result: CheckResult, ref: str) -> Row:
     try:
         return find_row(check_result.context.root, check_result.context.trailset, ref)
     except InputError:
-        gone = {e.old.id: e.old for finding in check_result.all for e in finding.edits if e.old.id.startswith(ref)}
-        if len(gone) != 1 or len(ref) < MIN_PREFIX:
+        edits = (edit for finding in check_result.all for edit in finding.edits)
+        old_rows = {edit.old.id: edit.old for edit in edits if edit.old.id.startswith(ref)}
+        if len(old_rows) != 1 or len(ref) < MIN_PREFIX:
             raise
-        return gone.popitem()[1]
+        [old_row] = old_rows.values()
+        return old_row
 
 
 def findings_on(check_result: CheckResult, row: Row) -> list[Finding]:
     """What an ok on this row clears. The row may be one that was deleted."""
-    past = [f for f in check_result.all if f.edits and any(edit.old is row for edit in f.edits)]
-    return list(dict.fromkeys(check_result.on(row) + past))
+    about_edits = [finding for finding in check_result.all if any(edit.old is row for edit in finding.edits)]
+    return list(dict.fromkeys(check_result.on(row) + about_edits))
 
 
-def mark(check_result: CheckResult, row: Row, word: str, note: str = "", by: str | None = None) -> Written:
+def mark(
+    check_result: CheckResult, row: Row, kind: Literal["ok", "flag"], note: str = "", by: str | None = None
+) -> Written:
     """Append `ok` or `flag`. An ok stores the fingerprints of the findings that the reviewer saw."""
     root = check_result.context.root
-    clears = [("clears", finding.fingerprint) for finding in findings_on(check_result, row)] if word == "ok" else []
-    # The line and result let a later check say how the row was edited, though git never saw it.
+    clears = []
+    if kind == "ok":
+        clears = [("clears", finding.fingerprint) for finding in findings_on(check_result, row)]
+    # With these, a later check can say how the row was edited, even if it was never committed.
     seen = [("line", str(row.line)), ("at", row.ts[:64]), ("was", row.result[:2000])]
     fields = collect([("for", row.id), ("by", by or current_user(root)), *clears, *seen])
-    cells = [row.phase[:200], row.decision[:4000] or "(no decision)", note, row.trail, word]
+    cells = [row.phase[:200], row.decision[:4000] or "(no decision)", note, row.trail, kind]
     return write(root.marks_dir / f"{slug(row.trail)}.tsv", cells, fields, now())

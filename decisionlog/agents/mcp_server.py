@@ -22,12 +22,12 @@ def serve(tools: Tools) -> None:
     writers: list[Callable[..., Any]] = [tools.log_decision, tools.propose_decision, tools.record_outcome]
     for tool in (*writers, tools.search_decisions, tools.recall_decisions, tools.get_context):
         hints = ToolAnnotations(read_only_hint=tool not in writers, destructive_hint=False, open_world_hint=False)
-        server.add_tool(_explained(tool), annotations=hints)
+        server.add_tool(_with_tool_errors(tool), annotations=hints)
     server.run("stdio")
 
 
-def _explained(tool: Callable[..., Any]) -> Callable[..., Any]:
-    """Only a ToolError's text reaches the client."""
+def _with_tool_errors(tool: Callable[..., Any]) -> Callable[..., Any]:
+    """Turn our errors into ToolError, the only kind whose text reaches the client."""
 
     @functools.wraps(tool)
     def call(**arguments: Any) -> Any:

@@ -1,16 +1,15 @@
-"""What an agent may do. No method rules on anything, or writes outside the root's trails."""
+"""The tools of the MCP server. None approves or rejects, and none writes outside the project's trails."""
 
 import os
 from collections.abc import Callable
 from typing import Literal
 
-from decisionlog.actions import log as record
-from decisionlog.actions import resolve as resolving
 from decisionlog.actions.decide import LedgerService
+from decisionlog.actions.log import log
+from decisionlog.actions.resolve import resolve_in_trail
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
-from decisionlog.render.agent_context import render
-from decisionlog.render.agent_context_sections import gather
+from decisionlog.render.agent_context import gather, render
 from decisionlog.render.conflict_messages import contradiction_message, resurfaced_message
 from decisionlog.render.data.objects import recalled_data, row_data
 from decisionlog.search.keyword import search
@@ -30,7 +29,9 @@ class Tools:
     """The public methods are the tools, and their docstrings are what the agent reads."""
 
     def __init__(self, root: ProjectPaths, agent: str | None, run: str | None, warn: Callable[[str], None]) -> None:
-        self._root, self._warn = root, warn
+        self._root = root
+        self._warn = warn
+        # The stamps that this server puts on its rows. It sees only rows that have them.
         self._scope = {name: value.strip() for name, value in (("agent", agent), ("run", run)) if value}
         self._models = read_config(root.config).models(warn)
 
@@ -53,8 +54,11 @@ class Tools:
         cells = [phase, decision, why, evidence, result]
         facts = {"alt": alternatives, "confidence": confidence, "type": type, "tags": tags}
         with handing_back(cells):
-            path, facts["supersedes"] = self._trail(trail), supersedes and self._row(self._trailset(), supersedes).id
-        return row_data(record.log(self._root, path, cells, facts | self._scope).row(self._root))
+            path = self._trail(trail)
+            if supersedes:
+                facts["supersedes"] = self._row(self._trailset(), supersedes).id
+        written = log(self._root, path, cells, facts | self._scope)
+        return row_data(written.row(self._root))
 
     def propose_decision(
         self,
@@ -76,11 +80,9 @@ class Tools:
         proposal = service.propose(self._trail(trail), [phase, decision, why, evidence], facts | self._scope)
         if proposal.blocker:
             raise InputError(resurfaced_message(proposal.blocker))
-        advice = [
-            *map(resurfaced_message, proposal.resurfaced),
-            *(contradiction_message(decision, proposal.written.id, d) for d in proposal.contradictions),
-        ]
-        return row_data(proposal.written.row(self._root)) | {"warnings": advice}
+        warnings = [resurfaced_message(match) for match in proposal.resurfaced]
+        warnings += [contradiction_message(decision, proposal.written.id, other) for other in proposal.contradictions]
+        return row_data(proposal.written.row(self._root)) | {"warnings": warnings}
 
     def record_outcome(
         self,
@@ -93,40 +95,41 @@ class Tools:
         """Say how a logged decision turned out. `row` is its id."""
         trailset = self._trailset()
         target = self._row(trailset, row)
-        self._trail(target.trail)
+        self._trail(target.trail)  # refuses a trail outside the project
         given = {"rating": rating, **self._scope}
-        return row_data(resolving.resolve(self._root, trailset, target, result, why, evidence, given).row(self._root))
+        written = resolve_in_trail(self._root, trailset, target, result, why, evidence, given)
+        return row_data(written.row(self._root))
 
     def search_decisions(self, query: str, limit: int = 20) -> Data:
         """Find rows by keyword, newest last. Takes AND, OR and "quoted phrases"."""
         found = search(self._readable(self._trailset()), query)
-        return {"matches": len(found), "rows": [*map(row_data, found[-_bounded(limit) :])]}
+        newest = found[-_bounded(limit) :]
+        return {"matches": len(found), "rows": [row_data(row) for row in newest]}
 
     def recall_decisions(self, query: str, k: int = 5) -> Data:
         """The past decisions most like a question, with how each turned out and whether it was rejected."""
         trailset = self._trailset()
-        return {
-            "rows": [*map(recalled_data, recall(trailset, self._readable(trailset), query, _bounded(k), self._models))]
-        }
+        found = recall(trailset, self._readable(trailset), query, _bounded(k), self._models)
+        return {"rows": [recalled_data(row) for row in found]}
 
     def get_context(self, task: str | None = None, last: int | None = None) -> str:
         """What is approved, what must not resurface and what is overdue. Call it first. With `task`, also
         that trail's last rows and the reviewer's flags."""
         task = task or os.environ.get("DECLOG_TASK")
         name = task and self._root.name(self._root.path / self._trail(task))
-        return render(gather(self._root, name, last, now(), self._sees))
+        return render(gather(self._root, name, last, now(), self._in_scope))
 
     def _trailset(self) -> TrailSet:
         return load_trailset(self._root)
 
-    def _sees(self, row: Row) -> bool:
+    def _in_scope(self, row: Row) -> bool:
         return all(field(row, name) == value for name, value in self._scope.items())
 
     def _readable(self, trailset: TrailSet) -> list[Row]:
-        return [row for row in trailset.everything if self._sees(row) or trailset.kind(row.trail) == "ledger"]
+        return [row for row in trailset.everything if self._in_scope(row) or trailset.kind(row.trail) == "ledger"]
 
     def _trail(self, trail: str) -> str:
-        """The trail's real path, which no `..` or link has led astray."""
+        """The trail's real path. One that `..` or a link takes outside the project's trails is refused."""
         root = self._root
         path = (root.path / trail if is_path(trail) else root.to_write(trail)).resolve()
         in_audit = path.parent == root.audit.resolve() and path.suffix.lower() == ".tsv"
@@ -141,7 +144,7 @@ class Tools:
             [self._root.name(self._root.path / self._trail(t)) for t in trails_in(ref)],
         )
         rows = trailset.by_name[trails[0]].rows if trails and trails[0] in trailset.by_name else trailset.find(ref)
-        mine = [row for row in rows if self._sees(row) and trailset.kind(row.trail) == "trail"]
+        mine = [row for row in rows if self._in_scope(row) and trailset.kind(row.trail) == "trail"]
         if trails:
             mine = mine[-1:] if place == "last" else [row for row in mine if str(row.line) == place]
         if len({row.id for row in mine}) != 1:

@@ -1,8 +1,8 @@
 """`declog check`, `mark` and `feedback`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -15,13 +15,16 @@ if TYPE_CHECKING:
 
 @contextmanager
 def checked(trails: Sequence[str], base: str | None = None) -> Iterator["CheckResult"]:
-    from decisionlog.actions.check import open_context
-    from decisionlog.checks import engine as rules
+    """`run_check` with a progress bar, which is gone before the block prints anything."""
+    from decisionlog.actions.check import run_check
 
-    with progress_bar() as advance:
-        context = open_context(trails, base, print_stderr)
-        check_result = rules.check(context, lambda step, done, total: advance(f"Checking {step}", done, total))
-    with closing(context):
+    with ExitStack() as stack:
+        with progress_bar() as advance:
+
+            def progress(step: str, done: int, total: int) -> None:
+                advance(f"Checking {step}", done, total)
+
+            check_result = stack.enter_context(run_check(trails, base, print_stderr, progress))
         yield check_result
 
 
@@ -37,28 +40,20 @@ def check(trails: tuple[str, ...], base: str | None, fail_on: str, cleared: bool
     \b
     $ declog check --base origin/main
     """
-    from decisionlog.render.data.objects import evidence_data, finding_data
+    from decisionlog.render.data.objects import check_data
     from decisionlog.render.symbols import HOW_TO_START
-    from decisionlog.render.terminal.findings import lint, runs_of
+    from decisionlog.render.terminal.findings import lint
 
     with checked(trails, base) as check_result:
+        trailset = check_result.context.trailset
         if as_json:
-            findings = [finding_data(finding) for finding in (check_result.all if cleared else check_result.open)]
-            runs = [
-                {
-                    "trail": run.last.trail,
-                    "rows": len(run.rows),
-                    "outcome": run.last.outcome,
-                    "ending": run.ending,
-                }
-                for _, run in runs_of(check_result)
-            ]
-            emit_json({"findings": findings, "evidence": evidence_data(check_result), "runs": runs})
-        elif check_result.all or check_result.context.trailset.trails or check_result.context.trailset.ledger_file.rows:
+            emit_json(check_data(check_result, cleared=cleared))
+        elif check_result.all or trailset.trails or trailset.ledger_file.rows:
             emit(lint(terminal_writer(), check_result, cleared=cleared))
         else:
             print_stderr(HOW_TO_START)
-        raise click.exceptions.Exit(FINDINGS if check_result.fails(fail_on) else 0)
+        if check_result.fails(fail_on):
+            raise click.exceptions.Exit(FINDINGS)
 
 
 @click.command()
@@ -67,7 +62,7 @@ def check(trails: tuple[str, ...], base: str | None, fail_on: str, cleared: bool
 @click.option("--note", default="", help="What the next run should know.")
 @options.by_option
 @options.base_option
-def mark(row: str, word: str, note: str, by: str | None, base: str | None) -> None:
+def mark(row: str, word: Literal["ok", "flag"], note: str, by: str | None, base: str | None) -> None:
     """Accept a row and its findings, or flag it.
 
     A later mark on the row takes this one back.
@@ -75,11 +70,12 @@ def mark(row: str, word: str, note: str, by: str | None, base: str | None) -> No
     \b
     $ declog mark 9f2c flag --note "needs a load test"
     """
-    from decisionlog.actions import mark as marking
+    from decisionlog.actions import mark as mark_action
     from decisionlog.trailset.load import trails_in
 
     with checked(trails_in(row), base) as check_result:
-        emit([marking.mark(check_result, marking.markable(check_result, row), word, note, by).id])
+        target = mark_action.markable(check_result, row)
+        emit([mark_action.mark(check_result, target, word, note, by).id])
 
 
 @click.command()
@@ -95,7 +91,7 @@ def feedback(trails: tuple[str, ...], as_json: bool) -> None:
     from decisionlog.trailset.load import open_trailset
     from decisionlog.trailset.marks import Marks
 
-    trailset = open_trailset(trails, print_stderr)[1]
+    _, trailset = open_trailset(trails, print_stderr)
     marks = Marks(trailset)
     if as_json:
         emit_json({"flags": flags_data(trailset, marks)})

@@ -144,11 +144,12 @@ def assign(row: str, action: str, by: str | None, yes: bool, **fields: Any) -> N
     from decisionlog.render.conflict_messages import owner_conflict_message
 
     service = open_ledger_service(row)
-    draft, rival = service.assignment(row, action, fields)
-    if rival:
-        print_stderr(owner_conflict_message(rival, fields["owner"]))
-    if rival and on_terminal() and not yes:
+    draft, displaced = service.assignment(row, action, fields)
+    if displaced:
+        print_stderr(owner_conflict_message(displaced, fields["owner"]))
+    if displaced and on_terminal() and not yes:
         if ask(f"Give it to {fields['owner']}? [Y/n]").lower().startswith("n"):
-            return print_stderr(f"It stays with {rival.owner}; nothing was written.")
-        draft, _ = service.assignment(row, action, fields | {"supersedes": rival.row.id})
-    return emit([service.record(draft, by).id])
+            print_stderr(f"It stays with {displaced.owner}; nothing was written.")
+            return
+        draft, _ = service.assignment(row, action, fields | {"supersedes": displaced.row.id})
+    emit([service.record(draft, by).id])

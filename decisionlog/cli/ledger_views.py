@@ -1,6 +1,5 @@
 """`declog decisions`, `conflicts`, `overdue`, `import` and `archive`."""
 
-from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -50,53 +49,62 @@ def decisions(
     """
     from decisionlog.ledger.model import STATUSES
     from decisionlog.ledger.query import select
-    from decisionlog.render.terminal.decisions import decision_data, records, table
+    from decisionlog.render.data.objects import decision_data
+    from decisionlog.render.markdown.decisions import records
+    from decisionlog.render.terminal.decisions import table
 
-    filters |= {"since": period, "until": period} if period else {}
-    filters["state"] += ("active",) if active else ()
-    wanted, service, today = options.filters_from(filters, STATUSES), open_ledger_service(), _today(as_of)
-    found = [d for d in select(service.ledger, service.trailset.rows, wanted, today) if d.is_live(today) or not live]
+    if period:
+        filters |= {"since": period, "until": period}
+    if active:
+        filters["state"] += ("active",)
+    wanted = options.filters_from(filters, STATUSES)
+    service = open_ledger_service()
+    today = _today(as_of)
+    found = select(service.ledger, service.trailset.rows, wanted, today)
+    if live:
+        found = [decision for decision in found if decision.is_live(today)]
     if len(found) > _RECENT and not (everything or live or any(wanted)):
         print_stderr(f"The last {_RECENT} of {len(found):,} decisions; --all shows the rest.")
         found = found[-_RECENT:]
     if as_json:
-        return emit_json({"decisions": [decision_data(decision, today) for decision in found]})
-    emit(records(found, today) if form == "markdown" else table(terminal_writer(), found, today))
-    if not found:
-        print_stderr(
-            "No decision matches."
-            if service.ledger.decisions
-            else "The ledger is empty. `declog approve ROW` starts it."
-        )
+        emit_json({"decisions": [decision_data(decision, today) for decision in found]})
+        return
+    if form == "markdown":
+        emit(records(found, today))
+    else:
+        emit(table(terminal_writer(), found, today))
+    if not found and service.ledger.decisions:
+        print_stderr("No decision matches.")
+    elif not found:
+        print_stderr("The ledger is empty. `declog approve ROW` starts it.")
     if not wanted.state and (waiting := service.ledger.pending(service.trailset.rows)):
         print_stderr(f"{len(waiting):,} waiting for a person: `declog decisions --state proposed`.")
-    return None
 
 
 @click.command()
 @options.fail_on_option
 @options.json_option
 def conflicts(fail_on: str, as_json: bool) -> None:
-    """List resurfaced rejections, opposed decisions and double owners.
+    """List resurfaced rejections, contradictions and double owners.
 
     \b
     $ declog conflicts
     """
-    from decisionlog.actions.check import open_context
-    from decisionlog.checks.engine import CONFLICTS, check
+    from decisionlog.actions.check import check_conflicts
     from decisionlog.render.data.objects import finding_data
     from decisionlog.render.terminal.findings import finding_lines
 
-    with closing(open_context(warn=print_stderr)) as context:
-        check_result = check(context, steps=CONFLICTS)
+    check_result = check_conflicts(print_stderr)
     if as_json:
         emit_json({"conflicts": [finding_data(finding) for finding in check_result.open]})
+    elif check_result.open:
+        writer = terminal_writer()
+        for finding in check_result.open:
+            emit(finding_lines(writer, finding))
     else:
-        emit(
-            [line for finding in check_result.open for line in finding_lines(terminal_writer(), finding)]
-            or ["No conflicts."]
-        )
-    raise click.exceptions.Exit(FINDINGS if check_result.fails(fail_on) else 0)
+        emit(["No conflicts."])
+    if check_result.fails(fail_on):
+        raise click.exceptions.Exit(FINDINGS)
 
 
 @click.command()
@@ -108,16 +116,20 @@ def overdue(as_of: datetime | None, as_json: bool) -> None:
     \b
     $ declog overdue --as-of 2027-01-31
     """
-    from decisionlog.ledger import overdue as calendar
     from decisionlog.ledger.model import Ledger
-    from decisionlog.render.terminal.decisions import late_data, late_lines
+    from decisionlog.ledger.overdue import overdue as find_overdue
+    from decisionlog.render.data.objects import overdue_data
+    from decisionlog.render.terminal.decisions import overdue_lines
     from decisionlog.trail.reader import read_ledger
 
-    found = calendar.overdue(Ledger(read_ledger(find_root()).rows), _today(as_of))
+    ledger = Ledger(read_ledger(find_root()).rows)
+    found = find_overdue(ledger, _today(as_of))
     if as_json:
-        emit_json({"overdue": [late_data(late) for late in found]})
+        emit_json({"overdue": [overdue_data(item) for item in found]})
+    elif found:
+        emit(overdue_lines(terminal_writer(), found))
     else:
-        emit(late_lines(terminal_writer(), found) if found else ["Nothing is overdue."])
+        emit(["Nothing is overdue."])
 
 
 @click.command("import")
@@ -130,19 +142,19 @@ def import_log(file: Path, dry_run: bool, by: str | None, yes: bool) -> None:
     \b
     $ declog import docs/decisions.md
     """
-    from decisionlog.actions import import_markdown as importing
     from decisionlog.actions.identity import current_user
+    from decisionlog.actions.import_markdown import read_import, record_import
     from decisionlog.text import plural
 
     root = find_root()
-    plan = importing.plan(root, file, by or current_user(root))
+    plan = read_import(root, file, by or current_user(root))
     for line, cause in plan.unplaced:
         print_stderr(f"{file}:{line}: not placed: {cause}")
     summary = f"{plural(plan.new, 'new decision')}, {plural(len(plan.rows), 'row')} in all"
     if plan.rows and not dry_run:
         if plan.changed or on_terminal():
             confirm(f"Add {summary}?", [f"changes {d.row.id}  {d.row.decision}" for d in plan.changed], yes)
-        importing.carry_out(root, plan)
+        record_import(root, plan)
     emit([f"{'Would add' if dry_run else 'Added'} {summary}."])
 
 
@@ -156,8 +168,9 @@ def archive(days: int, as_of: datetime | None, dry_run: bool) -> None:
     \b
     $ declog archive --dry-run
     """
-    from decisionlog.actions import archive as archiving
+    from decisionlog.actions import archive as archive_action
     from decisionlog.trailset.load import open_trailset
 
-    moves = list(archiving.archive(*open_trailset(warn=print_stderr), _today(as_of), days, dry_run=dry_run))
+    root, trailset = open_trailset(warn=print_stderr)
+    moves = list(archive_action.archive(root, trailset, _today(as_of), days, dry_run=dry_run))
     emit([clean(f"{old} -> {new}") for old, new in moves] or [f"Nothing has been idle for {days} days."])

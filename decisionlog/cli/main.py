@@ -1,4 +1,8 @@
-"""The entry point. A command's module is imported only when it runs, which keeps `declog log` quick."""
+"""The entry point.
+
+A command's module is imported only when it runs, which keeps `declog log` quick. `--help` and shell completion
+import every command's module, so each command imports the rest of the package inside its function.
+"""
 
 import gc
 import sys
@@ -20,14 +24,26 @@ JOBS = {
         "feedback": "check",
     },
     "Share": {"report": "report", "publish": "report", "init": "setup", "track": "setup"},
-    "Decide": dict.fromkeys(("propose", "approve", "reject", "reopen", "assign"), "decide")
-    | dict.fromkeys(("decisions", "conflicts", "overdue", "import", "archive"), "ledger_views"),
-    "Learn": dict.fromkeys(("context", "search", "recall", "stats", "mcp"), "query"),
+    "Decide": {
+        "propose": "decide",
+        "approve": "decide",
+        "reject": "decide",
+        "reopen": "decide",
+        "assign": "decide",
+        "decisions": "ledger_views",
+        "conflicts": "ledger_views",
+        "overdue": "ledger_views",
+        "import": "ledger_views",
+        "archive": "ledger_views",
+    },
+    "Learn": {"context": "query", "search": "query", "recall": "query", "stats": "query", "mcp": "agents"},
 }
 _MODULES = {name: module for commands in JOBS.values() for name, module in commands.items()}
 
 
 class Commands(click.Group):
+    """Loads commands on demand, lists them by job, and turns errors into messages and exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -90,10 +106,11 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(write_through=False)  # `emit` flushes; PYTHONUNBUFFERED would cost a write a line
-    # Rows make no cycles, so collecting often only walks them again; at exit it would cost a tenth of `log`.
+        # `emit` flushes when it is done. PYTHONUNBUFFERED would otherwise cost a system call for each line.
+        sys.stdout.reconfigure(write_through=False)
+    # Rows hold no reference cycles, so frequent garbage collection only wastes time.
     gc.set_threshold(20_000)
     try:
         declog(prog_name="declog")
     finally:
-        gc.freeze()
+        gc.freeze()  # skips the collection at exit, which would add a tenth to the time of `declog log`

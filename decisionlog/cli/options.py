@@ -23,17 +23,22 @@ class CellsFirst(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         names = [param.name or "" for param in self.params if isinstance(param, click.Argument) and param.nargs == 1]
-        if ctx.resilient_parsing or (len(args) < len(names) and {"-h", "--help"} & set(args)):
+        wants_help = len(args) < len(names) and ("-h" in args or "--help" in args)
+        if ctx.resilient_parsing or wants_help:
             return super().parse_args(ctx, args)
         given = list(args)
         if "--" in given[: len(names)] and len(given) == len(names) + 1:
-            given.remove("--")
-        cells, rest = given[: len(names)], given[len(names) :]
-        cut = rest.index("--") if "--" in rest else len(rest)
+            given.remove("--")  # it is the usual separator here, and not a cell
+        cells = given[: len(names)]
+        rest = given[len(names) :]
+        separator = rest.index("--") if "--" in rest else len(rest)
+        flags = rest[:separator]
+        command = rest[separator + 1 :]
         try:
             if len(cells) < len(names):
                 raise click.UsageError(f"Got {len(cells)} arguments.")
-            left = super().parse_args(ctx, [*rest[:cut], "--", *cells, *rest[cut + 1 :]])
+            # Behind "--", click takes no cell for an option.
+            left = super().parse_args(ctx, [*flags, "--", *cells, *command])
             if [ctx.params[name] for name in names] != cells:
                 raise click.UsageError("Got too many arguments, or a command with no `--` before it.")
             return left
@@ -56,15 +61,18 @@ def complete_row(ctx: click.Context, param: click.Parameter, start: str) -> list
     from decisionlog.trailset.load import open_trailset
 
     try:
-        trailset = open_trailset()[1]
+        _, trailset = open_trailset()
     except DeclogError:
         return []
     rows = [row for row in (*trailset.rows, *trailset.ledger_file.rows) if row.id.startswith(start)][-200:]
     lasts = [f"{item.value}:last" for item in complete_trail(ctx, param, start) if item.type == "plain"]
-    return [CompletionItem(row.id, help=clean(row.decision[:60])) for row in rows] + [*map(CompletionItem, lasts)]
+    ids = [CompletionItem(row.id, help=clean(row.decision[:60])) for row in rows]
+    return ids + [CompletionItem(last) for last in lasts]
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several decorators as one, in the order in which they would be written."""
+
     def apply(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -130,8 +138,13 @@ def filters_from(options: dict[str, Any], states: tuple[str, ...] = ()) -> "Filt
     from decisionlog.trail.times import now, period
     from decisionlog.trailset.filters import Filters
 
+    states = states or STATES
     for state in options["state"]:
-        if state not in (states or STATES):
-            raise InputError(f"{state!r} is not a state. Use one of: {', '.join(states or STATES)}.")
-    ends = {name: period(options[name], now())[at] for at, name in enumerate(("since", "until")) if options[name]}
-    return Filters(**options)._replace(since=ends.get("since"), until=ends.get("until"))
+        if state not in states:
+            raise InputError(f"{state!r} is not a state. Use one of: {', '.join(states)}.")
+    since = until = None
+    if options["since"]:
+        since, _ = period(options["since"], now())
+    if options["until"]:
+        _, until = period(options["until"], now())
+    return Filters(**options)._replace(since=since, until=until)

@@ -14,7 +14,10 @@ from decisionlog.trail.cells import clean
 if TYPE_CHECKING:
     from decisionlog.render.terminal.writer import TerminalWriter
 
-FINDINGS, BAD_INPUT, SYSTEM_FAULT = 1, 2, 3
+# Exit statuses.
+FINDINGS = 1
+BAD_INPUT = 2
+SYSTEM_FAULT = 3
 
 
 def print_stderr(message: str) -> None:
@@ -34,7 +37,7 @@ def emit(lines: Iterable[str]) -> None:
 
 
 def discard_stdout() -> None:
-    """Once its reader has gone, so that the flush at exit does not fail again."""
+    """Send stdout nowhere. Call this once its reader has gone, or the flush at exit fails again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -45,7 +48,7 @@ def emit_json(document: dict[str, object]) -> None:
 
 
 def terminal_writer() -> "TerminalWriter":
-    """How wide stdout is, and whether it takes colour."""
+    """A writer that suits stdout's width and whether it takes colour."""
     import shutil
 
     from decisionlog.render.terminal.writer import TerminalWriter
@@ -53,7 +56,15 @@ def terminal_writer() -> "TerminalWriter":
     terminal = sys.stdout.isatty()
     colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     # Lines sent down a pipe stay whole, so that grep finds them.
-    return TerminalWriter(shutil.get_terminal_size().columns if terminal or "COLUMNS" in os.environ else None, colour)
+    width = None
+    if terminal or "COLUMNS" in os.environ:
+        width = shutil.get_terminal_size().columns
+    return TerminalWriter(width, colour)
+
+
+def install_hint(extra: str) -> str:
+    """The end of a sentence that says which extra a feature needs."""
+    return f"the {extra} extra, decisionlog[{extra}]: run `pip install '.[{extra}]'` in declog's source folder."
 
 
 def on_terminal() -> bool:
@@ -70,7 +81,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     from rich.progress import Progress
 
     bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, started = bar.add_task(""), time.monotonic()
+    task = bar.add_task("")
+    started = time.monotonic()
 
     def advance(label: str, done: int, total: int) -> None:
         bar.update(task, description=label, completed=done, total=total)

@@ -51,6 +51,6 @@ def ask(question: str) -> str:
 def confirm_and_record(
     service: "LedgerService", draft: "LedgerDraft", question: str, by: str | None, yes: bool
 ) -> None:
-    """Show the entry, ask, append it and print its id."""
+    """Show the draft, ask, append it and print its id."""
     confirm(question, service.describe(draft), yes)
     emit([service.record(draft, by).id])

@@ -1,4 +1,4 @@
-"""`declog context`, `search`, `recall`, `stats` and `mcp`."""
+"""`declog context`, `search`, `recall` and `stats`."""
 
 from contextlib import closing
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from decisionlog.cli import options
-from decisionlog.cli.output import emit, emit_json, print_stderr, progress_bar, terminal_writer
+from decisionlog.cli.output import emit, emit_json, install_hint, print_stderr, progress_bar, terminal_writer
 from decisionlog.errors import InputError
 from decisionlog.trail.paths import find_root
 from decisionlog.trail.times import now
@@ -48,19 +48,13 @@ def context(task: str | None, last: int | None, form: str, as_json: bool) -> Non
     \b
     $ declog context --task night
     """
-    from decisionlog.render.agent_context import render
-    from decisionlog.render.agent_context_sections import gather
+    from decisionlog.render.agent_context import context_data, gather, render
 
     sections = gather(find_root(), task, last, now())
     if form == "cursor":
         emit_json({"additional_context": render(sections)})
     elif as_json:
-        emit_json(
-            {
-                "context": render(sections),
-                "sections": [{"title": s.title, "items": [*map(s.word, s.items)]} for s in sections],
-            }
-        )
+        emit_json(context_data(sections))
     else:
         emit([render(sections)])
 
@@ -79,11 +73,12 @@ def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """
     from decisionlog.render.data.objects import row_data
     from decisionlog.render.terminal.rows import listed
-    from decisionlog.search import keyword as keywords
+    from decisionlog.search import keyword
     from decisionlog.trailset.load import open_trailset
 
-    wanted, trailset = options.filters_from(filters), open_trailset(warn=print_stderr)[1]
-    rows = wanted.apply(keywords.search(trailset.everything, " ".join(query)))
+    wanted = options.filters_from(filters)
+    _, trailset = open_trailset(warn=print_stderr)
+    rows = wanted.apply(keyword.search(trailset.everything, " ".join(query)))
     if as_json:
         emit_json({"rows": map(row_data, rows)})
     elif rows:
@@ -107,25 +102,24 @@ def recall(query: tuple[str, ...], k: int, semantic: bool, as_json: bool, **filt
     from decisionlog.config import read_config
     from decisionlog.render.data.objects import recalled_data
     from decisionlog.render.terminal.rows import recalled_lines
-    from decisionlog.search import recall as similar
+    from decisionlog.search.recall import recall as recall_rows
     from decisionlog.trailset.load import open_trailset
 
     root, trailset = open_trailset(warn=print_stderr)
-    rows, models = (
-        options.filters_from(filters).apply(trailset.everything),
-        read_config(root.config).models(print_stderr),
-    )
+    rows = options.filters_from(filters).apply(trailset.everything)
+    models = read_config(root.config).models(print_stderr)
     if semantic and not models.available:
-        raise InputError(f"--semantic needs models switched on, and {_extra('semantic')}")
+        raise InputError(f"--semantic needs models switched on, and {install_hint('semantic')}")
     with progress_bar() as advance:
-        found = similar.recall(trailset, rows, " ".join(query), k, models, lambda *counts: advance("Indexing", *counts))
+        found = recall_rows(trailset, rows, " ".join(query), k, models, lambda *counts: advance("Indexing", *counts))
     if as_json:
         emit_json({"rows": map(recalled_data, found)})
     elif found:
         emit(recalled_lines(terminal_writer(), found))
+    elif rows and not models.installed:
+        print_stderr(f"Nothing similar. Matching by meaning needs {install_hint('semantic')}")
     else:
-        hint = "" if models.installed or not rows else f" Matching by meaning needs {_extra('semantic')}"
-        print_stderr(f"Nothing similar.{hint}")
+        print_stderr("Nothing similar.")
 
 
 @click.command()
@@ -144,32 +138,9 @@ def stats(trails: tuple[str, ...], as_json: bool, **filters: Any) -> None:
 
     wanted = options.filters_from(filters)
     with closing(open_context(trails, warn=print_stderr)) as context:
-        figures = measure(context, wanted.apply(context.trailset.rows if trails else context.trailset.everything))
-    emit_json(figures) if as_json else emit(bars(terminal_writer(), figures))
-
-
-@click.command()
-@click.option(
-    "--agent",
-    metavar="NAME",
-    envvar="DECLOG_AGENT",
-    help="Stamp rows with it and see only those. Default: $DECLOG_AGENT.",
-)
-@click.option("--run", metavar="NAME", envvar="DECLOG_RUN", help="Likewise. Default: $DECLOG_RUN.")
-def mcp(agent: str | None, run: str | None) -> None:
-    """Serve the agent's tools over MCP, on stdio.
-
-    \b
-    $ declog mcp --agent builder --run night-7
-    """
-    try:
-        from decisionlog.agents.mcp_server import serve
-    except ImportError:
-        raise InputError(f"`declog mcp` needs {_extra('mcp')}") from None
-    from decisionlog.agents.mcp_tools import Tools
-
-    serve(Tools(find_root(), agent, run, print_stderr))
-
-
-def _extra(name: str) -> str:
-    return f"the {name} extra, decisionlog[{name}]: run `pip install '.[{name}]'` in declog's source folder."
+        rows = context.trailset.rows if trails else context.trailset.everything
+        figures = measure(context, wanted.apply(rows))
+    if as_json:
+        emit_json(figures)
+    else:
+        emit(bars(terminal_writer(), figures))

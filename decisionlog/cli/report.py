@@ -11,7 +11,7 @@ from decisionlog.cli.output import FINDINGS, emit, print_stderr
 from decisionlog.errors import InputError
 
 
-def _address(ctx: click.Context, param: click.Parameter, url: str | None) -> str:
+def _checked_url(ctx: click.Context, param: click.Parameter, url: str | None) -> str:
     if not url:
         return ""
     from decisionlog.render.permalinks import is_web_address
@@ -24,17 +24,19 @@ def _address(ctx: click.Context, param: click.Parameter, url: str | None) -> str
 @click.command()
 @options.trails_argument
 @options.base_option
-@click.option("--format", "shape", type=click.Choice(["markdown", "html"]), help="Default: markdown, or by -o's name.")
+@click.option("--format", "form", type=click.Choice(["markdown", "html"]), help="Default: markdown, or by -o's name.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout.")
 @click.option(
     "--max-bytes", type=click.IntRange(0), default=60_000, show_default=True, help="Markdown's size; 0 for any."
 )
-@click.option("--repo-url", metavar="URL", callback=_address, help="Where links lead. Default: origin, if on GitHub.")
+@click.option(
+    "--repo-url", metavar="URL", callback=_checked_url, help="Where links lead. Default: origin, if on GitHub."
+)
 @options.json_option
 def report(
     trails: tuple[str, ...],
     base: str | None,
-    shape: str | None,
+    form: str | None,
     output: Path | None,
     max_bytes: int,
     repo_url: str,
@@ -46,6 +48,7 @@ def report(
     $ declog report --base origin/main -o report.html
     """
     from decisionlog.hosts.github.environment import GitHubEnvironment
+    from decisionlog.hosts.github.links import urls_for
     from decisionlog.render.data.objects import json_lines
     from decisionlog.render.data.report import report_data
     from decisionlog.render.markdown.report import SMALLEST, markdown_report
@@ -53,16 +56,18 @@ def report(
     from decisionlog.render.save import save
     from decisionlog.render.symbols import HOW_TO_START
 
-    if as_json and shape:
+    if as_json and form:
         raise InputError("--json and --format each choose the format. Give one of them.")
     if 0 < max_bytes < SMALLEST:
         raise InputError(f"No report fits in {max_bytes:,} bytes. Give --max-bytes {SMALLEST} or more, or 0 for all.")
+    if not form and output and output.suffix.lower() in (".html", ".htm"):
+        form = "html"
     environment = GitHubEnvironment(os.environ)
     with checked(trails, base or environment.base()) as check_result:
-        report = Report(check_result, repo_url or environment.repo_url(check_result.context.repo))
+        report = Report(check_result, urls_for(repo_url or environment.repo_url(check_result.context.repo)))
         if as_json:
             text = "\n".join(json_lines(report_data(report))) + "\n"
-        elif shape == "html" or (not shape and output and output.suffix.lower() in (".html", ".htm")):
+        elif form == "html":
             from decisionlog.render.html.page import html_report
 
             text = html_report(report).strip() + "\n"
@@ -83,7 +88,7 @@ def report(
 @click.option("--pr", metavar="N", type=click.IntRange(1), help="The pull request. Default: the workflow's.")
 @options.fail_on_option
 @click.option("--dry-run", is_flag=True, help="Print the comment, and send nothing.")
-@click.option("--report-url", metavar="URL", callback=_address, help="Link to the HTML report at this address.")
+@click.option("--report-url", metavar="URL", callback=_checked_url, help="Link to the HTML report at this address.")
 @click.option("--author", metavar="LOGIN", help="The token's account, if it is a GitHub App's: 'NAME[bot]'.")
 @click.option("--timeout", metavar="SECONDS", type=click.FloatRange(0.01, 3600), default=30, help="For each request.")
 def publish(
@@ -105,30 +110,32 @@ def publish(
     \b
     $ declog publish night --repo acme/shop --pr 12
     """
-    from decisionlog.hosts.github import actions_output as runner
-    from decisionlog.hosts.github import publish as publishing
+    from decisionlog.hosts.github import actions_output
     from decisionlog.hosts.github.environment import GitHubEnvironment
+    from decisionlog.hosts.github.links import urls_for
+    from decisionlog.hosts.github.publish import NO_TRAIL, PublishOptions, comment_body
+    from decisionlog.hosts.github.publish import publish as publish_comment
     from decisionlog.render.report import Report
 
     environment = GitHubEnvironment(os.environ, repo)
     with checked(trails, base or environment.base()) as check_result:
-        report = Report(check_result, environment.repo_url(check_result.context.repo))
-        # First what needs no token, so that it stands whatever the network does.
+        report = Report(check_result, urls_for(environment.repo_url(check_result.context.repo)))
+        # Annotations and the summary need no token. They come first, so that a network fault cannot lose them.
         if environment.in_actions and not dry_run:
-            emit(runner.annotations(report))
+            emit(actions_output.annotations(report))
             if environment.summary and (report.attention or not report.empty):
-                runner.write_summary(environment.summary, report, report_url)
+                actions_output.write_summary(environment.summary, report, report_url)
         if dry_run and report.empty:
-            print_stderr(publishing.NO_TRAIL)
+            print_stderr(NO_TRAIL)
         elif dry_run:
-            emit([publishing.comment_body(environment, report, report_url).removesuffix("\n")])
+            emit([comment_body(environment, report, report_url).removesuffix("\n")])
         else:
-            message, url = publishing.publish(
-                environment, report, publishing.PublishOptions(pr, author, timeout, report_url)
-            )
+            publish_options = PublishOptions(pr, author, timeout, report_url)
+            message, url = publish_comment(environment, report, publish_options)
             print_stderr(message)
             if url:
                 emit([url])
             elif environment.in_actions and not report.empty:
-                emit([runner.command("notice", message, title="declog")])
-        raise click.exceptions.Exit(FINDINGS if check_result.fails(fail_on) else 0)
+                emit([actions_output.command("notice", message, title="declog")])
+        if check_result.fails(fail_on):
+            raise click.exceptions.Exit(FINDINGS)

@@ -28,7 +28,7 @@ def review(trails: tuple[str, ...], base: str | None, theme: str | None) -> None
         raise InputError("The reviewer needs a terminal. In a script or a pipe, use `declog show` or `declog check`.")
     from decisionlog.tui.app import make_app
 
-    # A key waits this long for a busy worker thread each time it needs the interpreter; the default is 5 ms.
+    # Switch threads sooner than the default 5 ms, so that a busy worker does not delay key presses.
     sys.setswitchinterval(0.0005)
     app = make_app(trails, theme, base)
     app.run()

@@ -1,11 +1,17 @@
 """`declog init` and `track`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
 from decisionlog.cli import options
 from decisionlog.cli.output import FINDINGS, emit, print_stderr
 from decisionlog.trail.cells import clean
 from decisionlog.trail.paths import find_root
+
+if TYPE_CHECKING:
+    from decisionlog.agents.install import HostName
 
 _UNNAMED_ACTION = "OWNER/declog@main"
 
@@ -18,31 +24,40 @@ _UNNAMED_ACTION = "OWNER/declog@main"
     type=click.Choice(["claude", "cursor", "generic"]),
     help="Also install the skill, start hook and MCP entry for this host.",
 )
-def init(workflow: bool, action: str | None, agent: str | None) -> None:
+def init(workflow: bool, action: str | None, agent: "HostName | None") -> None:
     """Set this repository up, overwriting nothing.
 
     \b
     $ declog init --agent claude
     """
-    from decisionlog.actions import init as setup
+    from decisionlog.actions.init import create_if_absent, ledger_is_ignored, starter_files
     from decisionlog.agents import install
 
     root = find_root()
-    files = setup.starter_files(root, action or (_UNNAMED_ACTION if workflow else None))
-    files |= install.skill_file(root, agent) if agent else {}
-    settings = install.merged_settings(root, agent) if agent else {}
+    default_action = _UNNAMED_ACTION if workflow else None
+    files = starter_files(root, action or default_action)
+    settings: dict[Path, str | None] = {}
+    if agent:
+        files |= install.skill_file(root, agent)
+        settings = install.merged_settings(root, agent)
+
+    def say(what: str, path: Path) -> None:
+        emit([clean(f"{what:<8}{root.name(path)}")])
+
     for path, text in files.items():
-        emit([clean(f"{'created' if setup.create(path, text) else 'kept':<8}{root.name(path)}")])
+        say("created" if create_if_absent(path, text) else "kept", path)
     for path, merged in settings.items():
-        word = "kept" if merged is None else "merged" if path.exists() else "created"
-        if merged:
-            install.save(path, merged)
-        emit([clean(f"{word:<8}{root.name(path)}")])
+        if merged is None:
+            say("kept", path)
+            continue
+        existed = path.exists()
+        install.save(path, merged)
+        say("merged" if existed else "created", path)
     if workflow and not action:
         print_stderr(f"In the workflow, replace {_UNNAMED_ACTION} with the repository that you get declog from.")
     if agent == "generic":
         print_stderr("There is no common start hook, so the skill tells the agent to run `declog context` first.")
-    if setup.ledger_is_ignored(root):
+    if ledger_is_ignored(root):
         print_stderr("Git ignores the ledger. Remove the rule that `git check-ignore -v .audit/approved/x` names.")
 
 
@@ -56,17 +71,16 @@ def track(trail: str) -> None:
     \b
     $ declog track night
     """
-    from decisionlog.actions import init as setup
+    from decisionlog.actions.track import track_trail
     from decisionlog.text import listing
     from decisionlog.trailset.load import locate
 
     root, [path] = locate([trail])
-    files = setup.belongings(root, path)
-    if secrets := list(setup.secrets_in(root, files)):
+    staged, secrets = track_trail(root, path)
+    if secrets:
         print_stderr(
             f"Nothing was staged, because of what looks like a secret at {listing(secrets, 5)}. "
             "Revoke it, and share the trail with `declog report` or `declog publish`, which mask secrets."
         )
         raise click.exceptions.Exit(FINDINGS)
-    setup.stage(root, files)
-    emit(clean(f"staged  {root.name(file)}") for file in files)
+    emit(clean(f"staged  {root.name(file)}") for file in staged)

@@ -1,6 +1,7 @@
 """`declog show`."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -29,45 +30,54 @@ def show(
     \b
     $ declog show night --outcome fail
     """
-    from decisionlog.render.data import csv_jsonl as export
+    from decisionlog.render.data import csv_jsonl
     from decisionlog.render.data.objects import row_data
-    from decisionlog.render.symbols import HOW_TO_START
-    from decisionlog.render.terminal import rows as text
+    from decisionlog.render.terminal.rows import by_group, by_trail, card, grouped
     from decisionlog.trailset.load import find_row, open_trailset, trails_in
 
     wanted = options.filters_from(filters)
     root, trailset = open_trailset(trails or trails_in(row or ""), print_stderr)
     rows = wanted.apply([find_row(root, trailset, row)] if row else trailset.rows)
     if as_json:
-        groups = text.grouped(rows, group_by) if group_by else {}
-        ids = {"groups": {name: [row.id for row in group] for name, group in groups.items()}}
-        emit_json({"rows": map(row_data, rows), **(ids if group_by else {})})
-    elif form != "text":
-        emit(export.spreadsheet(rows) if form == "csv" else export.jsonl(rows))
+        document: dict[str, object] = {"rows": map(row_data, rows)}
+        if group_by:
+            groups = grouped(rows, group_by)
+            document["groups"] = {name: [member.id for member in group] for name, group in groups.items()}
+        emit_json(document)
+    elif form == "csv":
+        emit(csv_jsonl.spreadsheet(rows))
+    elif form == "jsonl":
+        emit(csv_jsonl.jsonl(rows))
     elif not trailset.trails and trailset.unreadable:
         raise click.exceptions.Exit(BAD_INPUT)
     elif not rows:
-        print_stderr("No row matches." if trailset.rows else "No rows yet." if trailset.trails else HOW_TO_START)
+        print_stderr(_why_empty(trailset))
     elif row:
-        emit(text.card(terminal_writer(), trailset, rows[0], f"{rows[0].trail}:{rows[0].line}"))
+        emit(card(terminal_writer(), trailset, rows[0], f"{rows[0].trail}:{rows[0].line}"))
         emit(_evidence(root, trailset, rows[0]))
+    elif group_by:
+        emit(by_group(terminal_writer(), trailset, rows, group_by))
     else:
-        emit(
-            text.by_group(terminal_writer(), trailset, rows, group_by)
-            if group_by
-            else text.by_trail(terminal_writer(), trailset, rows)
-        )
+        emit(by_trail(terminal_writer(), trailset, rows))
+
+
+def _why_empty(trailset: "TrailSet") -> str:
+    from decisionlog.render.symbols import HOW_TO_START
+
+    if trailset.rows:
+        return "No row matches."
+    if trailset.trails:
+        return "No rows yet."
+    return HOW_TO_START
 
 
 def _evidence(root: "ProjectPaths", trailset: "TrailSet", row: "Row") -> Iterator[str]:
-    from contextlib import closing
-
     from decisionlog.checks.context import CheckContext
     from decisionlog.render.symbols import STATUS_STYLES
     from decisionlog.trail.times import now
 
     with closing(CheckContext(root, trailset, now())) as context:
-        for found in context.resolver.evidence(row):
-            mark, colour = STATUS_STYLES[found.status]
-            lead = (f"  {mark} {found.status:<9} ", colour)
-            yield from terminal_writer().lines(found.pointer.text, (f"  {found.detail}", "dim"), lead=lead)
+        for evidence in context.resolver.evidence(row):
+            symbol, colour = STATUS_STYLES[evidence.status]
+            lead = (f"  {symbol} {evidence.status:<9} ", colour)
+            yield from terminal_writer().lines(evidence.pointer.text, (f"  {evidence.detail}", "dim"), lead=lead)

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from decisionlog.actions import log as record
+from decisionlog.actions import log as log_action
 from decisionlog.cli import options
-from decisionlog.cli import prompts as confirming
 from decisionlog.cli.output import emit, print_stderr
+from decisionlog.cli.prompts import confirm, open_ledger_service, person_options
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.fields import RATINGS
 from decisionlog.trail.paths import find_root
@@ -29,9 +29,9 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
     \b
     $ declog log night db "added an index" "slow page" db.py:40 open
     """
-    emit(
-        [record.log(find_root(), trail, [phase, decision, why, evidence, result], fields, parse_inline_fields=True).id]
-    )
+    cells = [phase, decision, why, evidence, result]
+    written = log_action.log(find_root(), trail, cells, fields, parse_inline_fields=True)
+    emit([written.id])
 
 
 @click.command("exec", cls=options.CellsFirst)
@@ -39,7 +39,7 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
 @options.field_options
 @options.stamp_options
-def execute(trail: str, phase: str, decision: str, why: str, command: tuple[str, ...], **fields: Any) -> None:
+def exec_command(trail: str, phase: str, decision: str, why: str, command: tuple[str, ...], **fields: Any) -> None:
     """Run a command, keep its output, and log its real exit status.
 
     No shell is used. The row's id goes to stderr, and the exit status is the command's.
@@ -47,9 +47,9 @@ def execute(trail: str, phase: str, decision: str, why: str, command: tuple[str,
     \b
     $ declog exec night verify "ran the suite" "the gate" -- pytest -q
     """
-    from decisionlog.actions import exec as running
+    from decisionlog.actions.exec import execute
 
-    status, written = running.execute(find_root(), trail, [phase, decision, why], command, fields)
+    status, written = execute(find_root(), trail, [phase, decision, why], command, fields)
     click.echo(written.id, err=True)
     raise click.exceptions.Exit(status)
 
@@ -61,7 +61,7 @@ def execute(trail: str, phase: str, decision: str, why: str, command: tuple[str,
 @click.option("--evidence", default="", help="What shows it.")
 @click.option("--rating", type=click.Choice(RATINGS), help="How good the decision proved.")
 @options.stamp_options
-@confirming.person_options
+@person_options
 def resolve(row: str, result: str, why: str, evidence: str, by: str | None, yes: bool, **fields: Any) -> None:
     """Close a row, an action item or a decision with how it turned out.
 
@@ -70,25 +70,14 @@ def resolve(row: str, result: str, why: str, evidence: str, by: str | None, yes:
     \b
     $ declog resolve night:last "tests green" --rating good
     """
-    from decisionlog.actions import resolve as resolving
+    from decisionlog.actions.resolve import Resolution
 
     with handing_back([row, why, evidence, result]):
-        service = confirming.open_ledger_service(row)
+        service = open_ledger_service(row)
         target = service.find(row)
-    ruling = service.ledger.decision(target.id)
-    # A proposal lives on as its decision. A row of work has a result of its own, unless a person is speaking.
-    in_force = ruling is not None and ruling.stands
-    if service.trailset.kind(target.trail) != "ledger" and not (in_force and (yes or target.result == "proposed")):
-        if in_force:
-            print_stderr("The decision in the ledger stays open. A person closes it by adding --yes.")
-        return emit(
-            [
-                resolving.resolve(
-                    service.root, service.trailset, target, result, why, evidence, fields, parse_inline_fields=True
-                ).id
-            ]
-        )
-    draft = service.completion(target, result, why, evidence, fields)
-    return confirming.confirm_and_record(
-        service, draft, "Close this decision?", by, yes or target.id in service.ledger.actions
-    )
+    resolution = Resolution(service, target, result, why, evidence, fields, person_decided=yes)
+    if resolution.needs_person:
+        confirm("Close this decision?", resolution.describe(), yes)
+    if resolution.leaves_decision_open:
+        print_stderr("The decision in the ledger stays open. A person closes it by adding --yes.")
+    emit([resolution.record(by, parse_inline_fields=True).id])
