@@ -3,33 +3,31 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from decisionlog.errors import InputError, SystemFault
 
 if TYPE_CHECKING:
     from decisionlog.similarity.models.loader import Models
 
-LEVELS = ("error", "warning", "note")
-RULES = {
-    **dict.fromkeys(("rewritten", "output-altered", "resurfaced"), "error"),
-    **dict.fromkeys(("trail-removed", "result-edited", "failed", "unfinished", "secret"), "warning"),
-    **dict.fromkeys(("evidence-missing", "unsupported", "unlogged-commits", "time"), "warning"),
-    **dict.fromkeys(("malformed", "dangling-link", "contradiction", "owner-conflict"), "warning"),
-    **dict.fromkeys(("overdue", "review-due", "stale"), "warning"),
-    **dict.fromkeys(("duplicate", "github-table", "not-checked"), "note"),
-}
-_KEYS: dict[str, dict[str, type]] = {
-    "rules": dict.fromkeys(RULES, str),
+Level = Literal["error", "warning", "note"]
+LEVELS: tuple[Level, ...] = ("error", "warning", "note")  # worst first
+
+# Each section's keys and their types. The keys of [rules] are rule names, which `checks` knows.
+_SECTIONS: dict[str, dict[str, type]] = {
+    "rules": {},
     "check": {"trust_branch_marks": bool},
     "context": {"last": int},
     "semantic": {"enabled": bool, "embedding_model": str, "entailment_model": str},
 }
-_KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number, 0 or more"}
+_TYPE_NAMES = {str: "text in quotes", bool: "true or false", int: "a whole number, 0 or more"}
 
 
 class Config(NamedTuple):
-    rules: dict[str, str]
+    """A project's settings. Each attribute is named after its key in the file."""
+
+    rules: dict[str, Level | Literal["off"]]
+    source: str = ""  # the file that they came from, for messages
     trust_branch_marks: bool = False
     last: int = 5
     enabled: bool = True
@@ -48,33 +46,41 @@ class Config(NamedTuple):
 
 def read_config(path: Path) -> Config:
     try:
-        return parse_config(path.read_bytes(), str(path)) if path.is_file() else Config({})
+        if not path.is_file():
+            return Config({})
+        return parse_config(path.read_bytes(), str(path))
     except OSError as error:
         raise SystemFault(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
 
 
-def parse_config(data: bytes, name: str) -> Config:
+def parse_config(data: bytes, source: str) -> Config:
     import tomllib
 
     try:
-        tables = tomllib.loads(data.decode("utf-8-sig", "replace"))
+        sections = tomllib.loads(data.decode("utf-8-sig", "replace"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{name} is not valid UTF-8 TOML: {error}. Correct that line.") from None
+        raise InputError(f"{source} is not valid UTF-8 TOML: {error}. Correct that line.") from None
     values: dict[str, Any] = {}
-    for table, entries in tables.items():
-        if table not in _KEYS or not isinstance(entries, dict):
-            raise InputError(f"{name} has {table!r} where a section belongs. Use [{'], ['.join(_KEYS)}].")
+    for section, entries in sections.items():
+        if section not in _SECTIONS or not isinstance(entries, dict):
+            raise InputError(f"{source} has {section!r} where a section belongs. Use [{'], ['.join(_SECTIONS)}].")
         for key, value in entries.items():
-            _validate(name, table, key, value)
-        values |= {} if table == "rules" else entries
-    return Config(tables.get("rules", {}), **values)
+            if section == "rules":
+                _check_level(source, key, value)
+            else:
+                _check_value(source, section, key, value)
+                values[key] = value
+    return Config(sections.get("rules", {}), source, **values)
 
 
-def _validate(name: str, table: str, key: str, value: Any) -> None:
-    kind = _KEYS[table].get(key)
-    if kind is None:
-        raise InputError(f"{name}: [{table}] has no {key!r}. Use one of: {', '.join(_KEYS[table])}.")
-    if table == "rules" and value not in (*LEVELS, "off"):
-        raise InputError(f'{name}: {key} cannot be {value!r}. Use "error", "warning", "note" or "off".')
-    if type(value) is not kind or (isinstance(value, int) and value < 0):
-        raise InputError(f"{name}: {key} cannot be {value!r}. Use {_KINDS[kind]}.")
+def _check_level(source: str, rule: str, value: object) -> None:
+    if value not in (*LEVELS, "off"):
+        raise InputError(f'{source}: {rule} cannot be {value!r}. Use "error", "warning", "note" or "off".')
+
+
+def _check_value(source: str, section: str, key: str, value: object) -> None:
+    wanted = _SECTIONS[section].get(key)
+    if wanted is None:
+        raise InputError(f"{source}: [{section}] has no {key!r}. Use one of: {', '.join(_SECTIONS[section])}.")
+    if type(value) is not wanted or (isinstance(value, int) and value < 0):
+        raise InputError(f"{source}: {key} cannot be {value!r}. Use {_TYPE_NAMES[wanted]}.")

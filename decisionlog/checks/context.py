@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from decisionlog.config import Config, parse_config, read_config
 from decisionlog.errors import InputError
@@ -15,12 +15,16 @@ from decisionlog.ledger.model import Ledger
 from decisionlog.similarity.models.loader import Models
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, output_of
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Marks
 
+T = TypeVar("T")
+
 
 class Base(NamedTuple):
+    """Where the branch left the base that `--base` names."""
+
     commit: str
     since: frozenset[str]  # the branch's own commits
     ids: frozenset[str]  # the rows that were there before it
@@ -28,7 +32,7 @@ class Base(NamedTuple):
 
 
 class CheckContext:
-    """Trails beside their repository. With `base_ref`, only what the branch did counts."""
+    """Trails beside their repository. With `base_ref`, only what the branch did is in scope."""
 
     def __init__(
         self,
@@ -41,10 +45,14 @@ class CheckContext:
     ) -> None:
         if base_ref == "":
             raise InputError("The base is empty, as an unset variable would leave it. Name a branch or commit.")
-        self.root, self.trailset, self.now, self.base_ref = root, trailset, now, base_ref
+        self.root = root
+        self.trailset = trailset
+        self.now = now
+        self.base_ref = base_ref
         self.warn = warn
         self.repo: Repo | None = None
-        self.no_git = ""
+        self.no_git = ""  # why git cannot be asked
+        self._shared: dict[object, Any] = {}
         try:
             self.repo = Repo(root.path)
         except NoRepo as reason:
@@ -53,6 +61,13 @@ class CheckContext:
     def close(self) -> None:
         if self.repo:
             self.repo.close()
+
+    def shared(self, work: Callable[["CheckContext"], T]) -> T:
+        """The result of work that several rules need, done once."""
+        if work not in self._shared:
+            self._shared[work] = work(self)
+        result: T = self._shared[work]
+        return result
 
     @cached_property
     def base(self) -> Base | None:
@@ -75,7 +90,9 @@ class CheckContext:
             return read_config(self.root.config)
         # A branch must not relax the rules that it is judged by, even where the base is out of reach.
         blob = self.repo.at(self.repo.revision(self.base_ref), name)
-        return parse_config(self.repo.read(blob, 2**20), f"{name} in {self.base_ref}") if blob else Config({})
+        if blob is None:
+            return Config({})
+        return parse_config(self.repo.read(blob, 2**20), f"{name} in {self.base_ref}")
 
     @cached_property
     def history(self) -> TrailHistory:
@@ -95,6 +112,7 @@ class CheckContext:
 
     @cached_property
     def pending(self) -> list[Row]:
+        """The proposals that wait for a person."""
         return self.ledger.pending(row for trail in self.trailset.work for row in trail.rows)
 
     @cached_property
@@ -109,10 +127,33 @@ class CheckContext:
         return row.id not in self.base.ids and (added is None or added in self.base.since)
 
     def rows(self, trail: Trail) -> list[Row]:
-        return [row for row in trail.rows if self.in_scope(row)] if self.base else trail.rows
+        """A trail's rows that are in scope."""
+        if self.base is None:
+            return trail.rows
+        return [row for row in trail.rows if self.in_scope(row)]
+
+    def standing_rows(self, trail: Trail) -> list[Row]:
+        """A trail's rows that are in scope, and that no later row supersedes or resolves."""
+        return [row for row in self.rows(trail) if row.state == "standing"]
 
     @cached_property
     def trails(self) -> list[Trail]:
-        """The trails of work that are under review."""
+        """The trails of work that are being checked."""
         work = [trail for trail in self.trailset.trails if self.trailset.kind(trail.name) == "trail"]
-        return [trail for trail in work if self.rows(trail)] if self.base else work
+        if self.base is None:
+            return work
+        return [trail for trail in work if self.rows(trail)]
+
+    @property
+    def trails_and_ledger(self) -> list[Trail]:
+        return [*self.trails, self.trailset.ledger_file]
+
+    def kept_output(self, row: Row) -> str | None:
+        """The path of the output that `declog exec` kept for this row."""
+        if "sha256" not in row.fields:
+            return None
+        path = self.resolver.paths.normalize(output_of(row))
+        folder = self.root.name(self.root.output)
+        if path.startswith(f"{folder}/") and ".." not in path.split("/"):
+            return path
+        return None

@@ -1,110 +1,125 @@
-"""Run every rule, then apply settings and marks."""
+"""Run every rule, then apply the settings and the reviewers' marks."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.rules import evidence as support
-from decisionlog.checks.rules import failed_or_unfinished as endings
-from decisionlog.checks.rules import file_format as damage
-from decisionlog.checks.rules import ledger as decided
-from decisionlog.checks.rules import rewritten as rewrites
-from decisionlog.checks.rules import timestamps as timing
-from decisionlog.checks.rules import unlogged_commits as commits
-from decisionlog.config import LEVELS, RULES
+from decisionlog.checks.registry import CONFLICTS as CONFLICTS
+from decisionlog.checks.registry import RULES
+from decisionlog.checks.rule import Rule
+from decisionlog.config import LEVELS, Config, Level
+from decisionlog.errors import InputError
 from decisionlog.redaction import mask
 from decisionlog.trail.row import Row
+from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.runs import Run, split_runs
 
-Rule = Callable[[CheckContext], Iterable[Finding]]
+# Hears a rule's name, how many rules are done, and how many there are.
+Progress = Callable[[str, int, int], None]
 
-CONFLICTS: list[tuple[str, Rule]] = [
-    ("rejections", decided.resurfaced),
-    ("the ledger", decided.contradicted),
-    ("the ledger", decided.two_owners),
-]
-STEPS: list[tuple[str, Rule]] = [
-    ("history", rewrites.rewritten),
-    ("history", rewrites.removed),
-    ("kept output", support.output_altered),
-    ("outcomes", endings.loose_ends),
-    ("evidence", support.evidence_missing),
-    ("evidence", support.unsupported),
-    ("commits", commits.unlogged),
-    ("times", timing.impossible_times),
-    ("times", timing.disorder),
-    ("damage", damage.malformed),
-    ("damage", damage.dangling_links),
-    ("damage", damage.duplicates),
-    ("damage", damage.github_table),
-    ("secrets", damage.secrets),
-    *CONFLICTS,
-    ("the ledger", decided.late),
-    ("limits", damage.not_checked),
-]
 _OWN_MARKS = (
     "A mark made on this branch clears no error unless the base sets `trust_branch_marks`; "
     "without that, a maintainer merges it knowingly and marks it afterwards."
 )
-_ORDER = {rule: at for at, rule in enumerate(RULES)}
+_RULE_ORDER = {name: index for index, name in enumerate(RULES)}
 
 
 class CheckResult:
-    """A review's findings, worst first. `found` is as the rules gave them; marks are applied here, so a
-    front end can pass the same list with a newer review and need not run the rules again."""
+    """The findings of one check, worst first, with marks applied.
+
+    `found` holds them before marks. After a new mark, a front end passes `found` with a newer context, and so need
+    not run the rules again.
+    """
 
     def __init__(self, context: CheckContext, found: Sequence[Finding]) -> None:
-        self.context, self.found = context, found
+        self.context = context
+        self.found = found
         clearing = context.marks.clearing()
-        self.all: list[Finding] = []
-        for finding in found:
-            marks = clearing.get(finding.fingerprint, [])
-            if finding.level == "error" and context.base_ref and not context.config.trust_branch_marks:
-                marks = [mark for mark in marks if not context.in_scope(mark.row)]
-                finding = replace(finding, remedy=f"{finding.remedy} {_OWN_MARKS}")
-            cleared = f"marked ok by {marks[0].by or 'a reviewer'}" if marks else None
-            self.all.append(replace(finding, cleared=cleared) if cleared else finding)
-        self.all.sort(key=lambda f: (LEVELS.index(f.level), _ORDER[f.rule], f.trail, f.lines[:1]))
+        marked = [self._apply_marks(finding, clearing.get(finding.fingerprint, [])) for finding in found]
+        self.all = sorted(marked, key=_worst_first)
         self.open = [finding for finding in self.all if not finding.cleared]
 
     def on(self, row: Row) -> list[Finding]:
-        """Cleared ones too."""
+        """The findings that name this row, cleared ones too."""
         return self._by_row.get((row.trail, row.id), [])
 
     def count(self, level: str) -> int:
         return sum(finding.level == level for finding in self.open)
 
-    def fails(self, level: str) -> bool:
-        return level in LEVELS and any(map(self.count, LEVELS[: LEVELS.index(level) + 1]))
+    def fails(self, fail_on: str) -> bool:
+        """Whether an open finding has this level or a worse one. "never" is no level, so nothing fails."""
+        if fail_on not in LEVELS:
+            return False
+        return any(self.count(level) for level in LEVELS[: LEVELS.index(fail_on) + 1])
+
+    @cached_property
+    def runs(self) -> list[tuple[str, Run]]:
+        """Each run that is being checked, with a name for it."""
+        named = []
+        for trail in self.context.trails:
+            runs = split_runs(trail.rows)
+            for number, run in enumerate(runs, 1):
+                name = trail.name if len(runs) == 1 else f"{trail.name}, run {number}"
+                if any(map(self.context.in_scope, run.rows)):
+                    named.append((name, run))
+        return named
+
+    def _apply_marks(self, finding: Finding, marks: list[Mark]) -> Finding:
+        context = self.context
+        if finding.level == "error" and context.base_ref and not context.config.trust_branch_marks:
+            marks = [mark for mark in marks if not context.in_scope(mark.row)]
+            finding = replace(finding, remedy=f"{finding.remedy} {_OWN_MARKS}")
+        if not marks:
+            return finding
+        return replace(finding, cleared=f"marked ok by {marks[0].by or 'a reviewer'}")
 
     @cached_property
     def _by_row(self) -> dict[tuple[str, str], list[Finding]]:
-        found: dict[tuple[str, str], list[Finding]] = {}
+        by_row: dict[tuple[str, str], list[Finding]] = {}
         for finding in self.all:
             for id in dict.fromkeys(finding.rows):
-                found.setdefault((finding.trail, id), []).append(finding)
-        return found
+                by_row.setdefault((finding.trail, id), []).append(finding)
+        return by_row
 
 
-def check(
-    context: CheckContext,
-    progress: Callable[[str, int, int], None] | None = None,
-    steps: Sequence[tuple[str, Rule]] = STEPS,
-) -> CheckResult:
-    """`progress` hears each step's name, how many are done and how many there are."""
-    levels = context.config.rules
+def check(context: CheckContext, progress: Progress | None = None, steps: Sequence[Rule] = ()) -> CheckResult:
+    """Run these rules, or all of them."""
+    _refuse_unknown_rules(context.config)
+    rules = steps or list(RULES.values())
     found: list[Finding] = []
-    for done, (name, rule) in enumerate(steps):
+    for done, rule in enumerate(rules):
         if progress:
-            progress(name, done, len(steps))
-        for finding in rule(context):
-            level = levels.get(finding.rule, finding.level)
-            # A rule that lowered its own finding had a reason, which a stricter setting does not undo.
-            if level != "off" and LEVELS.index(finding.level) > LEVELS.index(RULES[finding.rule]):
-                level = max(level, finding.level, key=LEVELS.index)
-            # Whatever trail was asked for, a ledger that was tampered with must be heard of.
-            tampered = finding.trail == context.trailset.ledger_file.name and finding.level == "error"
-            if level != "off" and (tampered or context.trailset.covers(finding.trail)):
-                found.append(replace(finding, level=level, reason=mask(finding.reason)))
+            progress(rule.name, done, len(rules))
+        setting = context.config.rules.get(rule.name, rule.level)
+        if setting == "off":
+            continue
+        for finding in rule.find(context):
+            if _is_wanted(context, finding):
+                found.append(replace(finding, level=_level(rule, finding, setting), reason=mask(finding.reason)))
     return CheckResult(context, found)
+
+
+def _refuse_unknown_rules(config: Config) -> None:
+    for name in config.rules:
+        if name not in RULES:
+            raise InputError(f"{config.source}: [rules] has no {name!r}. Use one of: {', '.join(RULES)}.")
+
+
+def _level(rule: Rule, finding: Finding, setting: Level) -> Level:
+    """The level once the user's setting for the rule is applied."""
+    if LEVELS.index(finding.level) > LEVELS.index(rule.level):
+        # The rule had a reason to lower this finding, and a stricter setting does not undo that.
+        return max(finding.level, setting, key=LEVELS.index)
+    return setting
+
+
+def _is_wanted(context: CheckContext, finding: Finding) -> bool:
+    # Whatever trail was asked for, the user must hear of a ledger that was tampered with.
+    tampered = finding.trail == context.trailset.ledger_file.name and finding.level == "error"
+    return tampered or context.trailset.covers(finding.trail)
+
+
+def _worst_first(finding: Finding) -> tuple[int, int, str, tuple[int, ...]]:
+    return LEVELS.index(finding.level), _RULE_ORDER[finding.rule], finding.trail, finding.lines[:1]

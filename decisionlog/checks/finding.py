@@ -1,30 +1,35 @@
-"""A finding, and the ways that rules build one."""
+"""What a rule reports."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from decisionlog.config import RULES
+from decisionlog.config import Level
 from decisionlog.git.log import Commit
 from decisionlog.history.row_edits import Edit
 from decisionlog.trail.row import Row
 
+# What a screen puts the finding beside: its rows, the last of them, its commits, or what could not be checked.
+Subject = Literal["rows", "last-row", "commits", "limit"]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Finding:
-    """Its public attributes are the keys of a finding in `declog check --json`."""
+    """One thing to distrust. It has an attribute for each key of a finding in `declog check --json`."""
 
     rule: str
-    level: str
+    level: Level
     trail: str
     lines: tuple[int, ...]
     rows: tuple[str, ...]  # ids; a deleted row is named by the id that it had
     reason: str
     remedy: str
-    fingerprint: str
+    fingerprint: str  # what a mark stores, to clear this finding and no other
     cleared: str | None = None  # what cleared it
     edits: tuple[Edit, ...] = ()
     commits: tuple[Commit, ...] = ()
+    subject: Subject = "rows"
 
     @property
     def message(self) -> str:
@@ -39,20 +44,13 @@ def fingerprint(*parts: str) -> str:
     return hashlib.sha256("\t".join(parts).encode(errors="replace")).hexdigest()[:12]
 
 
-def about(rule: str, rows: Sequence[Row], reason: str, remedy: str, *, level: str = "", key: str = "") -> Finding:
-    """A finding on rows of one trail. `key` tells it from others of that rule on the same rows."""
-    ids, lines = tuple(row.id for row in rows), tuple(row.line for row in rows)
-    return Finding(rule, level or RULES[rule], rows[0].trail, lines, ids, reason, remedy, fingerprint(rule, key, *ids))
-
-
-def about_file(rule: str, trail: str, reason: str, remedy: str, lines: Iterable[int] = (), key: str = "") -> Finding:
-    return Finding(rule, RULES[rule], trail, tuple(lines), (), reason, remedy, fingerprint(rule, trail, key or reason))
-
-
 def group_if_many(rows: Sequence[Row], most: int = 3) -> list[Sequence[Row]]:
-    """A few rows are each their own finding; more than that is a habit, and one finding."""
-    return [rows] if len(rows) > most else [[row] for row in rows]
+    """Up to `most` rows get a finding each. More than that share one."""
+    if len(rows) > most:
+        return [rows]
+    return [[row] for row in rows]
 
 
-def accept(row: Row | str) -> str:
-    return f"`declog mark {row if isinstance(row, str) else row.id} ok`"
+def mark_ok_hint(row: Row) -> str:
+    """The command that accepts a row's findings."""
+    return f"`declog mark {row.id} ok`"

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from playground import TOP
 
-from decisionlog.config import RULES, parse_config
+from decisionlog.checks.registry import RULES
+from decisionlog.config import parse_config
 
 PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

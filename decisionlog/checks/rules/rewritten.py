@@ -2,78 +2,127 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import Finding, accept, fingerprint
-from decisionlog.checks.rules.edits_since_mark import edits_since_marked, removals_since_marked
-from decisionlog.config import RULES
+from decisionlog.checks.edits_since_mark import edits_since_marked, removals_since_marked
+from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
+from decisionlog.checks.rule import Rule, rule
 from decisionlog.history.row_edits import Edit, differences
+from decisionlog.history.trail_history import Removal
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.row import Row
 
+_VERBS = {"moved": "reordered", "deleted": "deleted", "changed": "edited", "result": "edited"}
 
+# An edit, and when it was made, in words.
+DatedEdit = tuple[Edit, str]
+
+
+@rule("rewritten", "error", "A row that was committed or marked was edited, reordered or deleted")
 def rewritten(context: CheckContext) -> Iterator[Finding]:
-    edits = context.history.edits
-    known = {edit.old.id for edit in edits} | {row.id for gone in context.history.removals for row in gone.rows}
-    marked = [edit for edit in edits_since_marked(context) if edit.old.id not in known]
-    groups: dict[tuple[str, str, str], list[Edit]] = {}
-    for edit, when in [(edit, _when(edit.commit)) for edit in edits] + [(e, "since it was marked") for e in marked]:
-        # In the ledger and in marks, the result is the ruling itself.
-        light = edit.kind == "result" and context.root.kind(edit.trail) == "trail"
-        groups.setdefault(("result-edited" if light else "rewritten", edit.trail, when), []).append(edit)
-    seen: Counter[str] = Counter()
-    for (rule, trail, when), group in groups.items():
-        # No commit goes into the fingerprint, so a mark outlives a rebase; a repeat of the edit is new.
-        key = " ".join(f"{edit.old.id}>{edit.new.id if edit.new else ''}" for edit in group)
-        seen[key] += 1
-        yield _finding(context, rule, trail, when, group, fingerprint(rule, key, str(seen[key])))
+    edits = [(edit, when) for edit, when in context.shared(_all_edits) if not _only_closes_row(context, edit)]
+    return _edit_findings(context, rewritten, edits, "correct a row by superseding it")
+
+
+@rule("result-edited", "warning", "As `rewritten`, but only a trail row's `result` changed")
+def result_edited(context: CheckContext) -> Iterator[Finding]:
+    edits = [(edit, when) for edit, when in context.shared(_all_edits) if _only_closes_row(context, edit)]
+    return _edit_findings(context, result_edited, edits, "close a row with `declog resolve`")
+
+
+def _all_edits(context: CheckContext) -> list[DatedEdit]:
+    history = context.history
+    seen_by_git = {edit.old.id for edit in history.edits}
+    seen_by_git |= {row.id for removal in history.removals for row in removal.rows}
+    edits = [(edit, _when(edit.commit)) for edit in history.edits]
+    edits += [(edit, "since it was marked") for edit in edits_since_marked(context) if edit.old.id not in seen_by_git]
+    return edits
+
+
+def _only_closes_row(context: CheckContext, edit: Edit) -> bool:
+    # In the ledger and in marks, the result is the ruling itself.
+    return edit.kind == "result" and context.root.kind(edit.trail) == "trail"
 
 
 def _when(commit: str | None) -> str:
-    return f"in commit {commit[:7]}" if commit else "since the last commit"
+    if commit:
+        return f"in commit {commit[:7]}"
+    return "since the last commit"
 
 
-def _finding(context: CheckContext, rule: str, trail: str, when: str, edits: list[Edit], mark: str) -> Finding:
-    def current(edit: Edit) -> Row:
-        found = [row for side in (edit.new, edit.old) if side for row in context.trailset.find(side.id)]
-        return next((row for row in found if row.trail == trail), edit.old)
+def _edit_findings(context: CheckContext, edit_rule: Rule, edits: list[DatedEdit], advice: str) -> Iterator[Finding]:
+    """One finding for each trail and commit."""
+    groups: dict[tuple[str, str], list[Edit]] = {}
+    for edit, when in edits:
+        groups.setdefault((edit.trail, when), []).append(edit)
+    times_seen: Counter[str] = Counter()
+    for (trail, when), group in groups.items():
+        # No commit goes into the fingerprint, so a mark outlives a rebase. The same edit made again is a new finding.
+        key = " ".join(f"{edit.old.id}>{edit.new.id if edit.new else ''}" for edit in group)
+        times_seen[key] += 1
+        rows = [_row_now(context, edit) for edit in group]
+        remedy = f"Trails are append-only: {advice}. A reviewer accepts this one with {mark_ok_hint(rows[0])}."
+        ids = [row.id for row in rows] + [edit.old.id for edit in group]
+        yield replace(
+            edit_rule.on_rows(rows, _reason(group, when), remedy),
+            trail=trail,
+            rows=tuple(dict.fromkeys(ids)),
+            fingerprint=fingerprint(edit_rule.name, key, str(times_seen[key])),
+            edits=tuple(group),
+        )
 
-    rows = [current(edit) for edit in edits]
-    lead = "A row was" if len(edits) == 1 else f"{len(edits):,} rows were"
-    verbs = {"moved": "reordered", "deleted": "deleted"}
-    what = " or ".join(dict.fromkeys(verbs.get(edit.kind, "edited") for edit in edits))
-    undone = " (and later restored)" if all(edit.undone for edit in edits) else ""
-    reason = f"{lead} {what} {when}{undone}: {listing([_describe(edit) for edit in edits])}."
-    advice = "close a row with `declog resolve`" if rule == "result-edited" else "correct a row by superseding it"
-    remedy = f"Trails are append-only: {advice}. A reviewer accepts this one with {accept(rows[0])}."
-    ids = dict.fromkeys([row.id for row in rows] + [edit.old.id for edit in edits])
-    lines = tuple(row.line for row in rows)
-    return Finding(rule, RULES[rule], trail, lines, tuple(ids), reason, remedy, mark, edits=tuple(edits))
+
+def _row_now(context: CheckContext, edit: Edit) -> Row:
+    """The edited row as the trail has it today, or as it was if it is gone."""
+    for version in filter(None, (edit.new, edit.old)):
+        for row in context.trailset.find(version.id):
+            if row.trail == edit.trail:
+                return row
+    return edit.old
+
+
+def _reason(edits: list[Edit], when: str) -> str:
+    subject = "A row was" if len(edits) == 1 else f"{len(edits):,} rows were"
+    verbs = " or ".join(dict.fromkeys(_VERBS[edit.kind] for edit in edits))
+    if all(edit.undone for edit in edits):
+        when += " (and later restored)"
+    return f"{subject} {verbs} {when}: {listing([_describe(edit) for edit in edits])}."
 
 
 def _describe(edit: Edit) -> str:
-    changes = differences(edit.old, edit.new) if edit.new else []
-    if changes:
+    if edit.new and (changes := differences(edit.old, edit.new)):
         return " and ".join(f"{name} was {quote(old, 120)}, now {quote(new, 120)}" for name, old, new in changes[:4])
-    result = f" with result {quote(edit.old.result)}" if edit.old.result and not edit.new else ""
-    unseen = ", in its why or evidence" if edit.kind == "changed" else ""
-    return f"{quote(edit.old.decision)} (id {edit.old.id}){result}{unseen}"
+    text = f"{quote(edit.old.decision)} (id {edit.old.id})"
+    if edit.old.result and not edit.new:
+        text += f" with result {quote(edit.old.result)}"
+    if edit.kind == "changed":
+        text += ", in its why or evidence"
+    return text
 
 
-def removed(context: CheckContext) -> Iterator[Finding]:
-    in_git = context.history.removals
-    for removal in (*in_git, *removals_since_marked(context)):
-        trail, rows, commit = removal
-        ids = tuple(row.id for row in rows)
-        level = "error" if context.trailset.kind(trail) == "ledger" else "warning"
-        if removal in in_git:
-            reason = f"The whole file, with {plural(len(rows), 'row')}, was deleted {_when(commit)}."
-            restore = f"Restore it from {commit[:7] + '^' if commit else 'HEAD'}"
-        else:
-            reason = f"The whole file is gone, though a reviewer had marked {plural(len(rows), 'row')} in it."
-            restore = "Restore it"
-        instead = ", or retire trails with `declog archive`" if context.root.kind(trail) == "trail" else ""
-        remedy = f"{restore}{instead}. A reviewer accepts this with {accept(rows[0])}."
-        edits = tuple(Edit(trail, "deleted", row, None, commit) for row in rows)
-        mark = fingerprint("trail-removed", *ids)
-        yield Finding("trail-removed", level, trail, (), ids, reason, remedy, mark, edits=edits)
+@rule("trail-removed", "warning", "A committed or marked trail was deleted")
+def trail_removed(context: CheckContext) -> Iterator[Finding]:
+    for removal in context.history.removals:
+        reason = f"The whole file, with {plural(len(removal.rows), 'row')}, was deleted {_when(removal.commit)}."
+        source = f"{removal.commit[:7]}^" if removal.commit else "HEAD"
+        yield _removal_finding(context, removal, reason, f"Restore it from {source}")
+    for removal in removals_since_marked(context):
+        reason = f"The whole file is gone, though a reviewer had marked {plural(len(removal.rows), 'row')} in it."
+        yield _removal_finding(context, removal, reason, "Restore it")
+
+
+def _removal_finding(context: CheckContext, removal: Removal, reason: str, advice: str) -> Finding:
+    if context.root.kind(removal.trail) == "trail":
+        advice += ", or retire trails with `declog archive`"
+    remedy = f"{advice}. A reviewer accepts this with {mark_ok_hint(removal.rows[0])}."
+    finding = trail_removed.on_rows(removal.rows, reason, remedy)
+    if context.trailset.kind(removal.trail) == "ledger":
+        finding = replace(finding, level="error")
+    return replace(
+        finding,
+        trail=removal.trail,
+        lines=(),
+        fingerprint=fingerprint(trail_removed.name, *finding.rows),
+        edits=tuple(Edit(removal.trail, "deleted", row, None, removal.commit) for row in removal.rows),
+    )

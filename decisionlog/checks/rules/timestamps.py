@@ -1,66 +1,103 @@
-"""Timestamps that cannot be true."""
+"""Timestamps that cannot be true, or cannot be read."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import Finding, about
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.rule import rule
 from decisionlog.evidence.resolver import pointers_of
-from decisionlog.git.log import describe
+from decisionlog.git.log import Commit, describe
 from decisionlog.text import quote
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact, span
 
 _REMEDY = "Let log.sh or `declog log` stamp rows, and supersede any whose time matters."
+# Concurrent writers stamp a row a moment before they append it.
+_WRITING_TIME = timedelta(seconds=10)
 
 
-def _slack(row: Row) -> timedelta:
-    """Clocks drift, and a time with no zone, or a bare date, says less."""
-    return timedelta(minutes=5) if is_exact(row.ts) else timedelta(hours=14 if ":" in row.ts else 38)
-
-
-def impossible_times(context: CheckContext) -> Iterator[Finding]:
-    repo = context.repo
+@rule("time", "warning", "A row dated after the commit that holds it, or citing a later commit, by over 5 minutes")
+def wrong_time(context: CheckContext) -> Iterator[Finding]:
     for trail in context.trails:
-        dated = [(row, time) for row in context.rows(trail) if row.state == "standing" and (time := row.time)]
-        cited = {
-            row: [sha for p in pointers_of(row) if p.kind == "commit" and (sha := repo.commit(p.target))]
-            for row, _ in (dated if repo else ())
-            if repo
-        }
+        rows = context.standing_rows(trail)
+        yield from _against_commits(context, rows)
+        yield from _backwards(rows)
+        yield from _unreadable(rows)
+
+
+def _against_commits(context: CheckContext, rows: list[Row]) -> Iterator[Finding]:
+    dated = [(row, time) for row in rows if (time := row.time)]
+    cited = {row: _cited_commits(context, row) for row, _ in dated}
+    commits: dict[str, Commit] = {}
+    if context.repo:
         shas = {context.history.added.get(row.id) for row in cited}.union(*cited.values())
-        known = describe(repo, filter(None, shas)) if repo else {}
-        causes: dict[str, list[tuple[Row, str]]] = {}
-        for row, time in dated:
-            holder = known.get(context.history.added.get(row.id, ""))
-            ahead = time - (max(holder.committed, holder.authored) if holder else context.now)
-            if ahead > timedelta() and ahead > _slack(row):
-                what = f"after commit {holder.sha[:7]}, which holds it" if holder else "in the future"
-                causes.setdefault("late", []).append((row, f"is dated {span(ahead)} {what}"))
-            newest = max((known[sha] for sha in cited.get(row, ())), key=lambda c: c.authored, default=None)
-            if newest and newest.authored > time and newest.authored - time > _slack(row):
-                what = f"cites commit {newest.sha[:7]}, authored {span(newest.authored - time)} after it"
-                causes.setdefault("early", []).append((row, what))
-        for cause, found in causes.items():
-            rows = [row for row, _ in found]
-            yield about("time", rows, f"The row {found[0][1]}{_and_more(rows)}.", _REMEDY, key=cause)
+        commits = describe(context.repo, filter(None, shas))
+    late: dict[Row, str] = {}
+    early: dict[Row, str] = {}
+    for row, time in dated:
+        holder = commits.get(context.history.added.get(row.id, ""))
+        if problem := _too_late(row, time, holder, context.now):
+            late[row] = problem
+        if problem := _too_early(row, time, [commits[sha] for sha in cited[row]]):
+            early[row] = problem
+    for key, problems in (("late", late), ("early", early)):
+        if wrong := list(problems):
+            yield wrong_time.on_rows(wrong, f"The row {problems[wrong[0]]}{_and_more(wrong)}.", _REMEDY, key=key)
 
 
-def disorder(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails:
-        rows = [row for row in context.rows(trail) if row.state == "standing"]
-        dated = [(row, time) for row in rows if (time := row.time) and ":" in row.ts]
-        # Concurrent writers stamp a row a moment before they append it.
-        backwards = [row for (_, before), (row, time) in pairwise(dated) if before - time > timedelta(seconds=10)]
-        if backwards:
-            reason = f"The row is dated before the one above it{_and_more(backwards)}."
-            yield about("time", backwards, reason, _REMEDY, level="note", key="backwards")
-        if unreadable := [row for row in rows if row.ts and not row.time]:
-            cause = "could be day-first or month-first" if "/" in unreadable[0].ts else "cannot be read as a time"
-            reason = f"{quote(unreadable[0].ts)} {cause}{_and_more(unreadable)}."
-            yield about("time", unreadable, reason, _REMEDY, level="note", key="unreadable")
+def _cited_commits(context: CheckContext, row: Row) -> list[str]:
+    if context.repo is None:
+        return []
+    named = [pointer.target for pointer in pointers_of(row) if pointer.kind == "commit"]
+    return list(filter(None, map(context.repo.commit, named)))
+
+
+def _too_late(row: Row, time: datetime, holder: Commit | None, now: datetime) -> str:
+    """`holder` is the commit that added the row."""
+    limit = max(holder.committed, holder.authored) if holder else now
+    if time <= limit or time - limit <= _allowance(row):
+        return ""
+    if holder:
+        return f"is dated {span(time - limit)} after commit {holder.sha[:7]}, which holds it"
+    return f"is dated {span(time - limit)} in the future"
+
+
+def _too_early(row: Row, time: datetime, cited: list[Commit]) -> str:
+    newest = max(cited, key=lambda commit: commit.authored, default=None)
+    if newest is None or newest.authored - time <= _allowance(row):
+        return ""
+    return f"cites commit {newest.sha[:7]}, authored {span(newest.authored - time)} after it"
+
+
+def _allowance(row: Row) -> timedelta:
+    """How far an honest timestamp may be off. Clocks drift, and a local time or a bare date says less."""
+    if is_exact(row.ts):
+        return timedelta(minutes=5)
+    if ":" in row.ts:
+        return timedelta(hours=14)
+    return timedelta(hours=38)
+
+
+def _backwards(rows: list[Row]) -> Iterator[Finding]:
+    timed = [(row, time) for row in rows if (time := row.time) and ":" in row.ts]
+    backwards = [row for (_, before), (row, time) in pairwise(timed) if before - time > _WRITING_TIME]
+    if backwards:
+        reason = f"The row is dated before the one above it{_and_more(backwards)}."
+        yield wrong_time.on_rows(backwards, reason, _REMEDY, level="note", key="backwards")
+
+
+def _unreadable(rows: list[Row]) -> Iterator[Finding]:
+    unreadable = [row for row in rows if row.ts and not row.time]
+    if unreadable:
+        text = unreadable[0].ts
+        cause = "could be day-first or month-first" if "/" in text else "cannot be read as a time"
+        reason = f"{quote(text)} {cause}{_and_more(unreadable)}."
+        yield wrong_time.on_rows(unreadable, reason, _REMEDY, level="note", key="unreadable")
 
 
 def _and_more(rows: list[Row]) -> str:
-    return f" (and {len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
+    if len(rows) == 1:
+        return ""
+    return f" (and {len(rows) - 1:,} more like it)"

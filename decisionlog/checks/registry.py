@@ -1,0 +1,44 @@
+"""Every rule. Findings of one level are listed in this order."""
+
+from decisionlog.checks.rules import (
+    evidence,
+    failed_or_unfinished,
+    file_format,
+    kept_output,
+    ledger,
+    not_checked,
+    resurfaced,
+    rewritten,
+    secrets,
+    timestamps,
+    unlogged_commits,
+)
+
+_IN_ORDER = (
+    rewritten.rewritten,
+    kept_output.output_altered,
+    resurfaced.resurfaced,
+    rewritten.trail_removed,
+    rewritten.result_edited,
+    failed_or_unfinished.failed,
+    failed_or_unfinished.unfinished,
+    secrets.secret,
+    evidence.evidence_missing,
+    evidence.unsupported,
+    unlogged_commits.unlogged_commits,
+    timestamps.wrong_time,
+    file_format.malformed,
+    file_format.dangling_link,
+    ledger.contradiction,
+    ledger.owner_conflict,
+    ledger.overdue,
+    ledger.review_due,
+    ledger.stale,
+    file_format.duplicate,
+    file_format.github_table,
+    not_checked.not_checked,
+)
+RULES = {rule.name: rule for rule in _IN_ORDER}
+
+# What `declog conflicts` runs.
+CONFLICTS = (resurfaced.resurfaced, ledger.contradiction, ledger.owner_conflict)

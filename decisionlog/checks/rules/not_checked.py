@@ -1,0 +1,34 @@
+"""The checks that could not be made."""
+
+from collections.abc import Iterator
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.rule import rule
+from decisionlog.text import listing
+
+_NEEDS_GIT = "History, commits and missing evidence were not"
+
+
+@rule("not-checked", "note", "A check could not be made", subject="limit")
+def not_checked(context: CheckContext) -> Iterator[Finding]:
+    if not context.trailset.trails:
+        return
+    repo = context.repo
+    first = context.trailset.trails[0].name
+    if repo is None or not repo.head:
+        reason = f"{_NEEDS_GIT} checked: {context.no_git or 'the repository has no commits'}."
+        yield not_checked.on_file(first, reason, "Run this in a git repository with commits to check them.")
+    elif repo.shallow:
+        cause = "the clone is shallow"
+        if context.base_ref and not (context.base and context.base.exact):
+            cause += ", and the merge base is not in it"
+        reason = f"{_NEEDS_GIT} fully checked: {cause}."
+        yield not_checked.on_file(first, reason, "Run `git fetch --unshallow`, or set `fetch-depth: 0`.")
+    elif names := _never_committed(context):
+        reason = f"Edits to unmarked rows were not checked in {listing(names)}: git has no history of them."
+        yield not_checked.on_file(names[0], reason, "`declog track` stages a trail, if you want it guarded.")
+
+
+def _never_committed(context: CheckContext) -> list[str]:
+    return [trail.name for trail in context.trails if trail.rows and trail.rows[0].id not in context.history.added]

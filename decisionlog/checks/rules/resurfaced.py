@@ -1,0 +1,72 @@
+"""Rows that bring back what a person rejected for good."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.rule import rule
+from decisionlog.config import Level
+from decisionlog.ledger.conflicts import ResurfacedRejection, echoes
+from decisionlog.ledger.model import Decision
+from decisionlog.text import quote
+from decisionlog.trail.row import Row, is_refusal
+
+# By how the repeat was seen.
+_LEVELS: dict[str, Level] = {"words": "error", "model": "warning", "similar": "note"}
+_VERBS = {"words": "repeats", "model": "seems to repeat", "similar": "resembles"}
+
+
+@rule("resurfaced", "error", "A standing row repeats a do-not-resurface rejection made before it")
+def resurfaced(context: CheckContext) -> Iterator[Finding]:
+    if not context.ledger.barred:
+        return
+    rows = _rows_to_compare(context)
+    repeats = echoes(context.ledger, [row.decision for row in rows], context.models)
+    repeats = [repeat for repeat in repeats if _came_after(context, rows[repeat.at], repeat.rejection)]
+
+    def group_key(repeat: ResurfacedRejection) -> tuple[str, str, str, int]:
+        # Each real repeat is its own finding. Rows that only resemble one rejection share a note.
+        position = repeat.at if repeat.blocks else -1
+        return rows[repeat.at].trail, repeat.rejection.row.id, repeat.how, position
+
+    for _, grouped in groupby(sorted(repeats, key=group_key), key=group_key):
+        group = list(grouped)
+        yield _finding([rows[repeat.at] for repeat in group], group[0])
+
+
+def rejected_on(rejection: Decision) -> str:
+    """A rejection in words: what it was, when, and why."""
+    reason = quote(rejection.ruling.why, 300) if rejection.ruling.why else "no reason was recorded"
+    return f"{quote(rejection.row.decision, 120)}, which was rejected on {rejection.day} ({reason})"
+
+
+def _rows_to_compare(context: CheckContext) -> list[Row]:
+    ledger = context.ledger
+    rows = [row for trail in context.trails for row in context.standing_rows(trail)]
+    rows = [row for row in rows if not is_refusal(row) and row.outcome != "reverted"]
+    rows += [decision.row for decision in ledger.decisions if decision.stands and context.in_scope(decision.row)]
+    # Comparing is the costly part, so rows that are older than every rejection are left out.
+    earliest = min(rejection.ruling.time or context.now for rejection in ledger.barred)
+    return [row for row in rows if (row.time or context.now) >= earliest]
+
+
+def _came_after(context: CheckContext, row: Row, rejection: Decision) -> bool:
+    """Whether the row took the idea up after it was rejected. Closing an older row does not."""
+    if "resolves" in row.fields:
+        row = context.trailset.chain(row)[0]
+    decision = context.ledger.decision(row.id)
+    if decision and decision.ruling_kind == "rejected":
+        return False
+    # Times are to the second, but whatever stands above the rejected row came before it.
+    rejected_rows = context.trailset.find(rejection.source)
+    if any(other.trail == row.trail and other.line > row.line for other in rejected_rows):
+        return False
+    return (row.time or context.now) >= (rejection.ruling.time or context.now)
+
+
+def _finding(rows: list[Row], repeat: ResurfacedRejection) -> Finding:
+    rejection = repeat.rejection
+    reason = f"{quote(rows[0].decision)} {_VERBS[repeat.how]} {rejected_on(rejection)} and must not resurface."
+    remedy = f"Supersede the row, or have a person run `declog reopen {rejection.row.id} --why REASON`."
+    return resurfaced.on_rows(rows, reason, remedy, level=_LEVELS[repeat.how], key=rejection.row.id)

@@ -1,0 +1,141 @@
+"""Which commits a run made, and which of them its rows account for."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.evidence.pointers import find_pointers
+from decisionlog.evidence.resolver import NEAR, pointers_of
+from decisionlog.git.log import Commit, commits, describe
+from decisionlog.trail.reader import Trail
+from decisionlog.trail.row import Row
+from decisionlog.trail.times import is_exact
+from decisionlog.trailset.runs import split_runs
+
+_LONGEST_PAUSE = timedelta(hours=12)  # rows further apart than this were not written in one sitting
+_ANY_TIME = datetime.min.replace(tzinfo=UTC)  # stands for a row whose time says too little
+
+TimedRows = list[tuple[datetime, Row]]
+
+
+def by_time(rows: Sequence[Row]) -> TimedRows:
+    """The rows that have a time, earliest first."""
+    return sorted(((time, row) for row in rows if (time := row.time)), key=lambda pair: pair[0])
+
+
+class RunCommits:
+    """Sets trails beside the repository's commits. The context must have a repository."""
+
+    def __init__(self, context: CheckContext) -> None:
+        assert context.repo
+        self._context = context
+        self._repo = context.repo
+        self._audit = context.root.name(context.root.audit) + "/"
+
+    def of(self, trail: Trail) -> list[Commit]:
+        """The branch's commits under a base. Otherwise, those that the trail's authors made while it was written."""
+        if self._context.base:
+            return self._history
+        row_times = _row_times(trail)
+        during = [commit for commit in self._history if _is_within_a_run(commit.authored, row_times)]
+        if not during:
+            return []
+        authors = self._authors(trail, row_times[0][0])
+        if authors:
+            return [commit for commit in during if commit.email in authors]
+        # With nothing to say who ran it, the commits are the run's only if one person made them all.
+        if len({commit.email for commit in during}) == 1:
+            return during
+        return []
+
+    def named_by_any_trail(self) -> set[str]:
+        return set[str]().union(*self._named.values())
+
+    def paths_are_cited(self, commit: Commit, changed: list[str], rows: TimedRows) -> bool:
+        """Whether a row cites a file that the commit touched, and is near it or is the first row after it."""
+        trails = self._context.trailset.by_name
+        work = [path for path in changed if not path.startswith(self._audit) and path not in trails]
+        if changed and not work:
+            return True
+        latest = commit.authored + NEAR
+        next_row = bisect_left(rows, commit.authored, key=lambda pair: pair[0])
+        if next_row < len(rows):
+            latest = max(latest, rows[next_row][0])
+        folders = {str(folder) for path in work for folder in PurePosixPath(path).parents}
+        return any(self._is_cited_between(path, commit.authored - NEAR, latest) for path in {*work, *folders})
+
+    def _is_cited_between(self, path: str, earliest: datetime, latest: datetime) -> bool:
+        times = self._citation_times.get(path, [])
+        if times[:1] == [_ANY_TIME]:
+            return True
+        index = bisect_left(times, earliest)
+        return index < len(times) and times[index] <= latest
+
+    def _authors(self, trail: Trail, start: datetime) -> set[str]:
+        named = describe(self._repo, self._named[trail.name]).values()
+        # A run often cites the commit that it started from, and that may be anyone's.
+        authors = {commit.email for commit in named if commit.authored > start}
+        return authors or {self._repo.config_value("user.email")} - {""}
+
+    @cached_property
+    def _history(self) -> list[Commit]:
+        selection = ["--no-merges", "--max-count=50000", "HEAD"]
+        if self._context.base:
+            selection.append(f"^{self._context.base.commit}")
+        # The oldest commit of a shallow clone seems to add every file.
+        return [commit for commit in commits(self._repo, *selection) if commit.parents or not self._repo.shallow]
+
+    @cached_property
+    def _named(self) -> dict[str, set[str]]:
+        """For each trail, the commits that its rows cite or were appended by."""
+        return {
+            trail.name: {sha for row in trail.rows for sha in self._named_by(row)}
+            for trail in self._context.trailset.work
+        }
+
+    def _named_by(self, row: Row) -> set[str]:
+        pointers = pointers_of(row)
+        prose = f"{row.decision}; {row.why}; {row.result}"
+        if re.search("[0-9a-f]{7}", prose):
+            pointers = pointers + find_pointers(prose)
+        shas = {self._context.history.added.get(row.id)}
+        for pointer in pointers:
+            last = self._repo.commit(pointer.target) if pointer.kind == "commit" else None
+            shas.add(last)
+            if last and ".." in pointer.text and (first := self._repo.commit(pointer.text.partition(".")[0])):
+                shas.update([first, *self._repo.ask("rev-list", "--max-count=5000", f"{first}..{last}").split()])
+        return {sha for sha in shas if sha}
+
+    @cached_property
+    def _citation_times(self) -> dict[str, list[datetime]]:
+        """When each file and folder was cited, by any trail."""
+        context = self._context
+        times: dict[str, list[datetime]] = {}
+        for trail in context.trailset.work:
+            rows = context.rows(trail)
+            context.resolver.prefetch(rows)
+            for row in rows:
+                time = row.time if row.time and is_exact(row.ts) else _ANY_TIME
+                for evidence in context.resolver.evidence(row):
+                    for path in evidence.matches or (evidence.path,):
+                        times.setdefault(path, []).append(time)
+        return {path: sorted(moments) for path, moments in times.items() if path}
+
+
+def _row_times(trail: Trail) -> list[tuple[datetime, int]]:
+    """Each exact time in the trail, with the number of its run, earliest first."""
+    runs = enumerate(split_runs(trail.rows))
+    return sorted((time, number) for number, run in runs for time, row in by_time(run.rows) if is_exact(row.ts))
+
+
+def _is_within_a_run(moment: datetime, row_times: list[tuple[datetime, int]]) -> bool:
+    index = bisect_left(row_times, (moment, -1))
+    if not 0 < index < len(row_times):
+        return False
+    before, run_before = row_times[index - 1]
+    after, run_after = row_times[index]
+    return run_before == run_after and after - before <= _LONGEST_PAUSE
