@@ -109,10 +109,12 @@ def _refuse_unknown_rules(config: Config) -> None:
 
 def _level(rule: Rule, finding: Finding, setting: Level) -> Level:
     """The level once the user's setting for the rule is applied."""
+    if finding.level == rule.level:
+        return setting
+    # The rule had a reason to lower or raise this finding, and a setting does not undo that.
     if LEVELS.index(finding.level) > LEVELS.index(rule.level):
-        # The rule had a reason to lower this finding, and a stricter setting does not undo that.
         return max(finding.level, setting, key=LEVELS.index)
-    return setting
+    return min(finding.level, setting, key=LEVELS.index)
 
 
 def _is_wanted(context: CheckContext, finding: Finding) -> bool:
