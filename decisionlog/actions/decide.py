@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, normalize_fields, row_cells, stamped_fields, trail_path, write
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, echoes, opposed_to
-from decisionlog.ledger.model import ActionItem, Decision, Ledger, action_key
+from decisionlog.ledger.model import ActionItem, Decision, Ledger, RulingKind, action_key
 from decisionlog.similarity.models.loader import Models
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.cells import row_id
 from decisionlog.trail.fields import FACTS, Fields, collect, items, merge
 from decisionlog.trail.paths import ProjectPaths
-from decisionlog.trail.row import Row, field_items
+from decisionlog.trail.row import Row, field_items, refusal_result
 from decisionlog.trail.times import now
 from decisionlog.trailset.links import MIN_PREFIX, TrailSet
 from decisionlog.trailset.load import Warn, find_row
@@ -74,7 +74,7 @@ class LedgerService:
                 raise
             return known[0].row
 
-    def decision(self, ref: str, ruling_kind: Literal["approved", "rejected"]) -> Decision:
+    def decision(self, ref: str, ruling_kind: RulingKind) -> Decision:
         """The decision that a ROW argument names, which must have this ruling."""
         row = self.find(ref)
         decision = self.ledger.decision(row.id)
@@ -93,7 +93,7 @@ class LedgerService:
         blocker = next((match for match in found if match.blocks), None)
         if blocker:
             fields.pop("supersedes", None)  # what was refused replaces nothing
-        result = f"refused: rejected on {blocker.rejection.day}" if blocker else "proposed"
+        result = refusal_result(blocker.rejection.day) if blocker else "proposed"
         written = write(path, [*cells, result], fields, now(), parse_inline_fields=parse_inline_fields)
         return Proposal(written, found, [] if blocker else self.contradictions(cells[1], fields))
 

@@ -1,6 +1,5 @@
 """Record a reviewer's mark."""
 
-from typing import Literal
 
 from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, write
@@ -13,6 +12,7 @@ from decisionlog.trail.row import Row
 from decisionlog.trail.times import now
 from decisionlog.trailset.links import MIN_PREFIX
 from decisionlog.trailset.load import find_row
+from decisionlog.trailset.marks import MarkKind
 
 
 def markable(check_result: CheckResult, ref: str) -> Row:
@@ -34,9 +34,7 @@ def findings_on(check_result: CheckResult, row: Row) -> list[Finding]:
     return list(dict.fromkeys(check_result.on(row) + about_edits))
 
 
-def mark(
-    check_result: CheckResult, row: Row, kind: Literal["ok", "flag"], note: str = "", by: str | None = None
-) -> Written:
+def mark(check_result: CheckResult, row: Row, kind: MarkKind, note: str = "", by: str | None = None) -> Written:
     """Append `ok` or `flag`. An ok stores the fingerprints of the findings that the reviewer saw."""
     root = check_result.context.root
     clears = []

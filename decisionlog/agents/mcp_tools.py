@@ -19,7 +19,7 @@ from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths, is_path
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import now
 from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.load import load_trailset, trails_in
+from decisionlog.trailset.load import find_row, load_trailset, trails_in
 
 Data = dict[str, object]
 _MOST_RESULTS = 100
@@ -138,18 +138,14 @@ class Tools:
         return str(path)
 
     def _row(self, trailset: TrailSet, ref: str) -> Row:
-        """Looked up among the scope's rows alone, so that an error gives no other row away."""
-        place, trails = (
-            ref.rpartition(":")[2],
-            [self._root.name(self._root.path / self._trail(t)) for t in trails_in(ref)],
-        )
-        rows = trailset.by_name[trails[0]].rows if trails and trails[0] in trailset.by_name else trailset.find(ref)
-        mine = [row for row in rows if self._in_scope(row) and trailset.kind(row.trail) == "trail"]
-        if trails:
-            mine = mine[-1:] if place == "last" else [row for row in mine if str(row.line) == place]
-        if len({row.id for row in mine}) != 1:
-            raise InputError(f"{ref!r} names no single row of yours. Give an id that log_decision returned.")
-        return mine[-1]
+        """The row that a ROW argument names, among this server's own rows. An error gives no other row away."""
+
+        def visible(row: Row) -> bool:
+            return self._in_scope(row) and trailset.kind(row.trail) == "trail"
+
+        for trail in trails_in(ref):
+            self._trail(trail)  # refuses a trail outside the project
+        return find_row(self._root, trailset, ref, visible=visible)
 
 
 def _bounded(number: int) -> int:

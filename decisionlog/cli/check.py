@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +11,7 @@ from decisionlog.cli.output import FINDINGS, emit, emit_json, print_stderr, prog
 
 if TYPE_CHECKING:
     from decisionlog.checks.engine import CheckResult
+    from decisionlog.trailset.marks import MarkKind
 
 
 @contextmanager
@@ -62,7 +63,7 @@ def check(trails: tuple[str, ...], base: str | None, fail_on: str, cleared: bool
 @click.option("--note", default="", help="What the next run should know.")
 @options.by_option
 @options.base_option
-def mark(row: str, word: Literal["ok", "flag"], note: str, by: str | None, base: str | None) -> None:
+def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None) -> None:
     """Accept a row and its findings, or flag it.
 
     A later mark on the row takes this one back.
