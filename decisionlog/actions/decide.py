@@ -5,7 +5,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from decisionlog.actions.identity import current_user
-from decisionlog.actions.log import Written, normalize_fields, row_cells, stamped_fields, trail_path, write
+from decisionlog.actions.log import (
+    Written,
+    normalize_fields,
+    row_cells,
+    split_inline_fields,
+    stamped_fields,
+    trail_path,
+    write,
+)
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, echoes, opposed_to
@@ -86,16 +94,24 @@ class LedgerService:
         self, trail: str, cells: Sequence[str], given: Mapping[str, object], *, parse_inline_fields: bool = False
     ) -> Proposal:
         """`cells` are phase, decision, why and evidence. A blocked proposal is logged too, as refused."""
+        phase, decision, why, evidence = cells
         with handing_back(cells):
             path = trail_path(self.root, trail)
             fields = stamped_fields(self.root, given)
-            found = self.resurfaced(cells[1])
-        blocker = next((match for match in found if match.blocks), None)
+            resurfaced = self.resurfaced(decision)
+        if parse_inline_fields:
+            evidence, inline = split_inline_fields(evidence)
+            fields = merge(inline, fields)
+        blocker = next((match for match in resurfaced if match.blocks), None)
         if blocker:
-            fields.pop("supersedes", None)  # what was refused replaces nothing
+            # A refused proposal must leave every other row as it was.
+            fields.pop("supersedes", None)
+            fields.pop("resolves", None)
         result = refusal_result(blocker.rejection.day) if blocker else "proposed"
-        written = write(path, [*cells, result], fields, now(), parse_inline_fields=parse_inline_fields)
-        return Proposal(written, found, [] if blocker else self.contradictions(cells[1], fields))
+        written = write(path, [phase, decision, why, evidence, result], fields, now())
+        if blocker:
+            return Proposal(written, resurfaced, [])
+        return Proposal(written, resurfaced, self.contradictions(decision, fields))
 
     def contradictions(self, text: str, fields: Fields) -> list[Decision]:
         """The live decisions that `text` contradicts, apart from those that it renews or supersedes."""

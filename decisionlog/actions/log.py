@@ -74,6 +74,11 @@ def row_cells(cells: Sequence[str], fields: Fields, time: datetime, *, parse_inl
     return [stamp(time), phase, decision, why, evidence, result]
 
 
+def split_inline_fields(evidence: str) -> tuple[str, Fields]:
+    """The evidence and the fields that a reader would find in this cell once it is stored."""
+    return split_block(decode(encode(evidence)).rstrip(" "))
+
+
 def log(
     root: ProjectPaths,
     trail: str,

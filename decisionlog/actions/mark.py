@@ -1,6 +1,5 @@
 """Record a reviewer's mark."""
 
-
 from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, write
 from decisionlog.checks.engine import CheckResult

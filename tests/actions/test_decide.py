@@ -107,6 +107,24 @@ def test_a_rejection_blocks_until_it_is_reopened(project):
     assert statuses(project) == {MONGO: "approved"}
 
 
+@pytest.mark.parametrize("block", ["{supersedes: ID; tags: db}", "{tags: db; resolves: ID} \x1b[0m"])
+def test_a_refused_proposal_closes_no_row_named_in_its_evidence(project, block):
+    old = project.row("Keep Postgres")
+    bar(project)
+    propose(project, MONGO, "--evidence", "src/a.py " + block.replace("ID", old), status=1)
+    rows = {row["id"]: row for row in project.rows()}
+    assert rows[old]["state"] == "standing"
+    [refused] = [row for row in rows.values() if row["result"].startswith("refused")]
+    assert (refused["evidence"], refused["fields"]) == ("src/a.py", {"tags": "db"})
+
+
+def test_fields_in_a_proposals_evidence_count_for_contradictions(project):
+    old = decide(project, "Use Postgres for orders", "--tag", "db")
+    args = ("propose", "q4", "db", "Do not use Postgres for orders", "w", "--evidence")
+    assert old in project.run(*args, "src/a.py {tags: db}").stderr
+    assert project.run(*args, f"src/a.py {{tags: db; supersedes: {old}}}").stderr == ""
+
+
 def test_log_never_blocks_but_check_sees_it(project):
     project.row(MONGO, trail="before")
     project.run("log", "q4", "moments before", MONGO, "w", "src/a.py", "done")
