@@ -47,8 +47,11 @@ def log(
 
 
 def resolve(row: Row | str, result: str, why: str = "", evidence: str = "", **fields: object) -> Row:
-    """Close a row (or an id, `TRAIL:LINE` or `TRAIL:last`) with how it turned out; return the new row."""
-    from decisionlog.actions.resolve import resolve_in_trail
+    """Close a row (or an id, `TRAIL:LINE` or `TRAIL:last`) with how it turned out; return the new row.
+
+    If a person approved the row, their decision stays open and a warning says so. See `close_decision`.
+    """
+    from decisionlog.actions.resolve import open_decision_warning, resolve_in_trail
     from decisionlog.trail.paths import find_root
     from decisionlog.trailset.load import find_row, load_trailset, open_row
 
@@ -58,7 +61,28 @@ def resolve(row: Row | str, result: str, why: str = "", evidence: str = "", **fi
     else:
         trailset = load_trailset(root, [root.path / row.trail])
         target = find_row(root, trailset, row.id)
-    return resolve_in_trail(root, trailset, target, _text(result), _text(why), _text(evidence), fields).row(root)
+    written = resolve_in_trail(root, trailset, target, _text(result), _text(why), _text(evidence), fields)
+    if warning := open_decision_warning(trailset, target, "If a person has decided to close it, call close_decision."):
+        _warn(warning)
+    return written.row(root)
+
+
+def close_decision(
+    row: Row | str, result: str, why: str = "", evidence: str = "", *, by: str | None = None, **fields: object
+) -> Row:
+    """Close an approved decision or an action item in the ledger; return the ledger's new row.
+
+    Like `declog resolve --yes`, it asks nobody: call it only when a person has decided. `by` names that person.
+    """
+    from decisionlog.actions.decide import LedgerService
+    from decisionlog.trail.paths import find_root
+    from decisionlog.trailset.load import trailset_for
+
+    root = find_root()
+    ref = row if isinstance(row, str) else row.id
+    service = LedgerService(root, trailset_for(root, ref), _warn)
+    draft = service.completion(service.find(ref), _text(result), _text(why), _text(evidence), fields)
+    return service.record(draft, by).row(root)
 
 
 def read(*trails: TrailName) -> list[Row]:

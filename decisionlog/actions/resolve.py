@@ -68,6 +68,13 @@ def has_standing_decision(ledger: Ledger, row: Row) -> bool:
     return decision is not None and decision.stands
 
 
+def open_decision_warning(trailset: TrailSet, row: Row, how_to_close: str) -> str | None:
+    """What to tell a caller who resolved this row in its trail, if that leaves a person's decision open."""
+    if has_standing_decision(Ledger(trailset.ledger_file.rows), row):
+        return f"{row.id} is an approved decision, which stays open in the ledger. {how_to_close}"
+    return None
+
+
 def resolve_in_trail(
     root: ProjectPaths,
     trailset: TrailSet,

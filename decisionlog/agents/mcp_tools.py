@@ -6,7 +6,7 @@ from typing import Literal
 
 from decisionlog.actions.decide import LedgerService
 from decisionlog.actions.log import log
-from decisionlog.actions.resolve import resolve_in_trail
+from decisionlog.actions.resolve import open_decision_warning, resolve_in_trail
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.render.agent_context import gather, render
@@ -92,13 +92,16 @@ class Tools:
         evidence: str = "",
         rating: Literal["good", "neutral", "bad"] | None = None,
     ) -> Data:
-        """Say how a logged decision turned out. `row` is its id."""
+        """Say how a logged decision turned out. `row` is its id. A decision that a person approved stays open
+        until they close it."""
         trailset = self._trailset()
         target = self._row(trailset, row)
         self._trail(target.trail)  # refuses a trail outside the project
         given = {"rating": rating, **self._scope}
         written = resolve_in_trail(self._root, trailset, target, result, why, evidence, given)
-        return row_data(written.row(self._root))
+        how_to_close = f"Only a person closes it, with `declog resolve {target.id} RESULT --yes`."
+        warning = open_decision_warning(trailset, target, how_to_close)
+        return row_data(written.row(self._root)) | {"warnings": [warning] if warning else []}
 
     def search_decisions(self, query: str, limit: int = 20) -> Data:
         """Find rows by keyword, newest last. Takes AND, OR and "quoted phrases"."""

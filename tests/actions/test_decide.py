@@ -231,6 +231,21 @@ def test_a_proposals_id_closes_its_decision_and_stats_count_it_once(project):
         (project.path / ".audit/q4.tsv").unlink(missing_ok=True)
 
 
+def test_the_api_closes_a_decision_only_when_told_to(project):
+    source = propose(project, "A")
+    project.run("approve", source, "--yes")
+    before = project.read(LEDGER)
+    with pytest.warns(RuntimeWarning, match="stays open.*close_decision"):
+        row = decisionlog.resolve(source, "worked", yes=True)
+    assert (row.trail, row.fields["yes"]) == (".audit/q4.tsv", "True")
+    assert project.read(LEDGER) == before
+    row = decisionlog.close_decision(source, "worked", by="CFO", rating="good")
+    assert (row.trail, row.fields["by"], row.fields["rating"]) == (LEDGER, "CFO", "good")
+    assert statuses(project) == {"A": "completed"}
+    with pytest.raises(decisionlog.DeclogError, match="not approved"):
+        decisionlog.close_decision(propose(project, "B"), "worked")
+
+
 def test_a_named_trail_hears_only_of_the_ledgers_errors(project):
     project.run("assign", decide(project, "A"), "Tell sales", "--owner", "CRO", "--due", "2020-01-01")
     project.commit(at="2099-01-01T00:00:00Z")

@@ -50,6 +50,15 @@ async def test_log_resolve_recall_and_propose(folder):
         assert "Usage pricing" in await call("get_context")
 
 
+async def test_an_outcome_leaves_a_persons_decision_open_and_says_so(folder):
+    source = folder.out("propose", "t", "p", "Annual plans", "w")
+    folder.run("approve", source, "--yes")
+    async with serving(folder) as call:
+        [warning] = (await call("record_outcome", row=source, result="worked"))["warnings"]
+    assert "stays open" in warning
+    assert [decision["status"] for decision in folder.json("decisions")["decisions"]] == ["approved"]
+
+
 async def test_nothing_is_written_outside_the_trails(folder):
     ledger = folder.out("approve", folder.row("Decided"), "--yes")
     (folder.path / ".audit/link.tsv").symlink_to(folder.write("../outside.tsv", ""))
