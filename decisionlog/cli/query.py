@@ -139,7 +139,7 @@ def stats(trails: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     wanted = options.filters_from(filters)
     with closing(open_context(trails, warn=print_stderr)) as context:
         rows = context.trailset.rows if trails else context.trailset.everything
-        figures = measure(context, wanted.apply(rows))
+        figures = measure(context, rows, wanted)
     if as_json:
         emit_json(figures)
     else:
