@@ -79,9 +79,9 @@ class CheckContext:
             if repo.shallow:
                 return None
             raise InputError(f"The base {self.base_ref!r} names no commit here. Check it, or `git fetch` it.")
-        fork = repo.ask("merge-base", tip, repo.head).strip()
+        fork = repo.merge_base(tip, repo.head)
         ids = ids_at(repo, [fork or tip], self.trailset.by_name)
-        return Base(fork or tip, frozenset(repo.run("rev-list", f"{tip}..{repo.head}").split()), ids, bool(fork))
+        return Base(fork or tip, frozenset(repo.ids_between(tip, repo.head)), ids, bool(fork))
 
     @cached_property
     def config(self) -> Config:

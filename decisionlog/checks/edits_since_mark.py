@@ -44,8 +44,7 @@ def _whose_row_is_gone(context: CheckContext, marks: list[Mark]) -> list[Mark]:
     if not (gone and context.repo):
         return gone
     # Ignored marks stay behind when a branch is switched, and their rows are safe on the other branch.
-    tips = context.repo.ask("for-each-ref", "--count=200", "--sort=-committerdate", "--format=%(objectname)").split()
-    elsewhere = ids_at(context.repo, tips, {mark.trail for mark in gone})
+    elsewhere = ids_at(context.repo, context.repo.recent_tips(), {mark.trail for mark in gone})
     return [mark for mark in gone if mark.target not in elsewhere]
 
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from decisionlog.checks.context import CheckContext
 from decisionlog.evidence.pointers import find_pointers
 from decisionlog.evidence.resolver import NEAR, pointers_of
-from decisionlog.git.log import Commit, commits, describe
+from decisionlog.git.log import Commit, describe, non_merge_commits
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact
@@ -83,11 +83,10 @@ class RunCommits:
 
     @cached_property
     def _history(self) -> list[Commit]:
-        selection = ["--no-merges", "--max-count=50000", "HEAD"]
-        if self._context.base:
-            selection.append(f"^{self._context.base.commit}")
+        base = self._context.base
+        history = non_merge_commits(self._repo, after=base.commit if base else None)
         # The oldest commit of a shallow clone seems to add every file.
-        return [commit for commit in commits(self._repo, *selection) if commit.parents or not self._repo.shallow]
+        return [commit for commit in history if commit.parents or not self._repo.shallow]
 
     @cached_property
     def _named(self) -> dict[str, set[str]]:
@@ -104,10 +103,7 @@ class RunCommits:
             pointers = pointers + find_pointers(prose)
         shas = {self._context.history.added.get(row.id)}
         for pointer in pointers:
-            last = self._repo.commit(pointer.target) if pointer.kind == "commit" else None
-            shas.add(last)
-            if last and ".." in pointer.text and (first := self._repo.commit(pointer.text.partition(".")[0])):
-                shas.update([first, *self._repo.ask("rev-list", "--max-count=5000", f"{first}..{last}").split()])
+            shas.update(self._context.resolver.commits_covered(row, pointer))
         return {sha for sha in shas if sha}
 
     @cached_property

@@ -166,3 +166,14 @@ def test_feedback_masks_secrets_and_check_mentions_flags(project):
 def test_passwords_on_a_command_line():
     assert mask("x --password hunter2xyz -u admin:hunter3xyz") == "x --password [secret] -u admin:[secret]"
     assert find_secret("docker run -u 1000:100000 x --token $TOKEN --max-token 100000") is None
+
+
+def test_a_range_that_ends_at_head_accounts_for_the_commits_up_to_its_row(project):
+    project.git("checkout", "-qb", "run")
+    shas = []
+    for name, at in (("b", "20:00"), ("c", "20:10"), ("d", "20:20"), ("e", "23:00")):
+        project.write(f"src/{name}.py", "x = 1\n")
+        shas.append(project.commit(f"add {name}", "src", at=at))
+    project.row("built it", evidence=f"commits {shas[0][:7]}..HEAD", at="20:30")
+    [finding] = project.findings("--base", "main")
+    assert finding["message"].startswith(f'1 commit with no row: {shas[3][:7]} "add e"')

@@ -33,7 +33,7 @@ def output_altered(context: CheckContext) -> Iterator[Finding]:
 def _changed_by_branch(context: CheckContext) -> set[str]:
     if not (context.base and context.repo):
         return set()
-    return set(context.repo.run("diff", "--name-only", "--no-renames", "-z", context.base.commit, "--").split("\0"))
+    return set(context.repo.changed_since(context.base.commit))
 
 
 def _sha256(file: Path) -> str:
