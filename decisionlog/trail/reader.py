@@ -41,6 +41,7 @@ class Trail:
         self.damage: dict[int, Damage] = {}
         self.layout: Layout | None = None
         self.lines = 0
+        self.shared_lines = 0  # rows up to this line belong to a TrailSet, so they must not change
         self._header = ""
 
     def has_column(self, name: str) -> bool:

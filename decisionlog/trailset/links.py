@@ -1,19 +1,26 @@
-"""The fold: which rows still stand, once every link is followed."""
+"""Trails loaded together, with the links between their rows followed to give each row its state."""
 
+import copy
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from decisionlog.trail.paths import FileKind
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row, field, field_items, is_refusal
+from decisionlog.trail.row import Row, State, field, field_items, is_refusal
 from decisionlog.trailset.prose_links import maybe_links
 
 MIN_PREFIX = 4
 
+_Links = dict[Row, list[Row]]
+
 
 class TrailSet:
-    """Trails read together. `trails` were asked for; `others` are there so that links resolve."""
+    """Trails read together. `trails` were asked for; `others` are there so that links can be followed.
+
+    Each row is given its `state` and the ids of its links. A row that an earlier TrailSet holds is never
+    changed, since another thread may be reading it. If its links differ now, this set holds a copy.
+    """
 
     def __init__(
         self,
@@ -26,17 +33,23 @@ class TrailSet:
     ) -> None:
         self.named = named
         self.unreadable: dict[str, str] = {}  # files passed over, and why
-        self.trails, self.others, self.marks = list(trails), list(others), list(marks)
-        self.ledger_file = ledger or Trail("")
-        self.by_name = {trail.name: trail for trail in (*trails, *others, self.ledger_file, *marks)}
+        self._hold(trails, others, ledger or Trail(""), marks)
+        self._earlier: _Links = {}
+        self._later: _Links = {}
+        self._maybe: _Links = {}
+        self._maybe_later: _Links = {}
+        resolved = self._follow_links()
+        self._set_states(resolved)
+
+    def _hold(self, trails: Sequence[Trail], others: Sequence[Trail], ledger: Trail, marks: Sequence[Trail]) -> None:
+        self.trails = list(trails)
+        self.others = list(others)
+        self.ledger_file = ledger
+        self.marks = list(marks)
+        self.by_name = {trail.name: trail for trail in (*trails, *others, ledger, *marks)}
         self._mark_files = {trail.name for trail in marks}
-        # A ledger or marks file that was asked for by name is shown, but folds as what it is.
+        # A ledger or marks file that was asked for by name is shown, but does not count as a trail of work.
         self.work = [trail for trail in (*trails, *others) if self.kind(trail.name) == "trail"]
-        self._earlier: dict[Row, list[Row]] = {}
-        self._later: dict[Row, list[Row]] = {}
-        self._maybe: dict[Row, list[Row]] = {}
-        self._maybe_later: dict[Row, list[Row]] = {}
-        self._fold()
 
     @property
     def rows(self) -> list[Row]:
@@ -48,7 +61,7 @@ class TrailSet:
         return [row for trail in (*reversed(self.work), self.ledger_file) for row in trail.rows]
 
     def covers(self, trail: str) -> bool:
-        """Whether news of this file is wanted. With no trail named, that goes for a deleted one too."""
+        """Whether this file was asked for. When no trail was named, every file was, even a deleted one."""
         return not self.named or any(asked.name == trail for asked in self.trails)
 
     def kind(self, trail: str) -> FileKind:
@@ -59,12 +72,13 @@ class TrailSet:
         return "trail"
 
     def find(self, prefix: str) -> list[Row]:
-        """Every row whose id starts so. Identical rows share an id."""
+        """Every row whose id starts with the prefix. Identical rows share an id."""
         prefix = prefix.lower()
         if len(prefix) < MIN_PREFIX:
             return []
         start = bisect_left(self._sorted, prefix, key=lambda row: row.id)
-        return self._sorted[start : bisect_left(self._sorted, prefix + "~", key=lambda row: row.id)]
+        end = bisect_left(self._sorted, prefix + "~", key=lambda row: row.id)
+        return self._sorted[start:end]
 
     def linked(self, text: str) -> list[Row]:
         """The rows that a link's value names; none if it is ambiguous."""
@@ -72,20 +86,21 @@ class TrailSet:
         return found if found and found[0].id == found[-1].id else []
 
     def earlier(self, row: Row, *, maybe: bool = False) -> list[Row]:
-        """The rows that this one replaces, or with `maybe` the ones that its prose might mean."""
+        """The rows that this one supersedes, or with `maybe` the ones that its prose might mean."""
         return (self._maybe if maybe else self._earlier).get(row, [])
 
     def later(self, row: Row, *, maybe: bool = False) -> list[Row]:
         return (self._maybe_later if maybe else self._later).get(row, [])
 
     def chain(self, row: Row, limit: int = 200) -> list[Row]:
-        """The row with what it replaced and what replaced it, oldest first."""
+        """The row with what it supersedes and what supersedes it, oldest first."""
         before = list(self._walk(row, self._earlier, limit))
         return list(dict.fromkeys([*reversed(before), row, *self._walk(row, self._later, limit)]))
 
     @staticmethod
-    def _walk(row: Row, links: dict[Row, list[Row]], limit: int) -> Iterator[Row]:
-        queue, seen = [row], {row}
+    def _walk(row: Row, links: _Links, limit: int) -> Iterator[Row]:
+        queue = [row]
+        seen = {row}
         for current in queue:
             for found in links.get(current, ()):
                 if found not in seen and len(seen) <= limit:
@@ -97,7 +112,8 @@ class TrailSet:
     def _sorted(self) -> list[Row]:
         return sorted((row for trail in self.by_name.values() for row in trail.rows), key=lambda row: row.id)
 
-    def _fold(self) -> None:
+    def _follow_links(self) -> set[Row]:
+        """Fill the tables of links, and return the rows that another row resolves."""
         resolved: set[Row] = set()
         for trail in (*self.work, self.ledger_file):
             for row in trail.rows:
@@ -107,14 +123,62 @@ class TrailSet:
             self._follow_repeats(trail)
             for row, candidates in maybe_links(trail.rows):
                 self._maybe[row] = [other for other in candidates if other not in self.earlier(row)]
-                row.maybe_supersedes = _ids(self._maybe[row])
                 for other in self._maybe[row]:
                     self._maybe_later.setdefault(other, []).append(row)
-        for row, earlier in self._earlier.items():
-            row.supersedes = _ids(earlier)
-        for row, later in self._later.items():
-            row.superseded_by = _ids(later)
-            row.state = "resolved" if row in resolved else "superseded"
+        return resolved
+
+    def _set_states(self, resolved: set[Row]) -> None:
+        copies: dict[Row, Row] = {}
+        linked = {*self._earlier, *self._later, *self._maybe}
+        for trail in (*self.work, self.ledger_file):
+            for row in trail.rows:
+                before = (row.supersedes, row.superseded_by, row.maybe_supersedes)
+                if row not in linked and not any(before):
+                    continue
+                ids = (_ids(self._earlier.get(row)), _ids(self._later.get(row)), _ids(self._maybe.get(row)))
+                state = self._state(row, resolved)
+                if ids == before and state == row.state:
+                    continue
+                target = row
+                if row.line <= trail.shared_lines:
+                    target = copies[row] = copy.copy(row)
+                target.supersedes, target.superseded_by, target.maybe_supersedes = ids
+                target.state = state
+            trail.shared_lines = trail.lines
+        if copies:
+            self._swap_in(copies)
+
+    def _state(self, row: Row, resolved: set[Row]) -> State:
+        if row not in self._later:
+            return "standing"
+        return "resolved" if row in resolved else "superseded"
+
+    def _swap_in(self, copies: dict[Row, Row]) -> None:
+        """Hold each copy in place of its original, in copies of the trails and in the tables of links."""
+
+        def swap(rows: list[Row]) -> list[Row]:
+            return list(map(copies.get, rows, rows))
+
+        new_trails: dict[Trail, Trail] = {}
+        for name in {row.trail for row in copies}:
+            old = self.by_name[name]
+            new_trails[old] = copy.copy(old)
+            new_trails[old].rows = swap(old.rows)
+        self._hold(
+            [new_trails.get(trail, trail) for trail in self.trails],
+            [new_trails.get(trail, trail) for trail in self.others],
+            new_trails.get(self.ledger_file, self.ledger_file),
+            self.marks,
+        )
+        for forward, backward in ((self._earlier, self._later), (self._maybe, self._maybe_later)):
+            # Only the entries of the copied rows and of their neighbours can hold an original.
+            neighbours = {other for row in copies for other in (*forward.get(row, ()), *backward.get(row, ()))}
+            for row in neighbours.union(copies):
+                for links in (forward, backward):
+                    if row in links:
+                        links[copies.get(row, row)] = swap(links.pop(row))
+        if "_sorted" in vars(self):
+            self._sorted = swap(self._sorted)
 
     def _follow_fields(self, row: Row, resolved: set[Row]) -> None:
         for name in ("supersedes", "resolves"):
@@ -128,6 +192,7 @@ class TrailSet:
                         resolved.add(target)
 
     def _follow_repeats(self, trail: Trail) -> None:
+        """A row supersedes the last one with the same phase, decision and command."""
         latest: dict[tuple[str, str, str], list[Row]] = {}
         for row in trail.rows:
             if not row.decision or is_refusal(row):
@@ -154,5 +219,9 @@ class TrailSet:
             self._later.setdefault(earlier, []).append(later)
 
 
-def _ids(rows: list[Row]) -> tuple[str, ...]:
+def _ids(rows: list[Row] | None) -> tuple[str, ...]:
+    if not rows:
+        return ()
+    if len(rows) == 1:
+        return (rows[0].id,)
     return tuple(dict.fromkeys(row.id for row in rows))

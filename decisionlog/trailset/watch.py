@@ -1,4 +1,4 @@
-"""Keep a book up to date while its files grow, shrink, change or vanish."""
+"""Keep a trail set up to date while its files grow, shrink, change or vanish."""
 
 import copy
 import zlib
@@ -17,6 +17,8 @@ STABLE_SECONDS = 1.0
 
 
 class _Stamp(NamedTuple):
+    """What `stat` says about a file. While this stays the same, the file is not read again."""
+
     inode: int
     size: int
     modified: float
@@ -24,6 +26,8 @@ class _Stamp(NamedTuple):
 
 
 class _File(NamedTuple):
+    """What has been read of one file so far."""
+
     trail: Trail
     stamp: _Stamp | None
     used: int = 0  # how many bytes the trail holds
@@ -33,6 +37,8 @@ class _File(NamedTuple):
 
 
 class Update(NamedTuple):
+    """The result of a poll that found a change."""
+
     trailset: TrailSet
     only_marks: bool  # nothing else changed, so the findings still hold
     problems: list[str]  # the files that could not be read, and why
@@ -42,21 +48,19 @@ class TrailWatcher:
     """Follows the named trails, or all of them, with the root's other files. For one thread at a time."""
 
     def __init__(self, root: ProjectPaths, paths: Sequence[Path] = ()) -> None:
-        self.root, self.paths = root, list(paths)
+        self.root = root
+        self.paths = list(paths)
         self._files: dict[Path, _File] = {}
 
     def poll(self, now: float, *, force: bool = False) -> Update | None:
-        """The book as of `now`, in seconds since the epoch; None if it is as it was."""
-        root, before = self.root, self._files
+        """The trail set as of `now`, in seconds since the epoch; None if it is as it was."""
+        root = self.root
+        before = self._files
         marks = tsv_files(root.marks_dir)
         ledger = [root.ledger_path] if root.ledger_path.exists() else []
         paths = dict.fromkeys((*self.paths, *root.trails(), *root.archived(), *ledger, *marks))
         files = {path: self._advance(path, before.get(path), now) for path in paths}
         changed = {path for path in files | before if _content(files.get(path)) != _content(before.get(path))}
-        if any(path in before and not _extends(files.get(path), before[path]) for path in changed):
-            # The fold writes each row's state into the row, and a link that is gone must leave none behind.
-            files = {path: self._advance(path, None, now) for path in paths}
-            changed = set(files | before)
         self._files = files
         if not (changed or force):
             return None
@@ -65,19 +69,25 @@ class TrailWatcher:
             return files[path].trail if path in files else Trail(name)
 
         problems = [file.problem for file in files.values() if file.problem]
-        return Update(load_trailset(root, self.paths, read=read), not force and changed <= set(marks), problems)
+        trailset = load_trailset(root, self.paths, read=read)
+        # The trail set may hold copies of rows. Go on from those, so that the next one need not copy them again.
+        for path, file in files.items():
+            files[path] = file._replace(trail=trailset.by_name.get(file.trail.name, file.trail))
+        only_marks = not force and changed <= set(marks)
+        return Update(trailset, only_marks, problems)
 
     def _advance(self, path: Path, old: _File | None, now: float) -> _File:
-        name, stamp = self.root.name(path), _stamp(path)
-        still = old is not None and old.stamp == stamp
-        if old and still and (old.held_since is None or now - old.held_since < STABLE_SECONDS):
+        name = self.root.name(path)
+        stamp = _stamp(path)
+        unchanged = old is not None and old.stamp == stamp
+        if old and unchanged and (old.held_since is None or now - old.held_since < STABLE_SECONDS):
             return old
         if stamp is None:
             return _File(Trail(name), None, problem=f"{name} is no longer there.")
         try:
             data = read_bytes(path, name)
-            settled = len(data) == stamp.size and (still or now - stamp.modified >= STABLE_SECONDS)
-            used = len(data) if settled else data.rfind(b"\n") + 1
+            stable = len(data) == stamp.size and (unchanged or now - stamp.modified >= STABLE_SECONDS)
+            used = len(data) if stable else data.rfind(b"\n") + 1
             if old and old.used and zlib.crc32(memoryview(data)[: old.used]) == old.checksum:
                 used = max(used, old.used)
                 trail = _continued(old, data, used)
@@ -85,7 +95,9 @@ class TrailWatcher:
                 trail = parse(name, data[:used])
         except DeclogError as error:
             return _File(Trail(name), stamp, problem=str(error))
-        return _File(trail, stamp, used, zlib.crc32(memoryview(data)[:used]), now if used < len(data) else None)
+        checksum = zlib.crc32(memoryview(data)[:used])
+        held_since = now if used < len(data) else None
+        return _File(trail, stamp, used, checksum, held_since)
 
 
 def _continued(old: _File, data: bytes, used: int) -> Trail:
@@ -93,20 +105,16 @@ def _continued(old: _File, data: bytes, used: int) -> Trail:
         return old.trail
     if data[old.used - 1 : old.used] != b"\n":
         return parse(old.trail.name, data[:used])  # the line that seemed finished has gone on
-    # A copy, because other threads are still reading the last book.
+    # A copy, because other threads are still reading the last trail set.
     trail = copy.copy(old.trail)
-    trail.rows, trail.damage = list(trail.rows), dict(trail.damage)
+    trail.rows = list(trail.rows)
+    trail.damage = dict(trail.damage)
     trail.feed(data[old.used : used])
     return trail
 
 
 def _content(file: _File | None) -> tuple[int, int, str] | None:
     return (file.used, file.checksum, file.problem) if file else None
-
-
-def _extends(new: _File | None, old: _File) -> bool:
-    rows = old.trail.rows
-    return not rows or (new is not None and new.trail.rows[len(rows) - 1 : len(rows)] == rows[-1:])
 
 
 def _stamp(path: Path) -> _Stamp | None:
@@ -125,4 +133,8 @@ def read_head(path: Path, name: str) -> Trail:
 
 
 def last_written_first(paths: Sequence[Path]) -> list[Path]:
-    return sorted(paths, key=lambda path: -stamp.modified if (stamp := _stamp(path)) else 0)
+    def modified(path: Path) -> float:
+        stamp = _stamp(path)
+        return stamp.modified if stamp else 0
+
+    return sorted(paths, key=modified, reverse=True)
