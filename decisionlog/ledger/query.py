@@ -5,7 +5,7 @@ from datetime import date
 
 from decisionlog.ledger.model import Decision, Ledger
 from decisionlog.trail.row import Row
-from decisionlog.trailset.filters import Filters
+from decisionlog.trailset.filters import Filters, any_wanted
 
 
 def select(ledger: Ledger, trail_rows: Sequence[Row], wanted: Filters, today: date) -> list[Decision]:
@@ -19,9 +19,9 @@ def select(ledger: Ledger, trail_rows: Sequence[Row], wanted: Filters, today: da
         decision
         for decision in sorted(found, key=lambda decision: decision.day)
         if rest.admits(decision.row)
-        and _shares(wanted.state, [decision.status(today)])
-        and _shares(wanted.owner, [*decision.each("owner"), decision.get("owner")])
-        and _shares(wanted.tag, decision.each("tags"))
+        and any_wanted(wanted.state, [decision.status(today)])
+        and any_wanted(wanted.owner, [*decision.each("owner"), decision.get("owner")])
+        and any_wanted(wanted.tag, decision.each("tags"))
     ]
     return found if wanted.last is None else found[max(len(found) - wanted.last, 0) :]
 
@@ -30,7 +30,3 @@ def _undecided(row: Row) -> Decision:
     decision = Decision(row, row.id)
     decision.fields = row.fields
     return decision
-
-
-def _shares(wanted: Sequence[str], values: Sequence[str]) -> bool:
-    return not wanted or bool(set(map(str.casefold, wanted)) & set(map(str.casefold, values)))

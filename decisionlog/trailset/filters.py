@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from decisionlog.trail.row import Row, field_items
+from decisionlog.trail.row import Row, field, field_items
 
 
 class Filters(NamedTuple):
@@ -24,7 +24,7 @@ class Filters(NamedTuple):
     def admits(self, row: Row) -> bool:
         for name in ("phase", "outcome", "state", "tag", "owner", "agent", "run"):
             wanted = getattr(self, name)
-            if wanted and not {w.casefold() for w in wanted} & {v.casefold() for v in values(row, name)}:
+            if wanted and not any_wanted(wanted, _matchable(row, name)):
                 return False
         if not (self.since or self.until):
             return True
@@ -34,6 +34,18 @@ class Filters(NamedTuple):
     def apply(self, rows: Iterable[Row]) -> list[Row]:
         kept = [row for row in rows if self.admits(row)] if any(self) else list(rows)
         return kept if self.last is None else kept[max(len(kept) - self.last, 0) :]
+
+
+def any_wanted(wanted: Sequence[str], found: Iterable[str]) -> bool:
+    """Whether a filter lets one of these values through, ignoring case. An empty filter lets anything through."""
+    return not wanted or not set(map(str.casefold, wanted)).isdisjoint(map(str.casefold, found))
+
+
+def _matchable(row: Row, name: str) -> list[str]:
+    # "Smith, J" may be one name or a list of two, so the whole field matches as well as each part.
+    if name in ("owner", "agent", "run") and name in row.fields:
+        return [field(row, name), *values(row, name)]
+    return values(row, name)
 
 
 def values(row: Row, name: str) -> list[str]:
