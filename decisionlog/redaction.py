@@ -51,7 +51,8 @@ def find_secret(text: str) -> str | None:
 
 
 def mask(text: str) -> str:
-    parts, done = [], 0
+    parts = []
+    done = 0
     for _, start, end in sorted(_spans(text), key=lambda span: span[1]):
         if start >= done:
             parts += [text[done:start], MASK + "\n" * text.count("\n", start, end)]
@@ -73,10 +74,13 @@ def redacted_line(text: str, longest: int = 2000) -> str:
     # Cleaned first, since a colour code can hide a secret's shape; cut last, or half a secret would show.
     whole = len(text) <= longest + 2000
     text = mask(clean(text[: longest + 2000])).strip()
-    return text if whole and len(text) <= longest else text[: longest - 1] + "…"
+    if whole and len(text) <= longest:
+        return text
+    return text[: longest - 1] + "…"
 
 
 def _spans(text: str) -> Iterator[tuple[str, int, int]]:
+    """The kind, start and end of each secret. They come in no order, and may overlap."""
     lowered = text.lower()
     if any(map(lowered.__contains__, _HINTS)):
         for kind, pattern in _PHRASES.items():

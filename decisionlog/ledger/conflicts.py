@@ -1,4 +1,4 @@
-"""The three conflicts: a rejection that comes back, opposite decisions, and one action with two owners."""
+"""The three conflicts: a rejection that comes back, decisions that contradict, and one action with two owners."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -9,7 +9,8 @@ from decisionlog.similarity.contradictions import find_opposites
 from decisionlog.similarity.models.loader import Models
 from decisionlog.similarity.repeats import find_repeats
 
-_NEIGHBOURS = 50  # each decision meets this many earlier ones a tag, which keeps a long ledger linear
+# For each tag, a decision is compared with only this many earlier ones, so that the cost stays linear.
+_NEIGHBOURS = 50
 
 
 class ResurfacedRejection(NamedTuple):
@@ -32,15 +33,15 @@ def echoes(ledger: Ledger, texts: Sequence[str], models: Models | None) -> list[
 
 
 def opposed_to(ledger: Ledger, text: str, tags: Iterable[str], today: date, models: Models | None) -> list[Decision]:
-    """Live decisions that share a tag with a would-be decision and conclude oppositely."""
+    """Live decisions that share a tag with a new decision and contradict it."""
     mine = set(map(str.casefold, tags))
     live = [d for d in ledger.decisions if d.is_live(today) and mine & set(map(str.casefold, d.each("tags")))]
     opposite = find_opposites([(decision.row.decision, text) for decision in live], models)
-    return [decision for decision, clash in zip(live, opposite, strict=True) if clash]
+    return [decision for decision, contradicts in zip(live, opposite, strict=True) if contradicts]
 
 
 def contradictions(ledger: Ledger, today: date, models: Models | None) -> list[tuple[Decision, Decision]]:
-    """The earlier of each pair comes first."""
+    """Pairs of live decisions that share a tag and contradict each other, the earlier one first."""
     by_tag: dict[str, list[Decision]] = {}
     pairs: dict[tuple[Decision, Decision], None] = {}
     for decision in (decision for decision in ledger.decisions if decision.is_live(today)):
@@ -49,10 +50,10 @@ def contradictions(ledger: Ledger, today: date, models: Models | None) -> list[t
             pairs |= {(other, decision): None for other in earlier[-_NEIGHBOURS:]}
             earlier.append(decision)
     opposite = find_opposites([(one.row.decision, other.row.decision) for one, other in pairs], models)
-    return [pair for pair, clash in zip(pairs, opposite, strict=True) if clash]
+    return [pair for pair, contradicts in zip(pairs, opposite, strict=True) if contradicts]
 
 
 def owner_conflicts(ledger: Ledger) -> list[tuple[ActionItem, ActionItem]]:
-    """Each action that a later one with another owner displaced, while the task is still to do."""
+    """Pairs of action items that give one unfinished task to different owners, the earlier one first."""
     displaced = ((action, action.replaced_by) for action in ledger.actions.values() if not action.handed_over)
     return [(old, new) for old, new in displaced if new and new.is_open and new.decision.stands and not old.done]

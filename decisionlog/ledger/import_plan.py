@@ -14,6 +14,8 @@ _FACTS = ("owner", "context", "tags", "type", "override", "depends", "transcript
 
 
 class ImportPlan(NamedTuple):
+    """The rows that an import would append, how many decisions are new, and the lines that it leaves out."""
+
     rows: list[list[str]]  # six cells each
     new: int
     changed: list[Decision]  # decisions already in the ledger that these rows alter
@@ -28,7 +30,7 @@ def _key(day: str, text: str) -> str:
     return row_id([day, *action_key(text)])
 
 
-def _barred(log: MarkdownLog, ledger: Ledger) -> dict[int, str]:
+def _resurfaced_lines(log: MarkdownLog, ledger: Ledger) -> dict[int, str]:
     """The line of each entry that takes up a do-not-resurface idea again, with the day of its rejection."""
     known = {action_key(decision.row.decision) for decision in ledger.decisions if decision.ruling_kind != "approved"}
     barred = [(decision.day, decision.row.decision) for decision in ledger.barred]
@@ -41,8 +43,11 @@ def _barred(log: MarkdownLog, ledger: Ledger) -> dict[int, str]:
 
 
 class _Planner:
+    """Matches a log's entries with the ledger's decisions, and builds the rows that the ledger lacks."""
+
     def __init__(self, log: MarkdownLog, ledger: Ledger, by: str) -> None:
-        self._ledger, self._by = ledger, by
+        self._ledger = ledger
+        self._by = by
         self._rows: list[list[str]] = []
         self._changed: list[Decision] = []
         self._unplaced = list(log.unplaced)
@@ -61,20 +66,21 @@ class _Planner:
             for key, d in self._known.items()
             if key not in keys and d.source == key and d.row.phase
         }
-        self._barred = _barred(log, ledger)
+        self._resurfaced = _resurfaced_lines(log, ledger)
         for entry in sorted(log.entries, key=lambda entry: entry.day):
             self._admit(entry)
 
     def _admit(self, entry: MarkdownEntry) -> None:
-        key, stated = _key(entry.day, entry.decision), entry.values.get("id", "")
-        known = self._ledger.decision(stated) or (None if stated else self._known.get(key))
-        source = known.source if known else stated if re.fullmatch(r"[0-9a-f]{12}", stated) else key
+        """Accept the entry for import, or note why it is left out."""
+        source, known = self._identify(entry)
         if not entry.decision:
             self._unplaced.append((entry.line, "the entry has neither a decision nor a title"))
         elif re.match(r"(?i)propos|pending|draft", entry.values.get("status", "")):
             self._unplaced.append((entry.line, "the entry is only proposed; `declog propose` takes those"))
-        elif entry.line in self._barred and not (known and known.ruling_kind == "approved"):
-            cause = f"it repeats what was rejected for good on {self._barred[entry.line]}; `declog reopen` that first"
+        elif entry.line in self._resurfaced and not (known and known.ruling_kind == "approved"):
+            cause = (
+                f"it repeats what was rejected for good on {self._resurfaced[entry.line]}; `declog reopen` that first"
+            )
             self._unplaced.append((entry.line, cause))
         elif not known and (old := self._reworded.get((entry.day, entry.title))):
             cause = f"{old.row.id} has this date and title but other words; to keep both, change the title"
@@ -85,29 +91,44 @@ class _Planner:
             self._entries[source] = entry
             self._by_day.setdefault(entry.day, {})[source] = entry.title, entry.values.get("tags", "")
 
+    def _identify(self, entry: MarkdownEntry) -> tuple[str, Decision | None]:
+        """The id that the entry goes by, and its decision if the ledger already has it."""
+        key = _key(entry.day, entry.decision)
+        stated = entry.values.get("id", "")
+        known = self._ledger.decision(stated)
+        if not known and not stated:
+            known = self._known.get(key)
+        if known:
+            return known.source, known
+        if re.fullmatch(r"[0-9a-f]{12}", stated):
+            return stated, None
+        return key, None
+
     def plan(self) -> ImportPlan:
-        replaces: dict[str, list[str]] = {source: [] for source in self._entries}
+        supersedes: dict[str, list[str]] = {source: [] for source in self._entries}
         for source, entry in self._entries.items():
-            replaces[source] += self._named(source, entry, "supersedes")
+            supersedes[source] += self._named(source, entry, "supersedes")
         for source, entry in self._entries.items():
-            for newer in self._named(source, entry, "superseded by", replaces):
-                replaces[newer].append(source)
+            for newer in self._named(source, entry, "superseded by", supersedes):
+                supersedes[newer].append(source)
         for source, entry in self._entries.items():
-            self._entry(source, entry, list(dict.fromkeys(replaces[source])))
+            self._entry(source, entry, list(dict.fromkeys(supersedes[source])))
         return ImportPlan(self._rows, self._new, list(dict.fromkeys(self._changed)), sorted(self._unplaced))
 
     def _named(
-        self, source: str, entry: MarkdownEntry, label: str, replaces: dict[str, list[str]] | None = None
+        self, source: str, entry: MarkdownEntry, label: str, supersedes: dict[str, list[str]] | None = None
     ) -> list[str]:
         """The decisions that a date, or in our own export an id, stands for."""
         text = entry.values.get(label, "")
         found = [id for id in re.findall(r"\b[0-9a-f]{12}\b", text) if id in self._entries or id in self._ids]
-        for day in [] if found else re.findall(r"\d{4}-\d\d-\d\d", text):
+        days = [] if found else re.findall(r"\d{4}-\d\d-\d\d", text)
+        for day in days:
             choices = {other: about for other, about in self._by_day.get(day, {}).items() if other != source}
             tags = set(items(entry.values.get("tags", "")))
+            # Try each way to tell that day's decisions apart, until one leaves a single decision.
             for fitting in (
                 list(choices),
-                [other for other in choices if source in (replaces or {}).get(other, ())],
+                [other for other in choices if source in (supersedes or {}).get(other, ())],
                 [other for other, (title, _) in choices.items() if title and title.casefold() in text.casefold()],
                 [other for other, (title, _) in choices.items() if title.casefold() == entry.title.casefold()],
                 [other for other, (_, theirs) in choices.items() if tags & set(items(theirs))],
@@ -115,16 +136,19 @@ class _Planner:
                 if len(fitting) == 1:
                     found += fitting
                     break
-        found = [other for other in found if replaces is None or other in replaces]
+        found = [other for other in found if supersedes is None or other in supersedes]
         if text and not found:
             self._unplaced.append((entry.lines[label], f"{text[:60]!r} names no single decision; add its title"))
         return found
 
-    def _entry(self, source: str, entry: MarkdownEntry, replaces: list[str]) -> None:
-        values, known = entry.values, self._ledger.decision(source)
-        status, facts = values.get("status", "").lower(), self._facts(entry)
+    def _entry(self, source: str, entry: MarkdownEntry, supersedes: list[str]) -> None:
+        values = entry.values
+        known = self._ledger.decision(source)
+        status = values.get("status", "").lower()
+        facts = self._facts(entry)
         cells = [entry.title, entry.decision, values.get("why", ""), values.get("evidence", "")]
-        self._new += known is None
+        if known is None:
+            self._new += 1
         if status.startswith("rejected"):
             if known is None:
                 links = collect([("rejects", source), ("resurface", "never" if BARRED.lower() in status else "")])
@@ -133,11 +157,12 @@ class _Planner:
         if known:
             # Only what the ledger never held: an old copy of the log must not undo a later renewal.
             facts = {n: v for n, v in facts.items() if all(row.fields.get(n) != v for row in known.rows)}
-            replaces = [other for other in replaces if all(old.source != other for old in known.supersedes)]
-            self._changed += [known] if facts or replaces else []
-        if known is None or facts or replaces:
-            self._changed += filter(None, map(self._ledger.decision, replaces))
-            links = collect([("approves", source), *(("supersedes", self._ids.get(id, id)) for id in replaces)])
+            supersedes = [other for other in supersedes if all(old.source != other for old in known.supersedes)]
+            if facts or supersedes:
+                self._changed.append(known)
+        if known is None or facts or supersedes:
+            self._changed += filter(None, map(self._ledger.decision, supersedes))
+            links = collect([("approves", source), *(("supersedes", self._ids.get(id, id)) for id in supersedes)])
             self._ids.setdefault(source, self._add(entry.day, [*cells, "approved"], links | facts, values.get("by")))
         for item in entry.lists["rejected"]:
             self._rejection(source, entry, item, known)
@@ -145,7 +170,8 @@ class _Planner:
             self._action(source, entry, item, known)
         closed = "result" in values or (status.startswith("completed") and not entry.lists["actions"])
         if closed and not (known and known.completion):
-            self._changed += [known] if known else []
+            if known:
+                self._changed.append(known)
             day = self._day(entry.lines.get("completed", entry.line), values.get("completed", "")) or entry.day
             rating = values.get("rating", "") if values.get("rating") in RATINGS else ""
             links = collect([("resolves", self._ids[source]), ("rating", rating)])
@@ -161,7 +187,8 @@ class _Planner:
             level = confidence(re.split(r"[ ,;(]", stated.replace(" / ", "/"))[0])
             if level is None:
                 self._unplaced.append((entry.lines["confidence"], f"cannot read the confidence {stated[:40]!r}"))
-            pairs.append(("confidence", "" if level is None else str(level)))
+            else:
+                pairs.append(("confidence", str(level)))
         return collect((name, decode(encode(value))) for name, value in pairs)
 
     def _day(self, line: int, text: str) -> str:
@@ -171,12 +198,15 @@ class _Planner:
         return str(day or "")
 
     def _rejection(self, source: str, entry: MarkdownEntry, item: Item, winner: Decision | None) -> None:
-        same = (d for d in (winner.beat if winner else ()) if action_key(d.row.decision) == action_key(item.text))
-        known = next(same, None)
+        alternatives = winner.beat if winner else []
+        known = next((other for other in alternatives if action_key(other.row.decision) == action_key(item.text)), None)
+        # A known rejection gets another row only when the log newly says that it must not resurface.
         if known and not (item.ticked and all("resurface" not in row.fields for row in known.rows)):
             return
-        self._changed += [known] if known else []
-        links = [("rejects", known.source if known else _key(source, item.text)), ("for", self._ids[source])]
+        if known:
+            self._changed.append(known)
+        rejected = known.source if known else _key(source, item.text)
+        links = [("rejects", rejected), ("for", self._ids[source])]
         fields = collect([*links, ("resurface", "never" if item.ticked else "")])
         self._add(entry.day, [entry.title, item.text, item.reason, "", "rejected"], fields)
 
@@ -186,7 +216,8 @@ class _Planner:
         def same(row: Row) -> bool:
             return action_key(row.decision) == action_key(item.text) and field(row, "owner") == owner
 
-        known = next((a for a in reversed(decision.actions if decision else []) if same(a.row)), None)
+        actions = decision.actions if decision else []
+        known = next((action for action in reversed(actions) if same(action.row)), None)
         cells = [entry.title, item.text, entry.decision, ""]
         dates = [(name, self._day(item.line, item.facts.get(name, ""))) for name in ("due", "review")]
         fields = collect([("for", self._ids[source]), ("owner", owner), *dates])
@@ -196,6 +227,7 @@ class _Planner:
             self._add(day, [*cells, item.facts.get("result") or "done"], {"resolves": id})
 
     def _add(self, day: str, cells: list[str], fields: Fields, by: str | None = None) -> str:
+        """Plan one row, and return the id that it will have."""
         phase, decision, why, evidence, result = cells
         evidence = join_block(evidence, fields | {"by": by or self._by})
         self._rows.append([f"{day}T00:00:00Z", phase, decision, why, evidence, result])

@@ -1,4 +1,4 @@
-"""The ledger's rows, folded into decisions and action items. No status is ever stored."""
+"""The ledger's rows, replayed to give decisions and action items. No status is ever stored."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ RulingKind = Literal["approved", "rejected", "reopened"]
 
 _RULING_BY_LINK: dict[str, RulingKind] = {"approves": "approved", "rejects": "rejected", "reopens": "reopened"}
 _RULING_BY_RESULT: dict[str, RulingKind] = {"approved": "approved", "rejected": "rejected"}
-_OF_A_RULING = ("approves", "rejects", "reopens", "resurface")
+_RULING_FIELDS = ("approves", "rejects", "reopens", "resurface")
 
 
 def day_of(text: str) -> date | None:
@@ -24,12 +24,16 @@ def day_of(text: str) -> date | None:
 
 
 class ActionItem:
+    """A task that follows from a decision, with its owner and due date."""
+
     def __init__(self, row: Row, decision: "Decision") -> None:
-        self.row, self.decision = row, decision
-        self.owner, self.due = field(row, "owner"), day_of(field(row, "due"))
+        self.row = row
+        self.decision = decision
+        self.owner = field(row, "owner")
+        self.due = day_of(field(row, "due"))
         self.done: Row | None = None
         self.replaced_by: ActionItem | None = None
-        self.handed_over = False  # a person said who has it, as against a later row merely standing
+        self.handed_over = False  # replaced on purpose, so a change of owner is no conflict
 
     @property
     def is_open(self) -> bool:
@@ -40,18 +44,19 @@ class Decision:
     """Everything that the ledger says about one approved or rejected row."""
 
     def __init__(self, row: Row, source: str) -> None:
-        self.row, self.source = row, source
+        self.row = row
+        self.source = source  # the id of the trail row that was ruled on
         self.rows: list[Row] = []
         self.fields: Fields = {}
         self.ruling_kind: RulingKind | Literal[""] = ""  # empty for a proposal that nobody has ruled on
-        self.ruling = row  # the row that gave the verdict
+        self.ruling = row  # the row that gave the current ruling
         self.barred = False  # must not resurface
         self.completion: Row | None = None
         self.actions: list[ActionItem] = []
         self.supersedes: list[Decision] = []
         self.superseded_by: list[Decision] = []
-        self.lost_to: Decision | None = None
-        self.beat: list[Decision] = []
+        self.lost_to: Decision | None = None  # for a rejected alternative, the decision that was chosen
+        self.beat: list[Decision] = []  # the alternatives that were rejected for this one
 
     def get(self, name: str) -> str:
         value = self.fields.get(name, "")
@@ -62,7 +67,7 @@ class Decision:
 
     @property
     def day(self) -> str:
-        """When it got its verdict."""
+        """The day of its current ruling."""
         return str(day_of(self.ruling.ts) or self.ruling.ts)
 
     @property
@@ -78,10 +83,14 @@ class Decision:
         return self.stands and (day_of(self.get("review")) or today) >= today
 
     def status(self, today: date) -> Status:
+        if self.ruling_kind == "rejected":
+            return "rejected"
         if self.ruling_kind != "approved":
-            return "rejected" if self.ruling_kind == "rejected" else "proposed"
-        if not self.stands:
-            return "superseded" if self.superseded_by else "completed"
+            return "proposed"
+        if self.superseded_by:
+            return "superseded"
+        if self.completion:
+            return "completed"
         if not self.is_live(today):
             return "expired"
         if any(action.is_open for action in self.actions):
@@ -90,13 +99,19 @@ class Decision:
 
 
 class Ledger:
+    """The decisions and action items that the ledger's rows add up to."""
+
     def __init__(self, rows: Sequence[Row]) -> None:
         self.decisions: list[Decision] = []
         self.actions: dict[str, ActionItem] = {}
         self._by_id: dict[str, Decision] = {}  # by the id of its source, and of each of its rulings
-        rest = [row for row in {row.id: row for row in rows}.values() if not self._apply_ruling(row)]
-        self._open: dict[tuple[str, ...], ActionItem] = {}
-        for row in rest:
+        self._latest_action: dict[tuple[str, ...], ActionItem] = {}  # by `action_key`
+        # Rulings go first, since a merge can put an action item above its decision.
+        follow_ups = []
+        for row in {row.id: row for row in rows}.values():
+            if not self._apply_ruling(row):
+                follow_ups.append(row)
+        for row in follow_ups:
             self._follow_up(row)
         for decision in self.decisions:
             self._relate(decision)
@@ -134,12 +149,14 @@ class Ledger:
         self._by_id[row.id] = decision
         decision.rows.append(row)
         # Only reopening ends a rejection, and only a rejection can be reopened.
-        if ruling_kind == ("approved" if decision.ruling_kind == "rejected" else "reopened"):
+        was_rejected = decision.ruling_kind == "rejected"
+        if (ruling_kind == "approved" and was_rejected) or (ruling_kind == "reopened" and not was_rejected):
             return True
         decision.barred = ruling_kind == "rejected" and (decision.barred or field(row, "resurface") == "never")
         if ruling_kind != decision.ruling_kind:
-            decision.ruling_kind, decision.ruling = ruling_kind, row
-            decision.fields = {name: value for name, value in decision.fields.items() if name not in _OF_A_RULING}
+            decision.ruling_kind = ruling_kind
+            decision.ruling = row
+            decision.fields = {name: value for name, value in decision.fields.items() if name not in _RULING_FIELDS}
         decision.fields |= row.fields
         return True
 
@@ -152,18 +169,24 @@ class Ledger:
                 decision.completion = row
                 decision.rows.append(row)
         elif decision := self._by_id.get(field(row, "for")):
-            action = self.actions[row.id] = ActionItem(row, decision)
-            decision.actions.append(action)
-            decision.rows.append(row)
-            key = action_key(row.decision)
-            earlier = self._open.get(key)
-            if earlier and earlier.is_open and (earlier.decision is decision or not same_owner(earlier, action)):
-                earlier.replaced_by, earlier.handed_over = action, same_owner(earlier, action)
-            self._open[key] = action
-            for named in filter(None, map(self.actions.get, field_items(row, "supersedes"))):
-                named.replaced_by, named.handed_over = named.replaced_by or action, True
+            self._add_action(row, decision)
+
+    def _add_action(self, row: Row, decision: Decision) -> None:
+        action = self.actions[row.id] = ActionItem(row, decision)
+        decision.actions.append(action)
+        decision.rows.append(row)
+        key = action_key(row.decision)
+        earlier = self._latest_action.get(key)
+        if earlier and earlier.is_open and (earlier.decision is decision or not same_owner(earlier, action)):
+            earlier.replaced_by = action
+            earlier.handed_over = same_owner(earlier, action)
+        self._latest_action[key] = action
+        for named in filter(None, map(self.actions.get, field_items(row, "supersedes"))):
+            named.replaced_by = named.replaced_by or action
+            named.handed_over = True
 
     def _relate(self, decision: Decision) -> None:
+        """Link a rejected alternative to the decision that was chosen, and an approval to what it supersedes."""
         if decision.ruling_kind != "approved":
             decision.lost_to = self._by_id.get(decision.get("for"))
             if decision.lost_to:

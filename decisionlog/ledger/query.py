@@ -23,7 +23,9 @@ def select(ledger: Ledger, trail_rows: Sequence[Row], wanted: Filters, today: da
         and any_wanted(wanted.owner, [*decision.each("owner"), decision.get("owner")])
         and any_wanted(wanted.tag, decision.each("tags"))
     ]
-    return found if wanted.last is None else found[max(len(found) - wanted.last, 0) :]
+    if wanted.last is None:
+        return found
+    return found[max(len(found) - wanted.last, 0) :]
 
 
 def _undecided(row: Row) -> Decision:

@@ -12,8 +12,9 @@ from decisionlog.trail.cells import COLUMNS, clean, encode
 MAX_ROW_BYTES = 64 * 1024
 HEADER = ("\t".join(COLUMNS) + "\n").encode()
 _PAUSE = 0.05
-_PATIENCE = 60  # pauses before a lock counts as left behind by a killed writer
+_LOCK_ATTEMPTS = 60  # after these, the lock is taken to be left over from a killed writer
 _FLAGS = os.O_CREAT | getattr(os, "O_BINARY", 0)
+# For each file, where `line_at` last stopped: the offset, the lines up to it, and the last of them.
 _counted: dict[Path, tuple[int, int, bytes]] = {}
 
 
@@ -55,7 +56,8 @@ def append(path: Path, cells: Sequence[str]) -> int:
                 # At offset 0 and not appended: writers that race here all write the same bytes.
                 with open(os.open(path, os.O_WRONLY | _FLAGS), "wb", buffering=0) as start:
                     _write(start.fileno(), HEADER)
-            if not _tail(fd)[1]:
+            _, ended = _tail(fd)
+            if not ended:
                 with _lock(Path(f"{path}.lock")):
                     _end_last_line(fd)
             _write(fd, line)
@@ -72,9 +74,12 @@ def line_at(path: Path, end: int) -> int:
     with path.open("rb") as file:
         file.seek(start - len(last))
         if start > end or file.read(len(last)) != last:
-            start, lines = file.seek(0), 0
+            start = file.seek(0)
+            lines = 0
         while start < end and (chunk := file.readline(end - start)):
-            start, lines, last = start + len(chunk), lines + len(chunk.splitlines()), chunk
+            start += len(chunk)
+            lines += len(chunk.splitlines())
+            last = chunk
     _counted[path] = start, lines, last
     return lines
 
@@ -93,7 +98,7 @@ def _tail(fd: int) -> tuple[int, bool]:
 
 
 def _end_last_line(fd: int) -> None:
-    # An unended line may be another writer's row in flight: act only once the size holds still.
+    # An unended line may be a row that another writer is still writing. Wait until the size stops changing.
     before = -1
     while True:
         size, ended = _tail(fd)
@@ -107,7 +112,7 @@ def _end_last_line(fd: int) -> None:
 
 @contextmanager
 def _lock(folder: Path) -> Iterator[None]:
-    for _ in range(_PATIENCE):
+    for _ in range(_LOCK_ATTEMPTS):
         try:
             folder.mkdir()
             break

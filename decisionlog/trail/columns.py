@@ -20,6 +20,8 @@ _RANKED = {name: (rank, column) for column, names in _ALIASES.items() for rank, 
 
 
 class Layout(NamedTuple):
+    """A file's separator and the names of its columns, in file order."""
+
     separator: str
     names: tuple[str, ...]  # a standard column's name, or an unknown one as the header spells it
 
@@ -33,20 +35,25 @@ class Layout(NamedTuple):
         cells = re.findall(rf'( *"(?:[^"]++|"")*+" *(?={sep})|[^{sep}]*){sep}', line + sep)
         return [decode(cell) for cell in cells]
 
-    def place(self, cells: list[str]) -> dict[str, str]:
+    def assign_columns(self, cells: list[str]) -> dict[str, str]:
         """Cells by column name. No cell is left out, however many there are."""
         names = list(self.names)
         if len(cells) > len(names):
             names += [f"column {n}" for n in range(len(names) + 1, len(cells) + 1)]
         elif len(cells) < len(names) and (names[-1] == "result" or len(cells) == 1):
-            # What a short row has lost is rarely its last cell, so drop the likeliest columns.
-            dated = any(char.isdigit() for char in cells[0]) if cells[1:] else parse_time(cells[0])
-            unknown = [name for name in names if name not in COLUMNS]
-            lost = ["why", *unknown, "evidence", "phase", "result"]
-            for name in [*lost, "decision"] if dated else ["ts", *lost]:
+            for name in self._likeliest_missing(cells):
                 if len(names) > len(cells) and name in names:
                     names.remove(name)
         return dict(zip(names, cells, strict=False))
+
+    def _likeliest_missing(self, cells: list[str]) -> list[str]:
+        """Column names, starting with the one that a short row most often lacks. That is rarely its last."""
+        dated = any(char.isdigit() for char in cells[0])
+        if len(cells) == 1:
+            dated = parse_time(cells[0]) is not None
+        unknown = [name for name in self.names if name not in COLUMNS]
+        missing = ["why", *unknown, "evidence", "phase", "result"]
+        return [*missing, "decision"] if dated else ["ts", *missing]
 
 
 STANDARD = Layout("\t", COLUMNS)
@@ -70,24 +77,33 @@ def header_layout(line: str, *, every_name_known: bool = False) -> Layout | None
         known = [_RANKED.get(re.sub(r"\(.{0,20}?\)|[\W_]", "", cell.lower())) for cell in cells]
         if every_name_known and (len(cells) < 3 or None in known):
             continue
-        best = sorted(((match, at) for at, match in enumerate(known) if match), reverse=True)
-        places = {column: at for (_, column), at in best}
-        if _is_trail(cells, set(places)):
-            return Layout(separator, _names(cells, {at: column for column, at in places.items()}))
+        # Worst alias first, so that the best one for each column is stored last.
+        matches = sorted(((match, index) for index, match in enumerate(known) if match), reverse=True)
+        index_of = {column: index for (_, column), index in matches}
+        if _is_trail(cells, set(index_of)):
+            return Layout(separator, _names(cells, {index: column for column, index in index_of.items()}))
     return None
 
 
 def _is_trail(cells: list[str], columns: set[str]) -> bool:
     if "decision" not in columns:
         return len(columns) >= 4 or {"phase", "why", "result"} <= columns
-    # "date, description, amount" is a bank statement: loose aliases need more company.
+    # "date, description, amount" is a bank statement. A header with only vague names needs three known columns.
     named = any(cell.strip().lower() in ("decision", "what") for cell in cells)
-    return len(columns) >= 2 if named or columns & {"why", "evidence"} else len(columns) >= 3
+    if named or columns & {"why", "evidence"}:
+        return len(columns) >= 2
+    return len(columns) >= 3
 
 
 def _names(cells: list[str], standard: dict[int, str]) -> tuple[str, ...]:
+    """A unique name for each column. A blank or repeated name gets the column's number added."""
     names: dict[str, None] = {}
-    for at, cell in enumerate(cells):
-        taken = at not in standard and (not cell or cell in names or cell in COLUMNS)
-        names[f"{cell or 'column'} {at + 1}" if taken else standard.get(at, cell)] = None
+    for index, cell in enumerate(cells):
+        if index in standard:
+            name = standard[index]
+        elif not cell or cell in names or cell in COLUMNS:
+            name = f"{cell or 'column'} {index + 1}"
+        else:
+            name = cell
+        names[name] = None
     return tuple(names)

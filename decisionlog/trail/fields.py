@@ -28,10 +28,13 @@ def split_block(cell: str) -> tuple[str, Fields]:
     start = cell.rfind("{") if cell.endswith("}") else -1
     if start < 0:
         return cell, {}
-    before, body = cell[:start], cell[start + 1 : -1]
+    before = cell[:start]
+    body = cell[start + 1 : -1]
     if not body:
         # Writers add " {}" only after text that would read as a block; elsewhere it is text too.
-        return (before[:-1], {}) if before.endswith(" ") and _reads_as_block(before[:-1]) else (cell, {})
+        if before.endswith(" ") and _reads_as_block(before[:-1]):
+            return before[:-1], {}
+        return cell, {}
     if not _opens_block(body):
         return cell, {}
     parts: list[list[str]] = []
@@ -67,10 +70,12 @@ def collect(pairs: Iterable[tuple[str, str]]) -> Fields:
 
 
 def merge(inline: Fields, given: Fields) -> Fields:
-    """Lists grow; any other field in `given` replaces the one in `typed`."""
+    """Join the fields typed in the evidence with the given ones. Lists are added up. Otherwise `given` wins."""
     kept = {name: value for name, value in inline.items() if name in _LISTS | {"alt"} or name not in given}
-    both = [*kept.items(), *given.items()]
-    pairs = ((name, item) for name, value in both for item in (items(value) if name in _LISTS else _each(value)))
+    pairs: list[tuple[str, str]] = []
+    for name, value in (*kept.items(), *given.items()):
+        members = items(value) if name in _LISTS else _each(value)
+        pairs += [(name, member) for member in members]
     return collect(dict.fromkeys(pairs))
 
 
@@ -81,14 +86,17 @@ def items(value: str | list[str]) -> list[str]:
 
 
 def confidence(text: str) -> float | None:
-    """On the one scale, 0 to 1. A bare 1 is the top of that scale; the bottom of 1-5 is written 1/5."""
+    """A confidence from 0 to 1. A bare number above 1 is out of 5, so the lowest of five is written 1/5."""
     text = text.strip().lower()
     if text in _CONFIDENCE:
         return _CONFIDENCE[text]
     number, slash, top = text.replace("%", "/100").partition("/")
     try:
         value = float(number)
-        value /= float(top) if slash else 5 if value > 1 else 1
+        if slash:
+            value /= float(top)
+        elif value > 1:
+            value /= 5
     except (ValueError, ZeroDivisionError):
         return None
     return round(value, 3) if 0 <= value <= 1 else None
@@ -112,4 +120,6 @@ def _reads_as_block(text: str) -> bool:
 
 
 def _unescape(value: str) -> str:
-    return re.sub(r"(?i)%(25|3B|7B|7D)", lambda m: chr(int(m[1], 16)), value) if "%" in value else value
+    if "%" not in value:
+        return value
+    return re.sub(r"(?i)%(25|3B|7B|7D)", lambda match: chr(int(match[1], 16)), value)

@@ -1,4 +1,4 @@
-"""Bytes to rows. Every line becomes a row, a note of damage, or is known to be layout."""
+"""Read a file's bytes into rows. Every line becomes a row, is noted as damage, or is layout such as a header."""
 
 import io
 import stat
@@ -78,7 +78,7 @@ class Trail:
         id = row_id(cells)
         if len(cells) > MAX_CELLS:
             cells[MAX_CELLS:] = [" ".join(cells[MAX_CELLS:])]
-        self.rows.append(Row(id, self.name, self.lines, layout.place(cells)))
+        self.rows.append(Row(id, self.name, self.lines, layout.assign_columns(cells)))
         if kind:
             self.damage[self.lines] = Damage(self.lines, kind, line)
 

@@ -32,15 +32,25 @@ def is_exact(text: str) -> bool:
 def parse_time(text: str) -> datetime | None:
     """The moment in UTC, to the second; None if unreadable or ambiguous. No zone means UTC."""
     try:
-        if len(text) == 20 and text[10::3] == "T::Z":
+        if len(text) == 20 and text[10::3] == "T::Z":  # the spelling that our writers use
             moment: datetime | None = datetime.fromisoformat(text)
-        elif moment := _parse(text.strip().strip("[]")) if 6 <= len(text) <= 64 else None:
-            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-            moment = moment.replace(microsecond=0)
+        else:
+            moment = _parse_to_utc(text)
     except (ValueError, OverflowError, OSError):
         return None
-    # Years outside this range are slips, and sums on them could overflow.
+    # Years outside this range are typing mistakes, and sums on them could overflow.
     return moment if moment and 1900 <= moment.year <= 9000 else None
+
+
+def _parse_to_utc(text: str) -> datetime | None:
+    if not 6 <= len(text) <= 64:
+        return None
+    moment = _parse(text.strip().strip("[]"))
+    if moment is None:
+        return None
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return moment.astimezone(UTC).replace(microsecond=0)
 
 
 def _parse(text: str) -> datetime | None:
@@ -59,12 +69,12 @@ def _spelled_out(text: str) -> datetime | None:
 
     # dateutil reads "UTC+1" the POSIX way round.
     text = re.sub(r"(UTC|GMT)(?=[+-])", "", text)
-    day_first = (True, True) if re.match(r"\d\d?\.\d\d?\.", text) else (False, True)
-    # Two defaults and two orders: the readings differ if a part is absent, or 03/11 could be either.
-    first, second = (
-        parser.parse(text, default=default, tzinfos=_zone, dayfirst=order and not text[:4].isdigit())
-        for default, order in zip((datetime(2000, 1, 1), datetime(2004, 3, 2)), day_first, strict=True)
-    )
+    # Read it twice, with different defaults and orders. The readings differ if a part of the date is missing,
+    # or if 03/11 could be either March or November. A date with dots always starts with its day.
+    dotted = re.match(r"\d\d?\.\d\d?\.", text) is not None
+    year_first = text[:4].isdigit()
+    first = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_zone, dayfirst=dotted)
+    second = parser.parse(text, default=datetime(2004, 3, 2), tzinfos=_zone, dayfirst=not year_first)
     return first if first == second else None
 
 
@@ -100,20 +110,30 @@ def period(text: str, now: datetime) -> tuple[datetime, datetime]:
             moment = now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
             return moment, moment
         if quarter := re.fullmatch(r"(?i)Q([1-4])[ -]?(\d{4})|(\d{4})[ -]?Q([1-4])", text):
-            return _months(int(quarter[2] or quarter[3]), int(quarter[1] or quarter[4]) * 3 - 2, 3)
+            year = int(quarter[2] or quarter[3])
+            first_month = int(quarter[1] or quarter[4]) * 3 - 2
+            return _months(year, first_month, 3)
         if month := re.fullmatch(r"(\d{4})(?:-(\d\d))?", text):
-            return _months(int(month[1]), int(month[2] or 1), 1 if month[2] else 12)
+            if month[2]:
+                return _months(int(month[1]), int(month[2]), 1)
+            return _months(int(month[1]), 1, 12)
     except (ValueError, OverflowError):
-        text = f"{text}?"
+        raise _unreadable_time(text) from None
     days_back = {"today": 0, "yesterday": 1}.get(text.lower())
     start = parse_time(text if days_back is None else str(now.date() - timedelta(days_back)))
     if start is None:
-        raise InputError(
-            f"Cannot read {text.rstrip('?')!r} as a time. "
-            "Write it like 2026-11-03, 2026-11-03T22:00Z, 2026-11, 'Q4 2026', yesterday or 12h."
-        )
+        raise _unreadable_time(text)
     whole_day = ":" not in text and not text.isdigit()
-    return start, start + timedelta(days=1, seconds=-1) if whole_day else start
+    if whole_day:
+        return start, start + timedelta(days=1, seconds=-1)
+    return start, start
+
+
+def _unreadable_time(text: str) -> InputError:
+    return InputError(
+        f"Cannot read {text!r} as a time. "
+        "Write it like 2026-11-03, 2026-11-03T22:00Z, 2026-11, 'Q4 2026', yesterday or 12h."
+    )
 
 
 def _months(year: int, month: int, length: int) -> tuple[datetime, datetime]:

@@ -33,7 +33,9 @@ class Filters(NamedTuple):
 
     def apply(self, rows: Iterable[Row]) -> list[Row]:
         kept = [row for row in rows if self.admits(row)] if any(self) else list(rows)
-        return kept if self.last is None else kept[max(len(kept) - self.last, 0) :]
+        if self.last is None:
+            return kept
+        return kept[max(len(kept) - self.last, 0) :]
 
 
 def any_wanted(wanted: Sequence[str], found: Iterable[str]) -> bool:
@@ -52,6 +54,7 @@ def values(row: Row, name: str) -> list[str]:
     """What a row has under a filter's name. A column of that name serves as well as a field."""
     if name in ("phase", "outcome", "state"):
         return [getattr(row, name)]
-    name = "tags" if name == "tag" else name
+    if name == "tag":
+        name = "tags"
     columns = [value for key, value in row.extra.items() if key.lower() == name and value]
     return field_items(row, name) or columns

@@ -1,4 +1,4 @@
-"""Rows that say in words which row they replace. Such a link is only ever a maybe."""
+"""Rows that say in words which row they supersede. Such a link is a guess, and never changes a state."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,23 +20,26 @@ _REFERENCE = (
 
 
 def maybe_links(rows: Sequence[Row]) -> Iterator[tuple[Row, list[Row]]]:
-    index = _Index(rows)
-    for at, row in enumerate(rows):
+    """Each row that seems to supersede earlier ones, with those rows."""
+    finder = _RowFinder(rows)
+    for index, row in enumerate(rows):
         text = f"{row.phase}\t{row.decision}\t{row.why}\t{row.evidence}\t{row.result}".lower()
-        if at == 0 or not any(map(text.__contains__, _STEMS)):
+        if index == 0 or not any(map(text.__contains__, _STEMS)):
             continue
-        plain = "supersed" in text or "superced" in text
+        says_supersedes = "supersed" in text or "superced" in text
         found: dict[Row, None] = {}
         for match in re.finditer(_REFERENCE, text[:4000]):
             # "Replaced the 02:00 cron job" is about the work; weaker verbs must speak of a row.
             nearby = text[max(match.start() - 12, 0) : match.end() + 24]
-            if plain or match["stamp"] or re.search(r"\b(rows?|entry|entries)\b", nearby):
-                found |= {other: None for other in index.named(match, at) if other.line < row.line}
+            if says_supersedes or match["stamp"] or re.search(r"\b(rows?|entry|entries)\b", nearby):
+                found |= {other: None for other in finder.named(match, index) if other.line < row.line}
         if found:
             yield row, sorted(found, key=lambda other: other.line)
 
 
-class _Index:
+class _RowFinder:
+    """Finds the rows that a time, a row number or an id in prose could mean."""
+
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows
 
@@ -52,9 +55,9 @@ class _Index:
                 keys.setdefault(key, []).append(row)
         return keys
 
-    def named(self, match: re.Match[str], at: int) -> Sequence[Row]:
+    def named(self, match: re.Match[str], index: int) -> Sequence[Row]:
         if match["previous"]:
-            return self.rows[at - 1 : at]
+            return self.rows[index - 1 : index]
         if match["numbers"]:
             # People count rows with and without the header.
             numbers = [int(number) for number in re.findall(r"\d+", match["numbers"])]

@@ -5,10 +5,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from decisionlog.text import plural
+from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, is_proposal
 from decisionlog.trail.times import span
 
-_ENDINGS = {
+_ENDINGS: dict[Outcome, str] = {
     "pass": "ended on a pass",
     "fail": "ended on a failure",
     "open": "ended unfinished",
@@ -19,6 +20,8 @@ _ENDINGS = {
 
 
 class Run(NamedTuple):
+    """The rows of one stretch of work, with their earliest and latest times."""
+
     rows: Sequence[Row]
     start: datetime | None
     end: datetime | None
@@ -33,13 +36,17 @@ class Run(NamedTuple):
     def ending(self) -> str:
         if is_proposal(self.last):
             return "ended on a proposal"
-        settled = "" if self.last.state == "standing" else f", since {self.last.state}"
-        return _ENDINGS[self.last.outcome] + settled
+        ending = _ENDINGS[self.last.outcome]
+        if self.last.state != "standing":
+            ending += f", since {self.last.state}"
+        return ending
 
     @property
     def summary(self) -> str:
-        length = [span(self.end - self.start)] if self.start and self.end and self.end > self.start else []
-        return " · ".join([plural(len(self.rows), "row"), *length, self.ending])
+        parts = [plural(len(self.rows), "row")]
+        if self.start and self.end and self.end > self.start:
+            parts.append(span(self.end - self.start))
+        return " · ".join([*parts, self.ending])
 
 
 def split_runs(rows: Sequence[Row]) -> list[Run]:
@@ -47,7 +54,8 @@ def split_runs(rows: Sequence[Row]) -> list[Run]:
     stretches: list[list[Row]] = []
     starting = False
     for row in rows:
-        was_starting, starting = starting, row.phase.lower() == "start" and "resolves" not in row.fields
+        was_starting = starting
+        starting = row.phase.lower() == "start" and "resolves" not in row.fields
         if not stretches or (starting and not was_starting):
             stretches.append([])
         stretches[-1].append(row)
