@@ -117,7 +117,8 @@ class TrailSet:
         resolved: set[Row] = set()
         for trail in (*self.work, self.ledger_file):
             for row in trail.rows:
-                if row.fields:
+                # A refused proposal was never acted on, so its links change nothing.
+                if row.fields and not is_refusal(row):
                     self._follow_fields(row, resolved)
         for trail in self.work:
             self._follow_repeats(trail)

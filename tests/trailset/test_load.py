@@ -39,3 +39,11 @@ def test_a_hidden_row_gives_the_same_error_as_a_missing_one(root):
             find_row(root, trailset, ref, is_mine)
         messages.add(str(error.value).replace(ref, "ROW"))
     assert len(messages) == 1
+
+
+@pytest.mark.parametrize("link", ["supersedes", "resolves"])
+def test_a_stored_refusal_changes_no_row(root, link):
+    target = load_trailset(root).rows[0]
+    refusal = f"2026-03-02T10:02:00Z\tbuild\tOther\twhy\t{{{link}: {target.id}}}\trefused: rejected on 2026-03-01\n"
+    (root.audit / "t.tsv").write_text(ROWS + refusal)
+    assert [row.state for row in load_trailset(root).rows] == ["standing"] * 3
