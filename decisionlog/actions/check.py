@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.engine import CONFLICTS, CheckResult, check
+from decisionlog.checks.engine import CheckResult, check
+from decisionlog.checks.registry import CONFLICTS
 from decisionlog.trail.times import now
 from decisionlog.trailset.load import Warn, open_trailset
 
