@@ -18,7 +18,9 @@ from pathlib import Path
 
 from timing import SIZES, Figure, build, row
 
-ROWS, STARTS, KEYS = 100_000, 7, 120
+ROWS = 100_000
+STARTS = 7
+KEYS = 120
 REVIEW = [sys.executable, "-m", "decisionlog", "review"]
 # A list with nothing in it would draw nothing in answer to a key, so the floor holds bare labels.
 BARE_LIST = f"""
@@ -34,8 +36,11 @@ Bare().run()
 
 
 class Terminal:
+    """Our end of a pseudo-terminal: it sends keys, and waits for text to be drawn."""
+
     def __init__(self, fd: int) -> None:
-        self.fd, self.peak_mb = fd, 0.0
+        self.fd = fd
+        self.peak_mb = 0.0
         self._seen = b""
 
     def send(self, keys: bytes) -> None:
@@ -77,7 +82,8 @@ def running(command: Sequence[str], folder: Path) -> Iterator[Terminal]:
 
 def start_up(folder: Path) -> tuple[float, float]:
     """Median seconds to the first rows, and to import Textual, taken in turns."""
-    ours, floors = [], []
+    ours = []
+    floors = []
     for _ in range(STARTS):
         began = time.perf_counter()
         subprocess.run([sys.executable, "-c", "import textual.app"], check=True)
@@ -119,6 +125,7 @@ def beside_visidata(folder: Path) -> Iterator[Figure]:
         first, whole, peak = opening(REVIEW, trail.parent, "no findings")
         wholes.append(whole)
         ours = f"{size:,} rows: first rows {first:.2f} s, all checked {whole:.1f} s, {peak:.0f} MB"
+        ratio = 1.0
         if find_spec("visidata"):
             peer = [
                 str(Path(sys.executable).with_name("vd")),
@@ -128,7 +135,8 @@ def beside_visidata(folder: Path) -> Iterator[Figure]:
             ]
             their_first, their_whole, their_peak = opening(peer, trail.parent, f"{size}r")
             ours += f" / VisiData's {their_first:.2f} s, all read {their_whole:.1f} s, {their_peak:.0f} MB"
-        yield Figure(ours, first / their_first if find_spec("visidata") else 1, None)
+            ratio = first / their_first
+        yield Figure(ours, ratio, None)
     yield Figure("opening and checking, cost of ten times the rows", max(b / a for a, b in pairwise(wholes)), 12)
 
 
@@ -147,7 +155,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         loading = key_times(terminal, 0)
         terminal.wait_for("no findings", earlier_too=True)
         settled = key_times(terminal, KEYS)
-        # A mark and a new row each build a second book beside the first.
+        # A mark and a new row each build a second trail set beside the first.
         terminal.send(b"a")
         terminal.wait_for(f"1/{ROWS:,} reviewed")
         with (folder / ".audit/long.tsv").open("a") as file:

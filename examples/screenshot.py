@@ -24,7 +24,7 @@ async def photograph() -> str:
             if key:
                 await pilot.press(key)
             await pilot.pause(0.1)
-            while app.busy or app.verdict is None:
+            while app.busy or app.review_screen.snapshot.checked is None:
                 await pilot.pause(0.02)
         await pilot.pause()
         return app.export_screenshot(title="declog review", simplify=True)

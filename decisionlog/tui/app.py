@@ -1,175 +1,107 @@
-"""The application, and what further screens can ask of it."""
+"""The application. It owns the loader, hands each snapshot to the screens, and answers their messages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from rich.text import Text
 from textual.app import App
-from textual.message import Message
 
 from decisionlog.errors import DeclogError
 from decisionlog.trail.cells import clean
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.load import locate
 from decisionlog.trailset.watch import last_written_first, read_head
 from decisionlog.tui import themes
-from decisionlog.tui.model.pending_marks import PendingMarks
+from decisionlog.tui.messages import Failed, Loaded, TrailOpened
 from decisionlog.tui.model.snapshot import Snapshot
+from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.review import ReviewScreen
-from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 from decisionlog.tui.workers.loader import Loader
 
-if TYPE_CHECKING:
-    from decisionlog.checks.engine import CheckResult
-    from decisionlog.tui.screens.ledger import LedgerScreen
-
-POLL = 0.3  # seconds between looks at the files
+POLL_SECONDS = 0.3
 
 
 class ReviewApp(App[None]):
+    """The reviewer. `head` is the start of one trail, which is drawn before anything else is read."""
+
     TITLE = "declog"
     CSS_PATH = "review.tcss"
     ENABLE_COMMAND_PALETTE = False
-
-    class Loaded(Message):
-        def __init__(self, snapshot: Snapshot) -> None:
-            super().__init__()
-            self.snapshot = snapshot
-
-    class Failed(Message):
-        def __init__(self, error: Exception) -> None:
-            super().__init__()
-            self.error = error
 
     def __init__(
         self, root: ProjectPaths, paths: Sequence[Path], head: Trail | None, theme: str | None, base: str | None
     ) -> None:
         super().__init__()
-        self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_COLOURS, themes.LIGHT_COLOURS
+        self.ansi_theme_dark = themes.DARK_COLOURS
+        self.ansi_theme_light = themes.LIGHT_COLOURS
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self.theme = themes.theme_name(theme)
-        self.root, self.marker = root, PendingMarks(root)
-        self.loader = Loader(root, paths, base, self._loaded, self._failed)
-        self.docket: LedgerScreen | None = None
-        self._errands = LatestOnlyWorker(self._failed)
-        self._first = Snapshot(TrailSet([head] if head else [])), head.name if head else ""
+        self.first_snapshot = Snapshot(TrailSet([head] if head else []))
+        self._root = root
+        self._loader = Loader(root, paths, base, self._post_snapshot, self._post_error)
 
     def get_default_screen(self) -> ReviewScreen:
-        self.main = ReviewScreen(*self._first, self.loader.include, self._failed)
-        return self.main
-
-    def on_ready(self) -> None:
-        """The first frame is out; only now does any other work begin."""
-        self.loader.poll()
-        self.set_interval(POLL, self.loader.poll)
-
-    def on_unmount(self) -> None:
-        self.loader.close()
-
-    def _loaded(self, snapshot: Snapshot) -> None:
-        self._post(self.Loaded(snapshot))
-
-    def _failed(self, error: Exception) -> None:
-        self._post(self.Failed(error))
-
-    def _post(self, message: Message) -> None:
-        if self.is_running:
-            self.post_message(message)
-
-    def on_review_app_loaded(self, event: Loaded) -> None:
-        self.marker.catch_up(event.snapshot)
-        self.main.take(event.snapshot)
-        if self.docket and self.docket in self.screen_stack and event.snapshot.check_result:
-            self.docket.take(event.snapshot.check_result.context)
-
-    def on_review_app_failed(self, event: Failed) -> None:
-        if not isinstance(event.error, DeclogError | OSError):
-            raise event.error
-        self.notify(clean(str(event.error)), severity="error", markup=False)
-
-    @property
-    def row(self) -> Row | None:
-        """The row under the cursor; None on the briefing, on unlogged commits and on a deleted row."""
-        entry = self.main.entry
-        return entry if isinstance(entry, Row) else None
-
-    @property
-    def trailset(self) -> TrailSet:
-        return self.main.snapshot.trailset
-
-    @property
-    def check_result(self) -> "CheckResult | None":
-        """None until the files have been read in full."""
-        return self.main.snapshot.check_result
+        self.review_screen = ReviewScreen(self._root, self.first_snapshot)
+        return self.review_screen
 
     @property
     def busy(self) -> bool:
-        return self.loader.busy or self._errands.busy or self.main.busy
+        """Whether any worker thread still has something to deliver."""
+        return self._loader.busy or any(screen.busy for screen in self._snapshot_screens())
 
-    def jump(self, row: Row) -> None:
-        self.main.go(row)
+    def on_ready(self) -> None:
+        """Start loading only now, so that nothing delays the first frame."""
+        self._loader.poll()
+        self.set_interval(POLL_SECONDS, self._loader.poll)
 
-    def reload(self) -> None:
-        """Read what has changed and run the rules again."""
-        self.loader.poll(force=True)
+    def on_unmount(self) -> None:
+        self._loader.close()
 
-    def tell(self, message: str) -> None:
-        self.main.tell(message)
+    def on_loaded(self, message: Loaded) -> None:
+        for screen in self._snapshot_screens():
+            screen.show_snapshot(message.snapshot)
 
-    def warn(self, message: str) -> None:
-        """As `tell`, from any thread."""
-        self._failed(DeclogError(message))
+    def on_failed(self, message: Failed) -> None:
+        if not isinstance(message.error, DeclogError | OSError):
+            raise message.error
+        self.notify(clean(str(message.error)), severity="error", markup=False)
 
-    def in_background(self, work: Callable[[], Callable[[], object]]) -> None:
-        """Do slow work off the screen's thread, then call what it returns on that thread."""
-        self._errands.submit(lambda: self.call_from_thread(work()))
+    def on_trail_opened(self, message: TrailOpened) -> None:
+        self._loader.include(message.name)
 
-    async def ask(
-        self,
-        title: str,
-        then: Callable[[str], object],
-        text: str = "",
-        *,
-        typing: Callable[[str], None] | None = None,
-        cancelled: Callable[[], None] = lambda: None,
-    ) -> None:
-        """Open a box for one line of text. This returns once it is open; `then` gets the answer."""
-        from decisionlog.tui.screens.dialogs import Prompt
+    def on_written(self) -> None:
+        self._loader.poll()
 
-        def closed(answer: str | None) -> None:
-            if answer is None:
-                cancelled()
-            else:
-                then(answer)
+    def on_recheck_requested(self) -> None:
+        self._loader.poll(force=True)
 
-        await self.push_screen(Prompt(title, text, typing), closed)
+    def _snapshot_screens(self) -> list[SnapshotScreen[Any]]:
+        return [screen for screen in self.screen_stack if isinstance(screen, SnapshotScreen)]
 
-    async def choose(
-        self, title: str, choices: Sequence[Text], then: Callable[[int], object], current: int = 0
-    ) -> None:
-        """Open a menu; `then` gets the place of the choice."""
-        from decisionlog.tui.screens.dialogs import Menu
+    def _post_snapshot(self, snapshot: Snapshot) -> None:
+        if self.is_running:
+            self.post_message(Loaded(snapshot))
 
-        def closed(at: int | None) -> None:
-            if at is not None:
-                then(at)
-
-        await self.push_screen(Menu(title, choices, current), closed)
+    def _post_error(self, error: Exception) -> None:
+        if self.is_running:
+            self.post_message(Failed(error))
 
 
 def make_app(trails: Sequence[str] = (), theme: str | None = None, base: str | None = None) -> ReviewApp:
-    """The reviewer for these TRAIL arguments. It opens on the first, or with none on the last one written."""
+    """Build the reviewer for these TRAIL arguments. It opens on the first, or else on the trail written last."""
     root, paths = locate(trails)
     heads = [read_head(path, root.name(path)) for path in paths]
-    for path in [] if paths else last_written_first(root.trails()):
-        # The briefing names a file that cannot be read, once the others are open.
+    head = heads[0] if heads else _head_of_last_written(root)
+    return ReviewApp(root, paths, head, theme, base)
+
+
+def _head_of_last_written(root: ProjectPaths) -> Trail | None:
+    for path in last_written_first(root.trails()):
+        # Skip a file that cannot be read. The briefing will name it.
         with suppress(DeclogError):
-            heads = [read_head(path, root.name(path))]
-            break
-    return ReviewApp(root, paths, heads[0] if heads else None, theme, base)
+            return read_head(path, root.name(path))
+    return None

@@ -15,18 +15,20 @@ from decisionlog.evidence.preview import PICTURES
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.trail.paths import ProjectPaths
 
+# Each clipboard command, and the environment variable that must be set for it to work.
 _CLIPBOARDS = {"pbcopy": "", "wl-copy": "WAYLAND_DISPLAY", "xclip -selection clipboard": "DISPLAY"}
 
 
-def open_evidence(app: App[Any], root: ProjectPaths, found: Evidence | None, line: int) -> None:
-    if found and found.pointer.kind == "url":
-        app.open_url(found.pointer.target)
+def open_evidence(app: App[Any], root: ProjectPaths, evidence: Evidence | None, line: int) -> None:
+    """Open a link or a picture in the browser, and any other file in the editor."""
+    if evidence and evidence.pointer.kind == "url":
+        app.open_url(evidence.pointer.target)
         return
-    if not (found and found.path):
+    if not (evidence and evidence.path):
         raise InputError("Only a file or a link opens outside. Tab goes through the row's pointers.")
-    path = root.path / (found.matches[0] if found.matches else found.path)
+    path = root.path / (evidence.matches[0] if evidence.matches else evidence.path)
     if not (os.path.isfile(path) or os.path.isdir(path)):
-        raise InputError(f"{found.path} is not a file on this disk now.")
+        raise InputError(f"{evidence.path} is not a file on this disk now.")
     if path.suffix.lower() in PICTURES:
         app.open_url(path.as_uri())
         return
@@ -36,7 +38,7 @@ def open_evidence(app: App[Any], root: ProjectPaths, found: Evidence | None, lin
         try:
             subprocess.run(command, check=False)
         except OSError as error:
-            failure = error  # raised inside, it would leave the screen suspended
+            failure = error  # raising here would leave the screen suspended
     if failure:
         raise SystemFault(f"Cannot run {command[0]}: {failure.strerror}. Set $EDITOR.")
 
@@ -55,9 +57,9 @@ def editor_command(editor: str, path: Path, line: int) -> list[str]:
 
 
 def copy_by_program(text: str) -> None:
-    """Some terminals ignore a request to set the clipboard, so the desktop is asked as well."""
-    for command, needs in _CLIPBOARDS.items():
-        if shutil.which(command.split()[0]) and (not needs or os.environ.get(needs)):
+    """Copy through the desktop's own program, because some terminals ignore a request to set the clipboard."""
+    for command, variable in _CLIPBOARDS.items():
+        if shutil.which(command.split()[0]) and (not variable or os.environ.get(variable)):
             with suppress(OSError, subprocess.TimeoutExpired):
                 quiet = subprocess.DEVNULL
                 subprocess.run(command.split(), input=text.encode(), stdout=quiet, stderr=quiet, timeout=2)

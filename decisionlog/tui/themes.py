@@ -31,10 +31,15 @@ LIGHT = Theme(
 
 
 def _terminal(theme: Theme, colours: str) -> TerminalTheme:
-    """Black, red, green, yellow, blue, magenta, cyan and white; then bright black, the quiet text."""
-    named = [f"{theme.background}", f"{theme.foreground}", *colours.split()]
-    paper, ink, *eight, quiet = ((r, g, b) for r, g, b in (bytes.fromhex(name[1:]) for name in named))
-    return TerminalTheme(paper, ink, eight, [quiet, *eight[1:]])
+    """`colours` lists black, red, green, yellow, blue, magenta, cyan, white, and bright black for muted text."""
+    *normal, muted = map(_rgb, colours.split())
+    bright = [muted, *normal[1:]]
+    return TerminalTheme(_rgb(str(theme.background)), _rgb(str(theme.foreground)), normal, bright)
+
+
+def _rgb(colour: str) -> tuple[int, int, int]:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    return red, green, blue
 
 
 DARK_COLOURS = _terminal(DARK, "#30363d #ff7b72 #56d364 #e3b341 #79c0ff #d2a8ff #56d4dd #dde4ec #8b949e")
@@ -42,5 +47,8 @@ LIGHT_COLOURS = _terminal(LIGHT, "#d0d7de #cf222e #1a7f37 #9a6700 #0550ae #8250d
 
 
 def theme_name(wanted: str | None) -> str:
-    light_terminal = os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")
-    return LIGHT.name if wanted == "light" or (not wanted and light_terminal) else DARK.name
+    """The theme that was asked for, or else the one that suits the terminal's background."""
+    background = os.environ.get("COLORFGBG", "").rpartition(";")[2]
+    if wanted == "light" or (not wanted and background in ("7", "15")):
+        return LIGHT.name
+    return DARK.name

@@ -61,8 +61,8 @@ async def test_64_mixed_writers_under_a_live_reviewer(folder):
         said = await asyncio.to_thread(lambda: [name for job in jobs for name in job.communicate()[0].split()])
         assert sorted(whole_rows()) == sorted(said) and len(said) == 256
         for _ in range(600):
-            if len(app.trailset.rows) == 257:
+            if len(app.review_screen.snapshot.trailset.rows) == 257:
                 break
             await pilot.pause(0.1)
-        assert [row.id for row in app.trailset.rows] == [row.id for row in decisionlog.read("t")]
-        assert not app.trailset.trails[0].damage
+        assert [row.id for row in app.review_screen.snapshot.trailset.rows] == [row.id for row in decisionlog.read("t")]
+        assert not app.review_screen.snapshot.trailset.trails[0].damage

@@ -5,5 +5,5 @@ from decisionlog.tui import app
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(app, "POLL", 0.1)
+    monkeypatch.setattr(app, "POLL_SECONDS", 0.1)
     monkeypatch.delenv("COLORFGBG", raising=False)

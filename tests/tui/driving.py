@@ -7,8 +7,12 @@ from decisionlog.tui.app import make_app
 
 
 class Session:
+    """A running reviewer, with shortcuts to press keys and read the screen."""
+
     def __init__(self, app, pilot):
-        self.app, self.pilot, self.main = app, pilot, app.main
+        self.app = app
+        self.pilot = pilot
+        self.main = app.review_screen
 
     async def settle(self):
         async with asyncio.timeout(30):
@@ -31,16 +35,16 @@ class Session:
 
     @property
     def decision(self):
-        return self.app.row.decision if self.app.row else None
+        return self.main.row.decision if self.main.row else None
 
     @property
     def listed(self):
-        return [entry.decision for entry in self.main.rows.entries if hasattr(entry, "decision")]
+        return [item.decision for item in self.main.rows.items if hasattr(item, "decision")]
 
     @property
     def page(self):
         """All of the reading pane's text, unwrapped."""
-        return " ".join(" ".join(line.text.plain for line in self.main.detail.page).split())
+        return " ".join(" ".join(line.text.plain for line in self.main.detail.lines).split())
 
     @property
     def toasts(self):
@@ -60,5 +64,5 @@ async def reviewing(*trails, size=(120, 40), theme=None, base=None):
     app = make_app(trails, theme, base)
     async with app.run_test(size=size, notifications=True) as pilot:
         session = Session(app, pilot)
-        await session.until(lambda: app.main.snapshot.checked is not None)
+        await session.until(lambda: app.review_screen.snapshot.checked is not None)
         yield session

@@ -29,16 +29,16 @@ async def test_the_ledger_screen(project):
     async with reviewing() as s:
         assert "1 proposal to approve" in s.page
         await s.press("l")
-        docket = s.app.screen
-        listed = " ".join(str(option.prompt) for option in docket.choices.options)
+        ledger_screen = s.app.screen
+        listed = " ".join(str(option.prompt) for option in ledger_screen.choices.options)
         assert listed.index("Do not use") < listed.index("Overdue") < listed.index("Tell sales") < listed.index("Ads")
         await s.press("A")
         assert "opposed to: Use Postgres" in s.app.screen.lines[-1]
         await s.press("s")
-        await s.until(lambda: not s.app.check_result.context.pending)
+        await s.until(lambda: not s.main.snapshot.check_result.context.pending)
         await s.press("G", "k", "o", *"now", "enter")
         await s.press("y")
-        await s.until(lambda: s.app.check_result.context.pending)
+        await s.until(lambda: s.main.snapshot.check_result.context.pending)
         await s.press("g", "enter")
         assert s.app.screen is s.main and s.decision == "Ads"
     assert [status for status, _ in statuses(project).values()] == ["superseded", "approved"]

@@ -12,7 +12,7 @@ async def test_the_demo_is_a_night_worth_reviewing(folder):
     async with reviewing(size=(80, 24)) as s:
         assert "6h 12m · ended unfinished" in s.drawn(s.main.heading)
         statuses = set()
-        for _ in s.main.rows.entries[1:]:
+        for _ in s.main.rows.items[1:]:
             await s.press("j")
-            statuses |= {found.status for found in s.main.detail.exhibit.evidence}
+            statuses |= {found.status for found in s.main.detail.evidence_view.evidence}
         assert {"found", "changed", "missing"} <= statuses

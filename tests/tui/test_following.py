@@ -31,7 +31,7 @@ def test_an_unterminated_line_is_held_back_until_it_holds_still(project):
     assert [(row.line, row.result) for row in watcher.poll(time.time()).trailset.rows] == [(2, "done"), (3, "done")]
 
 
-def test_appends_leave_earlier_books_alone_and_marks_are_told_apart(project):
+def test_appends_leave_earlier_trail_sets_alone_and_marks_are_told_apart(project):
     project.row("one")
     watcher = TrailWatcher(find_root())
     first = watcher.poll(time.time())
@@ -54,7 +54,7 @@ def test_a_row_stands_again_when_its_replacement_is_deleted(project):
 
 async def test_the_first_frame_is_the_head_and_the_rest_follows(project):
     project.write(".audit/t.tsv", HEADER + "".join(ROW.format(f"{n} {'x' * 2000}") + "\n" for n in range(300)))
-    assert 0 < len(make_app()._first[0].trailset.rows) <= HEAD_BYTES // 2000
+    assert 0 < len(make_app().first_snapshot.trailset.rows) <= HEAD_BYTES // 2000
     async with reviewing() as s:
         assert len(s.listed) == 300
 

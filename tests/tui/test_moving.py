@@ -19,7 +19,7 @@ async def test_opens_on_the_briefing_of_the_last_trail_written(project):
     project.row("newer work", "in progress", trail="b", at="23:00")
     (project.path / ".audit/b.tsv").touch()
     async with reviewing() as s:
-        assert s.app.row is None and s.listed == ["newer work"]
+        assert s.main.row is None and s.listed == ["newer work"]
         for words in ("The run ended unfinished", "! unfinished", "a 1 row · ended on a pass", "Not checked"):
             assert words in s.page
         assert "0/1 reviewed" in s.drawn(s.main.heading)
@@ -34,7 +34,7 @@ async def test_keys_and_mouse_move(project):
             assert s.decision == f"step {step}"
             assert f"▸ · 22:{step:02} step {step} " in s.drawn(s.main.rows)
         await s.press("g")
-        assert s.app.row is None
+        assert s.main.row is None
         await s.pilot.click(s.main.rows, (8, 3))
         assert s.decision == "step 2"
         await s.pilot.click(s.main.timeline, (79, 0))

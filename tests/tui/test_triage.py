@@ -23,7 +23,7 @@ async def test_five_problems_in_forty_rows_are_cleared_in_six_keys_and_stay_clea
     assert len(project.findings()) == 5
     async with reviewing() as s:
         await s.press("n", *"aaaaa")
-        assert s.app.row is None and "5 findings cleared" in s.page
+        assert s.main.row is None and "5 findings cleared" in s.page
     assert project.findings() == []
     async with reviewing() as s:
         assert "5/40 reviewed" in s.drawn(s.main.heading) and "No new rows since the last mark" in s.page
@@ -74,9 +74,9 @@ async def test_a_flag_takes_back_an_ok_and_is_copied(project):
         await s.press("j", "a")
         assert s.decision == "risky"
         await s.press("a", "G", "x", *"no", "escape")
-        assert not s.app.check_result.count("warning")
+        assert not s.main.snapshot.check_result.count("warning")
         await s.press("x", *"redo", "enter", "y")
-        assert s.app.check_result.count("warning") == 1 and "flagged by Test Runner: redo" in s.page
+        assert s.main.snapshot.check_result.count("warning") == 1 and "flagged by Test Runner: redo" in s.page
         assert "⚑" in s.drawn(s.main.rows)
         assert s.app.clipboard.strip() == project.out("feedback")
 
@@ -90,7 +90,7 @@ async def test_edited_and_deleted_rows_show_what_they_were(project):
     project.write(".audit/t.tsv", "".join(line for line in lines if "backups" not in line))
     async with reviewing() as s:
         await s.press("n")
-        assert isinstance(s.main.entry, DeletedRow) and s.main.rows.cursor == 2
+        assert isinstance(s.main.item, DeletedRow) and s.main.rows.cursor == 2
         assert "dropped the backups" in s.page and "deleted" in s.page
         await s.press("a")
         assert "result was 3 failed + result now tests pass" in s.page
@@ -118,7 +118,7 @@ async def test_unlogged_commits_open_like_evidence_and_clear_alone(project):
     project.row("ended", at="23:00")
     async with reviewing() as s:
         await s.press("n", "n")
-        assert isinstance(s.main.entry, UnloggedCommits) and "2 commits with no row" in s.drawn(s.main.rows)
+        assert isinstance(s.main.item, UnloggedCommits) and "2 commits with no row" in s.drawn(s.main.rows)
         assert "+b = 'quiet'" in s.pane
         await s.press("tab")
         assert "+c = 'quiet'" in s.pane

@@ -1,4 +1,4 @@
-"""Write marks at once, and remember them until a snapshot has caught up: keys come faster than reloads."""
+"""Marks that are written but not yet in a snapshot. Keys come faster than reloads."""
 
 from typing import NamedTuple
 
@@ -6,56 +6,67 @@ from decisionlog.errors import InputError
 from decisionlog.trail.paths import ProjectPaths, tsv_files
 from decisionlog.trail.reader import read_trail
 from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.marks import Marks
+from decisionlog.trailset.marks import MarkKind, Marks
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import ListItem, UnloggedCommits, identity, row_of, trail_of
 
+MOVE_TO_A_ROW = "Move to a row to mark it. n goes to the next finding."
 
-class _Fresh(NamedTuple):
-    word: str
-    known: int  # how many marks there will be once this one is read back
+
+class _PendingMark(NamedTuple):
+    """A mark that the loader has not read back."""
+
+    kind: MarkKind
+    number: int  # a snapshot with this many marks includes this one
 
 
 class PendingMarks:
+    """Writes each mark at once, and remembers it until a snapshot includes it."""
+
     def __init__(self, root: ProjectPaths) -> None:
         self._root = root
-        self._fresh: dict[tuple[str, str, str], _Fresh] = {}
+        self._pending: dict[tuple[str, ...], _PendingMark] = {}
 
-    def mark(self, snapshot: Snapshot, entry: ListItem, word: str, note: str = "") -> None:
+    def mark(self, snapshot: Snapshot, item: ListItem, kind: MarkKind, note: str = "") -> None:
         from decisionlog.actions.mark import mark
         from decisionlog.checks.engine import CheckResult
 
-        row = row_of(entry)
+        row = row_of(item)
         if row is None:
-            raise InputError("Move to a row to mark it. n goes to the next finding.")
+            raise InputError(MOVE_TO_A_ROW)
         if snapshot.check_result is None:
             raise InputError("Still reading the trail. Mark it in a moment.")
-        if isinstance(entry, UnloggedCommits) and word == "ok" and self.is_flagged(snapshot, row):
+        if isinstance(item, UnloggedCommits) and kind == "ok" and self.is_flagged(snapshot, row):
             raise InputError("These commits share a mark with the row before them, which is flagged. Clear that first.")
         # An ok clears only the findings that were on the screen.
-        trail_view = snapshot.trail_view(trail_of(entry))
-        shown = next((found for other, found in trail_view.on.items() if identity(other) == identity(entry)), [])
-        mark(CheckResult(snapshot.check_result.context, shown), row, word, note, snapshot.reviewer)
-        known = max([len(snapshot.marks.all), *(fresh.known for fresh in self._fresh.values())])
-        self._fresh[trail_of(entry), *identity(entry)] = _Fresh(word, known + 1)
+        findings_on = snapshot.trail_view(trail_of(item)).findings_on
+        shown = next((findings for other, findings in findings_on.items() if identity(other) == identity(item)), [])
+        mark(CheckResult(snapshot.check_result.context, shown), row, kind, note, snapshot.user_name)
+        marks_before = max([len(snapshot.marks.all), *(pending.number for pending in self._pending.values())])
+        self._pending[_key(item)] = _PendingMark(kind, marks_before + 1)
 
     def catch_up(self, snapshot: Snapshot) -> None:
-        self._fresh = {key: fresh for key, fresh in self._fresh.items() if fresh.known > len(snapshot.marks.all)}
+        """Forget the marks that this snapshot includes."""
+        loaded = len(snapshot.marks.all)
+        self._pending = {key: pending for key, pending in self._pending.items() if pending.number > loaded}
 
-    def is_cleared(self, entry: ListItem) -> bool:
-        fresh = self._fresh.get((trail_of(entry), *identity(entry)))
-        return fresh is not None and fresh.word == "ok"
+    def is_cleared(self, item: ListItem) -> bool:
+        pending = self._pending.get(_key(item))
+        return pending is not None and pending.kind == "ok"
 
-    def is_flagged(self, snapshot: Snapshot, entry: ListItem) -> bool:
-        if fresh := self._fresh.get((trail_of(entry), *identity(entry))):
-            return fresh.word == "flag"
-        mark = snapshot.mark_on(entry)
-        return mark is not None and mark.kind == "flag"
+    def is_flagged(self, snapshot: Snapshot, item: ListItem) -> bool:
+        if pending := self._pending.get(_key(item)):
+            return pending.kind == "flag"
+        return snapshot.is_flagged(item)
 
     def marks(self, snapshot: Snapshot) -> Marks:
-        """Every mark, the very last included."""
-        if not self._fresh:
+        """Every mark, including those that the snapshot lacks."""
+        if not self._pending:
             return snapshot.marks
-        trailset, root = snapshot.trailset, self._root
-        files = [read_trail(path, root.name(path)) for path in tsv_files(root.marks_dir)]
+        trailset = snapshot.trailset
+        files = [read_trail(path, self._root.name(path)) for path in tsv_files(self._root.marks_dir)]
         return Marks(TrailSet(trailset.trails, trailset.others, trailset.ledger_file, files))
+
+
+def _key(item: ListItem) -> tuple[str, ...]:
+    return trail_of(item), *identity(item)

@@ -1,4 +1,4 @@
-"""Search and filter: which of a trail's entries are listed."""
+"""Search and filter: which of a trail's items are listed."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -7,63 +7,85 @@ from decisionlog.render.symbols import OUTCOME_STYLES
 from decisionlog.trail.row import Row, all_text
 from decisionlog.trailset.filters import values
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits
+from decisionlog.tui.model.trail_view import ListItem, TrailView, UnloggedCommits, row_of
 
-_MOST = 30
+_MOST_VALUES = 30  # how many phases, and how many tags, the menu offers
 
 
 class Filter(NamedTuple):
+    """One choice in the `f` menu."""
+
     name: str
     admits: Callable[[Snapshot, TrailView, ListItem], bool]
 
 
 class RowFilter(NamedTuple):
+    """The search and the filter that are in force. An item must pass both."""
+
     query: str = ""
     filter: Filter | None = None
 
     @property
     def label(self) -> str:
-        return " ".join(filter(None, (self.filter and self.filter.name, self.query and f"/{self.query}")))
+        """Its name in the status line. It is empty when every item is listed."""
+        parts = []
+        if self.filter:
+            parts.append(self.filter.name)
+        if self.query:
+            parts.append(f"/{self.query}")
+        return " ".join(parts)
 
     def apply(self, snapshot: Snapshot, trail_view: TrailView) -> list[ListItem]:
-        """The briefing, then the entries that pass the filter and hold every word of the query."""
-        entries, words = trail_view.entries[1:], self.query.casefold().split()
+        """The briefing, and then the items that pass."""
+        briefing, *items = trail_view.items
         if self.filter:
-            entries = [entry for entry in entries if self.filter.admits(snapshot, trail_view, entry)]
-        if words:
-            entries = [entry for entry in entries if all(map(_text(entry).casefold().__contains__, words))]
-        return [trail_view.entries[0], *entries]
+            items = [item for item in items if self.filter.admits(snapshot, trail_view, item)]
+        if self.query:
+            words = self.query.casefold().split()
+            items = [item for item in items if all(map(_searchable_text(item).casefold().__contains__, words))]
+        return [briefing, *items]
 
 
-def _text(entry: ListItem) -> str:
-    if isinstance(entry, Briefing):
-        return ""
-    if isinstance(entry, UnloggedCommits):
-        return "\n".join(f"{commit.sha} {commit.subject}" for commit in entry.finding.commits)
-    row = entry if isinstance(entry, Row) else entry.row
-    return f"{row.id}\n{row.ts}\n{all_text(row)}"
-
-
-def _flagged(snapshot: Snapshot, trail_view: TrailView, entry: ListItem) -> bool:
-    mark = snapshot.mark_on(entry)
-    return mark is not None and mark.kind == "flag"
-
-
-def _having(name: str, value: str) -> Filter:
-    return Filter(f"{name} {value}", lambda _, __, entry: isinstance(entry, Row) and value in values(entry, name))
-
-
-def filters(snapshot: Snapshot, trail_view: TrailView) -> Iterator[tuple[Filter, int]]:
-    """The filters worth offering for this trail, each with how many entries it leaves."""
-    shape, rows = trail_view.shape, len(trail_view.trail.rows)
-    needy = Filter("needs attention", lambda _, trail_view, entry: trail_view.level(entry) is not None)
-    yield needy, sum(trail_view.level(entry) is not None for entry in trail_view.on)
-    unmarked = Filter("not reviewed", lambda snapshot, _, e: isinstance(e, Row) and not snapshot.mark_on(e))
-    yield unmarked, rows - snapshot.reviewed(trail_view.name)
+def offered_filters(snapshot: Snapshot, trail_view: TrailView) -> Iterator[tuple[Filter, int]]:
+    """The filters worth offering for this trail, each with the number of items that it leaves."""
+    stats = trail_view.stats
+    with_findings = sum(_needs_attention(snapshot, trail_view, item) for item in trail_view.findings_on)
+    yield Filter("needs attention", _needs_attention), with_findings
+    yield Filter("not reviewed", _not_reviewed), len(trail_view.trail.rows) - snapshot.reviewed(trail_view.name)
     yield Filter("flagged", _flagged), sum(mark.kind == "flag" for mark in snapshot.marks_in(trail_view.name))
     yield _having("state", "standing"), trail_view.standing.total()
     for outcome in OUTCOME_STYLES:
-        if number := shape.outcomes.count(outcome):
-            yield _having("outcome", outcome), number
-    for name, counted in (("phase", shape.phases), ("tag", shape.tags)):
-        yield from ((_having(name, value), number) for value, number in counted.most_common(_MOST))
+        if count := sum(other == outcome for other in stats.outcomes):
+            yield _having("outcome", outcome), count
+    for phase, count in stats.phases.most_common(_MOST_VALUES):
+        yield _having("phase", phase), count
+    for tag, count in stats.tags.most_common(_MOST_VALUES):
+        yield _having("tag", tag), count
+
+
+def _searchable_text(item: ListItem) -> str:
+    if isinstance(item, UnloggedCommits):
+        return "\n".join(f"{commit.sha} {commit.subject}" for commit in item.finding.commits)
+    row = row_of(item)
+    if row is None:
+        return ""
+    return f"{row.id}\n{row.ts}\n{all_text(row)}"
+
+
+def _needs_attention(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
+    return trail_view.level(item) is not None
+
+
+def _not_reviewed(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
+    return isinstance(item, Row) and not snapshot.mark_on(item)
+
+
+def _flagged(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
+    return snapshot.is_flagged(item)
+
+
+def _having(name: str, value: str) -> Filter:
+    def admits(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
+        return isinstance(item, Row) and value in values(item, name)
+
+    return Filter(f"{name} {value}", admits)

@@ -1,8 +1,8 @@
-"""Everything known at one moment. Workers build it, and the screen only reads it."""
+"""Everything known at one moment. Workers build it, and the screens only read it."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
@@ -15,11 +15,15 @@ if TYPE_CHECKING:
     from decisionlog.checks.engine import CheckResult
     from decisionlog.checks.finding import Finding
 
+Step = Literal[1, -1]  # forwards or backwards
+
 
 class Snapshot:
-    """Without a verdict it holds only the head of one file.
+    """The trails, findings and marks at one moment.
 
-    `checked` names the trails that the rules saw. While they run it is None, and the last findings stand in.
+    The first snapshot holds only the start of one file, and has no `check_result`.
+    `checked` names the trails that the rules saw. It is None while they run, and the findings are then the last run's.
+    `evidence_context` is kept when only marks change, so that a mark does not read git's history again.
     """
 
     def __init__(
@@ -30,62 +34,98 @@ class Snapshot:
         checked: frozenset[str] | None = None,
         evidence_context: "CheckContext | None" = None,
         problems: Sequence[str] = (),
-        reviewer: str = "",
+        user_name: str = "",
     ) -> None:
-        self.trailset, self.check_result, self.checked = trailset, check_result, checked
-        self.evidence_context = (
-            evidence_context  # judges evidence; it outlasts new marks, so git's history is read only once
-        )
-        self.problems, self.reviewer = problems, reviewer
-        self.marks = check_result.context.marks if check_result else Marks(trailset)
-        self._findings: dict[str, list[Finding]] = {}
-        for finding in check_result.all if check_result else ():
-            self._findings.setdefault(finding.trail, []).append(finding)
-        self._trail_views: dict[str, TrailView] = {}
-        self._marks: dict[str, list[Mark]] = {}
+        self.trailset = trailset
+        self.check_result = check_result
+        self.checked = checked
+        self.evidence_context = evidence_context
+        self.problems = problems
+        self.user_name = user_name
+
+        self._findings_by_trail: dict[str, list[Finding]] = {}
+        if check_result:
+            self.marks = check_result.context.marks
+            for finding in check_result.all:
+                self._findings_by_trail.setdefault(finding.trail, []).append(finding)
+        else:
+            self.marks = Marks(trailset)
+        self._marks_by_trail: dict[str, list[Mark]] = {}
         for mark in self.marks.standing():
-            self._marks.setdefault(mark.trail, []).append(mark)
-        with_rows = (name for name, found in self._findings.items() if any(f.rows or f.edits for f in found))
-        self.names = list(dict.fromkeys([*(trail.name for trail in trailset.trails), *with_rows]))
+            self._marks_by_trail.setdefault(mark.trail, []).append(mark)
+
+        # A file that is not loaded, such as a deleted trail, is listed too if a finding names its rows.
+        names = [trail.name for trail in trailset.trails]
+        for name, findings in self._findings_by_trail.items():
+            if any(finding.rows or finding.edits for finding in findings):
+                names.append(name)
+        self.names = list(dict.fromkeys(names))
+
+        # Build the views now, on the worker's thread.
+        self._trail_views: dict[str, TrailView] = {}
         for name in (*self.names, *(trail.name for trail in trailset.others)):
             self.trail_view(name)
 
+    @property
+    def first_name(self) -> str:
+        """The first trail's name, or "" if there is no trail."""
+        return next(iter(self.names), "")
+
     def trail_view(self, name: str) -> TrailView:
         if name not in self._trail_views:
-            self._trail_views[name] = TrailView(
-                self.trailset.by_name.get(name) or Trail(name), self._findings.get(name, [])
-            )
+            trail = self.trailset.by_name.get(name) or Trail(name)
+            self._trail_views[name] = TrailView(trail, self._findings_by_trail.get(name, []))
         return self._trail_views[name]
 
     def marks_in(self, name: str) -> list[Mark]:
-        return self._marks.get(name, [])
+        return self._marks_by_trail.get(name, [])
 
     def reviewed(self, name: str) -> int:
-        marks = self.marks_in(name)
-        return sum(row.trail == name for mark in marks for row in self.trailset.find(mark.target))
+        """How many of this trail's rows have a mark."""
+        return sum(row.trail == name for mark in self.marks_in(name) for row in self.trailset.find(mark.target))
 
-    def mark_on(self, entry: ListItem) -> Mark | None:
-        row = row_of(entry)
-        mark = self.marks.on(row) if row else None
-        if mark and mark.kind == "ok" and not isinstance(entry, Row):
-            # Commits share their mark with the row before them, whose ok may not have covered them.
-            return None if self.trail_view(trail_of(entry)).level(entry) else mark
+    def mark_on(self, item: ListItem) -> Mark | None:
+        row = row_of(item)
+        if row is None:
+            return None
+        mark = self.marks.on(row)
+        if isinstance(item, Row):
+            return mark
+        # Commits share a mark with the row before them. An ok on that row may not have cleared the commits.
+        if mark and mark.kind == "ok" and self.trail_view(trail_of(item)).level(item):
+            return None
         return mark
 
-    def unattached_findings(self) -> list["Finding"]:
-        """Findings on no listed trail, such as what could not be checked."""
-        return [f for name, found in self._findings.items() if name not in self.names for f in found]
+    def is_flagged(self, item: ListItem) -> bool:
+        mark = self.mark_on(item)
+        return mark is not None and mark.kind == "flag"
 
-    def stops(self, name: str, at: int, step: int) -> Iterator[ListItem]:
-        """The entries that need attention: on from this place, through the other trails, and round again."""
-        trail_view = self.trail_view(name)
-        cut = (bisect_right if step > 0 else bisect_left)(trail_view.stops, at)
-        ahead, behind = (trail_view.stops[cut:], trail_view.stops[:cut])[::step]
-        turn = self.names.index(name) if name in self.names else 0
-        others = [self.trail_view(other) for other in self.names[turn:] + self.names[:turn] if other != name]
-        for part, places in (
-            (trail_view, ahead),
-            *((other, other.stops) for other in others[::step]),
-            (trail_view, behind),
-        ):
-            yield from (part.entries[place] for place in places[::step])
+    def unattached_findings(self) -> Iterator["Finding"]:
+        """Findings on no listed trail, such as what could not be checked."""
+        for name, findings in self._findings_by_trail.items():
+            if name not in self.names:
+                yield from findings
+
+    def stops(self, name: str, index: int, step: Step) -> Iterator[ListItem]:
+        """The items that need attention: from this index on, then the other trails, then the rest of this trail."""
+        current = self.trail_view(name)
+        if step > 0:
+            split = bisect_right(current.stops, index)
+            ahead = current.stops[split:]
+            behind = current.stops[:split]
+        else:
+            split = bisect_left(current.stops, index)
+            ahead = current.stops[:split]
+            behind = current.stops[split:]
+        others = [self.trail_view(other) for other in self._names_after(name)[::step]]
+        route = [(current, ahead), *((other, other.stops) for other in others), (current, behind)]
+        for trail_view, stops in route:
+            for stop in stops[::step]:
+                yield trail_view.items[stop]
+
+    def _names_after(self, name: str) -> list[str]:
+        """The other trails, starting after this one and wrapping round."""
+        if name not in self.names:
+            return self.names
+        index = self.names.index(name)
+        return self.names[index + 1 :] + self.names[:index]

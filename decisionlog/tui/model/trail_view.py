@@ -1,4 +1,4 @@
-"""What the screen shows of one trail: its entries in order, and which of them need a person."""
+"""What the screen lists for one trail: its items in order, and which of them need attention."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,16 +13,19 @@ from decisionlog.trailset.runs import Run, split_runs
 
 if TYPE_CHECKING:
     from decisionlog.checks.finding import Finding
+    from decisionlog.config import Level
 
-SLICES = 1000
+TIME_SLICES = 1000
 
 
 class Briefing(NamedTuple):
+    """The first item of every list: the summary of a trail."""
+
     trail: str
 
 
 class UnloggedCommits(NamedTuple):
-    """Commits that no row accounts for. Marks on them go to `row`, the one before."""
+    """Commits that no row accounts for. Marks on them go to `row`, the row before them."""
 
     row: Row
     finding: "Finding"
@@ -35,21 +38,32 @@ class DeletedRow(NamedTuple):
     trail: str
 
 
-ListItem = Briefing | Row | UnloggedCommits | DeletedRow
+RowItem = Row | UnloggedCommits | DeletedRow
+ListItem = Briefing | RowItem
 
 
-def row_of(entry: ListItem) -> Row | None:
-    return None if isinstance(entry, Briefing) else entry if isinstance(entry, Row) else entry.row
+def underlying_row(item: RowItem) -> Row:
+    """The row that a mark on this item goes to."""
+    return item if isinstance(item, Row) else item.row
 
 
-def identity(entry: ListItem) -> tuple[str, str]:
-    """What an entry is still known by once its file has been read again."""
-    row = row_of(entry)
-    return type(entry).__name__, row.id if row else ""
+def row_of(item: ListItem) -> Row | None:
+    """As `underlying_row`, with None for the briefing."""
+    return None if isinstance(item, Briefing) else underlying_row(item)
+
+
+def trail_of(item: ListItem) -> str:
+    return item.row.trail if isinstance(item, UnloggedCommits) else item.trail
+
+
+def identity(item: ListItem) -> tuple[str, str]:
+    """A key for the item that stays the same when its file is read again."""
+    row = row_of(item)
+    return type(item).__name__, row.id if row else ""
 
 
 class TrailStats:
-    """What follows from a trail's own rows. It is slow to find for a long trail, so it is kept."""
+    """Counts and times that depend only on a trail's own rows. They are slow to compute, so they are cached."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.runs: list[Run] = split_runs(rows)
@@ -58,67 +72,78 @@ class TrailStats:
         self.outcomes = [row.outcome for row in rows]
         self.phases = Counter(row.phase for row in rows if row.phase)
         self.tags = Counter(tag for row in rows if row.fields or row.extra for tag in values(row, "tag"))
-        self.activity = Counter(self.slice(time) for row in rows if (time := row.time))
+        self.activity = Counter(self.time_slice(time) for row in rows if (time := row.time))
 
-    def slice(self, time: datetime) -> int:
-        """Which of the trail's SLICES equal lengths of time this falls in."""
+    def time_slice(self, time: datetime) -> int:
+        """Cut the trail's duration into TIME_SLICES equal parts, and say which part holds this time."""
         if not (self.start and self.end and self.end > self.start):
             return 0
-        return max(0, min(int((time - self.start) / (self.end - self.start) * SLICES), SLICES - 1))
+        fraction = (time - self.start) / (self.end - self.start)
+        return max(0, min(int(fraction * TIME_SLICES), TIME_SLICES - 1))
 
 
-_shapes: WeakKeyDictionary[Trail, TrailStats] = WeakKeyDictionary()
+_stats_cache: WeakKeyDictionary[Trail, TrailStats] = WeakKeyDictionary()
 
 
 class TrailView:
+    """One trail's rows, with its unlogged commits and deleted rows among them, and the findings on each."""
+
     def __init__(self, trail: Trail, findings: Sequence["Finding"]) -> None:
-        self.trail, self.name, self.findings = trail, trail.name, findings
-        self.shape = _shapes[trail] = _shapes.get(trail) or TrailStats(trail.rows)
-        pairs = zip(trail.rows, self.shape.outcomes, strict=True)
-        self.standing = Counter(outcome for row, outcome in pairs if row.state == "standing")
-        self.on: dict[ListItem, list[Finding]] = {}
-        self.home: dict[Finding, ListItem] = {}  # where `n` stops for each finding
-        self.entries: list[ListItem] = [Briefing(trail.name), *trail.rows]
+        self.trail = trail
+        self.name = trail.name
+        self.findings = findings
+        if trail not in _stats_cache:
+            _stats_cache[trail] = TrailStats(trail.rows)
+        self.stats = _stats_cache[trail]
+        outcomes = zip(trail.rows, self.stats.outcomes, strict=True)
+        self.standing = Counter(outcome for row, outcome in outcomes if row.state == "standing")
+        self.items: list[ListItem] = [Briefing(trail.name), *trail.rows]
+        self.findings_on: dict[ListItem, list[Finding]] = {}
+        self.main_item: dict[Finding, ListItem] = {}  # a finding may be on many items, and `n` stops at this one
         if findings:
-            self._place_findings()
-        self.alarms = {entry for finding, entry in self.home.items() if finding.needs_attention}
-        self.stops = [at for at, entry in enumerate(self.entries) if entry in self.alarms]
+            self._attach_findings()
+        self.stop_items = {item for finding, item in self.main_item.items() if finding.needs_attention}
+        self.stops = [index for index, item in enumerate(self.items) if item in self.stop_items]
 
-    def level(self, entry: ListItem) -> str | None:
-        """The worst of the entry's findings that need attention."""
-        return next((finding.level for finding in self.on.get(entry, ()) if finding.needs_attention), None)
+    def level(self, item: ListItem) -> "Level | None":
+        """The level of the item's worst finding that needs attention."""
+        return next((finding.level for finding in self.findings_on.get(item, ()) if finding.needs_attention), None)
 
-    def _place_findings(self) -> None:
-        named = {id for finding in self.findings for id in finding.rows}
-        named |= {edit.new.id for finding in self.findings for edit in finding.edits if edit.new}
-        rows: dict[str, list[Row]] = {}
-        for row in self.trail.rows:
-            if row.id in named:
-                rows.setdefault(row.id, []).append(row)
-        gone: dict[str, DeletedRow] = {}
-        inserted: list[tuple[float, ListItem]] = []
+    def _attach_findings(self) -> None:
+        rows_by_id = self._rows_with_findings()
+        deleted: dict[str, DeletedRow] = {}
+        # Items that are not lines of the file get a fractional line number, to sort them between the rows.
+        inserted: dict[ListItem, float] = {}
         for finding in self.findings:
-            about: list[ListItem] = [row for id in dict.fromkeys(finding.rows) for row in rows.get(id, ())]
-            if finding.rule == "unlogged-commits" and about and isinstance(before := about[0], Row):
-                about = [UnloggedCommits(before, finding)]
-                inserted.append((before.line + 0.25, about[0]))
+            rows = [row for id in dict.fromkeys(finding.rows) for row in rows_by_id.get(id, ())]
+            items: list[ListItem] = [*rows]
+            if finding.subject == "commits" and rows:
+                commits = UnloggedCommits(rows[0], finding)
+                inserted[commits] = rows[0].line + 0.25
+                items = [commits]
             for edit in finding.edits:
-                if edit.old.id in rows or (edit.new and edit.new.id in rows):
-                    about += rows.get(edit.old.id, []) + (rows.get(edit.new.id, []) if edit.new else [])
-                    continue
-                if edit.old.id not in gone:
-                    gone[edit.old.id] = DeletedRow(edit.old, self.name)
-                    inserted.append((edit.old.line - 0.5, gone[edit.old.id]))
-                about.append(gone[edit.old.id])
-            # A finding on many loose ends speaks of the last of them.
-            for entry in dict.fromkeys(reversed(about) if finding.rule in ("failed", "unfinished") else about):
-                self.on.setdefault(entry, []).append(finding)
-                self.home.setdefault(finding, entry)
+                present = [row for version in (edit.old, edit.new) if version for row in rows_by_id.get(version.id, ())]
+                if present:
+                    items += present
+                else:
+                    deleted_row = deleted.setdefault(edit.old.id, DeletedRow(edit.old, self.name))
+                    inserted.setdefault(deleted_row, edit.old.line - 0.5)
+                    items.append(deleted_row)
+            if finding.subject == "last-row":
+                items.reverse()
+            for item in dict.fromkeys(items):
+                self.findings_on.setdefault(item, []).append(finding)
+                self.main_item.setdefault(finding, item)
         if inserted:
-            places = {entry: place for place, entry in inserted}
-            merged: list[ListItem] = [*self.trail.rows, *places]
-            self.entries[1:] = sorted(merged, key=lambda e: e.line if isinstance(e, Row) else places[e])
+            merged: list[ListItem] = [*self.trail.rows, *inserted]
+            self.items[1:] = sorted(merged, key=lambda item: item.line if isinstance(item, Row) else inserted[item])
 
-
-def trail_of(entry: ListItem) -> str:
-    return entry.row.trail if isinstance(entry, UnloggedCommits) else entry.trail
+    def _rows_with_findings(self) -> dict[str, list[Row]]:
+        """The rows that findings name, by id. Identical rows share an id."""
+        ids = {id for finding in self.findings for id in finding.rows}
+        ids |= {edit.new.id for finding in self.findings for edit in finding.edits if edit.new}
+        rows_by_id: dict[str, list[Row]] = {}
+        for row in self.trail.rows:
+            if row.id in ids:
+                rows_by_id.setdefault(row.id, []).append(row)
+        return rows_by_id

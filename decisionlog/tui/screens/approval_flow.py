@@ -1,83 +1,102 @@
-"""Approving, rejecting and reopening from the reviewer, with the same checks as the commands."""
+"""The dialogs that approve, reject or reopen a row, with the same checks as the commands."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, Literal, NamedTuple, assert_never
 
 from decisionlog.actions.decide import LedgerDraft, LedgerService
-from decisionlog.errors import DeclogError
+from decisionlog.errors import DeclogError, InputError
 from decisionlog.render.conflict_messages import resurfaced_message
 from decisionlog.trail.row import Row
+from decisionlog.tui.messages import Written
+from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.dialogs import Confirm
 
-if TYPE_CHECKING:
-    from decisionlog.tui.app import ReviewApp
+Verb = Literal["approve", "reject", "reopen"]
 
 
-class ApprovalFlow:
-    """One row, on its way through a person's questions."""
+class _Choice(NamedTuple):
+    """One answer to a confirmation, and the ledger row that it writes."""
 
-    def __init__(self, app: "ReviewApp", row: Row) -> None:
-        self._app, self._row = app, row
-        self._service = LedgerService(app.root, app.trailset, app.warn)
+    label: str
+    draft: LedgerDraft
 
-    async def approve(self) -> None:
-        known = self._service.ledger.decision(self._row.id)
-        if known and known.ruling_kind == "approved":
-            await self._app.ask("Renew it: the next review date, like 2027-03-01", self._weigh)
+
+class ApprovalDialogs:
+    """Asks a person the questions for one ruling on one row, and records the answer."""
+
+    def __init__(self, screen: SnapshotScreen[Any], row: Row) -> None:
+        self._screen = screen
+        self._row = row
+        self._service = LedgerService(screen.root, screen.snapshot.trailset, screen.warn)
+
+    async def start(self, verb: Verb) -> None:
+        ask = self._screen.ask
+        if verb == "approve":
+            decision = self._service.ledger.decision(self._row.id)
+            if decision and decision.ruling_kind == "approved":
+                await ask("Renew it: the next review date, like 2027-03-01", self._approve)
+            else:
+                self._approve("")
+        elif verb == "reject":
+            await ask("Reject: why? Later runs will read this", partial(self._attempt, self._reject))
+        elif verb == "reopen":
+            await ask("Reopen: what has changed?", partial(self._attempt, self._reopen))
         else:
-            self._weigh("")
+            assert_never(verb)
 
-    async def reject(self) -> None:
-        await self._app.ask("Reject: why? Later runs will read this", partial(self._attempt, self._rejecting))
+    def _approve(self, review_date: str) -> None:
+        # Looking for conflicts may load a model.
+        work = partial(self._approval_choices, review_date)
+        self._screen.in_background(work, lambda result: self._confirm("Approve?", *result))
 
-    async def reopen(self) -> None:
-        await self._app.ask("Reopen: what has changed?", partial(self._attempt, self._reopening))
+    def _approval_choices(self, review_date: str) -> tuple[dict[str, _Choice], list[str]]:
+        service = self._service
+        given = {"review": review_date}
+        resurfaced = service.echoes(self._row.decision)
+        for rejection in resurfaced:
+            if rejection.blocks:
+                raise InputError(resurfaced_message(rejection))
+        draft = service.approval(self._row, given)
+        notes = [resurfaced_message(rejection) for rejection in resurfaced]
+        contradicted = service.opposed(self._row.decision, draft.fields)
+        if not contradicted:
+            return {"y": _Choice("approve", draft)}, notes
+        notes += [f"It seems opposed to: {other.row.decision}" for other in contradicted]
+        superseding = service.approval(self._row, given, [other.row.id for other in contradicted])
+        return {"y": _Choice("approve, and let both stand", draft), "s": _Choice("supersede", superseding)}, notes
 
-    def _weigh(self, review: str) -> None:
-        service, row, given = self._service, self._row, {"review": review}
-
-        def work() -> Callable[[], None]:
-            # Off the screen's thread, since matching may load models.
-            echoes = service.echoes(row.decision)
-            if blocker := next((echo for echo in echoes if echo.blocks), None):
-                return partial(self._app.tell, resurfaced_message(blocker))
-            draft = service.approval(row, given)
-            opposed = service.opposed(row.decision, draft.fields)
-            notes = [
-                *map(resurfaced_message, echoes),
-                *(f"It seems opposed to: {other.row.decision}" for other in opposed),
-            ]
-            choices = {"y": ("approve, and let both stand" if opposed else "approve", draft)}
-            if opposed:
-                choices["s"] = "supersede", service.approval(row, given, [other.row.id for other in opposed])
-            return partial(self._confirm, "Approve?", choices, notes)
-
-        self._app.in_background(work)
-
-    def _rejecting(self, why: str) -> None:
-        known = self._service.ledger.decision(self._row.id)
-        choices = {"d": ("reject, and do not resurface", self._service.rejection(self._row, why, True))}
-        if not (known and known.ruling_kind == "rejected"):
-            choices = {"y": ("reject", self._service.rejection(self._row, why, False))} | choices
+    def _reject(self, why: str) -> None:
+        decision = self._service.ledger.decision(self._row.id)
+        choices = {}
+        if not (decision and decision.ruling_kind == "rejected"):
+            choices["y"] = _Choice("reject", self._service.rejection(self._row, why, False))
+        choices["d"] = _Choice("reject, and do not resurface", self._service.rejection(self._row, why, True))
         self._confirm("Reject?", choices, [])
 
-    def _reopening(self, why: str) -> None:
-        self._confirm("Reopen?", {"y": ("reopen", self._service.reopening(self._row.id, why))}, [])
+    def _reopen(self, why: str) -> None:
+        self._confirm("Reopen?", {"y": _Choice("reopen", self._service.reopening(self._row.id, why))}, [])
 
-    def _confirm(self, title: str, choices: dict[str, tuple[str, LedgerDraft]], notes: list[str]) -> None:
-        def record(key: str) -> None:
-            draft = choices[key][1]
-            self._service.record(draft)
-            self._app.tell(f"{draft.cells[-1].capitalize()}: {self._row.decision[:80]}")
-            self._app.loader.poll()
+    def _confirm(self, title: str, choices: dict[str, _Choice], notes: list[str]) -> None:
+        """Show the first choice's draft and the notes. `choices` maps each key to what it records."""
 
-        lines = [*self._service.describe(choices.get("y", next(iter(choices.values())))[1]), *notes]
-        dialog = Confirm(title, lines, {key: label for key, (label, _) in choices.items()})
-        self._app.push_screen(dialog, lambda key: self._attempt(record, key) if key else None)
+        def closed(key: str | None) -> None:
+            if key:
+                self._attempt(lambda key: self._record(choices[key].draft), key)
+
+        first = next(iter(choices.values()))
+        lines = [*self._service.describe(first.draft), *notes]
+        labels = {key: choice.label for key, choice in choices.items()}
+        self._screen.app.push_screen(Confirm(title, lines, labels), closed)
+
+    def _record(self, draft: LedgerDraft) -> None:
+        self._service.record(draft)
+        self._screen.tell(f"{draft.cells[-1].capitalize()}: {self._row.decision[:80]}")
+        self._screen.post_message(Written())
 
     def _attempt(self, step: Callable[[str], None], answer: str) -> None:
+        """Run one step, and show its error if it is refused."""
         try:
             step(answer)
         except DeclogError as error:
-            self._app.tell(str(error))
+            self._screen.tell(str(error))

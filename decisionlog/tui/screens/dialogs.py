@@ -14,17 +14,18 @@ from textual.widgets import Input, OptionList, Static
 from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, REPLACED
 from decisionlog.trail.cells import clean
 from decisionlog.tui.keys import KEYS
+from decisionlog.tui.widgets.row_list import DELETED_STYLE
 from decisionlog.tui.widgets.styled_text import MUTED, styled
 
 
 class Prompt(ModalScreen[str | None]):
-    """Gives the text, or None if the person backs out."""
+    """Asks for one line of text. Its result is the text, or None if the user cancels."""
 
     BINDINGS = [Binding("escape", "dismiss")]
 
-    def __init__(self, title: str, text: str = "", typing: Callable[[str], None] | None = None) -> None:
+    def __init__(self, title: str, text: str = "", on_change: Callable[[str], None] | None = None) -> None:
         super().__init__()
-        self._typing = typing
+        self._report_change = on_change
         self._box = Input(clean(text), select_on_focus=False)
         self._box.border_title = Content(clean(title))
         self._box.border_subtitle = Content("enter confirms · esc cancels")
@@ -36,8 +37,8 @@ class Prompt(ModalScreen[str | None]):
         self.set_focus(self._box)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if self._typing:
-            self._typing(event.value)
+        if self._report_change:
+            self._report_change(event.value)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if self.is_active:
@@ -45,17 +46,20 @@ class Prompt(ModalScreen[str | None]):
 
 
 class Choices(OptionList):
+    """A list of options that also moves with j, k, g and G."""
+
     BINDINGS = [Binding("j", "cursor_down"), Binding("k", "cursor_up"), Binding("g", "first"), Binding("G", "last")]
 
 
 class Menu(ModalScreen[int | None]):
-    """Gives the place of the choice, or None."""
+    """Offers a list. Its result is the index of the choice, or None if the user cancels."""
 
     BINDINGS = [Binding("escape,q", "dismiss")]
 
     def __init__(self, title: str, choices: Sequence[Text], current: int = 0) -> None:
         super().__init__()
-        self._choices, self._current = Choices(*choices), current
+        self._choices = Choices(*choices)
+        self._current = current
         self._choices.border_title = Content(clean(title))
         self._choices.border_subtitle = Content("enter chooses · esc cancels")
 
@@ -72,39 +76,54 @@ class Menu(ModalScreen[int | None]):
 
 
 class Help(ModalScreen[None]):
-    BINDINGS = [Binding("escape,q,question_mark,enter", "dismiss"), Binding("j", "by(1)"), Binding("k", "by(-1)")]
+    """Lists the keys, and explains the symbols."""
+
+    BINDINGS = [
+        Binding("escape,q,question_mark,enter", "dismiss"),
+        Binding("j", "scroll(1)"),
+        Binding("k", "scroll(-1)"),
+    ]
 
     def compose(self) -> ComposeResult:
         lines = []
         for title, section in KEYS.items():
             lines.append(styled((title, "bold")))
-            lines += [styled((f" {keys:<14}", "bold blue"), does) for _, _, keys, does in section if keys]
-        signs = {**OUTCOME_STYLES, "replaced": (REPLACED, ""), **LEVEL_STYLES, "deleted": ("⌫", "red")}
-        legend = (part for name, look in signs.items() for part in (look, (f"\xa0{name}  ", MUTED)))
+            lines += [styled((f" {key.label:<14}", "bold blue"), key.help) for key in section if key.label]
+        symbols = [
+            *OUTCOME_STYLES.items(),
+            ("replaced", (REPLACED, "")),
+            *LEVEL_STYLES.items(),
+            ("deleted", DELETED_STYLE),
+        ]
+        legend = Text().join(styled(symbol, (f"\xa0{name}  ", MUTED)) for name, symbol in symbols)
         with VerticalScroll() as box:
-            box.border_title, box.border_subtitle = Content("Keys"), Content("esc closes")
-            yield Static(Text("\n").join([*lines, styled(), styled(*legend)]))
+            box.border_title = Content("Keys")
+            box.border_subtitle = Content("esc closes")
+            yield Static(Text("\n").join([*lines, styled(), legend]))
 
-    def action_by(self, lines: int) -> None:
+    def action_scroll(self, lines: int) -> None:
         self.query_one(VerticalScroll).scroll_relative(y=lines, animate=False)
 
 
 class Confirm(ModalScreen[str | None]):
-    """Shows all that is at stake, and gives the key that was pressed, or None. Enter agrees to nothing."""
+    """Shows what would be recorded. Its result is the key of a choice, or None. Enter chooses nothing."""
 
     BINDINGS = [Binding("escape,n,q", "dismiss")]
 
     def __init__(self, title: str, lines: Sequence[str], choices: dict[str, str]) -> None:
         super().__init__()
-        self._title, self.lines, self._choices = title, lines, choices
+        self.lines = lines
+        self._title = title
+        self._choices = choices
 
     def compose(self) -> ComposeResult:
-        keys = [styled((f"{key}  ", "bold blue"), label) for key, label in (self._choices | {"n": "cancel"}).items()]
+        first, *rest = self.lines
+        lines = [styled((first, "bold")), *map(styled, rest), styled()]
+        for key, label in (self._choices | {"n": "cancel"}).items():
+            lines.append(styled((f"{key}  ", "bold blue"), label))
         with VerticalScroll() as box:
             box.border_title = Content(self._title)
-            yield Static(
-                Text("\n").join([styled((self.lines[0], "bold")), *map(styled, self.lines[1:]), styled(), *keys])
-            )
+            yield Static(Text("\n").join(lines))
 
     def on_key(self, event: Key) -> None:
         if event.key in self._choices and self.is_active:

@@ -1,35 +1,30 @@
-"""A row's similar past decisions."""
+"""The menu of past decisions that are like a row."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING
+from rich.text import Text
 
 from decisionlog.config import read_config
 from decisionlog.render.symbols import OUTCOME_STYLES, final_outcome_line
-from decisionlog.search.recall import recall
+from decisionlog.search.recall import Recalled, recall
+from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field, where
+from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.load import Warn
 from decisionlog.tui.widgets.styled_text import MUTED, styled
 
-if TYPE_CHECKING:
-    from decisionlog.tui.app import ReviewApp
-
-_SHOWN = 7
+_MOST_SHOWN = 7
 
 
-def find_precedents(app: "ReviewApp", row: Row) -> Callable[[], object]:
-    """Slow, so for a worker. Returns what the screen should then do."""
-    trailset, models = app.trailset, read_config(app.root.config).models(app.warn)
-    own = {other.id for other in trailset.chain(row)}
-    others = (other for other in trailset.everything if other.id not in own and field(other, "approves") not in own)
-    found = recall(trailset, others, f"{row.decision}. {row.why}", _SHOWN, models)
-    if not found:
-        return partial(app.tell, "No past decision is like this one.")
-    choices = []
-    for other in found:
-        mark, colour = OUTCOME_STYLES[other.outcome]
-        title = styled((f"{other.score:5.2f} ", "cyan"), other.decision[:200])
-        title.append("\n").append_text(
-            styled((f"      {mark} {final_outcome_line(other)[:200]}", colour), (f" · {where(other)}", MUTED))
-        )
-        choices.append(title)
-    return partial(app.choose, "Similar past decisions", choices, lambda at: app.jump(trailset.find(found[at].id)[0]))
+def similar_to(row: Row, root: ProjectPaths, trailset: TrailSet, warn: Warn) -> list[Recalled]:
+    """Recall rows outside this row's own chain. It may load a model, so call it on a worker thread."""
+    models = read_config(root.config).models(warn)
+    chain = {other.id for other in trailset.chain(row)}
+    others = (other for other in trailset.everything if other.id not in chain and field(other, "approves") not in chain)
+    return recall(trailset, others, f"{row.decision}. {row.why}", _MOST_SHOWN, models)
+
+
+def recalled_label(recalled: Recalled) -> Text:
+    """Two lines for the menu: the decision, and how it ended."""
+    symbol, colour = OUTCOME_STYLES[recalled.outcome]
+    title = styled((f"{recalled.score:5.2f} ", "cyan"), recalled.decision[:200])
+    ending = styled((f"      {symbol} {final_outcome_line(recalled)[:200]}", colour), (f" · {where(recalled)}", MUTED))
+    return title.append("\n").append_text(ending)

@@ -1,217 +1,416 @@
-"""What each key does on the main screen."""
+"""The main screen: a trail's rows beside the reading pane, and what each key does there."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Container
 
 from decisionlog.errors import DeclogError
 from decisionlog.text import plural
+from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
+from decisionlog.trailset.marks import MarkKind
 from decisionlog.tui import keys
-from decisionlog.tui.model.row_filter import RowFilter, filters
-from decisionlog.tui.model.trail_view import Briefing, ListItem, UnloggedCommits, row_of
-from decisionlog.tui.screens.browser import Browser
+from decisionlog.tui.messages import RecheckRequested, TrailOpened, Written
+from decisionlog.tui.model.pending_marks import MOVE_TO_A_ROW, PendingMarks
+from decisionlog.tui.model.row_filter import RowFilter, offered_filters
+from decisionlog.tui.model.snapshot import Snapshot, Step
+from decisionlog.tui.model.trail_view import Briefing, ListItem, UnloggedCommits, identity, row_of, trail_of
+from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.themes import DARK, LIGHT
 from decisionlog.tui.widgets.briefing import trail_names, trail_summary
+from decisionlog.tui.widgets.detail_pane import DetailPane
+from decisionlog.tui.widgets.row_list import RowList
+from decisionlog.tui.widgets.scroll_pane import ScrollPane
+from decisionlog.tui.widgets.status_bars import Heading, Hints, Timeline
 from decisionlog.tui.widgets.styled_text import MUTED, fit, styled
+from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
 if TYPE_CHECKING:
-    from decisionlog.tui.app import ReviewApp
+    from decisionlog.search.recall import Recalled
+    from decisionlog.tui.screens.approval_flow import Verb
+
+_TIMELINE_SAMPLE = 5000  # a click on the timeline compares about this many rows, however long the trail is
 
 
-class ReviewScreen(Browser):
+class ReviewScreen(SnapshotScreen[None]):
+    """Knows which trail is open, which of its items are listed, and where the cursor is."""
+
     BINDINGS = keys.BINDINGS
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (72, "-medium"), (140, "-wide")]
+
+    def __init__(self, root: ProjectPaths, snapshot: Snapshot) -> None:
+        super().__init__(root, snapshot)
+        self.trail_view = snapshot.trail_view(snapshot.first_name)
+        self.row_filter = RowFilter()
+        self.heading = Heading()
+        self.timeline = Timeline()
+        self.rows = RowList(snapshot, self.trail_view)
+        self.detail = DetailPane(snapshot, self.trail_view)
+        self.hints = Hints()
+        self._pending_marks = PendingMarks(root)
+        self._filtering = LatestOnlyWorker(self.report_error)
+
+    def compose(self) -> ComposeResult:
+        yield self.heading
+        yield self.timeline
+        yield Container(self.rows, self.detail, id="body")
+        yield self.hints
+
+    def on_mount(self) -> None:
+        self._show_items(self.trail_view.items, 0)
 
     @property
-    def reviewer(self) -> "ReviewApp":
-        return cast("ReviewApp", self.app)
+    def item(self) -> ListItem:
+        """The item under the cursor."""
+        return self.rows.items[self.rows.cursor]
 
-    def action_move(self, by: int) -> None:
-        if self.detail.inside:
-            self.detail.slide(by)
+    @property
+    def row(self) -> Row | None:
+        """The row under the cursor. None on the briefing, on unlogged commits and on a deleted row."""
+        return self.item if isinstance(self.item, Row) else None
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self._filtering.busy or self.detail.busy
+
+    # What is listed, and where the cursor is
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        """Show a newer snapshot, and keep the cursor on the same item."""
+        could_follow = self._follows_new_rows()
+        rows_before = len(self.trail_view.trail.rows)
+        super().show_snapshot(snapshot)
+        self._pending_marks.catch_up(snapshot)
+        self.trail_view = snapshot.trail_view(self.trail_view.name or snapshot.first_name)
+        items = self.trail_view.items
+        if self.row_filter.label:
+            self._apply_filter(self.row_filter)
+        elif could_follow and len(self.trail_view.trail.rows) > rows_before:
+            self._show_items(items, len(items) - 1)
         else:
-            self.move_to(self.rows.cursor + by)
+            self._show_items(items, _index_of(items, self.item, self.rows.cursor))
 
-    def action_page(self, by: int) -> None:
-        self.action_move(by * max((self.detail if self.detail.inside else self.rows).size.height - 2, 1))
+    def _follows_new_rows(self) -> bool:
+        """On the last row the cursor follows like `tail -f`, unless that row has a finding or its evidence is open."""
+        fully_read = self.snapshot.check_result is not None
+        on_last_row = 0 < self.rows.cursor == len(self.rows.items) - 1
+        return fully_read and on_last_row and not self.detail.inside and not self.trail_view.level(self.item)
 
-    def action_end(self, which: int) -> None:
-        self.action_move(which * (len(self.rows.entries) + len(self.detail.page)))
+    def go_to(self, item: ListItem) -> None:
+        """Put the cursor on an item of any trail. A search or filter that hides the item is ended."""
+        self._set_inside(False)
+        name = trail_of(item)
+        if name == self.trail_view.name and item in self.rows.items:
+            self._move_to(self.rows.items.index(item))
+            return
+        self.row_filter = RowFilter()
+        self.trail_view = self.snapshot.trail_view(name)
+        self._show_items(self.trail_view.items, _index_of(self.trail_view.items, item, 0))
+        self.post_message(TrailOpened(name))
 
-    def action_scroll(self, by: int) -> None:
-        self.detail.slide(by * max(self.detail.size.height // 2, 1))
+    def _move_to(self, index: int) -> None:
+        index = max(min(index, len(self.rows.items) - 1), 0)
+        if index != self.rows.cursor:
+            self.rows.move(index)
+            self._show_current_item()
 
-    def action_slide(self, by: int) -> None:
-        self.detail.slide(0, by * 16)
+    def _set_inside(self, inside: bool) -> None:
+        """Give the movement keys to the evidence, or back to the list."""
+        if inside != self.detail.inside:
+            self.set_class(inside, "-inside")
+            self.detail.set_inside(inside)
+            self._show_hints()
+
+    def _apply_filter(self, row_filter: RowFilter) -> None:
+        is_new = row_filter != self.row_filter
+        self.row_filter = row_filter
+        snapshot = self.snapshot
+        trail_view = self.trail_view
+
+        def show(items: Sequence[ListItem]) -> None:
+            if self.row_filter != row_filter or self.trail_view is not trail_view:
+                return  # a later filter or snapshot has replaced this one
+            if is_new and row_filter.label and len(items) > 1:
+                self._show_items(items, 1)
+            else:
+                self._show_items(items, _index_of(items, self.item, self.rows.cursor))
+
+        if row_filter.label:
+            self._filtering.submit(lambda: self.call_later(show, row_filter.apply(snapshot, trail_view)))
+        else:
+            show(trail_view.items)
+
+    def _show_items(self, items: Sequence[ListItem], cursor: int) -> None:
+        self.rows.fill(self.snapshot, self.trail_view, items, cursor)
+        self.heading.show(self.snapshot, self.trail_view)
+        self.timeline.show(self.trail_view if self.snapshot.check_result else None)
+        self._show_current_item()
+
+    def _show_current_item(self) -> None:
+        self.detail.show_item(self.snapshot, self.trail_view, self.item)
+        self.timeline.point_at(self.item)
+        self._show_hints()
+
+    def _show_hints(self) -> None:
+        if self.detail.inside:
+            hints = keys.INSIDE
+        elif self.rows.cursor:
+            hints = keys.ON_ROW
+        else:
+            hints = keys.ON_BRIEFING
+        status = ""
+        if label := self.row_filter.label:
+            status = f"{plural(len(self.rows.items) - 1, 'match', 'matches')}: {label}"
+            if not self.detail.inside:
+                hints = [("esc", "all"), *hints]
+        self.hints.show(status, hints)
+
+    # The mouse
+
+    def on_row_list_clicked(self, message: RowList.Clicked) -> None:
+        self._set_inside(False)
+        self._move_to(message.index)
+
+    def on_scroll_pane_clicked(self, message: ScrollPane.Clicked) -> None:
+        if isinstance(message.target, int):
+            self.detail.choose_evidence(message.target)
+        else:
+            self.go_to(message.target)
+
+    def on_timeline_clicked(self, message: Timeline.Clicked) -> None:
+        rows = self.trail_view.trail.rows
+        stats = self.trail_view.stats
+        sample = rows[:: len(rows) // _TIMELINE_SAMPLE + 1]
+        distances = {row: abs(stats.time_slice(time) - message.time_slice) for row in sample if (time := row.time)}
+        if distances:
+            self.go_to(min(distances, key=lambda row: distances[row]))
+
+    # Keys that move
+
+    def action_move(self, lines: int) -> None:
+        if self.detail.inside:
+            self.detail.slide(lines)
+        else:
+            self._move_to(self.rows.cursor + lines)
+
+    def action_page(self, step: Step) -> None:
+        widget = self.detail if self.detail.inside else self.rows
+        self.action_move(step * max(widget.size.height - 2, 1))
+
+    def action_end(self, step: Step) -> None:
+        far_enough = len(self.rows.items) + len(self.detail.lines)
+        self.action_move(step * far_enough)
 
     def action_briefing(self) -> None:
-        self.go(Briefing(self.trail_view.name))
+        self.go_to(Briefing(self.trail_view.name))
 
-    def action_attend(self, step: int) -> None:
+    def action_next_finding(self, step: Step) -> None:
         if stop := next(self._stops(step), None):
-            self.go(stop)
+            self.go_to(stop)
+        elif self.snapshot.checked is None:
+            self.tell("Still checking.")
         else:
-            self.tell("Still checking." if self.snapshot.checked is None else "No row needs attention.")
+            self.tell("No row needs attention.")
 
-    def _stops(self, step: int) -> Iterator[ListItem]:
-        entries = self.trail_view.entries
-        at = entries.index(self.entry) if self.entry in entries else 0
-        stops = self.snapshot.stops(self.trail_view.name, at, step)
-        return (stop for stop in stops if not self.reviewer.marker.is_cleared(stop))
+    def _stops(self, step: Step) -> Iterator[ListItem]:
+        """The items that still need attention, starting from the cursor."""
+        items = self.trail_view.items
+        index = items.index(self.item) if self.item in items else 0
+        stops = self.snapshot.stops(self.trail_view.name, index, step)
+        return (stop for stop in stops if not self._pending_marks.is_cleared(stop))
 
-    def action_chain(self, step: int) -> None:
-        entry, trailset = self.entry, self.snapshot.trailset
-        links = trailset.later if step > 0 else trailset.earlier
-        rows = links(entry) or links(entry, maybe=True) if isinstance(entry, Row) else []
-        if rows:
-            self.go(rows[0 if step > 0 else -1])
+    def action_earlier(self) -> None:
+        trailset = self.snapshot.trailset
+        if self.row and (rows := trailset.earlier(self.row) or trailset.earlier(self.row, maybe=True)):
+            self.go_to(rows[-1])
         else:
-            self.tell("Nothing supersedes this." if step > 0 else "This supersedes nothing.")
+            self.tell("This supersedes nothing.")
 
-    def action_enter(self) -> None:
-        if isinstance(self.entry, Briefing):
-            self.action_attend(1)
+    def action_later(self) -> None:
+        trailset = self.snapshot.trailset
+        if self.row and (rows := trailset.later(self.row) or trailset.later(self.row, maybe=True)):
+            self.go_to(rows[0])
         else:
-            self.enter(not self.detail.inside)
-
-    def action_back(self) -> None:
-        if self.detail.inside:
-            self.enter(False)
-        else:
-            self.narrow(RowFilter())
-
-    def action_pointer(self, by: int) -> None:
-        self.detail.step(by)
-
-    def action_compare(self) -> None:
-        self.detail.compare()
-
-    def action_open(self) -> None:
-        from decisionlog.tui.external_programs import open_evidence
-
-        exhibit = self.detail.exhibit
-        try:
-            open_evidence(self.app, self.reviewer.root, self.detail.evidence, exhibit.line if exhibit else 1)
-        except DeclogError as error:
-            self.tell(str(error))
+            self.tell("Nothing supersedes this.")
 
     async def action_search(self) -> None:
-        before = self.row_filter
-
         def search(query: str) -> None:
-            self.narrow(self.row_filter._replace(query=query.strip()))
+            self._apply_filter(self.row_filter._replace(query=query.strip()))
 
-        self.enter(False)
-        await self.reviewer.ask("Search this trail", search, typing=search, cancelled=lambda: self.narrow(before))
+        self._set_inside(False)
+        restore = partial(self._apply_filter, self.row_filter)
+        await self.ask("Search this trail", search, on_change=search, on_cancel=restore)
 
     async def action_filter(self) -> None:
-        offered = [(None, len(self.trail_view.trail.rows)), *filters(self.snapshot, self.trail_view)]
-        names = [choice.name if choice else "every row" for choice, _ in offered]
-        current = self.row_filter.filter.name if self.row_filter.filter else ""
-        self.enter(False)
-        await self.reviewer.choose(
-            "Show",
-            [
-                fit(styled(name), 40, pad=True) + styled((f"{n:>9,}", MUTED))
-                for name, (_, n) in zip(names, offered, strict=True)
-            ],
-            lambda at: self.narrow(self.row_filter._replace(filter=offered[at][0])),
-            names.index(current) if current in names else 0,
-        )
+        offered = [(None, len(self.trail_view.trail.rows)), *offered_filters(self.snapshot, self.trail_view)]
+        labels = []
+        current = 0
+        for index, (choice, count) in enumerate(offered):
+            name = choice.name if choice else "every row"
+            labels.append(fit(styled(name), 40, pad=True) + styled((f"{count:>9,}", MUTED)))
+            if self.row_filter.filter and self.row_filter.filter.name == name:
+                current = index
+
+        def chosen(index: int) -> None:
+            self._apply_filter(self.row_filter._replace(filter=offered[index][0]))
+
+        self._set_inside(False)
+        await self.choose("Show", labels, chosen, current)
 
     async def action_trails(self) -> None:
         names = trail_names(self.snapshot)
         if not names:
             self.tell("There is no trail here yet.")
             return
-        await self.reviewer.choose(
-            "Trails",
-            [styled(*trail_summary(self.snapshot, name)) for name in names],
-            lambda at: self.go(Briefing(names[at])),
-            names.index(self.trail_view.name) if self.trail_view.name in names else 0,
-        )
+        labels = [styled(*trail_summary(self.snapshot, name)) for name in names]
+        current = names.index(self.trail_view.name) if self.trail_view.name in names else 0
+        await self.choose("Trails", labels, lambda index: self.go_to(Briefing(names[index])), current)
+
+    # Keys for evidence
+
+    def action_enter(self) -> None:
+        if isinstance(self.item, Briefing):
+            self.action_next_finding(1)
+        else:
+            self._set_inside(not self.detail.inside)
+
+    def action_back(self) -> None:
+        if self.detail.inside:
+            self._set_inside(False)
+        else:
+            self._apply_filter(RowFilter())
+
+    def action_pointer(self, step: Step) -> None:
+        self.detail.step_evidence(step)
+
+    def action_scroll(self, step: Step) -> None:
+        self.detail.slide(step * max(self.detail.size.height // 2, 1))
+
+    def action_slide(self, step: Step) -> None:
+        self.detail.slide(0, step * 16)
+
+    def action_compare(self) -> None:
+        self.detail.toggle_against_now()
+
+    def action_open(self) -> None:
+        from decisionlog.tui.external_programs import open_evidence
+
+        view = self.detail.evidence_view
+        line = view.editor_line if view else 1
+        try:
+            open_evidence(self.app, self.root, self.detail.evidence, line)
+        except DeclogError as error:
+            self.tell(str(error))
+
+    def action_recall(self) -> None:
+        from decisionlog.tui.screens.recall import recalled_label, similar_to
+
+        if self.row is None:
+            self.tell("Move to a row to see decisions like it.")
+            return
+        trailset = self.snapshot.trailset
+
+        async def offer(similar: Sequence["Recalled"]) -> None:
+            if not similar:
+                self.tell("No past decision is like this one.")
+                return
+            labels = [recalled_label(recalled) for recalled in similar]
+            rows = [trailset.find(recalled.id)[0] for recalled in similar]
+            await self.choose("Similar past decisions", labels, lambda index: self.go_to(rows[index]))
+
+        self.tell("Looking for similar decisions.")
+        self.in_background(partial(similar_to, self.row, self.root, trailset, self.warn), offer)
+
+    # Keys that mark and decide
 
     def action_accept(self) -> None:
-        entry = self.entry
-        had_findings = self.trail_view.level(entry) is not None
-        if not self._mark(entry, "ok"):
+        had_findings = self.trail_view.level(self.item) is not None
+        if not self._mark(self.item, "ok"):
             return
         if not had_findings:
-            self.enter(False)
-            self.move_to(self.rows.cursor + 1)
-        elif stop := next((s for s in self._stops(1) if not self.reviewer.marker.is_flagged(self.snapshot, s)), None):
-            self.go(stop)
-        else:
-            self.action_briefing()
+            self._set_inside(False)
+            self._move_to(self.rows.cursor + 1)
+            return
+        unflagged = (stop for stop in self._stops(1) if not self._pending_marks.is_flagged(self.snapshot, stop))
+        self.go_to(next(unflagged, Briefing(self.trail_view.name)))
 
     async def action_flag(self) -> None:
-        entry, row = self.entry, row_of(self.entry)
+        item = self.item
+        row = row_of(item)
         if row is None:
-            self.tell("Move to a row to mark it. n goes to the next finding.")
+            self.tell(MOVE_TO_A_ROW)
             return
-        mark = self.snapshot.mark_on(entry)
-        subject = "these commits" if isinstance(entry, UnloggedCommits) else f"“{row.decision[:40]}”"
-        note = mark.note if mark and mark.kind == "flag" else ""
-        await self.reviewer.ask(
-            f"Flag {subject}: what should change?", lambda text: self._mark(entry, "flag", text), note
-        )
+        subject = "these commits" if isinstance(item, UnloggedCommits) else f"“{row.decision[:40]}”"
+        mark = self.snapshot.mark_on(item)
+        earlier_note = mark.note if mark and mark.kind == "flag" else ""
+        await self.ask(f"Flag {subject}: what should change?", partial(self._mark, item, "flag"), earlier_note)
 
-    def _mark(self, entry: ListItem, word: str, note: str = "") -> bool:
+    def _mark(self, item: ListItem, kind: MarkKind, note: str = "") -> bool:
+        """Write a mark, and return whether that worked."""
         try:
-            self.reviewer.marker.mark(self.snapshot, entry, word, note)
+            self._pending_marks.mark(self.snapshot, item, kind, note)
         except DeclogError as error:
             self.tell(str(error))
             return False
-        self.reviewer.loader.poll()
+        self.post_message(Written())
         return True
 
     def action_copy(self) -> None:
         from decisionlog.render.markdown.feedback import feedback_markdown
         from decisionlog.tui.external_programs import copy_by_program
 
-        marks = self.reviewer.marker.marks(self.snapshot)
-        if flags := sum(mark.kind == "flag" for mark in marks.standing()):
-            text = feedback_markdown(self.snapshot.trailset, marks)
-            self.app.copy_to_clipboard(text)
-            if not self.app.is_headless:
-                self.run_worker(lambda: copy_by_program(text), thread=True)
-            self.tell(f"Copied {plural(flags, 'flag')}. `declog feedback` prints the same.")
-        else:
+        marks = self._pending_marks.marks(self.snapshot)
+        flags = sum(mark.kind == "flag" for mark in marks.standing())
+        if not flags:
             self.tell("Nothing is flagged. x flags a row with a note.")
+            return
+        text = feedback_markdown(self.snapshot.trailset, marks)
+        self.app.copy_to_clipboard(text)
+        if not self.app.is_headless:
+            self.run_worker(partial(copy_by_program, text), thread=True)
+        self.tell(f"Copied {plural(flags, 'flag')}. `declog feedback` prints the same.")
 
-    async def action_rule(self, verb: str) -> None:
-        from decisionlog.tui.screens.approval_flow import ApprovalFlow
+    async def action_decide(self, verb: "Verb") -> None:
+        from decisionlog.tui.screens.approval_flow import ApprovalDialogs
 
-        if self.reviewer.row and self.reviewer.check_result:
-            await getattr(ApprovalFlow(self.reviewer, self.reviewer.row), verb)()
+        if self.row is None:
+            self.tell(f"Move to a row to {verb} it. l lists the proposals.")
+        elif self.snapshot.check_result is None:
+            self.tell("Still reading.")
         else:
-            self.tell("Still reading." if self.reviewer.row else f"Move to a row to {verb} it. l lists the proposals.")
+            await ApprovalDialogs(self, self.row).start(verb)
 
     async def action_ledger(self) -> None:
         from decisionlog.tui.screens.ledger import LedgerScreen
 
-        if self.reviewer.check_result:
-            self.reviewer.docket = LedgerScreen(self.reviewer.check_result.context)
-            await self.app.push_screen(self.reviewer.docket)
-        else:
+        def closed(row: Row | None) -> None:
+            if row:
+                self.go_to(row)
+
+        if self.snapshot.check_result is None:
             self.tell("Still reading.")
-
-    def action_recall(self) -> None:
-        from decisionlog.tui.screens.recall import find_precedents
-
-        if row := self.reviewer.row:
-            self.tell("Looking for similar decisions.")
-            self.reviewer.in_background(lambda: find_precedents(self.reviewer, row))
         else:
-            self.tell("Move to a row to see decisions like it.")
+            await self.app.push_screen(LedgerScreen(self.root, self.snapshot), closed)
+
+    # Other keys
 
     def action_recheck(self) -> None:
-        self.reviewer.reload()
+        self.post_message(RecheckRequested())
         self.tell("Checking again.")
 
     def action_theme(self) -> None:
         self.app.theme = LIGHT.name if self.app.current_theme.dark else DARK.name
 
-    async def action_help(self) -> None:
-        from decisionlog.tui.screens.dialogs import Help
 
-        await self.app.push_screen(Help())
+def _index_of(items: Sequence[ListItem], item: ListItem, default: int) -> int:
+    """Find an item in a list, even if its file was read again and it is now another object."""
+    if item in items:
+        return items.index(item)
+    wanted = identity(item)
+    for index, other in enumerate(items):
+        if type(other) is type(item) and identity(other) == wanted:
+            return index
+    return min(default, len(items) - 1)

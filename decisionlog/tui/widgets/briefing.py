@@ -1,6 +1,7 @@
 """The first page: how the run ended, and where to look."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from decisionlog.render.symbols import HOW_TO_START, LEVEL_STYLES, OUTCOME_STYLES
@@ -10,14 +11,14 @@ from decisionlog.trail.row import Row
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, row_of
 from decisionlog.tui.widgets.row_detail import reason_beside
-from decisionlog.tui.widgets.row_list import gap_title
+from decisionlog.tui.widgets.row_list import commits_title
 from decisionlog.tui.widgets.status_bars import attention
-from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, clock, fit, rule, styled, wrap
+from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, clock, divider, fit, styled, wrap
 
 if TYPE_CHECKING:
     from decisionlog.checks.finding import Finding
 
-_MOST = 25
+_MOST = 25  # findings, flags or trails in a section
 
 
 def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
@@ -25,45 +26,54 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
         yield from wrap(width, (f"Reading {trail_view.name}…", MUTED))
         return
     for problem in snapshot.problems:
-        yield from (*wrap(width, problem, lead=("‼ ", "bold red")), BLANK)
+        yield from wrap(width, problem, lead=("‼ ", "bold red"))
+        yield BLANK
     if not trail_view.name:
-        yield from (line for text in HOW_TO_START.split("\n") for line in wrap(width, text))
-        yield from (BLANK, *wrap(width, ("Its rows will appear here as they are written.", MUTED)))
+        for text in HOW_TO_START.split("\n"):
+            yield from wrap(width, text)
+        yield BLANK
+        yield from wrap(width, ("Its rows will appear here as they are written.", MUTED))
         return
     yield from _ending(snapshot, trail_view, width)
     findings = [finding for finding in (*trail_view.findings, *snapshot.unattached_findings()) if not finding.cleared]
+    urgent = [finding for finding in findings if finding.needs_attention]
+    all_notes = [finding for finding in findings if finding.level == "note"]
+    notes = [finding for finding in all_notes if finding.subject != "limit"]
+    limits = [finding for finding in all_notes if finding.subject == "limit"]
     sections = {
-        "Needs attention": _attention(snapshot, trail_view, [f for f in findings if f.needs_attention], width),
+        "Needs attention": _attention(snapshot, trail_view, urgent, width),
         "Waiting for you": _waiting(snapshot, width),
         "Your review": _review(snapshot, trail_view, width),
-        "Other trails": _others(snapshot, trail_view, width),
-        "Notes": _listed(trail_view, [f for f in findings if f.level == "note" and f.rule != "not-checked"], width),
-        "Not checked": _not_checked([f for f in findings if f.level == "note" and f.rule == "not-checked"], width),
+        "Other trails": _other_trails(snapshot, trail_view, width),
+        "Notes": _finding_list(trail_view, notes, width),
+        "Not checked": _not_checked(limits, width),
     }
     for title, section in sections.items():
         if lines := list(section):
-            yield from (BLANK, rule(width, (title, "bold")), *lines)
+            yield from (BLANK, divider(width, (title, "bold")), *lines)
 
 
 def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
-    runs = trail_view.shape.runs
+    runs = trail_view.stats.runs
     if not runs:
-        there = trail_view.name in snapshot.trailset.by_name
-        yield from wrap(width, (f"{trail_view.name} {'has no rows' if there else 'is no longer there'}.", "bold"))
+        problem = "has no rows" if trail_view.name in snapshot.trailset.by_name else "is no longer there"
+        yield from wrap(width, (f"{trail_view.name} {problem}.", "bold"))
         return
-    run, last = runs[-1], runs[-1].last
-    mark, colour = OUTCOME_STYLES[last.outcome]
+    run = runs[-1]
+    symbol, colour = OUTCOME_STYLES[run.last.outcome]
     subject = "The run" if len(runs) == 1 else f"The last of {len(runs):,} runs"
-    yield from wrap(width, (f"{subject} {run.ending}", f"bold {colour}"), lead=(f"{mark} ", f"bold {colour}"))
-    result = f" → {last.result[:300]}" if last.result else ""
-    yield from wrap(width, last.decision[:300], (result, colour), lead="  ", target=last)
+    yield from wrap(width, (f"{subject} {run.ending}", f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
+    last_row: list[Part] = [run.last.decision[:300]]
+    if run.last.result:
+        last_row.append((f" → {run.last.result[:300]}", colour))
+    yield from wrap(width, *last_row, lead="  ", target=run.last)
     if run.start and run.end:
-        end = format(run.end, "%H:%M" if run.end.date() == run.start.date() else "%b %d %H:%M")
-        yield from wrap(width, (f"{run.start:%b %d %H:%M} to {end} UTC", MUTED), lead="  ")
+        end_format = "%H:%M" if run.end.date() == run.start.date() else "%b %d %H:%M"
+        yield from wrap(width, (f"{run.start:%b %d %H:%M} to {run.end:{end_format}} UTC", MUTED), lead="  ")
 
 
 def _attention(snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Finding"], width: int) -> Iterator[Line]:
-    yield from _listed(trail_view, findings, width)
+    yield from _finding_list(trail_view, findings, width)
     if not (findings or trail_view.trail.rows):
         return
     if snapshot.checked is None:
@@ -71,32 +81,34 @@ def _attention(snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Fi
     elif trail_view.name not in snapshot.checked and not findings:
         yield from wrap(width, f"This trail has not been checked. `declog review {trail_view.name}` checks it.")
     elif not findings:
-        cleared = sum(bool(finding.cleared) for finding in trail_view.findings)
-        words = f"Nothing more: {plural(cleared, 'finding')} cleared." if cleared else "No rule found anything."
+        words = "No rule found anything."
+        if cleared := sum(bool(finding.cleared) for finding in trail_view.findings):
+            words = f"Nothing more: {plural(cleared, 'finding')} cleared."
         yield from wrap(width, words, lead=("✓ ", "green"))
 
 
-def _listed(trail_view: TrailView, findings: Sequence["Finding"], width: int) -> Iterator[Line]:
+def _finding_list(trail_view: TrailView, findings: Sequence["Finding"], width: int) -> Iterator[Line]:
     for finding in findings[:_MOST]:
-        mark, colour = LEVEL_STYLES[finding.level]
-        home = trail_view.home.get(finding)
-        title = styled((f"{mark} {finding.rule} ", f"bold {colour}"), *_name(home))
-        yield Line(fit(title, width), home)
-        reason = reason_beside(finding, home) if home else finding.message
-        yield from wrap(width, (reason, MUTED), lead="  ", target=home)
+        symbol, colour = LEVEL_STYLES[finding.level]
+        item = trail_view.main_item.get(finding)
+        title = styled((f"{symbol} {finding.rule} ", f"bold {colour}"), *_name(item))
+        yield Line(fit(title, width), item)
+        reason = reason_beside(finding, item) if item else finding.message
+        yield from wrap(width, (reason, MUTED), lead="  ", target=item)
     if len(findings) > _MOST:
         yield from wrap(width, (f"and {len(findings) - _MOST:,} more", MUTED))
 
 
-def _name(entry: ListItem | None) -> list[Part]:
-    row = row_of(entry) if entry else None
-    if isinstance(entry, UnloggedCommits):
-        return [gap_title(entry)]
-    return [(f"{clock(row)} ".lstrip(), MUTED), row.decision[:200]] if row else []
+def _name(item: ListItem | None) -> list[Part]:
+    if isinstance(item, UnloggedCommits):
+        return [commits_title(item)]
+    if item and (row := row_of(item)):
+        return [(f"{clock(row)} ".lstrip(), MUTED), row.decision[:200]]
+    return []
 
 
 def _waiting(snapshot: Snapshot, width: int) -> Iterator[Line]:
-    if pending := snapshot.check_result.context.pending if snapshot.check_result else []:
+    if snapshot.check_result and (pending := snapshot.check_result.context.pending):
         yield from wrap(width, f"{plural(len(pending), 'proposal')} to approve or reject. l opens the ledger.")
 
 
@@ -106,24 +118,33 @@ def _review(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
         if trail_view.trail.rows:
             yield from wrap(width, "No marks yet, so every row is new.")
         return
-    last = max((time for mark in marks if (time := mark.row.time)), default=None)
-    if last:
-        new: list[Row] = []
-        for row in reversed(trail_view.trail.rows):
-            if (row.time and row.time < last) or snapshot.marks.on(row):
-                break
-            new.append(row)
-        words = f"{plural(len(new), 'new row') if new else 'No new rows'} since the last mark, {last:%b %d %H:%M}."
-        yield from wrap(width, (words, "bold" if new else ""), target=new[-1] if new else None)
-        for row in new[::-1][:5]:
-            yield Line(fit(styled(("+ ", "blue"), *_name(row)), width), row)
-    for mark in [mark for mark in marks if mark.kind == "flag"][:_MOST]:
+    if last_marked := max((time for mark in marks if (time := mark.row.time)), default=None):
+        yield from _new_rows(snapshot, trail_view, last_marked, width)
+    flags = [mark for mark in marks if mark.kind == "flag"]
+    for mark in flags[:_MOST]:
         flagged = next((row for row in snapshot.trailset.find(mark.target) if row.trail == trail_view.name), None)
         note = (f" {mark.note}", "red")
         yield from wrap(width, mark.row.decision[:200], note, lead=("⚑ ", "bold red"), target=flagged)
 
 
-def _others(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
+def _new_rows(snapshot: Snapshot, trail_view: TrailView, last_marked: datetime, width: int) -> Iterator[Line]:
+    """The unmarked rows at the end of the trail that were written after the last mark."""
+    new: list[Row] = []
+    for row in reversed(trail_view.trail.rows):
+        if (row.time and row.time < last_marked) or snapshot.marks.on(row):
+            break
+        new.append(row)
+    new.reverse()
+    since = f"since the last mark, {last_marked:%b %d %H:%M}."
+    if not new:
+        yield from wrap(width, f"No new rows {since}")
+        return
+    yield from wrap(width, (f"{plural(len(new), 'new row')} {since}", "bold"), target=new[0])
+    for row in new[:5]:
+        yield Line(fit(styled(("+ ", "blue"), *_name(row)), width), row)
+
+
+def _other_trails(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
     names = [name for name in trail_names(snapshot) if name != trail_view.name]
     for name in names[:_MOST]:
         lead, *parts = trail_summary(snapshot, name)
@@ -138,10 +159,13 @@ def trail_names(snapshot: Snapshot) -> list[str]:
 
 def trail_summary(snapshot: Snapshot, name: str) -> list[Part]:
     trail_view = snapshot.trail_view(name)
-    runs = trail_view.shape.runs
-    mark, colour = OUTCOME_STYLES[runs[-1].last.outcome if runs else "unknown"]
-    summary = f"{plural(len(trail_view.trail.rows), 'row')} · {runs[-1].ending}" if runs else "no rows"
-    return [(f"{mark} ", colour), (slug(name), "bold"), (f" {summary} · ", MUTED), attention(snapshot, trail_view)]
+    if runs := trail_view.stats.runs:
+        symbol, colour = OUTCOME_STYLES[runs[-1].last.outcome]
+        summary = f"{plural(len(trail_view.trail.rows), 'row')} · {runs[-1].ending}"
+    else:
+        symbol, colour = OUTCOME_STYLES["unknown"]
+        summary = "no rows"
+    return [(f"{symbol} ", colour), (slug(name), "bold"), (f" {summary} · ", MUTED), attention(snapshot, trail_view)]
 
 
 def _not_checked(findings: Sequence["Finding"], width: int) -> Iterator[Line]:

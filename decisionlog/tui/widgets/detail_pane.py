@@ -1,163 +1,241 @@
-"""What the reading pane holds for the entry under the cursor: the briefing, or a card and its evidence."""
+"""The reading pane: the briefing, or the item under the cursor with its evidence."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from textual.timer import Timer
 
 from decisionlog.render.symbols import STATUS_STYLES
-from decisionlog.tui.model.snapshot import Snapshot
+from decisionlog.tui.messages import Failed
+from decisionlog.tui.model.snapshot import Snapshot, Step
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, identity
 from decisionlog.tui.widgets.briefing import briefing
-from decisionlog.tui.widgets.row_detail import card
-from decisionlog.tui.widgets.scroll_pane import Pane
-from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, fit, rule, styled, wrap
+from decisionlog.tui.widgets.row_detail import row_detail
+from decisionlog.tui.widgets.scroll_pane import ScrollPane
+from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, bold_if, cursor_symbol, divider, fit, styled, wrap
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
 if TYPE_CHECKING:
     from decisionlog.evidence.resolver import Evidence
-    from decisionlog.tui.widgets.evidence_view import Exhibit
+    from decisionlog.tui.widgets.evidence_view import EvidenceView
 
-_PAUSE = 0.06  # seconds that the cursor must rest, so that a held key does not read every file that it passes
+_REST_SECONDS = 0.06  # evidence loads once the cursor has rested this long, so a held key reads no files
+_TALL = 28  # in a pane with fewer lines, remedies and the list of pointers appear only after `enter`
 
 
-class Detail(Pane):
-    def __init__(self, snapshot: Snapshot, trail_view: TrailView, failed: Callable[[Exception], None]) -> None:
+class DetailPane(ScrollPane):
+    """Draws an item at once, and adds its evidence when a worker has read it."""
+
+    def __init__(self, snapshot: Snapshot, trail_view: TrailView) -> None:
         super().__init__()
-        self._snapshot, self._story, self._entry = snapshot, trail_view, trail_view.entries[0]
-        self._lane = LatestOnlyWorker(failed)
-        self._pause: Timer | None = None
-        self._asked = 0
+        self.evidence_view: EvidenceView | None = None
+        self.inside = False  # whether the movement keys scroll this pane
+        self.against_now = False
+        self._snapshot = snapshot
+        self._trail_view = trail_view
+        self._item = trail_view.items[0]
+        self._worker = LatestOnlyWorker(lambda error: self.post_message(Failed(error)))
+        self._rest_timer: Timer | None = None
+        self._latest_request = 0  # a counter, so that the answers to older requests are dropped
         self._chosen: int | None = None
-        self._aim = True  # whether the next page may choose its own scroll position
-        self.exhibit: Exhibit | None = None
-        self.inside = self.against_now = False
+        self._reset_scroll = True  # whether the next drawing scrolls to the cited lines
 
     @property
     def busy(self) -> bool:
-        return self._pause is not None or self._lane.busy
+        return self._rest_timer is not None or self._worker.busy
 
     @property
     def evidence(self) -> "Evidence | None":
-        return self.exhibit.evidence[self.exhibit.chosen] if self.exhibit and self.exhibit.evidence else None
+        """The piece of evidence that is shown."""
+        view = self.evidence_view
+        if view and view.evidence:
+            return view.evidence[view.chosen]
+        return None
 
-    def present(self, snapshot: Snapshot, trail_view: TrailView, entry: ListItem) -> None:
-        same = trail_view.name == self._story.name and identity(entry) == identity(self._entry)
-        judged = same and snapshot.evidence_context is self._snapshot.evidence_context
-        self._snapshot, self._story, self._entry = snapshot, trail_view, entry
-        if not same:
-            self.exhibit, self._chosen, self.against_now = None, None, False
-            self._aim, self.top, self.left = True, 0, 0
+    def show_item(self, snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> None:
+        same_item = trail_view.name == self._trail_view.name and identity(item) == identity(self._item)
+        same_evidence = same_item and snapshot.evidence_context is self._snapshot.evidence_context
+        self._snapshot = snapshot
+        self._trail_view = trail_view
+        self._item = item
+        if not same_item:
+            self.evidence_view = None
+            self.against_now = False
+            self.top = 0
+            self.left = 0
+            self._chosen = None
+            self._reset_scroll = True
         self._draw()
-        if not judged:
-            self._ask_soon()
+        if not same_evidence:
+            self._load_after_rest()
 
-    def enter(self, inside: bool) -> None:
-        self.inside, self._aim, self.left = inside, True, 0
-        self._draw()
-
-    def choose(self, at: int) -> None:
-        self._chosen, self.against_now = at, False
-        self._turn()
-
-    def step(self, by: int) -> None:
-        shown = self.exhibit.chosen if self.exhibit else 0
-        self.choose((shown if self._chosen is None else self._chosen) + by)
-
-    def compare(self) -> None:
-        self.against_now = not self.against_now
-        self._turn()
-
-    def _turn(self) -> None:
+    def set_inside(self, inside: bool) -> None:
+        self.inside = inside
         self.left = 0
-        self._ask(aim=True)
+        self._reset_scroll = True
+        self._draw()
+
+    def choose_evidence(self, index: int) -> None:
+        self._chosen = index
+        self.against_now = False
+        self.left = 0
+        self._load(reset_scroll=True)
+
+    def step_evidence(self, step: Step) -> None:
+        if self._chosen is not None:
+            current = self._chosen
+        elif self.evidence_view:
+            current = self.evidence_view.chosen
+        else:
+            current = 0
+        self.choose_evidence(current + step)
+
+    def toggle_against_now(self) -> None:
+        self.against_now = not self.against_now
+        self.left = 0
+        self._load(reset_scroll=True)
 
     def on_resize(self) -> None:
-        self._aim = self._aim or self.inside
+        self._reset_scroll |= self.inside
         self._draw()
-        if not isinstance(self._entry, Briefing):
-            self._ask(aim=self.inside)
+        if not isinstance(self._item, Briefing):
+            self._load(reset_scroll=self.inside)
 
-    def _ask_soon(self) -> None:
-        self._asked += 1
-        if self._pause:
-            self._pause.stop()
-        self._pause = None if isinstance(self._entry, Briefing) else self.set_timer(_PAUSE, self._ask)
+    def _cancel_loading(self) -> None:
+        self._latest_request += 1
+        if self._rest_timer:
+            self._rest_timer.stop()
+        self._rest_timer = None
 
-    def _ask(self, *, aim: bool = False) -> None:
-        self._asked += 1
-        if self._pause:
-            self._pause.stop()
-        entry, evidence_context, asked = self._entry, self._snapshot.evidence_context, self._asked
-        request = self._chosen, self.against_now, self.room, self.size.height - 4
+    def _load_after_rest(self) -> None:
+        self._cancel_loading()
+        if not isinstance(self._item, Briefing):
+            self._rest_timer = self.set_timer(_REST_SECONDS, self._load)
+
+    def _load(self, *, reset_scroll: bool = False) -> None:
+        self._cancel_loading()
+        item = self._item
+        context = self._snapshot.evidence_context
+        if context is None or isinstance(item, Briefing):
+            return
+        number = self._latest_request
+        chosen = self._chosen
+        against_now = self.against_now
+        width = self.text_width
+        height = self.size.height - 4
+
+        def is_wanted() -> bool:
+            return number == self._latest_request
 
         def read() -> None:
-            from decisionlog.tui.widgets.evidence_view import Request, exhibit
+            from decisionlog.tui.widgets.evidence_view import EvidenceRequest, read_evidence
 
-            if evidence_context and not isinstance(entry, Briefing):
-                shown = exhibit(evidence_context.resolver, entry, Request(*request), lambda: asked == self._asked)
-                self.call_later(partial(self._arrived, asked, shown, aim))
+            request = EvidenceRequest(chosen, against_now, width, height)
+            self.call_later(show, read_evidence(context.resolver, item, request, is_wanted))
 
-        self._lane.submit(read)
-        self._pause = None
+        def show(view: "EvidenceView") -> None:
+            if is_wanted():
+                self.evidence_view = view
+                self._reset_scroll |= reset_scroll
+                self._draw()
 
-    def _arrived(self, asked: int, exhibit: "Exhibit", aim: bool) -> None:
-        if asked == self._asked:
-            self.exhibit, self._aim = exhibit, self._aim or aim
-            self._draw()
+        self._worker.submit(read)
 
     def _draw(self) -> None:
-        entry, width, height = self._entry, self.room, self.size.height
-        if isinstance(entry, Briefing):
-            self.show(list(briefing(self._snapshot, self._story, width)), self.top)
+        width = self.text_width
+        if isinstance(self._item, Briefing):
+            self.show(list(briefing(self._snapshot, self._trail_view, width)), self.top)
             return
-        # On a small screen the remedies and the list of pointers wait for `enter`, so that the evidence is in view.
-        roomy, exhibit = height >= 28 or self.inside, self.exhibit
-        page = [*card(self._snapshot, self._story, entry, width, roomy=roomy), *[BLANK] * roomy]
-        if not (exhibit and exhibit.evidence):
-            self.show([*page, rule(width, ("no evidence given" if exhibit else "…", MUTED))], self.top)
-            return
-        start = len(page)
-        if roomy and len(exhibit.evidence) > 1:
-            page += [*self._pointers(exhibit, width, max(height // 5, 3)), *[BLANK] * (height >= 28)]
-        pinned = len(page)
-        page += self._caption(exhibit, width, roomy=roomy)
-        body, focus = exhibit.body, exhibit.focus
-        if self.inside:
-            # The cited lines sit a third of the way down, unless they are in view from the top of the evidence.
-            place = len(page) + (len(body) if focus is None else focus)
-            top = start if place - start < height * 2 // 3 else place - height // 3
+        roomy = self.size.height >= _TALL or self.inside
+        lines = list(row_detail(self._snapshot, self._trail_view, self._item, width, roomy=roomy))
+        if roomy:
+            lines.append(BLANK)
+        view = self.evidence_view
+        if view is None:
+            self.show([*lines, divider(width, ("…", MUTED))], self.top)
+        elif not view.evidence:
+            self.show([*lines, divider(width, ("no evidence given", MUTED))], self.top)
         else:
-            left = max(height - len(page), 3)
-            body, top = body[-left:] if focus is None else body[max(focus - min(left // 4, 6), 0) :], 0
-        self.show([*page, *body], top if self._aim else self.top, pinned)
-        self._aim = False
+            self._draw_with_evidence(lines, view, roomy=roomy)
 
-    def _pointers(self, exhibit: "Exhibit", width: int, most: int) -> Iterator[Line]:
-        total = len(exhibit.evidence)
-        yield rule(width, ("evidence", "bold"), (f"  {exhibit.chosen + 1} of {total} · tab", MUTED))
-        first = max(min(exhibit.chosen - most // 2, total - most), 0)
-        for at, found in enumerate(exhibit.evidence[first : first + most], first):
-            here = at == exhibit.chosen
-            mark, colour = STATUS_STYLES[found.status]
-            lead = ("▸ " if here else "  ", "bold blue"), (f"{mark} {found.status:<9} ", colour)
-            yield Line(fit(styled(*lead, (found.pointer.text[:width], "bold" * here)), width), at)
+    def _draw_with_evidence(self, lines: list[Line], view: "EvidenceView", *, roomy: bool) -> None:
+        height = self.size.height
+        evidence_start = len(lines)
+        if roomy and len(view.evidence) > 1:
+            lines += _pointer_list(view, self.text_width, max(height // 5, 3))
+            if height >= _TALL:
+                lines.append(BLANK)
+        caption_start = len(lines)
+        lines += self._caption(view, roomy=roomy)
+        body = view.body
+        top = 0
+        if self.inside:
+            top = _top_for_focus(view, evidence_start, len(lines), height)
+        else:
+            # The row stays in view, so drop the part of the body that comes before the focus.
+            room = max(height - len(lines), 3)
+            if view.focus is None:
+                body = body[-room:]
+            else:
+                lines_before = min(room // 4, 6)
+                body = body[max(view.focus - lines_before, 0) :]
+        if not self._reset_scroll:
+            top = self.top
+        self.show([*lines, *body], top, caption_start)
+        self._reset_scroll = False
 
-    def _caption(self, exhibit: "Exhibit", width: int, *, roomy: bool) -> Iterator[Line]:
-        found, total = exhibit.evidence[exhibit.chosen], len(exhibit.evidence)
-        mark, colour = STATUS_STYLES[found.status]
-        view = " against now" if self.against_now else ""
-        place = f" {exhibit.chosen + 1}/{total} · tab" if total > 1 and not roomy else ""
-        name, room = found.pointer.text, max(width - len(view + place) - 6, 8)
-        if len(name) > room:
-            name = "…" + name[1 - room :] if found.path else name[: room - 1] + "…"
-        yield rule(width, (f"{mark} ", colour), (name, "bold"), (view, "bold yellow"), (place, MUTED))
-        if roomy or found.status != "found":
-            hint = " · d compares" if found.status == "changed" and not self.against_now else ""
-            yield from wrap(width, (found.status, colour), (f" · {found.detail}{hint}", MUTED))
+    def _caption(self, view: "EvidenceView", *, roomy: bool) -> Iterator[Line]:
+        width = self.text_width
+        evidence = view.evidence[view.chosen]
+        symbol, colour = STATUS_STYLES[evidence.status]
+        mode = " against now" if self.against_now else ""
+        position = ""
+        if len(view.evidence) > 1 and not roomy:
+            position = f" {view.chosen + 1}/{len(view.evidence)} · tab"
+        name = _short_name(evidence, max(width - len(mode + position) - 6, 8))
+        yield divider(width, (f"{symbol} ", colour), (name, "bold"), (mode, "bold yellow"), (position, MUTED))
+        if roomy or evidence.status != "found":
+            detail = f" · {evidence.detail}"
+            if evidence.status == "changed" and not self.against_now:
+                detail += " · d compares"
+            yield from wrap(width, (evidence.status, colour), (detail, MUTED))
         if not roomy:
-            # Trouble must not hide behind a key.
-            for at, other in [pair for pair in enumerate(exhibit.evidence) if pair[1].status == "missing"][:2]:
-                if other is not found:
-                    yield Line(fit(styled(("✗ missing ", "red"), other.pointer.text[:width]), width), at)
+            # There is no list of pointers, but missing evidence must still be seen.
+            missing = [index for index, other in enumerate(view.evidence) if other.status == "missing"]
+            for index in missing[:2]:
+                if index != view.chosen:
+                    text = styled(("✗ missing ", "red"), view.evidence[index].pointer.text[:width])
+                    yield Line(fit(text, width), index)
+
+
+def _top_for_focus(view: "EvidenceView", evidence_start: int, body_start: int, height: int) -> int:
+    """Scroll to the start of the evidence if the focus is then in view. Otherwise put the focus a third down."""
+    focus = body_start + (len(view.body) if view.focus is None else view.focus)
+    if focus - evidence_start < height * 2 // 3:
+        return evidence_start
+    return focus - height // 3
+
+
+def _pointer_list(view: "EvidenceView", width: int, most: int) -> Iterator[Line]:
+    total = len(view.evidence)
+    yield divider(width, ("evidence", "bold"), (f"  {view.chosen + 1} of {total} · tab", MUTED))
+    first = max(min(view.chosen - most // 2, total - most), 0)
+    for index, evidence in enumerate(view.evidence[first : first + most], first):
+        is_chosen = index == view.chosen
+        symbol, colour = STATUS_STYLES[evidence.status]
+        text = styled(
+            cursor_symbol(is_chosen),
+            (f" {symbol} {evidence.status:<9} ", colour),
+            (evidence.pointer.text[:width], bold_if(is_chosen)),
+        )
+        yield Line(fit(text, width), index)
+
+
+def _short_name(evidence: "Evidence", width: int) -> str:
+    """Cut a long pointer. A path keeps its end, and anything else keeps its start."""
+    name = evidence.pointer.text
+    if len(name) <= width:
+        return name
+    if evidence.path:
+        return "…" + name[1 - width :]
+    return name[: width - 1] + "…"

@@ -1,9 +1,9 @@
-"""An entry's evidence, judged, read and coloured. This runs in a worker, and is imported there."""
+"""An item's evidence, read and coloured. This module is slow to import, so only a worker thread imports it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rich.color import Color
 from rich.style import Style
@@ -13,58 +13,72 @@ from rich.text import Text
 from decisionlog.evidence.pointers import MOST_POINTERS, Pointer
 from decisionlog.evidence.preview import Preview, preview, since_then
 from decisionlog.evidence.resolver import Evidence, EvidenceResolver
-from decisionlog.trail.row import Row
-from decisionlog.tui.model.trail_view import DeletedRow, UnloggedCommits
-from decisionlog.tui.widgets.styled_text import MUTED, Line, Part, styled, wrap
+from decisionlog.tui.model.trail_view import RowItem, UnloggedCommits, underlying_row
+from decisionlog.tui.widgets.styled_text import MUTED, Line, Part, bold_if, styled, wrap
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Endings that are not themselves the name of a lexer.
+# File extensions that are not themselves the name of a lexer.
 _LEXERS = {"yml": "yaml", "mjs": "js", "cjs": "js", "mts": "ts", "h": "c", "cc": "cpp", "pyi": "py", "htm": "html"}
 _PROSE = (".md", ".txt", ".rst")
+_HUNK_COLOURS = {"+": "green", "-": "red"}
 _PATCH_NOISE = ("index ", "--- ", "+++ ")
 
 
-class Exhibit(NamedTuple):
+class EvidenceView(NamedTuple):
+    """All of an item's evidence, and the lines that show the chosen piece."""
+
     evidence: Sequence[Evidence]
     chosen: int = 0
     body: Sequence[Line] = ()
-    focus: int | None = 0  # the line of the body to show first; None for its end
-    line: int = 1  # where an editor should open the file
+    focus: int | None = 0  # the index of the line to show first, or None for the end
+    editor_line: int = 1  # where an editor should open the file
 
 
-class Request(NamedTuple):
-    chosen: int | None  # None for the first piece of evidence that has something to show
+class EvidenceRequest(NamedTuple):
+    """Which piece of evidence the reading pane wants, and how much room it has."""
+
+    chosen: int | None  # None asks for the first piece that has something to show
     against_now: bool
     width: int
     height: int
 
 
-def exhibit(
-    resolver: EvidenceResolver, entry: Row | UnloggedCommits | DeletedRow, request: Request, wanted: Callable[[], bool]
-) -> Exhibit:
-    """The body is cut short once `wanted` turns false."""
-    chosen, against_now, width, height = request
-    row = entry if isinstance(entry, Row) else entry.row
-    evidence = _commits(entry) if isinstance(entry, UnloggedCommits) else resolver.evidence(row)
-    if not evidence:
-        return Exhibit(evidence)
-    if chosen is None:
-        files = [at for at, found in enumerate(evidence) if found.path and against_now]
-        openable = [at for at, found in enumerate(evidence) if found.status != "unchecked"]
-        chosen = (files or openable or [0])[0]
-    chosen %= len(evidence)
-    found = evidence[chosen]
-    held = since_then(resolver, row, found) if against_now else preview(resolver, found)
-    body = list(takewhile(lambda _: wanted(), _body(held, found.path, width, height)))
-    if held.note:
-        body += wrap(width, (held.note, f"italic {MUTED}"))
-    focus = None if held.kind == "log" else next((at for at, line in enumerate(body) if line.highlighted), 0)
-    return Exhibit(evidence, chosen, body, focus, held.cited[0][0] if held.cited else 1)
+def read_evidence(
+    resolver: EvidenceResolver, item: RowItem, request: EvidenceRequest, is_wanted: Callable[[], bool]
+) -> EvidenceView:
+    """Read and colour one piece of the item's evidence. The work stops early once `is_wanted` returns False."""
+    row = underlying_row(item)
+    pieces = _commits(item) if isinstance(item, UnloggedCommits) else resolver.evidence(row)
+    if not pieces:
+        return EvidenceView(pieces)
+    chosen = _choose(pieces, request)
+    evidence = pieces[chosen]
+    content = since_then(resolver, row, evidence) if request.against_now else preview(resolver, evidence)
+    lines = _body(content, evidence.path, request.width, request.height)
+    body = list(takewhile(lambda _: is_wanted(), lines))
+    if note := content.note:
+        if content.partial:
+            note = note.removesuffix(".") + "; e opens it."
+        body += wrap(request.width, (note, f"italic {MUTED}"))
+    focus = None
+    if content.kind != "log":
+        focus = next((index for index, line in enumerate(body) if line.highlighted), 0)
+    editor_line = content.cited[0][0] if content.cited else 1
+    return EvidenceView(pieces, chosen, body, focus, editor_line)
 
 
-def _commits(gap: UnloggedCommits) -> list[Evidence]:
+def _choose(pieces: Sequence[Evidence], request: EvidenceRequest) -> int:
+    if request.chosen is not None:
+        return request.chosen % len(pieces)
+    files = [index for index, evidence in enumerate(pieces) if evidence.path]
+    if request.against_now and files:
+        return files[0]
+    return next((index for index, evidence in enumerate(pieces) if evidence.status != "unchecked"), 0)
+
+
+def _commits(item: UnloggedCommits) -> list[Evidence]:
     return [
         Evidence(
             Pointer("commit", f"{commit.sha[:7]} {commit.subject}"),
@@ -72,82 +86,96 @@ def _commits(gap: UnloggedCommits) -> list[Evidence]:
             f"committed {commit.committed:%b %d %H:%M} UTC",
             commit=commit.sha,
         )
-        for commit in gap.finding.commits[:MOST_POINTERS]
+        for commit in item.finding.commits[:MOST_POINTERS]
     ]
 
 
-def _body(held: Preview, path: str, width: int, height: int) -> Iterator[Line]:
-    if held.picture:
-        yield from _picture(held.picture, width, height)
-    elif held.kind == "patch":
-        yield from _patch(held.lines, width)
-    elif held.kind == "listing":
-        yield from (Line(styled((name, "blue" if name.endswith("/") else "")), slides=True) for name in held.lines)
-    elif held.kind == "log" or path.lower().endswith(_PROSE):
-        for number, line in enumerate(held.lines, held.first or 1):
-            lead, highlighted = _gutter(held, number)
-            yield from (piece._replace(highlighted=highlighted) for piece in wrap(width, line, lead=lead))
-    elif held.lines:
-        yield from _source(held, path)
+def _body(content: Preview, path: str, width: int, height: int) -> Iterator[Line]:
+    if content.picture:
+        yield from _picture(content.picture, width, height)
+    elif content.kind == "patch":
+        yield from _patch(content.lines, width)
+    elif content.kind == "listing":
+        for name in content.lines:
+            colour = "blue" if name.endswith("/") else ""
+            yield Line(styled((name, colour)), slides=True)
+    elif content.kind == "log" or path.lower().endswith(_PROSE):
+        for number, text in enumerate(content.lines, content.first or 1):
+            for line in wrap(width, text, lead=_gutter(content, number)):
+                yield line._replace(highlighted=_is_cited(content, number))
+    elif content.lines:
+        yield from _source(content, path)
 
 
-def _gutter(held: Preview, number: int) -> tuple[Part, bool]:
-    """A line's number, and whether the row cites that line."""
-    highlighted = any(first <= number <= max(first, last) for first, last in held.cited)
-    digits = len(str((held.first or 1) + len(held.lines)))
-    label = f"{'▸' if highlighted else ' '}{number:>{digits}} " if held.first else ""
-    return (label, "bold blue" if highlighted else MUTED), highlighted
+def _is_cited(content: Preview, number: int) -> bool:
+    return any(first <= number <= max(first, last) for first, last in content.cited)
 
 
-def _source(held: Preview, path: str) -> Iterator[Line]:
+def _gutter(content: Preview, number: int) -> Part:
+    """A line's number, with an arrow if the row cites that line."""
+    if not content.first:
+        return ""
+    digits = len(str(content.first + len(content.lines)))
+    if _is_cited(content, number):
+        return f"▸{number:>{digits}} ", "bold blue"
+    return f" {number:>{digits}} ", MUTED
+
+
+def _source(content: Preview, path: str) -> Iterator[Line]:
     file = PurePosixPath(path.lower())
-    ending = file.suffix[1:] or file.name
-    code = "\n".join(held.lines) + "\n"
-    syntax, theme = Syntax(code, _LEXERS.get(ending, ending)), Syntax.get_theme("ansi_light")
-    number, text = held.first or 1, Text()
-    # Line by line, so that the work can stop when the cursor moves on.
-    for token, words in (syntax.lexer or syntax.default_lexer).get_tokens(code):
-        *finished, rest = words.split("\n")
-        for end in finished:
-            lead, highlighted = _gutter(held, number)
-            yield Line(
-                styled(lead).append_text(text.append(end, theme.get_style_for_token(token))),
-                highlighted=highlighted,
-                slides=True,
-            )
-            number, text = number + 1, Text()
-        text.append(rest, theme.get_style_for_token(token))
+    extension = file.suffix[1:] or file.name
+    code = "\n".join(content.lines) + "\n"
+    syntax = Syntax(code, _LEXERS.get(extension, extension))
+    lexer = syntax.lexer or syntax.default_lexer
+    theme = Syntax.get_theme("ansi_light")
+    number = content.first or 1
+    text = styled(_gutter(content, number))
+    # Yield each line as it is finished, so that the work can stop when the cursor moves on.
+    for token, words in lexer.get_tokens(code):
+        style = theme.get_style_for_token(token)
+        *line_ends, rest = words.split("\n")
+        for line_end in line_ends:
+            text.append(line_end, style)
+            yield Line(text, highlighted=_is_cited(content, number), slides=True)
+            number += 1
+            text = styled(_gutter(content, number))
+        text.append(rest, style)
 
 
 def _patch(lines: Sequence[str], width: int) -> Iterator[Line]:
-    part = "message"
-    for at, line in enumerate(lines):
+    section: Literal["message", "header", "hunk"] = "message"
+    for index, line in enumerate(lines):
         if line.startswith("diff --git "):
-            part = "header"
+            section = "header"
             yield Line(styled((line.rpartition(" b/")[2], "bold underline")), slides=True)
-        elif part == "message":
-            if line or (at + 1 < len(lines) and not lines[at + 1].startswith(("diff --git ", " "))):
-                yield from wrap(width, (line, "" if at else "bold"))
+        elif section == "message":
+            # Drop the blank lines before the list of files and before the first diff.
+            message_goes_on = index + 1 < len(lines) and not lines[index + 1].startswith(("diff --git ", " "))
+            if line or message_goes_on:
+                yield from wrap(width, (line, bold_if(index == 0)))
         elif line.startswith("@@"):
-            part = "hunk"
+            section = "hunk"
             yield Line(styled((line, "cyan")), slides=True)
-        elif part == "hunk":
-            yield Line(styled((line, {"+": "green", "-": "red"}.get(line[:1], ""))), slides=True)
+        elif section == "hunk":
+            yield Line(styled((line, _HUNK_COLOURS.get(line[:1], ""))), slides=True)
         elif not line.startswith(_PATCH_NOISE):
             yield Line(styled((line, MUTED)), slides=True)
 
 
 def _picture(picture: "Image", width: int, height: int) -> Iterator[Line]:
-    """Two pixels to a cell: the upper is the ink of a half block, and the lower its paper."""
+    """Draw two pixels in each cell: the upper as the colour of a half block, and the lower as its background."""
     small = picture.copy()
     small.thumbnail((width, 2 * max(height, 4)))
-    data, across = small.tobytes(), small.width * 3
+    data = small.tobytes()
+    row_bytes = small.width * 3
 
-    def colour(at: int) -> Color | None:
-        return Color.from_rgb(*data[at : at + 3]) if at < len(data) else None
+    def colour(offset: int) -> Color | None:
+        if offset >= len(data):
+            return None
+        return Color.from_rgb(*data[offset : offset + 3])
 
-    for top in range(0, len(data), 2 * across):
+    for row_start in range(0, len(data), 2 * row_bytes):
         text = Text()
-        for at in range(top, top + across, 3):
-            text.append("▀", Style.from_color(colour(at), colour(at + across)))
+        for offset in range(row_start, row_start + row_bytes, 3):
+            text.append("▀", Style.from_color(colour(offset), colour(offset + row_bytes)))
         yield Line(text)

@@ -1,6 +1,7 @@
-"""The list of entries. Only the lines in view are drawn, so its length costs nothing."""
+"""The list of a trail's items."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rich.style import Style
 from rich.text import Text
@@ -15,104 +16,145 @@ from decisionlog.render.symbols import LEVEL_STYLES, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import span
+from decisionlog.trailset.marks import MarkKind
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits
-from decisionlog.tui.widgets.styled_text import MUTED, Part, clock, fit, spread, strip, styled
+from decisionlog.tui.model.trail_view import Briefing, DeletedRow, ListItem, TrailView, UnloggedCommits, underlying_row
+from decisionlog.tui.widgets.styled_text import MUTED, bold_if, clock, cursor_symbol, fit, spread, styled, to_strip
 
-MARK_LOOKS = {"ok": ("ok", "green"), "flag": ("⚑", "bold red")}
-_MARGIN = 2
+MARK_STYLES: dict[MarkKind, tuple[str, str]] = {"ok": ("ok", "green"), "flag": ("⚑", "bold red")}
+DELETED_STYLE = ("⌫", "red")
+_SCROLL_MARGIN = 2  # lines kept in view above and below the cursor
+_WIDTH_FOR_PHASE = 48
+_WIDTH_FOR_RESULT = 80
 
 
-def gap_title(gap: UnloggedCommits) -> str:
-    times = [commit.committed for commit in gap.finding.commits]
-    length = f", {span(max(times) - min(times))}" if len(set(times)) > 1 else ""
-    return f"{plural(len(times), 'commit')} with no row{length}"
+def commits_title(item: UnloggedCommits) -> str:
+    times = [commit.committed for commit in item.finding.commits]
+    title = f"{plural(len(times), 'commit')} with no row"
+    if len(set(times)) > 1:
+        title += f", {span(max(times) - min(times))}"
+    return title
 
 
 class RowList(ScrollView, can_focus=False):
+    """One line for each item. Only the lines in view are drawn, so a long trail costs no more than a short one."""
+
     COMPONENT_CLASSES = {"rowlist--cursor"}
     ALLOW_SELECT = False
 
+    @dataclass
     class Clicked(Message):
-        def __init__(self, at: int) -> None:
-            super().__init__()
-            self.at = at
+        """The user clicked the item with this index."""
+
+        index: int
 
     def __init__(self, snapshot: Snapshot, trail_view: TrailView) -> None:
         super().__init__()
         self.cursor = 0
-        self._snapshot, self._story = snapshot, trail_view
-        self.entries: Sequence[ListItem] = trail_view.entries
+        self.items: Sequence[ListItem] = trail_view.items
+        self._snapshot = snapshot
+        self._trail_view = trail_view
         self._phase_width = 0
-        self._paper, self._room = Style(), 0  # slow to ask of Textual, so asked once a frame
+        self._frame_style = Style()
+        self._frame_width = 0
         self._strips: LRUCache[tuple[int, int, Style], Strip] = LRUCache(256)
 
-    def fill(self, snapshot: Snapshot, trail_view: TrailView, entries: Sequence[ListItem], cursor: int) -> None:
-        self._snapshot, self._story, self.entries = snapshot, trail_view, entries
-        self._phase_width = min(max(map(len, trail_view.shape.phases), default=0), 12)
+    def fill(self, snapshot: Snapshot, trail_view: TrailView, items: Sequence[ListItem], cursor: int) -> None:
+        self._snapshot = snapshot
+        self._trail_view = trail_view
+        self.items = items
+        longest_phase = max(map(len, trail_view.stats.phases), default=0)
+        self._phase_width = min(longest_phase, 12)
         self._strips.clear()
-        self.virtual_size = Size(0, len(entries))
-        moved, self.cursor = cursor != self.cursor, cursor
+        self.virtual_size = Size(0, len(items))
         self.refresh()
-        if moved:
-            self.call_after_refresh(self._reveal)
+        if cursor != self.cursor:
+            self.cursor = cursor
+            self.call_after_refresh(self._scroll_to_cursor)
 
     def move(self, cursor: int) -> None:
-        for at in (self.cursor, cursor):
-            self.refresh(Region(0, at - self.scroll_offset.y, self.size.width, 1))
+        for index in (self.cursor, cursor):
+            self.refresh(Region(0, index - self.scroll_offset.y, self.size.width, 1))
         self.cursor = cursor
-        self._reveal()
+        self._scroll_to_cursor()
 
-    def _reveal(self) -> None:
-        top, height = self.scroll_offset.y, self.size.height
-        margin = min(_MARGIN, height // 3)
-        wanted = max(min(top, self.cursor - margin), self.cursor + margin + 1 - height)
-        if abs(wanted - top) > height // 2:
-            wanted = self.cursor - height // 2
-        if height and wanted != top:
-            self.scroll_to(y=max(wanted, 0), animate=False, immediate=True, force=True)
+    def _scroll_to_cursor(self) -> None:
+        top = self.scroll_offset.y
+        height = self.size.height
+        margin = min(_SCROLL_MARGIN, height // 3)
+        new_top = max(min(top, self.cursor - margin), self.cursor + margin + 1 - height)
+        if abs(new_top - top) > height // 2:
+            new_top = self.cursor - height // 2  # after a long jump, centre the cursor
+        if height and new_top != top:
+            self.scroll_to(y=max(new_top, 0), animate=False, immediate=True, force=True)
 
     def on_resize(self) -> None:
-        self._reveal()
+        self._scroll_to_cursor()
 
     def on_click(self, event: events.Click) -> None:
-        if (at := event.y + self.scroll_offset.y) < len(self.entries):
-            self.post_message(self.Clicked(at))
+        index = event.y + self.scroll_offset.y
+        if index < len(self.items):
+            self.post_message(self.Clicked(index))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._paper, self._room = self.rich_style, self.scrollable_content_region.width
+        # Textual computes these again at each use, so read them once a frame.
+        self._frame_style = self.rich_style
+        self._frame_width = self.scrollable_content_region.width
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        at, width = y + self.scroll_offset.y, self._room
-        if at >= len(self.entries):
-            return Strip.blank(width, self._paper)
-        here = at == self.cursor
-        style = self.get_component_rich_style("rowlist--cursor") if here else self._paper
-        if (at, width, style) not in self._strips:
-            self._strips[at, width, style] = strip(self._line(self.entries[at], width, here), width, style)
-        return self._strips[at, width, style]
+        index = y + self.scroll_offset.y
+        width = self._frame_width
+        style = self._frame_style
+        if index >= len(self.items):
+            return Strip.blank(width, style)
+        is_current = index == self.cursor
+        if is_current:
+            style = self.get_component_rich_style("rowlist--cursor")
+        key = (index, width, style)
+        if key not in self._strips:
+            self._strips[key] = to_strip(self._line(self.items[index], width, is_current), width, style)
+        return self._strips[key]
 
-    def _line(self, entry: ListItem, width: int, here: bool) -> Text:
-        level, mark = self._story.level(entry), self._snapshot.mark_on(entry)
-        alarm, colour = LEVEL_STYLES[level] if level else (" ", "default")
-        if level and entry not in self._story.alarms:
-            alarm = "╎"  # one finding on many rows is one alarm
-        left = styled(("▸" if here else " ", "bold blue"), (alarm, f"bold {colour}"))
-        right = styled(" ", MARK_LOOKS[mark.kind], " ") if mark else styled(" ")
-        if isinstance(entry, Briefing):
-            return spread(left.append_text(styled(("≡ Briefing", "bold blue"))), right, width)
-        if isinstance(entry, UnloggedCommits):
-            return spread(left.append_text(styled((f"┊ {gap_title(entry)}", f"italic {colour}"))), right, width)
-        row = entry if isinstance(entry, Row) else entry.row
-        look = "strike " + MUTED if row is not entry else MUTED if row.state != "standing" else "bold" * here
-        parts: list[Part] = [sign(row) if row is entry else ("⌫", "red"), " "]
-        if self._story.shape.start or row is not entry:
-            parts.append((f"{clock(row):<5} ", MUTED))
-        left.append_text(styled(*parts))
-        if width >= 48 and self._phase_width:
-            left.append_text(fit(styled((row.phase[:40], "cyan")), self._phase_width, pad=True)).append(" ")
-        left.append_text(styled((row.decision[:width] or "(no decision)", look)))
-        if width >= 80:
-            left = fit(left, width - 24, pad=True).append_text(styled("  ", (row.result[:40], MUTED)))
+    def _line(self, item: ListItem, width: int, is_current: bool) -> Text:
+        symbol, colour = self._margin(item)
+        left = styled(cursor_symbol(is_current), (symbol, f"bold {colour}"))
+        if isinstance(item, Briefing):
+            left.append_text(styled(("≡ Briefing", "bold blue")))
+        elif isinstance(item, UnloggedCommits):
+            left.append_text(styled((f"┊ {commits_title(item)}", f"italic {colour}")))
+        else:
+            self._append_row(left, item, width, is_current)
+        right = styled(" ")
+        if mark := self._snapshot.mark_on(item):
+            right.append_text(styled(MARK_STYLES[mark.kind], " "))
         return spread(left, right, width)
+
+    def _margin(self, item: ListItem) -> tuple[str, str]:
+        """The symbol and colour for the item's findings. A finding on many rows shows its symbol only once."""
+        level = self._trail_view.level(item)
+        if level is None:
+            return " ", "default"
+        symbol, colour = LEVEL_STYLES[level]
+        if item not in self._trail_view.stop_items:
+            symbol = "╎"
+        return symbol, colour
+
+    def _append_row(self, text: Text, item: Row | DeletedRow, width: int, is_current: bool) -> None:
+        row = underlying_row(item)
+        is_deleted = isinstance(item, DeletedRow)
+        if is_deleted:
+            style = f"strike {MUTED}"
+        elif row.state != "standing":
+            style = MUTED
+        else:
+            style = bold_if(is_current)
+        text.append_text(styled(DELETED_STYLE if is_deleted else sign(row), " "))
+        if self._trail_view.stats.start or is_deleted:
+            text.append_text(styled((f"{clock(row):<5} ", MUTED)))
+        if width >= _WIDTH_FOR_PHASE and self._phase_width:
+            phase = fit(styled((row.phase[:40], "cyan")), self._phase_width, pad=True)
+            text.append_text(phase).append(" ")
+        text.append_text(styled((row.decision[:width] or "(no decision)", style)))
+        if width >= _WIDTH_FOR_RESULT:
+            fit(text, width - 24, pad=True).append_text(styled("  ", (row.result[:40], MUTED)))

@@ -1,6 +1,8 @@
-"""The one-line strips: the heading, the timeline and the key hints."""
+"""The one-line bars: the heading, the timeline and the key hints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.text import Text
 from textual import events
@@ -10,152 +12,207 @@ from textual.widget import Widget
 
 from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES
 from decisionlog.text import plural
+from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.paths import slug
 from decisionlog.trail.times import span
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import SLICES, ListItem, TrailView, UnloggedCommits, row_of
-from decisionlog.tui.widgets.styled_text import FAINT, MUTED, Part, spread, strip, styled
+from decisionlog.tui.model.trail_view import TIME_SLICES, ListItem, TrailView, UnloggedCommits, row_of
+from decisionlog.tui.widgets.styled_text import FAINT, MUTED, Part, spread, styled, to_strip
 
 _HEIGHTS = "▂▃▄▅▆▇"
+_MOST_ON_TIMELINE = 2000  # findings
+_COUNTED_OUTCOMES: dict[Outcome, str] = {"fail": "failed", "open": "open", "unverified": "unverified"}
+_LAST_RANK = 4
 
 
 class Bar(Widget):
+    """A widget of one line. A subclass supplies its text."""
+
     ALLOW_SELECT = False
 
     def text(self, width: int) -> Text:
         raise NotImplementedError
 
     def render_line(self, y: int) -> Strip:
-        return strip(self.text(self.size.width), self.size.width, self.rich_style)
+        return to_strip(self.text(self.size.width), self.size.width, self.rich_style)
+
+
+class _Ranked(NamedTuple):
+    """A part of the heading. On a narrow screen, the parts with the highest rank are dropped first."""
+
+    rank: int
+    part: Part
 
 
 class Heading(Bar):
-    _left: Sequence[tuple[int, Part]] = ()
-    _right: Sequence[tuple[int, Part]] = ()
+    """The top line: the trail's name, how it ended, and how much is left to review."""
+
+    _left: Sequence[_Ranked] = ()
+    _right: Sequence[_Ranked] = ()
 
     def show(self, snapshot: Snapshot, trail_view: TrailView) -> None:
-        """Each part has a rank; where there is no room, the highest go first."""
-        shape, rows = trail_view.shape, len(trail_view.trail.rows)
-        left: list[tuple[int, Part]] = [(0, (f" {slug(trail_view.name) or 'declog'}  ", "bold"))]
-        right: list[tuple[int, Part]] = []
+        self._left = [_Ranked(0, (f" {slug(trail_view.name) or 'declog'}  ", "bold"))]
+        self._right = []
         if snapshot.check_result is None:
-            right.append((0, ("reading… ", MUTED)))
-        elif shape.runs:
-            run = shape.runs[-1]
-            left.append((2, f"{plural(rows, 'row')} · "))
-            if shape.start and shape.end and shape.end > shape.start:
-                left.append((3, f"{span(shape.end - shape.start)} · "))
-            left.append((1, (run.ending, OUTCOME_STYLES[run.last.outcome][1])))
-            for outcome, word in (("fail", "failed"), ("open", "open"), ("unverified", "unverified")):
-                if number := trail_view.standing[outcome]:
-                    mark, colour = OUTCOME_STYLES[outcome]
-                    right.append((5, (f"{mark} {number:,} {word}  ", colour)))
-            if edited := sum(len(finding.edits) for finding in trail_view.findings):
-                right.append((5, (f"✎ {edited:,} edited  ", "red")))
-            right += [(1, attention(snapshot, trail_view)), (1, "  ")]
-            right.append((2, f"{snapshot.reviewed(trail_view.name):,}/{rows:,} reviewed "))
-        self._left, self._right = left, right
+            self._right = [_Ranked(0, ("reading… ", MUTED))]
+        elif trail_view.stats.runs:
+            self._left += _run_summary(trail_view)
+            self._right = list(_review_summary(snapshot, trail_view))
         self.refresh()
 
     def text(self, width: int) -> Text:
-        for most in range(5, -1, -1):
-            left, right = (styled(*(p for rank, p in side if rank <= most)) for side in (self._left, self._right))
+        for highest in range(_LAST_RANK, -1, -1):
+            left = styled(*(part for rank, part in self._left if rank <= highest))
+            right = styled(*(part for rank, part in self._right if rank <= highest))
             if left.cell_len + right.cell_len < width:
                 break
         return spread(left, right, width)
 
 
-def attention(snapshot: Snapshot, trail_view: TrailView) -> tuple[str, str]:
-    """How much of a trail needs a person, in a few words."""
+def _run_summary(trail_view: TrailView) -> Iterator[_Ranked]:
+    stats = trail_view.stats
+    yield _Ranked(2, f"{plural(len(trail_view.trail.rows), 'row')} · ")
+    if stats.start and stats.end and stats.end > stats.start:
+        yield _Ranked(3, f"{span(stats.end - stats.start)} · ")
+    run = stats.runs[-1]
+    _, colour = OUTCOME_STYLES[run.last.outcome]
+    yield _Ranked(1, (run.ending, colour))
+
+
+def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Ranked]:
+    for outcome, label in _COUNTED_OUTCOMES.items():
+        if count := trail_view.standing[outcome]:
+            symbol, colour = OUTCOME_STYLES[outcome]
+            yield _Ranked(_LAST_RANK, (f"{symbol} {count:,} {label}  ", colour))
+    if edited := sum(len(finding.edits) for finding in trail_view.findings):
+        yield _Ranked(_LAST_RANK, (f"✎ {edited:,} edited  ", "red"))
+    yield _Ranked(1, attention(snapshot, trail_view))
+    yield _Ranked(1, "  ")
+    yield _Ranked(2, f"{snapshot.reviewed(trail_view.name):,}/{len(trail_view.trail.rows):,} reviewed ")
+
+
+def attention(snapshot: Snapshot, trail_view: TrailView) -> Part:
+    """Say in a few words how many of a trail's findings need attention."""
     if levels := [finding.level for finding in trail_view.findings if finding.needs_attention]:
-        mark, colour = LEVEL_STYLES[levels[0]]
-        return f"{mark} {len(levels):,} to see", f"bold {colour}"
+        symbol, colour = LEVEL_STYLES[levels[0]]
+        return f"{symbol} {len(levels):,} to see", f"bold {colour}"
     if snapshot.checked is None:
         return "checking…", MUTED
-    return ("no findings", "green") if trail_view.name in snapshot.checked else ("not checked", MUTED)
+    if trail_view.name in snapshot.checked:
+        return "no findings", "green"
+    return "not checked", MUTED
 
 
 class Timeline(Bar):
-    """How busy the run was over time, where it needs attention, and where the cursor is."""
+    """Shows how busy the run was over time, where it needs attention, and where the cursor is."""
 
+    @dataclass
     class Clicked(Message):
-        def __init__(self, slice: int) -> None:
-            super().__init__()
-            self.slice = slice
+        """The user clicked a moment of the run."""
 
-    _story: TrailView | None = None
-    _here: int | None = None
-    _drawn: tuple[int, Text] | None = None
-    _edge = 0
+        time_slice: int
+
+    _trail_view: TrailView | None = None
+    _cursor_slice: int | None = None
+    _chart: Text | None = None  # cached, and without the cursor
+    _chart_width = 0
+    _label_width = 0  # of the time at each end; 0 when there is no chart
 
     def show(self, trail_view: TrailView | None) -> None:
-        self._story, self._drawn = trail_view, None
+        self._trail_view = trail_view
+        self._chart = None
         self.refresh()
 
-    def point_at(self, entry: ListItem) -> None:
-        here = self._slice(entry)
-        moved = self._column(here) != self._column(self._here)
-        self._here = here
-        if moved:
+    def point_at(self, item: ListItem) -> None:
+        column_before = self._cursor_column()
+        self._cursor_slice = self._slice_of(item)
+        if self._cursor_column() != column_before:
             self.refresh()
 
-    def _column(self, slice: int | None) -> int | None:
-        room = self.size.width - 2 * self._edge
-        return self._edge + slice * room // SLICES if self._edge and slice is not None else None
-
-    def _slice(self, entry: ListItem) -> int | None:
-        row = row_of(entry)
-        time = entry.finding.commits[0].committed if isinstance(entry, UnloggedCommits) else row.time if row else None
-        return self._story.shape.slice(time) if self._story and time else None
-
     def text(self, width: int) -> Text:
-        if self._drawn is None or self._drawn[0] != width:
-            self._drawn = width, self._draw(width)
-        text = self._drawn[1]
-        if (at := self._column(self._here)) is not None:
-            return text[:at] + styled(("◆", "bold")) + text[at + 1 :]
-        return text
-
-    def _draw(self, width: int) -> Text:
-        trail_view, self._edge = self._story, 0
-        if trail_view is None or not trail_view.trail.rows:
-            return Text()
-        start, end = trail_view.shape.start, trail_view.shape.end
-        if not (start and end and end > start) or width < 30:
-            return styled((" No timeline: the rows' times are absent or all the same.", MUTED))
-        form = " %H:%M " if (end - start).days < 1 else " %b %d "
-        self._edge = len(format(start, form))
-        columns = width - 2 * self._edge
-        busy = [0] * columns
-        for at, rows in trail_view.shape.activity.items():
-            busy[at * columns // SLICES] += rows
-        most = max(*busy, 3)
-        cells: list[Part] = [(_HEIGHTS[n * (len(_HEIGHTS) - 1) // most], "blue") if n else ("▁", FAINT) for n in busy]
-        for finding, entry in reversed(list(trail_view.home.items())[:2000]):
-            if finding.needs_attention and (place := self._slice(entry)) is not None:
-                mark, colour = LEVEL_STYLES[finding.level]
-                cells[place * columns // SLICES] = mark, f"bold {colour}"
-        return styled((format(start, form), MUTED), *cells, (format(end, form), MUTED))
+        if self._chart is None or self._chart_width != width:
+            self._chart = self._draw_chart(width)
+            self._chart_width = width
+        column = self._cursor_column()
+        if column is None:
+            return self._chart
+        return self._chart[:column] + styled(("◆", "bold")) + self._chart[column + 1 :]
 
     def on_click(self, event: events.Click) -> None:
-        if self._edge:
-            self.post_message(self.Clicked((event.x - self._edge) * SLICES // (self.size.width - 2 * self._edge)))
+        if self._label_width:
+            columns = self.size.width - 2 * self._label_width
+            self.post_message(self.Clicked((event.x - self._label_width) * TIME_SLICES // columns))
+
+    def _cursor_column(self) -> int | None:
+        if not self._label_width or self._cursor_slice is None:
+            return None
+        columns = self.size.width - 2 * self._label_width
+        return self._label_width + self._cursor_slice * columns // TIME_SLICES
+
+    def _slice_of(self, item: ListItem) -> int | None:
+        if self._trail_view is None:
+            return None
+        stats = self._trail_view.stats
+        if isinstance(item, UnloggedCommits):
+            return stats.time_slice(item.finding.commits[0].committed)
+        row = row_of(item)
+        if row and (time := row.time):
+            return stats.time_slice(time)
+        return None
+
+    def _draw_chart(self, width: int) -> Text:
+        trail_view = self._trail_view
+        self._label_width = 0
+        if trail_view is None or not trail_view.trail.rows:
+            return Text()
+        start = trail_view.stats.start
+        end = trail_view.stats.end
+        if not (start and end and end > start) or width < 30:
+            return styled((" No timeline: the rows' times are absent or all the same.", MUTED))
+        label_format = " %H:%M " if (end - start).days < 1 else " %b %d "
+        self._label_width = len(format(start, label_format))
+        columns = width - 2 * self._label_width
+        cells = list(_activity_cells(trail_view, columns))
+        # The worst findings come first, so draw them last, over the others.
+        for finding, item in reversed(list(trail_view.main_item.items())[:_MOST_ON_TIMELINE]):
+            if finding.needs_attention and (time_slice := self._slice_of(item)) is not None:
+                symbol, colour = LEVEL_STYLES[finding.level]
+                cells[time_slice * columns // TIME_SLICES] = (symbol, f"bold {colour}")
+        return styled((format(start, label_format), MUTED), *cells, (format(end, label_format), MUTED))
+
+
+def _activity_cells(trail_view: TrailView, columns: int) -> Iterator[Part]:
+    """One bar for each column, as tall as the number of rows written in that time."""
+    counts = [0] * columns
+    for time_slice, rows in trail_view.stats.activity.items():
+        counts[time_slice * columns // TIME_SLICES] += rows
+    tallest = max(*counts, 3)
+    for count in counts:
+        if count:
+            yield _HEIGHTS[count * (len(_HEIGHTS) - 1) // tallest], "blue"
+        else:
+            yield "▁", FAINT
 
 
 class Hints(Bar):
-    _shown: tuple[str, Sequence[tuple[str, str]]] = ("", ())
+    """The bottom line: the search or filter in force, and as many key hints as fit."""
 
-    def show(self, status: str, keys: Sequence[tuple[str, str]]) -> None:
-        if (status, keys) != self._shown:
-            self._shown = status, keys
+    _status = ""
+    _hints: Sequence[tuple[str, str]] = ()
+
+    def show(self, status: str, hints: Sequence[tuple[str, str]]) -> None:
+        if status != self._status or hints != self._hints:
+            self._status = status
+            self._hints = hints
             self.refresh()
 
     def text(self, width: int) -> Text:
-        status, keys = self._shown
-        left = styled((f" {status[:40]} ", "reverse blue")) if status else styled()
+        left = styled()
+        if self._status:
+            left = styled((f" {self._status[:40]} ", "reverse blue"))
         right = styled(("?", "bold blue"), " help  ", ("q", "bold blue"), " quit ")
-        for key, does in keys:
-            hint = styled(" ", (key, "bold blue"), f" {does} ")
+        for key, label in self._hints:
+            hint = styled(" ", (key, "bold blue"), f" {label} ")
             if left.cell_len + hint.cell_len + right.cell_len >= width:
                 break
             left.append_text(hint)

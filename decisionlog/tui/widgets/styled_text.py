@@ -1,4 +1,4 @@
-"""Lines of styled text. Users' words enter the screen through `say`, and are never read as markup."""
+"""Lines of styled text. Users' words reach the screen through `styled`, so they are never read as markup."""
 
 from typing import NamedTuple
 
@@ -9,61 +9,91 @@ from textual.strip import Strip
 
 from decisionlog.trail.cells import clean
 from decisionlog.trail.row import Row
+from decisionlog.tui.model.trail_view import ListItem
 
-MUTED, FAINT = "bright_black", "black"
-_LONGEST = 70_000  # more than any writer puts in a row
+MUTED = "bright_black"
+FAINT = "black"
+_LONGEST = 70_000  # more characters than any writer puts in a row
 _CONSOLE = Console(width=10_000, color_system=None)
 
-Part = str | tuple[str, str]
+Part = str | tuple[str, str]  # words, or words and their style
+Target = ListItem | int  # where a click leads: to an item, or to the piece of evidence with this index
 
 
 class Line(NamedTuple):
+    """One line of the reading pane."""
+
     text: Text
-    target: object = None  # where a click on it leads
+    target: Target | None = None
     highlighted: bool = False
-    slides: bool = False  # not wrapped, so it scrolls sideways
+    slides: bool = False  # it is not wrapped, so it scrolls sideways
 
 
 BLANK = Line(Text())
 
 
 def styled(*parts: Part) -> Text:
-    """Each part is words, or words and their style."""
+    """Join the parts into one text, with control characters made harmless."""
     text = Text(end="")
     for part in parts:
-        words, style = (part, "") if isinstance(part, str) else part
-        cut = f" … and {len(words) - _LONGEST:,} more characters" if len(words) > _LONGEST else ""
-        text.append(clean(words[:_LONGEST]) + cut, None if style in ("", "default") else style)
+        if isinstance(part, str):
+            part = (part, "")
+        words, style = part
+        shown = clean(words[:_LONGEST])
+        if len(words) > _LONGEST:
+            shown += f" … and {len(words) - _LONGEST:,} more characters"
+        text.append(shown, None if style in ("", "default") else style)
     return text
 
 
 def fit(text: Text, width: int, *, pad: bool = False) -> Text:
+    """Cut the text to this width, in place."""
     text.truncate(max(width, 1), overflow="ellipsis", pad=pad)
     return text
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
+    """Put one text at each end of a line. The left one is cut if both do not fit."""
     return fit(left, width - right.cell_len, pad=True).append_text(right)
 
 
-def wrap(width: int, *parts: Part, lead: Part = "", target: object = None) -> list[Line]:
-    """A paragraph that hangs from its lead."""
-    first, body = styled(lead), styled(*parts)
-    indent = first.cell_len
+def wrap(width: int, *parts: Part, lead: Part = "", target: Target | None = None) -> list[Line]:
+    """Wrap a paragraph. The first line starts with `lead`, and the others are indented to match."""
+    prefix = styled(lead)
+    body = styled(*parts)
+    indent = prefix.cell_len
     room = max(width - indent, 8)
     pieces = [body] if body.cell_len <= room else body.wrap(_CONSOLE, room)
-    return [Line((Text(" " * indent) if at else first).append_text(piece), target) for at, piece in enumerate(pieces)]
+    lines = []
+    for piece in pieces:
+        lines.append(Line(prefix.append_text(piece), target))
+        prefix = Text(" " * indent)
+    return lines
 
 
-def rule(width: int, *parts: Part) -> Line:
-    text = fit(styled(("─ ", FAINT), *parts, " "), width)
+def divider(width: int, *title: Part) -> Line:
+    text = fit(styled(("─ ", FAINT), *title, " "), width)
     return Line(text.append("─" * (width - text.cell_len), FAINT))
 
 
-def strip(text: Text, width: int, base: Style, start: int = 0) -> Strip:
+def cursor_symbol(is_current: bool) -> Part:
+    return "▸" if is_current else " ", "bold blue"
+
+
+def bold_if(condition: bool) -> str:
+    return "bold" if condition else ""
+
+
+def to_strip(text: Text, width: int, base: Style, start: int = 0) -> Strip:
+    """Render the `width` cells from `start` on, as Textual draws them."""
     return Strip(text.render(_CONSOLE)).apply_style(base).crop_extend(start, start + width, base)
 
 
 def clock(row: Row) -> str:
+    """The row's time of day, or its month and day if it has only a date."""
     time = row.time
-    return "" if time is None else f"{time:%H:%M}" if ":" in row.ts or row.ts.isdigit() else f"{time:%m-%d}"
+    if time is None:
+        return ""
+    if ":" in row.ts or row.ts.isdigit():
+        return f"{time:%H:%M}"
+    return f"{time:%m-%d}"

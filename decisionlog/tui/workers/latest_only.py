@@ -5,16 +5,19 @@ from collections.abc import Callable
 
 
 class LatestOnlyWorker:
-    """Textual's own thread workers are waited for at exit, so a long check would hold up `q`."""
+    """Runs one job at a time on a daemon thread, and drops a waiting job when a newer one comes.
 
-    def __init__(self, failed: Callable[[Exception], None]) -> None:
-        self._failed = failed
+    Textual waits for its own thread workers at exit, so with those a long check would delay `q`.
+    """
+
+    def __init__(self, on_error: Callable[[Exception], object]) -> None:
+        self._on_error = on_error
         self._lock = threading.Lock()
         self._next: Callable[[], object] | None = None
         self.busy = False
 
     def submit(self, job: Callable[[], object]) -> None:
-        """Run the job after the one in hand, in place of any that is waiting."""
+        """Run the job after the current one, in place of any that is waiting."""
         with self._lock:
             self._next = job
             if not self.busy:
@@ -24,11 +27,12 @@ class LatestOnlyWorker:
     def _work(self) -> None:
         while True:
             with self._lock:
-                job, self._next = self._next, None
+                job = self._next
+                self._next = None
                 if job is None:
                     self.busy = False
                     return
             try:
                 job()
             except Exception as error:
-                self._failed(error)
+                self._on_error(error)

@@ -23,7 +23,7 @@ _MANY_ROWS = 10_000
 
 
 class Loader:
-    """Hands each new snapshot to `publish`, from a worker thread. Rows never wait for the rules."""
+    """Calls `publish` with each new snapshot. One thread reads and another checks, so rows never wait for rules."""
 
     def __init__(
         self,
@@ -31,23 +31,25 @@ class Loader:
         paths: Sequence[Path],
         base: str | None,
         publish: Callable[[Snapshot], None],
-        failed: Callable[[Exception], None],
+        on_error: Callable[[Exception], None],
     ) -> None:
-        self._watcher, self._publish = TrailWatcher(root, paths), publish
+        self._watcher = TrailWatcher(root, paths)
+        self._publish = publish
         self._base = base
-        self._reading, self._checking = LatestOnlyWorker(failed), LatestOnlyWorker(failed)
-        self._warn: Callable[[str], None] = lambda message: failed(DeclogError(message))
+        self._reading = LatestOnlyWorker(on_error)
+        self._checking = LatestOnlyWorker(on_error)
+        self._warn: Callable[[str], None] = lambda message: on_error(DeclogError(message))
         self._lock = threading.Lock()
         self._forced = threading.Event()
         self._forced.set()
         self._latest: CheckContext | None = None
         self._evidence_context: CheckContext | None = None
-        self._judged: CheckContext | None = None  # the review that the findings came from
-        self._found: Sequence[Finding] = ()
+        self._checked_context: CheckContext | None = None  # the one that the findings came from
+        self._findings: Sequence[Finding] = ()
         self._checked: frozenset[str] | None = None
         self._unreadable: list[str] = []
-        self._unchecked: list[str] = []
-        self._reviewer = ""
+        self._check_problems: list[str] = []
+        self._user_name = ""
         self._opening = True
 
     @property
@@ -61,7 +63,7 @@ class Loader:
         self._reading.submit(self._read)
 
     def include(self, name: str) -> None:
-        """Check one more trail than was named."""
+        """Check this trail too, if the command line named only others."""
         watcher = self._watcher
         if watcher.paths and (path := watcher.root.path / name) not in watcher.paths and path.is_file():
             watcher.paths = [*watcher.paths, path]
@@ -82,13 +84,14 @@ class Loader:
         update = watcher.poll(time.time(), force=force)
         if update is None:
             return
-        self._reviewer = self._reviewer or current_user(watcher.root)
+        self._user_name = self._user_name or current_user(watcher.root)
         context = CheckContext(watcher.root, update.trailset, now(), self._base, warn=self._warn)
         with self._lock:
-            self._latest, self._unreadable = context, update.problems
+            self._latest = context
+            self._unreadable = update.problems
             if not update.only_marks:
                 self._evidence_context = context
-            self._tell()
+            self._publish_snapshot()
         if not update.only_marks:
             self._checking.submit(partial(self._check, context))
 
@@ -96,32 +99,38 @@ class Loader:
         from decisionlog.checks.engine import check
 
         checked = frozenset(trail.name for trail in context.trailset.trails)
+        findings: Sequence[Finding] = ()
+        problems = []
         try:
-            found, unchecked = check(context).found, []
+            findings = check(context).found
         except DeclogError as error:
-            found, unchecked, checked = [], [f"No rule could run. {error}"], frozenset()
+            problems.append(f"No rule could run. {error}")
+            checked = frozenset()
         finally:
             context.close()
         with self._lock:
-            self._judged, self._found, self._unchecked, self._checked = context, found, unchecked, checked
-            self._tell()
+            self._checked_context = context
+            self._findings = findings
+            self._check_problems = problems
+            self._checked = checked
+            self._publish_snapshot()
 
-    def _tell(self) -> None:
+    def _publish_snapshot(self) -> None:
         from decisionlog.checks.engine import CheckResult
 
         assert self._latest
         snapshot = Snapshot(
             self._latest.trailset,
-            CheckResult(self._latest, self._found),
-            checked=self._checked if self._judged is self._evidence_context else None,
+            CheckResult(self._latest, self._findings),
+            checked=self._checked if self._checked_context is self._evidence_context else None,
             evidence_context=self._evidence_context,
-            problems=self._unreadable + self._unchecked,
-            reviewer=self._reviewer,
+            problems=self._unreadable + self._check_problems,
+            user_name=self._user_name,
         )
-        _ = self._latest.pending  # read here, so that the briefing does not on the screen's thread
+        _ = self._latest.pending  # cache it here, or the briefing would compute it on the screen's thread
         if self._opening and len(snapshot.trailset.rows) > _MANY_ROWS:
-            # Python's collector would walk every row again and again, and keys would wait a tenth of a second
-            # each time. Only while opening, since cycles that are frozen are never freed.
+            # Each garbage collection would walk every row, and delay a key by a tenth of a second.
+            # Frozen cycles are never freed, so freeze only while opening.
             gc.freeze()
         self._opening = self._checked is None
         self._publish(snapshot)
