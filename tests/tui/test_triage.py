@@ -1,3 +1,4 @@
+from playground import moment
 from textual import events
 from tui.driving import reviewing
 
@@ -159,3 +160,19 @@ async def test_with_a_base_it_finds_what_the_pull_request_will(project):
     assert project.rules("--base", "main") == []
     async with reviewing(base="no-such-branch") as s:
         assert "names no commit" in s.page
+
+
+async def test_rebased_commits_are_dated_by_their_author_as_check_does(project):
+    project.row("began", at="20:00")
+    for at, name in (("21:00", "b"), ("21:30", "c")):
+        project.write(f"lib/{name}.py", "quiet\n")
+        project.git("add", "lib")
+        dates = {"GIT_AUTHOR_DATE": moment(at), "GIT_COMMITTER_DATE": moment("23:50")}
+        project.git("commit", "-qm", f"add {name}", env=dates)
+    project.row("ended", at="23:00")
+    async with reviewing() as s:
+        await s.press("n")
+        assert "2 commits with no row, 30m" in s.drawn(s.main.rows)
+        assert "21:00 UTC" in s.page and "23:50 UTC" not in s.page
+        timeline = s.drawn(s.main.timeline)
+        assert timeline.index("◆") < len(timeline) // 2

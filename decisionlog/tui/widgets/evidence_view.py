@@ -83,7 +83,7 @@ def _commits(item: UnloggedCommits) -> list[Evidence]:
         Evidence(
             Pointer("commit", f"{commit.sha[:7]} {commit.subject}"),
             "found",
-            f"committed {commit.committed:%b %d %H:%M} UTC",
+            f"authored {commit.authored:%b %d %H:%M} UTC",
             commit=commit.sha,
         )
         for commit in item.finding.commits[:MOST_POINTERS]

@@ -29,7 +29,7 @@ _WIDTH_FOR_RESULT = 80
 
 
 def commits_title(item: UnloggedCommits) -> str:
-    times = [commit.committed for commit in item.finding.commits]
+    times = [commit.authored for commit in item.finding.commits]
     title = f"{plural(len(times), 'commit')} with no row"
     if len(set(times)) > 1:
         title += f", {span(max(times) - min(times))}"

@@ -154,7 +154,7 @@ class Timeline(Bar):
             return None
         stats = self._trail_view.stats
         if isinstance(item, UnloggedCommits):
-            return stats.time_slice(item.finding.commits[0].committed)
+            return stats.time_slice(item.finding.commits[0].authored)
         row = row_of(item)
         if row and (time := row.time):
             return stats.time_slice(time)
