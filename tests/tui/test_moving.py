@@ -7,6 +7,7 @@ from tui.driving import reviewing
 
 from decisionlog.errors import InputError
 from decisionlog.tui.app import make_app
+from decisionlog.tui.model.row_filter import RowFilter
 
 
 def many(project, rows=60):
@@ -150,3 +151,23 @@ def test_the_first_frame_needs_no_git_pictures_or_rules(project):
     loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split())
     assert "textual.app" in loaded
     assert not loaded & {"git", "PIL", "pandas", "decisionlog.checks.engine", "decisionlog.evidence.resolver"}
+
+
+async def test_search_reads_a_query_as_the_command_does_and_finds_ids_times_and_commits(project):
+    cafe = project.row("opened the café", at="20:00")
+    project.write("lib/b.py", "quiet\n")
+    sha = project.commit("add billing", "lib", at="21:00")
+    project.row("tried redis", at="22:10")
+    project.row("tried mongo", at="23:00")
+    async with reviewing() as s:
+
+        def found(query):
+            return RowFilter(query).apply(s.main.snapshot, s.main.trail_view)[1:]
+
+        first, commits, redis, mongo = s.main.rows.items[1:]
+        assert found("redis OR mongo") == [redis, mongo]
+        assert found(cafe[:7]) == [first]
+        assert found("22:10") == found("2026-03-01T22") == [redis]
+        assert found("billing") == found(sha[:7]) == [commits]
+        await s.press("slash", *"cafe", "enter")
+        assert s.listed == ["opened the café"]

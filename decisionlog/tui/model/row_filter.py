@@ -41,8 +41,10 @@ class RowFilter(NamedTuple):
         if self.filter:
             items = [item for item in items if self.filter.admits(snapshot, trail_view, item)]
         if self.query:
-            words = self.query.casefold().split()
-            items = [item for item in items if all(map(_searchable_text(item).casefold().__contains__, words))]
+            from decisionlog.search.keyword import matcher
+
+            matches = matcher(self.query)
+            items = [item for item in items if matches(_searchable_text(item))]
         return [briefing, *items]
 
 
@@ -69,7 +71,8 @@ def _searchable_text(item: ListItem) -> str:
     row = row_of(item)
     if row is None:
         return ""
-    return f"{row.id}\n{row.ts}\n{all_text(row)}"
+    # A term matches the start of a word, so the time of day must also stand apart from the "T" before it.
+    return "\n".join((row.id, row.ts, row.ts.partition("T")[2], all_text(row)))
 
 
 def _needs_attention(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
