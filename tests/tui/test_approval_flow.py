@@ -52,3 +52,22 @@ async def test_similar_past_decisions(project):
         await s.press("j", "r")
         await s.press("enter")
         assert s.decision == "cached sessions in Redis"
+
+
+async def test_two_contradicting_decisions_are_merged_after_a_confirmation(project):
+    project.run("approve", project.row("Use Postgres for orders"), "--tag", "db", "--yes")
+    project.run("propose", "t", "db", "Do not use Postgres for orders", "too slow", "--tag", "db")
+    before = statuses(project)
+    async with reviewing() as s:
+        await s.press("G", "A")
+        await s.press("m", "enter")
+        assert "merged decision is empty" in s.toasts
+        await s.press("A")
+        await s.press("m", *"Both", "enter")
+        assert s.app.screen.lines[0] == "Both" and statuses(project) == before
+        await s.press("y")
+    assert {decision: status for decision, (status, _) in statuses(project).items()} == {
+        "Use Postgres for orders": "superseded",
+        "Do not use Postgres for orders": "superseded",
+        "Both": "approved",
+    }

@@ -1,11 +1,14 @@
-"""The dialogs that approve, reject or reopen a row, with the same checks as the commands."""
+"""The dialogs that approve, merge, reject or reopen a row, with the same checks as the commands."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Literal, NamedTuple, assert_never
 
+from decisionlog.actions.approve import Approval
 from decisionlog.actions.decide import LedgerDraft, LedgerService
-from decisionlog.errors import DeclogError, InputError
+from decisionlog.errors import DeclogError
+from decisionlog.ledger.conflicts import ResurfacedRejection
 from decisionlog.render.conflict_messages import resurfaced_message
 from decisionlog.trail.row import Row
 from decisionlog.tui.messages import Written
@@ -16,10 +19,10 @@ Verb = Literal["approve", "reject", "reopen"]
 
 
 class _Choice(NamedTuple):
-    """One answer to a confirmation, and the ledger row that it writes."""
+    """One answer to a confirmation, and what it does."""
 
     label: str
-    draft: LedgerDraft
+    act: Callable[[], Awaitable[None] | None]
 
 
 class ApprovalDialogs:
@@ -39,64 +42,91 @@ class ApprovalDialogs:
             else:
                 self._approve("")
         elif verb == "reject":
-            await ask("Reject: why? Later runs will read this", partial(self._attempt, self._reject))
+            await ask("Reject: why? Later runs will read this", self._reject)
         elif verb == "reopen":
-            await ask("Reopen: what has changed?", partial(self._attempt, self._reopen))
+            await ask("Reopen: what has changed?", self._reopen)
         else:
             assert_never(verb)
 
     def _approve(self, review_date: str) -> None:
         # Looking for conflicts may load a model.
-        work = partial(self._approval_choices, review_date)
-        self._screen.in_background(work, lambda result: self._confirm("Approve?", *result))
+        start = partial(Approval, self._service, self._row, {"review": review_date})
+        self._screen.in_background(start, self._confirm_approval)
 
-    def _approval_choices(self, review_date: str) -> tuple[dict[str, _Choice], list[str]]:
-        service = self._service
-        given = {"review": review_date}
-        resurfaced = service.echoes(self._row.decision)
-        for rejection in resurfaced:
-            if rejection.blocks:
-                raise InputError(resurfaced_message(rejection))
-        draft = service.approval(self._row, given)
-        notes = [resurfaced_message(rejection) for rejection in resurfaced]
-        contradicted = service.opposed(self._row.decision, draft.fields)
-        if not contradicted:
-            return {"y": _Choice("approve", draft)}, notes
-        notes += [f"It seems opposed to: {other.row.decision}" for other in contradicted]
-        superseding = service.approval(self._row, given, [other.row.id for other in contradicted])
-        return {"y": _Choice("approve, and let both stand", draft), "s": _Choice("supersede", superseding)}, notes
+    def _confirm_approval(self, approval: Approval) -> None:
+        lines = approval.describe()
+        lines += [resurfaced_message(rejection) for rejection in approval.resurfaced]
+        lines += [f"It seems opposed to: {other.row.decision}" for other in approval.contradictions]
+        record = partial(self._record_approval, approval, self._row.decision)
+
+        def supersede() -> None:
+            approval.supersede(*approval.contradictions)
+            record()
+
+        async def ask_for_merged_text() -> None:
+            await self._screen.ask("Merge: the one decision that replaces them", partial(self._merge, approval))
+
+        choices = {"y": _Choice("approve", record)}
+        if approval.contradictions:
+            choices = {
+                "y": _Choice("approve, and let both stand", record),
+                "s": _Choice("supersede", supersede),
+                "m": _Choice("merge them into one decision", ask_for_merged_text),
+            }
+        self._confirm("Approve?", lines, choices)
+
+    def _merge(self, approval: Approval, text: str) -> None:
+        def confirm(resurfaced: Sequence[ResurfacedRejection]) -> None:
+            lines = [*approval.describe(), *map(resurfaced_message, resurfaced)]
+            record = partial(self._record_approval, approval, text)
+            self._confirm("Approve this merged decision?", lines, {"y": _Choice("approve", record)})
+
+        self._screen.in_background(partial(approval.merge, text, *approval.contradictions), confirm)
 
     def _reject(self, why: str) -> None:
         decision = self._service.ledger.decision(self._row.id)
-        choices = {}
-        if not (decision and decision.ruling_kind == "rejected"):
-            choices["y"] = _Choice("reject", self._service.rejection(self._row, why, False))
-        choices["d"] = _Choice("reject, and do not resurface", self._service.rejection(self._row, why, True))
-        self._confirm("Reject?", choices, [])
+        with self._showing_errors():
+            draft = self._service.rejection(self._row, why, do_not_resurface=True)
+            choices = {"d": _Choice("reject, and do not resurface", partial(self._record, draft))}
+            if not (decision and decision.ruling_kind == "rejected"):
+                draft = self._service.rejection(self._row, why, do_not_resurface=False)
+                choices = {"y": _Choice("reject", partial(self._record, draft))} | choices
+            self._confirm("Reject?", self._service.describe(draft), choices)
 
     def _reopen(self, why: str) -> None:
-        self._confirm("Reopen?", {"y": _Choice("reopen", self._service.reopening(self._row.id, why))}, [])
+        with self._showing_errors():
+            draft = self._service.reopening(self._row.id, why)
+            choices = {"y": _Choice("reopen", partial(self._record, draft))}
+            self._confirm("Reopen?", self._service.describe(draft), choices)
 
-    def _confirm(self, title: str, choices: dict[str, _Choice], notes: list[str]) -> None:
-        """Show the first choice's draft and the notes. `choices` maps each key to what it records."""
+    def _confirm(self, title: str, lines: Sequence[str], choices: dict[str, _Choice]) -> None:
+        """Show the lines, and act on the choice whose key is pressed."""
 
-        def closed(key: str | None) -> None:
-            if key:
-                self._attempt(lambda key: self._record(choices[key].draft), key)
+        async def closed(key: str | None) -> None:
+            if key is None:
+                return
+            with self._showing_errors():
+                if opening_dialog := choices[key].act():
+                    await opening_dialog
 
-        first = next(iter(choices.values()))
-        lines = [*self._service.describe(first.draft), *notes]
         labels = {key: choice.label for key, choice in choices.items()}
         self._screen.app.push_screen(Confirm(title, lines, labels), closed)
 
+    def _record_approval(self, approval: Approval, decision: str) -> None:
+        approval.record()
+        self._announce("approved", decision)
+
     def _record(self, draft: LedgerDraft) -> None:
         self._service.record(draft)
-        self._screen.tell(f"{draft.cells[-1].capitalize()}: {self._row.decision[:80]}")
+        self._announce(draft.cells[-1], self._row.decision)
+
+    def _announce(self, result: str, decision: str) -> None:
+        self._screen.tell(f"{result.capitalize()}: {decision[:80]}")
         self._screen.post_message(Written())
 
-    def _attempt(self, step: Callable[[str], None], answer: str) -> None:
-        """Run one step, and show its error if it is refused."""
+    @contextmanager
+    def _showing_errors(self) -> Iterator[None]:
         try:
-            step(answer)
+            yield
         except DeclogError as error:
             self._screen.tell(str(error))
