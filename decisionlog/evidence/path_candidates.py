@@ -15,23 +15,30 @@ _MOST_EXPANSIONS = 64
 
 
 class PathCandidates:
+    """Turns a path as someone wrote it into paths from the root, and knows which of them git ignores."""
+
     def __init__(self, root: ProjectPaths, repo: Repo | None) -> None:
-        self._root, self._repo = root, repo
+        self._root = root
+        self._repo = repo
         self._audit = root.name(root.audit)
         self._ignored: dict[str, bool] = {}
 
     def normalize(self, target: str) -> str:
-        """From the root; absolute, or starting with `..`, where it leads outside."""
+        """The path from the root. One that leads outside is absolute, or starts with `..`."""
         target = target.replace("\\", "/").replace("\0", "\ufffd")
         if target.startswith("~/"):
             target = os.path.expanduser(target)
-        return self._root.name(self._root.path / target) if target[:1] == "/" else posixpath.normpath(target)
+        if target.startswith("/"):
+            return self._root.name(self._root.path / target)
+        return posixpath.normpath(target)
 
     def candidates(self, pointer: Pointer, trail: str, folder: str) -> Iterator[str]:
-        """Likeliest first: as written, with spaces, from the trail, beside the path before, anywhere."""
+        """The paths that a pointer may mean, in the order to try them. `folder` holds the row's previous path."""
         path = self.normalize(pointer.target)
+        # A name with spaces begins in the words before the pointer.
         words = pointer.lead.split()
-        yield from (self.normalize(" ".join([*words[at:], pointer.target])) for at in range(len(words)))
+        for index in range(len(words)):
+            yield self.normalize(" ".join([*words[index:], pointer.target]))
         if folder and "/" not in path:
             yield posixpath.join(folder, path)
         yield path
@@ -41,15 +48,20 @@ class PathCandidates:
             yield posixpath.normpath(posixpath.join(start, path))
         if path.startswith(f"{self._audit}/"):
             yield from (f"{year}{path.removeprefix(self._audit)}" for year in self._archive_years)
-        yield from [name for name in self._by_name.get(posixpath.basename(path), ()) if name.endswith(f"/{path}")][:8]
+        # Last, any file or folder whose path ends this way.
+        same_name = self._by_name.get(posixpath.basename(path), ())
+        yield from [name for name in same_name if name.endswith(f"/{path}")][:8]
 
     def matching(self, pattern: str) -> list[str]:
+        """The files that a glob matches, from the root or else from any folder."""
         # Square brackets name route folders far more often than they are wildcards.
         pattern = self.normalize(pattern).replace("[", "[[]").replace("**/", "*")
-        if self._repo is None:
-            found = () if is_outside(pattern) else self._root.path.glob(re.sub(r"\*+", "*", pattern))
-            return sorted(self._root.name(path) for path in found)
-        return fnmatch.filter(self._files, pattern) or fnmatch.filter(self._files, f"*/{pattern}")
+        if self._repo:
+            return fnmatch.filter(self._files, pattern) or fnmatch.filter(self._files, f"*/{pattern}")
+        if is_outside(pattern):
+            return []
+        on_disk = self._root.path.glob(re.sub(r"\*+", "*", pattern))
+        return sorted(self._root.name(path) for path in on_disk)
 
     def learn_ignored(self, paths: Iterable[str]) -> None:
         """Ask git about many paths at once, since each question is a process."""
@@ -70,7 +82,9 @@ class PathCandidates:
 
     @cached_property
     def _files(self) -> list[str]:
-        return sorted({*self._repo.tracked, *self._repo.untracked, *self._repo.deleted}) if self._repo else []
+        if self._repo is None:
+            return []
+        return sorted({*self._repo.tracked, *self._repo.untracked, *self._repo.deleted})
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -81,14 +95,16 @@ class PathCandidates:
 
 
 def is_outside(path: str) -> bool:
+    """Whether a normalized path leads out of the project."""
     return path == ".." or path.startswith(("/", "../")) or path[1:3] == ":/"
 
 
 def expand_braces(path: str) -> list[str]:
-    paths = [path]
-    for done, text in enumerate(paths):
+    """`src/{a,b}.py` gives `src/a.py` and `src/b.py`."""
+    paths = [path]  # grows during the loop, so that what is added is expanded in turn
+    for index, text in enumerate(paths):
         while len(paths) < _MOST_EXPANSIONS and (group := re.search(r"\{([^{}]*,[^{}]*)\}", text)):
             text, *others = (text[: group.start()] + part + text[group.end() :] for part in group[1].split(","))
             paths += others
-        paths[done] = text
+        paths[index] = text
     return [text for text in paths[:_MOST_EXPANSIONS] if text]

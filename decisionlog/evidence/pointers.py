@@ -19,7 +19,9 @@ _ENDINGS = frozenset(
 )
 _FILES = r"Makefile|Dockerfile|[Jj]ustfile|Gemfile|Rakefile|Procfile|Jenkinsfile|Caddyfile|CODEOWNERS|LICENSE"
 _FOLDERS = r"src|lib|apps?|packages|crates|docs?|tests?|scripts|bin|cmd|pkg|internal|e2e|artifacts|examples"
+_SYSTEM_FOLDERS = ("tmp", "var", "home", "Users", "etc", "usr", "opt")
 _PRODUCTS = r"(?i)(node|next|nuxt|vue|react|three|d3|chart|express|nest|ember|angular|alpine|solid|p5)\.js"
+# The start of a command: a prompt, a known program, or any word with an option after it.
 _PROGRAMS = re.compile(
     r"(?:\$ |(?:[A-Z_]{2,40}=\S{0,200} )*(?:git|gh|npm|npx|pnpm|yarn|bunx?|deno|node|tsc|tsx|vitest|jest|eslint"
     r"|playwright|python[\d.]*|pytest|pip|uvx?|poetry|tox|ruff|mypy|cargo|rustc|dotnet|mvn|gradlew?|swift"
@@ -28,19 +30,24 @@ _PROGRAMS = re.compile(
     r"|make(?! (?:sure|it|the|a)\b)|just(?! (?:a|the|an)\b)|go (?:test|build|vet|run|mod))(?: |$)"
     r"|[\w./-]{1,80}(?: [\w:.-]{1,40}){0,3} --?[a-zA-Z])"
 )
+# A cell is a series of these. A cut ends a segment.
 _PIECES = re.compile(
     r"(?P<url>\bhttps?://(?:(?![,;]https?://)[^\s<>\"`])+)"
     r"|(?P<pr>\b(?i:PRs?|MR|pull request)[ -]?[#!]?(?P<number>\d{1,8})\b)"
     r"|(?P<cut>[;|]|,(?!\d)|&&|，|；|、|→|->)"
     r"|(?P<word>(?:\{[^{}\s]{0,200}\}|,(?=\d)|(?!\]\(|\bhttps?://)(?!->)[^\s,;|，；、→])+)"
 )
-_PLACE = re.compile(
+# What may follow a path: ::test_name, :10-20, #L10 or #heading.
+_LOCATION = re.compile(
     r"(?:::(?P<test>.+)|(?:#L|:L?)(?P<lines>\d{1,9}(?:[-–,]L?\d{1,9})*)(?::\d+)?|[#:](?P<name>[^\W\d][\w.-]*)(?:\(\))?)$"
 )
 _COMMIT = re.compile(r"([0-9a-f]{7,40})(?:\.\.\.?([0-9a-f]{7,40}|HEAD))?")
-_PATH_AT_COMMIT = re.compile(r"(?P<a>[0-9a-f]{7,40}):(?P<b>[^.]+\..+)|([^@]+)@([0-9a-f]{7,40})")
+_PATH_AT_COMMIT = re.compile(
+    r"(?P<sha>[0-9a-f]{7,40}):(?P<path>[^.]+\..+)|(?P<at_path>[^@]+)@(?P<at_sha>[0-9a-f]{7,40})"
+)
 _NUMBERED = re.compile(r"#[1-9]\d{0,4}")
 _BEFORE_COMMITS = ("commit", "commits", "committed", "sha", "rev", "revision", "merged")
+# Hex digits after one of these words are some other kind of id.
 _NOT_COMMITS = r"(?i)sha-?(256|512)|md5|digest|hash|checksum|ids?|agent|run|job|session|row|trace|request" \
     r"|container|image|etag|uuid|token|seed|colou?r|supersedes|resolves"  # fmt: skip
 
@@ -64,17 +71,18 @@ class Pointer(NamedTuple):
 def find_pointers(cell: str) -> list[Pointer]:
     """Paths, commits, PRs and URLs; each command; and what is left over, as text."""
     found: dict[tuple[str, str], Pointer] = {}
-    commits = False
+    commit_expected = False  # after "commit", and all through "commits A, B and C"
     for pieces in _segments(cell):
         text = cell[pieces[0].start() : pieces[-1].end()].strip("`")
         command = _PROGRAMS.match(text[:_LONGEST].removeprefix("ran ").lstrip("`")) is not None
         inside = [Pointer("command", text)] if command else []
         previous = ""
-        for at, piece in enumerate(pieces):
+        for index, piece in enumerate(pieces):
             word = _unwrap(piece[0]) if len(piece[0]) <= _LONGEST or piece["url"] else ""
             pointer = None
             if both := _PATH_AT_COMMIT.fullmatch(word):
-                sha, word = (both["a"], both["b"]) if both["a"] else (both[4], both[3])
+                sha = both["sha"] or both["at_sha"]
+                word = both["path"] or both["at_path"]
                 inside.append(Pointer("commit", sha, sha, sure=False))
             if piece["url"]:
                 pointer = Pointer("url", word, word)
@@ -82,13 +90,12 @@ def find_pointers(cell: str) -> list[Pointer]:
                 number = piece["number"] or word[1:]
                 pointer = Pointer("pr", f"#{number}", number)
             elif word:
-                lead = " ".join(before[0] for before in pieces[max(at - 5, 0) : at]).lstrip("`\"'")
-                pointer = _commit(word, previous, commits) or _path(word, lead)
+                lead = " ".join(before[0] for before in pieces[max(index - 5, 0) : index]).lstrip("`\"'")
+                pointer = _commit(word, previous, commit_expected) or _path(word, lead)
             if pointer:
                 inside.append(pointer._replace(sure=False) if command else pointer)
-            # "commits A, B and C" names every one of them.
-            listed = commits and (word == "and" or (pointer is not None and pointer.kind == "commit"))
-            commits = listed or word.lower() in _BEFORE_COMMITS
+            continues_list = word == "and" or (pointer is not None and pointer.kind == "commit")
+            commit_expected = (commit_expected and continues_list) or word.lower() in _BEFORE_COMMITS
             previous = word
         for pointer in inside or [Pointer("text", text)]:
             found.setdefault((pointer.kind, pointer.text), pointer)
@@ -98,6 +105,7 @@ def find_pointers(cell: str) -> list[Pointer]:
 
 
 def _segments(cell: str) -> Iterator[list[re.Match[str]]]:
+    """The pieces of a cell, grouped at commas, semicolons and other separators."""
     pieces: list[re.Match[str]] = []
     for piece in _PIECES.finditer(cell[:65536]):
         if not piece["cut"]:
@@ -111,47 +119,60 @@ def _segments(cell: str) -> Iterator[list[re.Match[str]]]:
 
 def _unwrap(word: str) -> str:
     """Without the quotes, brackets and full stops of the sentence around it."""
-    for _ in range(0 if word[:1].isalnum() and word[-1].isalnum() else 4):
+    if word[:1].isalnum() and word[-1].isalnum():
+        return word
+    for _ in range(4):  # they may be nested
         word = word.strip("`\"'“”‘’<>").rstrip(",;:!?。")
-        word = word if word.endswith("..") else word.removesuffix(".")
+        if not word.endswith(".."):
+            word = word.removesuffix(".")
         for opening, closing in ("()", "[]"):
-            spare = word.count(opening) - word.count(closing)
-            if word[:1] == opening and (spare > 0 or word.find(closing) == len(word) - 1):
+            unclosed = word.count(opening) - word.count(closing)
+            if word[:1] == opening and (unclosed > 0 or word.find(closing) == len(word) - 1):
                 word = word[1:]
-            elif word[-1:] == closing and spare < 0:
+            elif word[-1:] == closing and unclosed < 0:
                 word = word[:-1]
     return word
 
 
 def _commit(word: str, previous: str, announced: bool) -> Pointer | None:
+    """The word as a commit or a range of commits. `announced` means that a word like "commit" came before."""
     label, _, word = word.replace("=", ":").replace("@", ":").rpartition(":")
     match = _COMMIT.fullmatch(word)
     if not match or re.fullmatch(_NOT_COMMITS, label or previous):
         return None
     announced = announced or label.lower() in ("commit", "sha", "rev")
-    sha = match[1]
-    # Numbers, words and digests are hex too.
-    likely = not sha.isdigit() and not sha.isalpha() and (len(sha) <= 12 or len(sha) == 40)
-    if not (announced or (likely and not re.fullmatch(r"\d+e\d{1,2}", sha)) or (match[2] and not sha.isdigit())):
+    sha, range_end = match.groups()
+    if range_end:
+        if sha.isdigit() and not announced:
+            return None  # a range of numbers
+        target = sha if range_end == "HEAD" else range_end
+        return Pointer("commit", word, target, range_start=sha, range_end=range_end)
+    if not (announced or _looks_like_commit(sha)):
         return None
-    sure = announced or len(sha) == 40 or bool(match[2]) or not previous
-    if not match[2]:
-        return Pointer("commit", word, sha, sure=sure)
-    target = sha if match[2] == "HEAD" else match[2]
-    return Pointer("commit", word, target, range_start=sha, range_end=match[2])
+    return Pointer("commit", word, sha, sure=announced or len(sha) == 40 or not previous)
+
+
+def _looks_like_commit(digits: str) -> bool:
+    """Numbers, words and digests are made of hex digits too."""
+    if digits.isdigit() or digits.isalpha() or re.fullmatch(r"\d+e\d{1,2}", digits):
+        return False
+    return len(digits) <= 12 or len(digits) == 40
 
 
 def _path(word: str, lead: str) -> Pointer | None:
     if word.isalpha() and word.islower() and word != "justfile":
         return None  # most words
     word = re.sub(r"^(?:-{0,2}[a-z][\w-]*=|(?:file|path|log|see):(?://)?(?=.*\.))", "", word)
-    place = _PLACE.search(word)
-    path = word[: place.start()] if place else word
+    location = _LOCATION.search(word)
+    path = word[: location.start()] if location else word
     if not _is_path(path):
         return None
-    ranges = re.findall(r"(\d+)(?:[-–]L?(\d+))?", place["lines"] or "") if place else []
-    lines = tuple((int(first), int(last or first)) for first, last in ranges)
-    anchor = (place["test"] or place["name"] or "") if place else ""
+    lines: tuple[tuple[int, int], ...] = ()
+    anchor = ""
+    if location:
+        ranges = re.findall(r"(\d+)(?:[-–]L?(\d+))?", location["lines"] or "")
+        lines = tuple((int(first), int(last or first)) for first, last in ranges)
+        anchor = location["test"] or location["name"] or ""
     # "/api/users" is a route as often as a file, and "src/auth" may be a module.
     sure = "." in path.rpartition("/")[2] or path.endswith("/") or "/" not in path
     gone = re.search(r"(?i)\b(deleted|removed|dropped|renamed|moved|no)$", lead)
@@ -161,9 +182,9 @@ def _path(word: str, lead: str) -> Pointer | None:
 @lru_cache(maxsize=4096)
 def _is_path(path: str) -> bool:
     if re.match(r"[A-Za-z]:[\\/]\w", path):
-        return True
+        return True  # a Windows drive
     if not re.search(r"[^\W\d]", path) or re.search(r"[:=<>$\"]|\w\.\.+\w|^[-@]|\w\(", path):
-        return False
+        return False  # a number, an option, a range or code
     first, *rest = re.split(r"[\\/]", path)
     name = rest[-1] if rest else first
     stem, dot, ending = name.rpartition(".")
@@ -173,21 +194,13 @@ def _is_path(path: str) -> bool:
         known = ending.lower() in _ENDINGS or ending.startswith("{")
         return bool(stem) and known and not re.fullmatch(_PRODUCTS + r"|console\.log|[a-z]\.[a-z]", name)
     if re.fullmatch(r"[\w.-]+\.(com|org|net|io|dev|ai)|origin|upstream|refs", first):
-        return False
-    if not first:
-        return bool(dot and ending.isalpha()) or rest[0] in (
-            "tmp",
-            "var",
-            "home",
-            "Users",
-            "etc",
-            "usr",
-            "opt",
-        )
+        return False  # a web address or a branch
+    if not first:  # an absolute path, or else a route such as /api/users
+        return bool(dot and ending.isalpha()) or rest[0] in _SYSTEM_FOLDERS
     if re.fullmatch(_PRODUCTS, name):
         return re.fullmatch(_FOLDERS, first) is not None
     if (dot and re.fullmatch(r"[A-Za-z][A-Za-z\d]{0,11}|\{.*\}", ending)) or "*" in name:
         return True
-    if not name:
+    if not name:  # it ends in a slash
         return len(first) > 1
     return first[0] in ".~" or (re.fullmatch(_FOLDERS, first) is not None and name not in ("build", "lint"))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 
 from decisionlog.evidence import excerpts
 from decisionlog.evidence.pointers import Pointer
-from decisionlog.evidence.resolver import Evidence, EvidenceResolver, pointers_of
+from decisionlog.evidence.resolver import Evidence, EvidenceResolver
 from decisionlog.git import patches
 from decisionlog.git.repo import Repo
 from decisionlog.trail.cells import clean
@@ -39,32 +39,35 @@ class Preview(NamedTuple):
     first: int | None = None  # the number of the first line, where lines have numbers
     cited: tuple[tuple[int, int], ...] = ()
     picture: "Image | None" = None
-    partial: bool = False  # the file holds more than is shown: more lines, or the picture at full size
+    partial: bool = False  # opening the file shows more: further lines, or the picture at full size
 
 
-def preview(resolver: EvidenceResolver, found: Evidence) -> Preview:
+def preview(resolver: EvidenceResolver, evidence: Evidence) -> Preview:
+    """The commit, folder or file that the evidence points at, as of its row."""
     try:
-        if found.pointer.kind == "commit" and found.commit and resolver.repo:
-            return _commit(resolver.repo, found, found.commit)
-        if found.matches:
-            return _listing(found.matches)
-        return _path(resolver, found) if found.path else Preview("none")
+        if evidence.pointer.kind == "commit" and evidence.commit and resolver.repo:
+            return _commit(resolver.repo, evidence, evidence.commit)
+        if evidence.matches:
+            return _listing(evidence.matches)
+        if evidence.path:
+            return _path(resolver, evidence)
+        return Preview("none")
     except (FileNotFoundError, NotADirectoryError):
         return Preview("none")
     except OSError as error:
         return Preview("none", note=f"Cannot read it: {error.strerror}.")
 
 
-def since_then(resolver: EvidenceResolver, row: Row, found: Evidence) -> Preview:
+def since_then(resolver: EvidenceResolver, row: Row, evidence: Evidence) -> Preview:
     """The cited file as it was, against the work tree."""
     repo = resolver.repo
-    if found.pointer.kind != "path" or not found.path:
+    if evidence.pointer.kind != "path" or not evidence.path:
         return Preview("none", note="Only a cited file can be compared with now.")
     if repo is None:
         return Preview("none", note="Without git there is no earlier version to compare with.")
-    cited = (repo.commit(pointer.target) for pointer in pointers_of(row) if pointer.kind == "commit")
-    then = found.commit or next(filter(None, cited), None) or resolver.commit_before(row.time)
-    paths = [path for path in found.matches[:200] or [found.path] if repo.at(then, path)]
+    first_cited = next(filter(None, resolver.cited_commits(row)), None)
+    then = evidence.commit or first_cited or resolver.commit_before(row.time)
+    paths = [path for path in evidence.matches[:200] or [evidence.path] if repo.at(then, path)]
     if not (then and paths):
         return Preview("none", note="Git has no version of it from the time of the row.")
     patch = _patch(patches.work_tree_patch(repo, then, paths, excerpts.WINDOW_BYTES))
@@ -111,41 +114,48 @@ def cited_lines(file: BinaryIO, size: int, pointer: Pointer) -> tuple[tuple[int,
     return ()
 
 
-def _commit(repo: Repo, found: Evidence, sha: str) -> Preview:
+def _commit(repo: Repo, evidence: Evidence, sha: str) -> Preview:
     limit = excerpts.WINDOW_BYTES
-    if not found.range_start:
+    if not evidence.range_start:
         return _patch(patches.commit_patch(repo, sha, limit))
-    subjects = _patch(patches.range_subjects(repo, found.range_start, sha, limit))
-    patch = _patch(patches.range_patch(repo, found.range_start, sha, limit))
+    subjects = _patch(patches.range_subjects(repo, evidence.range_start, sha, limit))
+    patch = _patch(patches.range_patch(repo, evidence.range_start, sha, limit))
     return patch._replace(lines=[*subjects.lines, "", *patch.lines])
 
 
 def _patch(data: bytes) -> Preview:
     lines = excerpts.safe_lines(data, _MOST_LINES)
-    cut = len(data) == excerpts.WINDOW_BYTES or len(lines) == _MOST_LINES
-    return Preview("patch", lines, "The patch goes on; git has the rest." if cut else "")
+    if len(data) == excerpts.WINDOW_BYTES or len(lines) == _MOST_LINES:
+        return Preview("patch", lines, "The patch goes on; git has the rest.")
+    return Preview("patch", lines)
 
 
 def _listing(names: Sequence[str]) -> Preview:
-    note = f"Only {_MOST_LINES:,} entries are shown." if len(names) > _MOST_LINES else ""
-    return Preview("listing", [clean(name) for name in names[:_MOST_LINES]], note if names else "An empty folder.")
+    note = ""
+    if not names:
+        note = "An empty folder."
+    elif len(names) > _MOST_LINES:
+        note = f"Only {_MOST_LINES:,} entries are shown."
+    return Preview("listing", [clean(name) for name in names[:_MOST_LINES]], note)
 
 
-def _path(resolver: EvidenceResolver, found: Evidence) -> Preview:
-    repo, path = resolver.repo, resolver.root.path / found.path
-    then = repo.at(found.commit, found.path) if repo else None
+def _path(resolver: EvidenceResolver, evidence: Evidence) -> Preview:
+    repo = resolver.repo
+    then = repo.at(evidence.commit, evidence.path) if repo else None
     if repo and then and then.kind == "tree":
         return _listing(repo.folder_names(then, excerpts.WINDOW_BYTES))
     # A large file that has not changed is read from the disk, where any line of it is within reach.
-    if repo and then and then.kind == "blob" and (then.size <= _LARGEST_BLOB or found.status != "found"):
+    if repo and then and then.kind == "blob" and (then.size <= _LARGEST_BLOB or evidence.status != "found"):
         data = repo.read(then, _LARGEST_BLOB)
-        held = _file(io.BytesIO(data), len(data), found)
-        cut = f"Only the first {len(data):,} of its {then.size:,} bytes at the time were read."
-        return held._replace(note=cut) if len(data) < then.size else held
-    return _on_disk(path, found)
+        shown = _file(io.BytesIO(data), len(data), evidence)
+        if len(data) < then.size:
+            note = f"Only the first {len(data):,} of its {then.size:,} bytes at the time were read."
+            return shown._replace(note=note, partial=False)
+        return shown
+    return _on_disk(resolver.root.path / evidence.path, evidence)
 
 
-def _on_disk(path: Path, found: Evidence) -> Preview:
+def _on_disk(path: Path, evidence: Evidence) -> Preview:
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         with os.scandir(path) as entries:
@@ -154,26 +164,29 @@ def _on_disk(path: Path, found: Evidence) -> Preview:
     if not stat.S_ISREG(status.st_mode):
         return Preview("none", note="A pipe, socket or device, which is never opened.")
     with path.open("rb") as file:
-        return _file(file, status.st_size, found)
+        return _file(file, status.st_size, evidence)
 
 
-def _file(file: BinaryIO, size: int, found: Evidence) -> Preview:
-    ending = Path(found.path).suffix.lower()
+def _file(file: BinaryIO, size: int, evidence: Evidence) -> Preview:
+    ending = Path(evidence.path).suffix.lower()
     if not size:
         return Preview("none", note="An empty file.")
     if ending in PICTURES:
         return _picture(file, size)
     if 0 in file.read(min(size, 8192)):
         return Preview("none", note=f"A binary file of {size:,} bytes.")
-    cited = cited_lines(file, size, found.pointer)
+    cited = cited_lines(file, size, evidence.pointer)
     if ending in _LOGS and not cited:
         end = excerpts.ending(file, size)
-        return Preview("log", end.lines, "" if end.first == 1 else f"The end of {size:,} bytes.", end.first)
+        note = "" if end.first == 1 else f"The end of {size:,} bytes."
+        return Preview("log", end.lines, note, end.first)
     wanted = max(cited[0][0], 1) if cited else 1
     part = excerpts.around(file, size, wanted)
     if part is None:
-        reach = f"the {min(size, excerpts.SCAN_BYTES):,} bytes read" if size >= _LARGEST_BLOB else "the file"
-        return Preview("none", note=f"Line {wanted:,} is not in {reach}.")
+        searched = "the file"
+        if size >= _LARGEST_BLOB:
+            searched = f"the {min(size, excerpts.SCAN_BYTES):,} bytes read"
+        return Preview("none", note=f"Line {wanted:,} is not in {searched}.")
     note = "The file goes on." if part.more else ""
     return Preview("source", part.lines, note, part.first, cited, partial=part.more)
 

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from decisionlog.evidence.commit_ranges import head_at, written_by
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
-from decisionlog.evidence.pointers import Pointer, find_pointers
+from decisionlog.evidence.pointers import Pointer, PointerKind, find_pointers
 from decisionlog.git.log import Commit, commits_between, main_line
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
@@ -23,7 +23,7 @@ from decisionlog.trail.times import is_exact
 NEAR = timedelta(minutes=45)  # a commit this close to a row is taken to be the same piece of work
 _LARGEST_READ = 16 * 1024 * 1024
 _WORST_FIRST = ("missing", "unchecked", "local", "changed", "found")
-_NOT_CHECKED = {
+_NOT_CHECKED: dict[PointerKind, str] = {
     "url": "links are never fetched",
     "pr": "pull requests are never fetched",
     "command": "commands are never run",
@@ -52,46 +52,61 @@ def pointers_of(row: Row) -> list[Pointer]:
     """The pointers in the evidence cell, then the command and the transcript that its fields name."""
     if not row.fields:
         return _parsed(row.evidence)
-    command, transcript = field(row, "command"), field(row, "transcript")
-    named = [Pointer("command", command)] if command else []
-    return _parsed(row.evidence) + named + (_parsed(transcript) if transcript else [])
+    pointers = list(_parsed(row.evidence))
+    if command := field(row, "command"):
+        pointers.append(Pointer("command", command))
+    if transcript := field(row, "transcript"):
+        pointers += _parsed(transcript)
+    return pointers
 
 
 class EvidenceResolver:
+    """Looks for what each row points at: in the commit that added the row, on disk, and in nearby commits.
+
+    `no_git` is the reason why `repo` is None.
+    """
+
     def __init__(self, root: ProjectPaths, repo: Repo | None, no_git: str, history: TrailHistory) -> None:
-        self.root, self.repo, self._history = root, repo, history
+        self.root = root
+        self.repo = repo
+        self._history = history
         self.paths = PathCandidates(root, repo)
         self._audit = root.name(root.audit) + "/"
-        self._blind = no_git
-        if repo and (repo.shallow or not repo.head):
-            self._blind = "this clone is shallow" if repo.shallow else "the repository has no commits"
-        self._found = lru_cache(maxsize=50_000)(self._at_or_on_disk)
+        # Why a target that is not found may exist all the same. Empty when git has the whole history.
+        self._history_gap = no_git
+        if repo and repo.shallow:
+            self._history_gap = "this clone is shallow"
+        elif repo and not repo.head:
+            self._history_gap = "the repository has no commits"
+        self._find = lru_cache(maxsize=50_000)(self._at_or_on_disk)
         self._since = lru_cache(maxsize=50_000)(self._change_since)
         self._line_count = lru_cache(maxsize=50_000)(self._count_lines)
         self._between = lru_cache(maxsize=256)(self._commits_between)
 
     def prefetch(self, rows: Iterable[Row]) -> None:
-        """Call before judging many rows, to put git's questions in one batch."""
+        """Call this before resolving many rows. It asks git about all of their paths at once."""
         targets = {pointer.target for row in rows for pointer in pointers_of(row) if pointer.kind == "path"}
         self.paths.learn_ignored(self.paths.normalize(path) for text in targets for path in expand_braces(text))
 
     def evidence(self, row: Row) -> list[Evidence]:
-        judged: list[Evidence] = []
-        folder = ""
+        """What was found for each of the row's pointers."""
+        resolved: list[Evidence] = []
+        folder = ""  # of the previous path: "src/a.py, b.py" may mean src/b.py
         for pointer in pointers_of(row):
             if pointer.kind == "path":
-                found = self._path(row, pointer, folder)
-                if found.path.endswith(f" {pointer.target}"):  # the words before it were part of its name
-                    judged = [other for other in judged if not found.path.startswith(f"{other.pointer.text} ")]
-                    text = found.path.removesuffix(pointer.target) + pointer.text
-                    found = found._replace(pointer=pointer._replace(text=text))
-                judged.append(found)
-                folder = posixpath.dirname(found.path) or folder
+                evidence = self._path(row, pointer, folder)
+                if evidence.path.endswith(f" {pointer.target}"):
+                    # The name has spaces, so the words before the pointer were part of it.
+                    resolved = [other for other in resolved if not evidence.path.startswith(f"{other.pointer.text} ")]
+                    text = evidence.path.removesuffix(pointer.target) + pointer.text
+                    evidence = evidence._replace(pointer=pointer._replace(text=text))
+                resolved.append(evidence)
+                folder = posixpath.dirname(evidence.path) or folder
             elif pointer.kind == "commit":
-                judged.append(self._commit(row, pointer))
+                resolved.append(self._commit(row, pointer))
             else:
-                judged.append(self._other(row, pointer))
-        return judged
+                resolved.append(self._other(row, pointer))
+        return resolved
 
     def commits_covered(self, row: Row, pointer: Pointer) -> list[str]:
         """The full ids of the commits that a pointer in this row names, oldest first.
@@ -113,13 +128,23 @@ class EvidenceResolver:
         return self._history.added.get(row.id)
 
     def commit_before(self, time: datetime | None) -> str | None:
-        at = bisect_right(self._timeline, time, key=lambda commit: commit.committed) if time else 0
-        return self._timeline[at - 1].sha if at else None
+        """The last commit on the main line at or before this time."""
+        if time is None:
+            return None
+        index = bisect_right(self._timeline, time, key=lambda commit: commit.committed)
+        return self._timeline[index - 1].sha if index else None
+
+    def cited_commits(self, row: Row) -> list[str | None]:
+        """The full id for each of the row's commit pointers, or None where this clone lacks the commit."""
+        if self.repo is None:
+            return []
+        return [self.repo.commit(pointer.target) for pointer in pointers_of(row) if pointer.kind == "commit"]
 
     @cached_property
     def _timeline(self) -> list[Commit]:
-        line = main_line(self.repo) if self.repo else []
-        return sorted(line, key=lambda commit: commit.committed)
+        if self.repo is None:
+            return []
+        return sorted(main_line(self.repo), key=lambda commit: commit.committed)
 
     @cached_property
     def _committed(self) -> dict[str, datetime]:
@@ -131,8 +156,8 @@ class EvidenceResolver:
         if pointer.kind == "text" and len(text) < 200 and ("/" in text or text.isupper()):
             path = self.paths.normalize(text)
             named = pointer._replace(kind="path", target=text)
-            if path != "." and not is_outside(path) and (found := self._found(named, path, self.commit_of(row))):
-                return found
+            if path != "." and not is_outside(path) and (evidence := self._find(named, path, self.commit_of(row))):
+                return evidence
         return Evidence(pointer, "unchecked", _NOT_CHECKED[pointer.kind])
 
     def _commit(self, row: Row, pointer: Pointer) -> Evidence:
@@ -158,7 +183,8 @@ class EvidenceResolver:
         return commits_between(self.repo, start, end)
 
     def _absent(self, row: Row, pointer: Pointer, detail: str, path: str = "") -> Evidence:
-        doubt = self._blind
+        """A target that was not found is "missing" only if nothing else can explain that."""
+        doubt = self._history_gap
         if is_outside(row.trail) and not row.trail.startswith(self._audit):
             doubt = doubt or "the trail is outside this repository and may cite another"
         elif not pointer.sure:
@@ -168,109 +194,153 @@ class EvidenceResolver:
         return Evidence(pointer, "missing", detail, path)
 
     def _path(self, row: Row, pointer: Pointer, folder: str) -> Evidence:
-        if found := self._locate(row, pointer, folder):
-            return found
+        if evidence := self._locate(row, pointer, folder):
+            return evidence
         path = self.paths.normalize(pointer.target)
         if is_outside(path):
             return Evidence(pointer, "local", "outside the repository", path)
         if len(names := expand_braces(pointer.target)) > 1:
-            parts = [self._path(row, pointer._replace(target=name.replace("{", "(")), folder) for name in names]
-            worst = min(parts, key=lambda part: _WORST_FIRST.index(part.status))
-            detail = f"{worst.path}: {worst.detail}"
-            return worst._replace(pointer=pointer, detail=detail, matches=tuple(part.path for part in parts))
+            return self._braces(row, pointer, names, folder)
         if "*" in path and (names := self.paths.matching(path)):
-            first = self._locate(row, pointer._replace(target=names[0], lead=""), "")
-            status, commit = (first.status, first.commit) if first else ("changed", None)
-            return Evidence(pointer, status, f"matches {len(names)} file(s)", path, commit, tuple(names))
+            return self._glob(row, pointer, path, names)
         if self.paths.is_ignored(path):
             return Evidence(pointer, "local", "ignored by git, and not on this machine", path)
         return self._absent(row, pointer, "no such path then or now", path)
 
-    def _locate(self, row: Row, pointer: Pointer, folder: str) -> Evidence | None:
-        added = self.commit_of(row)
-        tried, short = [], None
-        for path in self.paths.candidates(pointer, row.trail, folder):
-            if path not in tried and not is_outside(path):
-                tried.append(path)
-                found = self._found(pointer, path, added)
-                if found and found.status != "missing":
-                    return self._as_written(row, found) or found
-                short = short or found
-        if self.repo:
-            # A trail is often committed long after its rows, when the file has already gone or shrunk.
-            cited = [self.repo.commit(p.target) for p in pointers_of(row) if p.kind == "commit"]
-            parent = self.repo.first_parent(added) if added else None
-            for commit in filter(None, (*cited[:4], self.commit_before(row.time), parent)):
-                for path in tried:
-                    if (found := self._at(pointer, path, commit)) and found.status != "missing":
-                        return found
-        return short
+    def _braces(self, row: Row, pointer: Pointer, names: list[str], folder: str) -> Evidence:
+        """A path such as `src/{a,b}.py` has the status of its worst file."""
+        # A brace left over at the limit of expansions must not be expanded again.
+        parts = [self._path(row, pointer._replace(target=name.replace("{", "(")), folder) for name in names]
+        worst = min(parts, key=lambda part: _WORST_FIRST.index(part.status))
+        detail = f"{worst.path}: {worst.detail}"
+        return worst._replace(pointer=pointer, detail=detail, matches=tuple(part.path for part in parts))
 
-    def _as_written(self, row: Row, found: Evidence) -> Evidence | None:
-        """The file as it was committed around the row's time, if later commits changed it before the trail
-        was committed or read. A trail staged in the morning would otherwise show the morning's code."""
-        repo, time, added = self.repo, row.time, self.commit_of(row)
+    def _glob(self, row: Row, pointer: Pointer, path: str, names: list[str]) -> Evidence:
+        """A path such as `src/*.py` has the status of its first match."""
+        detail = f"matches {len(names)} file(s)"
+        first = self._locate(row, pointer._replace(target=names[0], lead=""), "")
+        if first is None:
+            return Evidence(pointer, "changed", detail, path, None, tuple(names))
+        return Evidence(pointer, first.status, detail, path, first.commit, tuple(names))
+
+    def _locate(self, row: Row, pointer: Pointer, folder: str) -> Evidence | None:
+        """The first file that the pointer may mean. One that lacks the cited lines is the last resort."""
+        added = self.commit_of(row)
+        tried: list[str] = []
+        too_short = None
+        for path in self.paths.candidates(pointer, row.trail, folder):
+            if path in tried or is_outside(path):
+                continue
+            tried.append(path)
+            evidence = self._find(pointer, path, added)
+            if evidence and evidence.status != "missing":
+                return self._at_row_time(row, evidence) or evidence
+            too_short = too_short or evidence
+        # A trail is often committed long after its rows, when the file has already gone or shrunk.
+        for commit in self._nearby_commits(row):
+            for path in tried:
+                evidence = self._at(pointer, path, commit)
+                if evidence and evidence.status != "missing":
+                    return evidence
+        return too_short
+
+    def _nearby_commits(self, row: Row) -> list[str]:
+        """The first commits that the row cites, the last one before its time, and the one before it was added."""
+        if self.repo is None:
+            return []
+        commits = [*self.cited_commits(row)[:4], self.commit_before(row.time)]
+        if added := self.commit_of(row):
+            commits.append(self.repo.first_parent(added))
+        return [commit for commit in commits if commit]
+
+    def _at_row_time(self, row: Row, evidence: Evidence) -> Evidence | None:
+        """The file as it was committed around the row's time, if that differs from the version that was found.
+
+        Without this, a night's trail that is committed in the morning would show the morning's code.
+        """
+        repo = self.repo
+        time = row.time
         if not (repo and time):
             return None
+        added = self.commit_of(row)
+        found_in = added or repo.head
         after = self.commit_before(time + NEAR)
         before = self.commit_before(time - NEAR)
-        if after in (None, before, added or repo.head) or not is_exact(row.ts):
-            return None
+        if after in (None, before, found_in) or not is_exact(row.ts):
+            return None  # no other commit is known to be near the row
         if added and self._committed.get(added, time) <= time + NEAR:
-            return None
-        then, judged = repo.at(after, found.path), repo.at(added or repo.head, found.path)
-        if then == judged or then == repo.at(before, found.path):
-            return None
-        earlier = self._at(found.pointer, found.path, after)
-        return earlier if earlier and earlier.status == "changed" else None
+            return None  # the row was committed promptly
+        then = repo.at(after, evidence.path)
+        if then == repo.at(found_in, evidence.path):
+            return None  # the file did not change afterwards
+        if then == repo.at(before, evidence.path):
+            return None  # the commits near the row did not touch it
+        earlier = self._at(evidence.pointer, evidence.path, after)
+        if earlier and earlier.status == "changed":
+            return earlier
+        return None
 
     def _at_or_on_disk(self, pointer: Pointer, path: str, commit: str | None) -> Evidence | None:
-        then = self._at(pointer, path, commit)
-        if then or not os.path.lexists(file := self.root.path / path):
-            return then
+        if committed := self._at(pointer, path, commit):
+            return committed
+        file = self.root.path / path
+        if not os.path.lexists(file):
+            return None
         if not os.path.realpath(file).startswith(os.path.join(self.root.path, "")) and path != ".":
             return Evidence(pointer, "local", "a link that leads outside the repository", path)
         if self.paths.is_ignored(path):
             return Evidence(pointer, "local", "on this machine only: git ignores it", path)
         detail = "on disk now, though not in the row's commit" if commit else "on disk"
-        return self._within(Evidence(pointer, "found", detail, path), None)
+        return self._check_lines(Evidence(pointer, "found", detail, path), None)
 
     def _at(self, pointer: Pointer, path: str, commit: str | None) -> Evidence | None:
-        then = self.repo.at(commit, path) if self.repo else None
-        if then is None or commit is None:
+        """The path in this commit, compared with now. None if the commit lacks it."""
+        if self.repo is None or commit is None:
+            return None
+        then = self.repo.at(commit, path)
+        if then is None:
             return None
         if change := self._since(path, then):
             evidence = Evidence(pointer, "changed", f"as of {commit[:7]}; {change} since", path, commit)
         else:
             evidence = Evidence(pointer, "found", f"as of {commit[:7]}; the same now", path, commit)
-        return self._within(evidence, then)
+        return self._check_lines(evidence, then)
 
     def _change_since(self, path: str, then: Object) -> str:
+        """What has happened to a file or folder since it was `then`. Empty if it is the same."""
         assert self.repo
-        file = self.root.path / path
-        if not os.path.lexists(file):
+        if not os.path.lexists(self.root.path / path):
             return "moved or deleted"
-        now, dirty = self.repo.at(self.repo.head, path), self.repo.dirty
+        at_head = self.repo.at(self.repo.head, path)
+        dirty = self.repo.dirty
         if then.kind != "blob":
-            return "edited" if now != then or any(name.startswith(f"{path}/") for name in dirty) else ""
-        if now and path not in dirty:
-            return "" if now == then else "edited"
-        return "" if blob_id(self._on_disk(path) or b"") == then.sha else "edited"
+            same = at_head == then and not any(name.startswith(f"{path}/") for name in dirty)
+        elif at_head and path not in dirty:
+            same = at_head == then
+        else:
+            same = blob_id(self._on_disk(path) or b"") == then.sha
+        return "" if same else "edited"
 
-    def _within(self, found: Evidence, then: Object | None) -> Evidence:
-        if found.pointer.anchor:
-            return found._replace(detail=f"{found.detail}; only the file was checked, not the name in it")
+    def _check_lines(self, evidence: Evidence, then: Object | None) -> Evidence:
+        """Make the evidence "missing" if it cites lines past the end of the file."""
+        if evidence.pointer.anchor:
+            return evidence._replace(detail=f"{evidence.detail}; only the file was checked, not the name in it")
         # Editors show an empty line after the last newline, so a range may end one past the file.
-        wanted = max((max(first, last - 1) for first, last in found.pointer.lines), default=0)
-        lines = self._line_count(found.path, then) if wanted else None
+        wanted = max((max(first, last - 1) for first, last in evidence.pointer.lines), default=0)
+        if not wanted:
+            return evidence
+        lines = self._line_count(evidence.path, then)
         if lines is None or wanted <= lines:
-            return found
-        return found._replace(status="missing", detail=f"it goes past the end of the file ({lines} lines)")
+            return evidence
+        return evidence._replace(status="missing", detail=f"it goes past the end of the file ({lines} lines)")
 
     def _count_lines(self, path: str, then: Object | None) -> int | None:
-        if then and (then.kind != "blob" or then.size > _LARGEST_READ):
-            return None
-        data = self.repo.read(then, _LARGEST_READ) if then and self.repo else self._on_disk(path)
+        """The lines in `then`, or else in the file on disk. None for a folder or a very large file."""
+        if then and self.repo:
+            if then.kind != "blob" or then.size > _LARGEST_READ:
+                return None
+            return len(self.repo.read(then, _LARGEST_READ).splitlines())
+        data = self._on_disk(path)
         return None if data is None else len(data.splitlines())
 
     def _on_disk(self, path: str) -> bytes | None:

@@ -20,18 +20,25 @@ _DISK = "disk"  # stands for a blob id in the work tree, which is treated as one
 
 
 class Removal(NamedTuple):
+    """A whole trail that was deleted, with the rows that it held."""
+
     trail: str
     rows: Sequence[Row]
-    commit: str | None
+    commit: str | None  # None in the work tree
 
 
 class _Step(NamedTuple):
+    """One change to one trail. A rename is one step, not a deletion and an addition."""
+
     change: Change
     source: str  # the file's name before the change
 
 
 class TrailHistory:
-    """With `scope`, only those commits and the work tree are held to account."""
+    """Compares every version of every trail with the one before it, up to the work tree.
+
+    With `scope`, edits and removals are reported only from those commits and from the work tree.
+    """
 
     def __init__(
         self, root: ProjectPaths, repo: Repo | None, trailset: TrailSet, scope: Collection[str] | None = None
@@ -41,131 +48,182 @@ class TrailHistory:
         self.removals: list[Removal] = []
         if repo is None or repo.head is None:
             return
-        self._root, self._trailset, self._scope, self._versions = root, trailset, scope, Versions(repo)
+        self._root = root
+        self._trailset = trailset
+        self._scope = scope
+        self._versions = Versions(repo)
         self._audit = root.name(root.audit)
         self._watched = {name for name in trailset.by_name if name and not PurePosixPath(name).is_absolute()}
         changes = file_changes(repo, ".tsv", self._watched)
-        self._watched |= {change.path for change in changes if self._is_trail_place(change.path)}
+        self._watched |= {change.path for change in changes if self._is_trail_path(change.path)}
         changes += self._work_tree(repo, {change.path for change in changes})
         steps = self._follow_renames(changes)
-        found = [self._inspect(step) for step in reversed(steps)]
-        self._gather(list(zip(steps, reversed(found), strict=True)))
+        # Newest first, because Versions reads far less in that order.
+        inspected = [(step, self._inspect(step)) for step in reversed(steps)]
+        self._collect(inspected[::-1])
 
-    def _is_trail_place(self, path: str) -> bool:
+    def _is_trail_path(self, path: str) -> bool:
+        """Whether trails are kept at this path, even if no file is there today."""
         folder = PurePosixPath(path).parent
         inside = [self._audit, *(f"{self._audit}/{name}" for name in ("reviews", "approved"))]
         return path in LOOSE_TRAILS or str(folder) in inside or str(folder.parent) == f"{self._audit}/archive"
 
     def _work_tree(self, repo: Repo, known: set[str]) -> Iterator[Change]:
-        fresh = {path for path in (*repo.dirty, *repo.untracked) if path.lower().endswith(".tsv")}
-        for path in sorted(self._watched | fresh | known):
-            blob, there = repo.at(repo.head, path), (self._root.path / path).is_file()
-            # A sparse checkout lacks files that nobody deleted.
-            if there or (blob and path in repo.dirty):
-                yield Change("", False, path, blob.sha if blob else None, _DISK if there else None)
+        """The uncommitted state of each file that may be a trail, as a change from HEAD."""
+        uncommitted = {path for path in (*repo.dirty, *repo.untracked) if path.lower().endswith(".tsv")}
+        for path in sorted(self._watched | uncommitted | known):
+            blob = repo.at(repo.head, path)
+            old = blob.sha if blob else None
+            if (self._root.path / path).is_file():
+                yield Change(commit="", merge=False, path=path, old=old, new=_DISK)
+            elif old and path in repo.dirty:  # a sparse checkout also lacks files, but git calls them clean
+                yield Change(commit="", merge=False, path=path, old=old, new=None)
 
     def _version(self, path: str, sha: str | None) -> Version | None:
+        if not sha:
+            return None
         if sha != _DISK:
-            return self._versions.get(path, sha) if sha else None
+            return self._versions.get(path, sha)
         with suppress(DeclogError):
             trail = self._trailset.by_name.get(path) or read_trail(self._root.path / path, path)
             return Version(trail, len(trail.rows))
         return None
 
     def _ids(self, path: str, sha: str | None) -> set[str]:
-        version = self._version(path, sha)
-        return {row.id for row in version.rows} if version else set()
+        return {row.id for row in _rows(self._version(path, sha))}
 
     def _follow_renames(self, changes: list[Change]) -> list[_Step]:
-        """Pair by shared rows. Git's own likeness loses a trail that is renamed and appended to at once."""
+        """The changes to trails, with both halves of each rename joined into one step."""
+        renamed = self._find_renames(changes)
+        additions = set(renamed.values())
+        steps = []
+        for change in changes:
+            if change.path not in self._watched or change in additions:
+                continue
+            if change in renamed:
+                steps.append(_Step(renamed[change]._replace(old=change.old), change.path))
+            else:
+                steps.append(_Step(change, change.path))
+        return steps
+
+    def _find_renames(self, changes: list[Change]) -> dict[Change, Change]:
+        """For each deletion that was a rename, the addition that goes with it. Both names become watched.
+
+        Files are paired by the rows they share. Git's own detection misses a trail that grows as it is renamed.
+        """
         commits = [list(group) for _, group in groupby(changes, key=lambda change: change.commit)]
         renamed: dict[Change, Change] = {}
-        for group in (*reversed(commits), *commits):  # once towards old names, once towards new ones
-            arrivals = [change for change in group if change.old is None]
-            watched = [change for change in arrivals if change.path in self._watched]
-            for gone in (change for change in group if change.new is None and change not in renamed):
-                choices = arrivals if gone.path in self._watched else watched
-                name = PurePosixPath(gone.path).name
-                for new in sorted(choices, key=lambda new: (new.new != gone.old, not new.path.endswith(name))):
-                    if self._continues(gone, new):
-                        renamed[gone] = new
-                        self._watched |= {gone.path, new.path}
-                        break
-        targets = set(renamed.values())
-        return [
-            _Step(renamed[change]._replace(old=change.old) if change in renamed else change, change.path)
-            for change in changes
-            if change.path in self._watched and change not in targets
-        ]
+        for group in (*reversed(commits), *commits):  # backwards to find old names, then forwards to find new ones
+            additions = [change for change in group if change.old is None]
+            watched_additions = [change for change in additions if change.path in self._watched]
+            for gone in group:
+                if gone.new is not None or gone in renamed:
+                    continue
+                candidates = additions if gone.path in self._watched else watched_additions
+                if addition := self._renamed_to(gone, candidates):
+                    renamed[gone] = addition
+                    self._watched |= {gone.path, addition.path}
+        return renamed
 
-    def _continues(self, gone: Change, new: Change) -> bool:
-        if gone.old == new.new:
+    def _renamed_to(self, gone: Change, additions: list[Change]) -> Change | None:
+        """The added file that continues a deleted one. Equal contents are tried first, then an equal name."""
+        name = PurePosixPath(gone.path).name
+        for addition in sorted(additions, key=lambda added: (added.new != gone.old, not added.path.endswith(name))):
+            if self._continues(gone, addition):
+                return addition
+        return None
+
+    def _continues(self, gone: Change, addition: Change) -> bool:
+        """Whether the added file holds at least half of the deleted file's rows."""
+        if gone.old == addition.new:
             return True
         ids = self._ids(gone.path, gone.old)
-        return bool(ids) and 2 * len(ids & self._ids(new.path, new.new)) >= len(ids)
+        if not ids:
+            return False
+        shared = ids & self._ids(addition.path, addition.new)
+        return 2 * len(shared) >= len(ids)
 
     def _inspect(self, step: _Step) -> list[Edit]:
+        """Record the rows that a step added, and return its edits."""
         change = step.change
-        new, old = self._version(change.path, change.new), self._version(step.source, change.old)
-        if new and old and new.trail is old.trail and new.size >= old.size:
-            self._credit(new.trail.rows[old.size : new.size], change)
+        new = self._version(change.path, change.new)
+        old = self._version(step.source, change.old)
+        if new and old and new.trail is old.trail and new.size >= old.size:  # rows were only appended
+            self._record_added(new.trail.rows[old.size : new.size], change)
             return []
-        before, after = (list(side.rows) if side else [] for side in (old, new))
+        before = list(_rows(old))
+        after = _rows(new)
         known = {row.id for row in before}
-        self._credit([row for row in after if row.id not in known], change)
+        self._record_added([row for row in after if row.id not in known], change)
         if old and old.torn and before and before[-1].line in old.trail.damage:
-            before.pop()  # committed while its writer was still at it
-        # A merge interleaves both sides' rows, so their order there is nobody's edit.
+            before.pop()  # the last row was committed half-written, so finishing it is no edit
+        # A merge interleaves the rows of both sides, so a change of order is no edit there.
         return compare(change.path, before, after, order=not change.merge)
 
-    def _credit(self, rows: Sequence[Row], change: Change) -> None:
+    def _record_added(self, rows: Sequence[Row], change: Change) -> None:
         if change.commit:
             self.added.update((row.id, change.commit) for row in rows)
 
-    def _gather(self, found: list[tuple[_Step, list[Edit]]]) -> None:
-        lost: set[str] = set()
+    def _collect(self, inspected: list[tuple[_Step, list[Edit]]]) -> None:
+        """Fill in `edits` and `removals` from the steps, which come oldest first."""
+        edited_ids: set[str] = set()
         removed: dict[str, Removal] = {}
-        for (change, source), edits in found:
+        for (change, source), edits in inspected:
             commit = change.commit or None
             if change.merge:
-                edits = [edit for edit in edits if edit.old.id not in lost]  # one side did it, and is named
-            lost |= {edit.old.id for edit in edits}
+                # An edit made on one side shows again in the merge. Report only the commit that made it.
+                edits = [edit for edit in edits if edit.old.id not in edited_ids]
+            edited_ids |= {edit.old.id for edit in edits}
             if source != change.path:
-                self.edits = [e._replace(trail=change.path) if e.trail == source else e for e in self.edits]
+                self._rename_in_edits(source, change.path)
             if commit and self._scope is not None and commit not in self._scope:
                 continue
             if change.new is None and edits:
-                removed[change.path] = Removal(change.path, [edit.old for edit in edits], commit)
-                self.removals.append(removed[change.path])
+                removal = Removal(change.path, [edit.old for edit in edits], commit)
+                removed[change.path] = removal
+                self.removals.append(removal)
                 continue
             if change.old is None and change.path in removed and not change.merge:
                 edits = self._recreated(removed.pop(change.path), change)
             self.edits += [edit._replace(commit=commit) for edit in edits]
-        self.edits = _fold_undoing(self.edits)
-        self.removals = [removal for removal in self.removals if not self._lives_on(removal)]
+        self.edits = _merge_undone_edits(self.edits)
+        self.removals = [removal for removal in self.removals if not self._was_moved(removal)]
+
+    def _rename_in_edits(self, old_name: str, new_name: str) -> None:
+        for index, edit in enumerate(self.edits):
+            if edit.trail == old_name:
+                self.edits[index] = edit._replace(trail=new_name)
 
     def _recreated(self, removal: Removal, change: Change) -> list[Edit]:
-        version = self._version(change.path, change.new)
-        edits = compare(change.path, removal.rows, version.rows if version else [])
+        """The edits of a trail that was deleted and then created again. They replace the removal.
+
+        Without a scope the removal stands, unless the work tree has simply restored the file.
+        """
+        edits = compare(change.path, removal.rows, _rows(self._version(change.path, change.new)))
         if self._scope is None and (edits or change.commit):
-            return []  # a new history under an old name
+            return []
         self.removals.remove(removal)
         return edits
 
-    def _lives_on(self, removal: Removal) -> bool:
-        """Copied elsewhere in one commit and deleted in another is a move."""
+    def _was_moved(self, removal: Removal) -> bool:
+        """Whether every removed row is in another trail, as after a copy in one commit and a deletion in the next."""
         return all(any(now.trail != removal.trail for now in self._trailset.find(row.id)) for row in removal.rows)
 
 
-def _fold_undoing(edits: list[Edit]) -> list[Edit]:
-    """An edit and the edit that takes it back are one event."""
+def _rows(version: Version | None) -> Sequence[Row]:
+    return version.rows if version else ()
+
+
+def _merge_undone_edits(edits: list[Edit]) -> list[Edit]:
+    """Drop each edit that takes back an earlier one, and mark the earlier one as undone."""
     kept: list[Edit] = []
-    made: dict[tuple[str, str], int] = {}
+    indexes: dict[tuple[str, str], int] = {}  # (old id, new id) -> where that edit is in `kept`
     for edit in edits:
         if edit.new and edit.kind != "moved":
-            if (at := made.pop((edit.new.id, edit.old.id), None)) is not None:
-                kept[at] = kept[at]._replace(undone=True)
+            opposite = indexes.pop((edit.new.id, edit.old.id), None)
+            if opposite is not None:
+                kept[opposite] = kept[opposite]._replace(undone=True)
                 continue
-            made[edit.old.id, edit.new.id] = len(kept)
+            indexes[edit.old.id, edit.new.id] = len(kept)
         kept.append(edit)
     return kept
