@@ -17,10 +17,16 @@ LEVELS: tuple[Level, ...] = ("error", "warning", "note")  # worst first
 _SECTIONS: dict[str, dict[str, type]] = {
     "rules": {},
     "check": {"trust_branch_marks": bool},
+    "gate": {"commands": list},
     "context": {"last": int},
     "semantic": {"enabled": bool, "embedding_model": str, "entailment_model": str},
 }
-_TYPE_NAMES = {str: "text in quotes", bool: "true or false", int: "a whole number, 0 or more"}
+_TYPE_NAMES = {
+    str: "text in quotes",
+    bool: "true or false",
+    int: "a whole number, 0 or more",
+    list: 'a list of commands in quotes, such as ["pytest -q"]',
+}
 
 
 class Config(NamedTuple):
@@ -29,6 +35,7 @@ class Config(NamedTuple):
     rules: dict[str, Level | Literal["off"]]
     source: str = ""  # the file that they came from, for messages
     trust_branch_marks: bool = False
+    commands: tuple[str, ...] = ()  # the gate
     last: int = 5
     enabled: bool = True
     embedding_model: str | None = None
@@ -69,7 +76,7 @@ def parse_config(data: bytes, source: str) -> Config:
                 _check_level(source, key, value)
             else:
                 _check_value(source, section, key, value)
-                values[key] = value
+                values[key] = tuple(value) if isinstance(value, list) else value
     return Config(sections.get("rules", {}), source, **values)
 
 
@@ -82,5 +89,7 @@ def _check_value(source: str, section: str, key: str, value: object) -> None:
     wanted = _SECTIONS[section].get(key)
     if wanted is None:
         raise InputError(f"{source}: [{section}] has no {key!r}. Use one of: {', '.join(_SECTIONS[section])}.")
-    if type(value) is not wanted or (isinstance(value, int) and value < 0):
+    negative = isinstance(value, int) and value < 0
+    not_commands = isinstance(value, list) and not all(isinstance(item, str) and item.strip() for item in value)
+    if type(value) is not wanted or negative or not_commands:
         raise InputError(f"{source}: {key} cannot be {value!r}. Use {_TYPE_NAMES[wanted]}.")

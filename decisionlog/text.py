@@ -17,6 +17,11 @@ def quote(text: str, longest: int = 70) -> str:
     return f'"{redacted_line(text, longest)}"'
 
 
+def code(text: str, longest: int = 100) -> str:
+    """A command, path or name between backticks: on one line, masked, and cut to length."""
+    return "`" + redacted_line(text, longest).replace("`", "'") + "`"
+
+
 def listing(texts: Sequence[str], most: int = 3) -> str:
     """The first few texts, and how many more there are."""
     shown = ", ".join(texts[:most])

@@ -88,6 +88,11 @@ def where(row: Row) -> str:
     return f"{row.trail}:{row.line}"
 
 
+def is_watched(row: Row) -> bool:
+    """Whether `declog exec` or `declog verify` ran a command and wrote the row."""
+    return "command" in row.fields and row.result.startswith("exit ")
+
+
 def output_of(row: Row) -> str:
     """The path that an `exec` row gives for its kept output; empty for any other row."""
     if "sha256" in row.fields and "command" in row.fields:

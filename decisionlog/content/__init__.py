@@ -1,0 +1,1 @@
+"""The content that a command ran on, and how it differs from other content."""

@@ -1,0 +1,1 @@
+"""What a command line runs, and what its output says of the tests."""
