@@ -1,4 +1,4 @@
-"""What to tell whoever is about to run into a conflict."""
+"""Messages for a new row that repeats a rejection, contradicts a decision or changes an action's owner."""
 
 from decisionlog.checks.rules.ledger import contradiction_remedy, rejected_on
 from decisionlog.ledger.conflicts import ResurfacedRejection
@@ -6,11 +6,11 @@ from decisionlog.ledger.model import ActionItem, Decision
 from decisionlog.text import quote
 
 
-def resurfaced_message(echo: ResurfacedRejection) -> str:
-    rejection = rejected_on(echo.rejection)
-    if not echo.blocks:
-        return f"Warning: this is {echo.score:.0%} similar to {rejection}. Make sure that it is a different idea."
-    reopen = f"`declog reopen {echo.rejection.row.id} --why REASON`"
+def resurfaced_message(resurfaced: ResurfacedRejection) -> str:
+    rejection = rejected_on(resurfaced.rejection)
+    if not resurfaced.blocks:
+        return f"Warning: this is {resurfaced.score:.0%} similar to {rejection}. Make sure that it is a different idea."
+    reopen = f"`declog reopen {resurfaced.rejection.row.id} --why REASON`"
     return f"Blocked: this repeats {rejection} and must not resurface. Only a person can lift that, with {reopen}."
 
 

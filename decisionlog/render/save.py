@@ -1,4 +1,4 @@
-"""Write a report to a file, but never over the record that it reports on."""
+"""Write a report to a file, but never over a trail or another file that declog keeps."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ from decisionlog.checks.context import CheckContext
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.trail.reader import read_trail
 
-# How each format of report opens. The reader is generous enough to find rows in some of them.
+# The first bytes of each format. An old report may be overwritten, even if the trail reader finds rows in it.
 _REPORT_STARTS = (b"## ", b"<!doctype html>", b'{\n"level"')
 
 
@@ -22,7 +22,8 @@ def save(context: CheckContext, path: Path, text: str) -> None:
 
 
 def _is_record(context: CheckContext, path: Path) -> bool:
-    root, real = context.root, Path(os.path.realpath(path))
+    root = context.root
+    real = Path(os.path.realpath(path))
     if ".tsv" in (path.suffix.lower(), real.suffix.lower()) or real == root.config:
         return True
     if any(map(real.is_relative_to, (root.output, root.marks_dir, root.transcripts, root.archive))):

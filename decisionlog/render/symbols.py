@@ -38,25 +38,44 @@ def sign(row: Row) -> tuple[str, str]:
 
 
 def final_outcome_line(row: "Recalled") -> str:
-    said = row.resolution or row.result
-    result = (said or "no result") if row.outcome == "unknown" else f"{row.outcome}: {said}"
-    facts = (
-        result,
-        row.rating and f"rated {row.rating}",
-        "superseded" if row.state == "superseded" else "",
-        row.ruling,
-    )
-    return " · ".join(filter(None, facts))
+    result = row.resolution or row.result
+    if row.outcome != "unknown":
+        result = f"{row.outcome}: {result}"
+    facts = [result or "no result"]
+    if row.rating:
+        facts.append(f"rated {row.rating}")
+    if row.state == "superseded":
+        facts.append("superseded")
+    if row.ruling:
+        facts.append(row.ruling)
+    return " · ".join(facts)
 
 
 def details(row: Row) -> Iterator[tuple[str, str]]:
-    """A row's unknown columns and its fields, as labels and text. Links that the fold followed are left
-    to the caller, which can name the rows."""
+    """A row's unknown columns and its fields, as labels and text.
+
+    A `supersedes` or `resolves` field whose row was found is left out, so that the caller can name that row.
+    """
     yield from ((name, value) for name, value in row.extra.items() if value)
     for name in row.fields:
         if name not in ("supersedes", "resolves") or not row.supersedes:
             yield name, field(row, name)
 
 
-def place(row: Row, seen_from: Row) -> str:
+def location(row: Row, seen_from: Row) -> str:
+    """Where `row` is. The trail is named only if `seen_from` is in another."""
     return f"line {row.line}" if row.trail == seen_from.trail else where(row)
+
+
+def line_ranges(lines: tuple[int, ...], most: int = 8) -> str:
+    """Such as "2-4, 9"."""
+    ranges: list[list[int]] = []
+    for line in sorted(set(lines)):
+        if ranges and ranges[-1][-1] == line - 1:
+            ranges[-1][1:] = [line]
+        else:
+            ranges.append([line])
+    texts = ["-".join(map(str, ends)) for ends in ranges[:most]]
+    if len(ranges) > most:
+        texts.append("…")
+    return ", ".join(texts)

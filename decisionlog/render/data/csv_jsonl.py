@@ -4,7 +4,6 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from decisionlog.render.data.objects import ROW_KEYS, row_data
 from decisionlog.trail.cells import clean, guard
@@ -16,15 +15,20 @@ def jsonl(rows: Iterable[Row]) -> Iterator[str]:
 
 
 def spreadsheet(rows: Iterable[Row]) -> Iterator[str]:
-    records = ([guard(clean(_flat(value))) for value in row_data(row).values()] for row in rows)
-    for at, cells in enumerate(chain([list(ROW_KEYS)], records)):
+    yield ",".join(ROW_KEYS)
+    for row in rows:
+        cells = [guard(clean(_flat(value))) for value in row_data(row).values()]
         line = io.StringIO()
         # All quoted: where the separator is a semicolon, "a;=1" would otherwise become a formula.
-        csv.writer(line, quoting=csv.QUOTE_ALL if at else csv.QUOTE_MINIMAL, lineterminator="").writerow(cells)
+        csv.writer(line, quoting=csv.QUOTE_ALL, lineterminator="").writerow(cells)
         yield line.getvalue()
 
 
 def _flat(value: object) -> str:
+    if not value:
+        return ""
     if isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False) if value else ""
-    return " ".join(value) if isinstance(value, tuple) else str(value or "")
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, tuple):
+        return " ".join(value)
+    return str(value)

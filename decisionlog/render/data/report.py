@@ -1,21 +1,17 @@
 """The report as JSON. Unlike `declog show --json` it is made to be shared, so secrets are masked."""
 
 from decisionlog.redaction import mask_data
-from decisionlog.render.data.objects import finding_data, row_data
+from decisionlog.render.data.objects import finding_data, row_data, run_data
 from decisionlog.render.report import Report, SignOff
 from decisionlog.trail.row import Row
 
 
 def report_data(report: Report) -> dict[str, object]:
     report.context.resolver.prefetch(report.rows)
-    runs = (
-        {"trail": run.last.trail, "rows": len(run.rows), "outcome": run.last.outcome, "ending": run.ending}
-        for _, run in report.runs
-    )
     return {
         "level": report.level,
         "headline": report.headline,
-        "runs": map(mask_data, runs),
+        "runs": (mask_data(run_data(run)) for _, run in report.runs),
         "findings": (mask_data(finding_data(finding)) for finding in report.check_result.all),
         "sign_offs": (mask_data(_sign_off(item)) for item in report.sign_offs),
         "rows": (mask_data(_row(report, row)) for row in report.rows),
@@ -30,8 +26,13 @@ def _sign_off(item: SignOff) -> dict[str, object]:
 def _row(report: Report, row: Row) -> dict[str, object]:
     mark = report.context.marks.on(row)
     pointers = [
-        {"kind": f.pointer.kind, "text": f.pointer.text, "status": f.status, "url": report.links.evidence(f) or None}
-        for f in report.context.resolver.evidence(row)
+        {
+            "kind": evidence.pointer.kind,
+            "text": evidence.pointer.text,
+            "status": evidence.status,
+            "url": report.links.evidence(evidence) or None,
+        }
+        for evidence in report.context.resolver.evidence(row)
     ]
     return row_data(row) | {
         "url": report.links.row(row) or None,

@@ -1,4 +1,4 @@
-"""The report as one page that needs no network. Jinja escapes every value, and `_shown` masks it."""
+"""The report as one page that needs no network. Jinja escapes every value, and `_masked` masks it."""
 
 import base64
 import hashlib
@@ -14,24 +14,26 @@ from markupsafe import Markup
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.history.row_edits import differences
 from decisionlog.redaction import find_secret, redacted_line
-from decisionlog.render import symbols as words
+from decisionlog.render import symbols
 from decisionlog.render.html.embeds import Embed, Embeds
 from decisionlog.render.html.timeline import timeline
 from decisionlog.render.markdown.escape import COMMANDS
 from decisionlog.render.report import Report, says_more
-from decisionlog.render.symbols import place
-from decisionlog.render.terminal.findings import line_ranges
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 
-# A browser slows to a crawl on many more. The other rows ride along as data, drawn a screenful at a time.
+# A browser slows to a crawl on many more. The other rows are included as JSON, which page.js draws on demand.
 MOST_CARDS = 1000
-_MOST_LISTED, _MOST_RUNS, _MOST_PHASES, _MOST_POINTERS = 300, 20, 100, 30
+_MOST_LISTED = 300  # findings, flags or sign-offs in one list
+_MOST_RUNS = 20
+_MOST_PHASES = 100
+_MOST_POINTERS = 30
 _LONGEST = 20_000
-_ASSETS = ("page.css", "page.js")
 
 
 class Card(NamedTuple):
+    """A row that the page draws in full, with excerpts of its evidence."""
+
     row: Row
     anchor: str
     cited: list[tuple[Evidence, Embed]]
@@ -40,7 +42,8 @@ class Card(NamedTuple):
 
 
 def html_report(report: Report) -> str:
-    style, script = (files(__package__).joinpath("templates", name).read_text("utf-8") for name in _ASSETS)
+    style = _asset("page.css")
+    script = _asset("page.js")
     cards = _cards(report)
     carded = [cards[row] for row in report.rows if row in cards]
     urgent = set(report.urgent_rows())
@@ -51,7 +54,7 @@ def html_report(report: Report) -> str:
         links=report.links,
         runs=[(name, run, timeline(report.check_result, run)) for name, run in report.runs[-_MOST_RUNS:]],
         trails=[(trail, list(group)) for trail, group in groupby(carded, key=lambda card: card.row.trail)],
-        rest=_as_data([_brief(row, row in urgent) for row in report.rows if row not in cards]),
+        rest=_as_data([_row_as_list(row, row in urgent) for row in report.rows if row not in cards]),
         carded=len(cards),
         urgent=urgent,
         phases=sorted(phase for phase, _ in Counter(row.phase for row in report.rows).most_common(_MOST_PHASES)),
@@ -63,12 +66,16 @@ def html_report(report: Report) -> str:
     )
 
 
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("templates", name).read_text("utf-8")
+
+
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("decisionlog.render.html"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_shown,
+        finalize=_masked,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -79,45 +86,51 @@ def _environment() -> Environment:
     }
     # Excerpts are masked whole and keep their indents, and a picture's data is not text.
     environment.filters["as_it_is"] = Markup.escape
-    environment.globals |= {"words": words, "count": plural, "where": where, "place": place}
-    environment.globals |= {"differences": differences, "line_ranges": line_ranges}
+    environment.globals |= {"symbols": symbols, "plural": plural, "where": where, "differences": differences}
     return environment
 
 
-def _shown(value: object) -> object:
+def _masked(value: object) -> object:
     """Every value that a template prints passes here, so none can be forgotten."""
     return redacted_line(value, _LONGEST) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _with_code(text: str) -> Markup:
     parts = COMMANDS.split(redacted_line(text, _LONGEST))
-    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in enumerate(parts)
+    )
 
 
 def _cards(report: Report) -> dict[Row, Card]:
     """Built in order of importance, so the rows that need attention get their excerpts first."""
-    rows, resolver, exhibits = report.by_importance()[:MOST_CARDS], report.context.resolver, Embeds(report.context)
+    rows = report.by_importance()[:MOST_CARDS]
+    resolver = report.context.resolver
+    embeds = Embeds(report.context)
     resolver.prefetch(rows)
     cards: dict[Row, Card] = {}
     seen: Counter[str] = Counter()
     for row in rows:
         seen[row.id] += 1
-        anchor = f"row-{row.id}" + (f"-{seen[row.id]}" if seen[row.id] > 1 else "")
-        found = resolver.evidence(row)
-        cited = [(item, exhibits.of(row, item)) for item in found[:_MOST_POINTERS]]
-        cards[row] = Card(row, anchor, cited, len(found) - len(cited), says_more(row, found))
+        anchor = f"row-{row.id}"
+        if seen[row.id] > 1:
+            anchor += f"-{seen[row.id]}"
+        evidence = resolver.evidence(row)
+        cited = [(item, embeds.of(row, item)) for item in evidence[:_MOST_POINTERS]]
+        cards[row] = Card(row, anchor, cited, len(evidence) - len(cited), says_more(row, evidence))
     return cards
 
 
-def _brief(row: Row, urgent: bool) -> list[object]:
-    """In the order that page.js unpacks."""
-    evidence = "; ".join(filter(None, [row.evidence, *(f"{name}: {text}" for name, text in words.details(row))]))
+def _row_as_list(row: Row, urgent: bool) -> list[object]:
+    """A row that has no card, as values in the order that page.js unpacks."""
+    evidence = "; ".join(filter(None, [row.evidence, *(f"{name}: {text}" for name, text in symbols.details(row))]))
     cells = (row.phase, row.decision, row.why, evidence, row.result, where(row))
-    facts = [row.id, words.sign(row)[0], row.outcome, row.state, int(urgent), f"{row.time:%H:%M}" if row.time else ""]
-    # Nearly every row is harmless, and one look at the whole of it is far quicker than one at each cell.
+    facts = [row.id, symbols.sign(row)[0], row.outcome, row.state, int(urgent), f"{row.time:%H:%M}" if row.time else ""]
+    # Nearly every row is harmless, and one look index the whole of it is far quicker than one index each cell.
     whole = " ".join(cells)
-    harmless = len(whole) <= _LONGEST and whole.isprintable() and not find_secret(whole)
-    return [*facts, *(cells if harmless else (redacted_line(cell, _LONGEST) for cell in cells))]
+    if len(whole) <= _LONGEST and whole.isprintable() and not find_secret(whole):
+        return [*facts, *cells]
+    return [*facts, *(redacted_line(cell, _LONGEST) for cell in cells)]
 
 
 def _as_data(rows: list[list[object]]) -> Markup:

@@ -1,6 +1,7 @@
 """Where each row of a run sits in its picture: a lane for each phase, and time from left to right."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -9,16 +10,20 @@ from decisionlog.text import plural
 from decisionlog.trail.row import Row
 from decisionlog.trailset.runs import Run
 
-_LANES, _SLOTS, _TICKS = 9, 60, 4
-_MOST_RINGS = 10
-_WEIGHT = {"fail": 4, "open": 3, "unverified": 3, "reverted": 2, "pass": 1}
+_MOST_LANES = 9
+_SLOTS = 60  # across the picture; rows in one slot of one lane share a dot
+_TICKS = 4
+_MOST_RINGS = 10  # a finding on more rows than this draws a ring around its first row only
+_SEVERITY = {"fail": 4, "open": 3, "unverified": 3, "reverted": 2, "pass": 1}
 
 
 class Dot(NamedTuple):
-    row: Row  # the gravest of those that fall here
+    """The rows index one point of a lane."""
+
+    row: Row  # the most severe of them
     x: float  # per cent
     lane: int
-    rows: int
+    rows: int  # how many
     urgent: bool
 
 
@@ -31,8 +36,10 @@ class HtmlGap(NamedTuple):
 
 
 class HtmlTimeline(NamedTuple):
+    """All that the template needs to draw one run."""
+
     lanes: list[str]
-    dots: list[Dot]  # the gravest last, so that it is drawn on top
+    dots: list[Dot]  # the most severe last, so that it is drawn on top
     links: list[tuple[Dot, Dot]]
     gaps: list[HtmlGap]
     ticks: list[tuple[float, str]]
@@ -40,47 +47,80 @@ class HtmlTimeline(NamedTuple):
 
 
 def timeline(check_result: CheckResult, run: Run) -> HtmlTimeline:
-    rows = run.rows
-    times = _by_time(run)
-    places = times or [100 * at / (len(rows) - 1) if len(rows) > 1 else 50 for at in range(len(rows))]
-    phases = Counter(row.phase for row in rows)
-    named = {phase for phase, _ in phases.most_common(_LANES if len(phases) <= _LANES else _LANES - 1)}
-    lanes = {phase: at for at, phase in enumerate(phase for phase in phases if phase in named)}
-    slots: dict[tuple[int, int], list[tuple[Row, float]]] = {}
-    for row, x in zip(rows, places, strict=True):
-        slots.setdefault((lanes.get(row.phase, len(lanes)), round(x * _SLOTS / 100)), []).append((row, x))
-
-    def weight(row: Row) -> tuple[bool, int]:
-        # One cause is one alarm: a finding on many rows rings only its first.
-        found = (finding for finding in check_result.on(row) if finding.needs_attention)
-        urgent = any(len(finding.rows) <= _MOST_RINGS or finding.rows[0] == row.id for finding in found)
-        return urgent, _WEIGHT.get(row.outcome, 0) if row.state == "standing" else -1
-
-    dots: dict[Row, Dot] = {}
-    for (lane, _), held in slots.items():
-        row, x = max(held, key=lambda pair: weight(pair[0]))
-        dots[row] = Dot(row, round(x, 2), lane, len(held), weight(row)[0])
+    positions = _positions_by_time(run)
+    by_time = bool(positions)
+    if by_time:
+        gaps = _gaps(check_result, run)
+        ticks = _time_ticks(run)
+    else:
+        positions = [_position_by_order(run, index) for index in range(len(run.rows))]
+        gaps = []
+        ticks = _line_ticks(run)
+    lanes = _lanes(run)
+    labels = [phase or "no phase" for phase in lanes]
+    if any(row.phase not in lanes for row in run.rows):
+        labels.append("other")
+    dots = _dots(check_result, zip(run.rows, positions, strict=True), lanes)
     trailset = check_result.context.trailset
-    return HtmlTimeline(
-        [phase or "no phase" for phase in lanes] + (["other"] if len(lanes) < len(phases) else []),
-        sorted(dots.values(), key=lambda dot: weight(dot.row)),
-        [(dots[old], dot) for dot in dots.values() for old in trailset.earlier(dot.row)[:3] if old in dots],
-        _gaps(check_result, run) if times else [],
-        _time_ticks(run) if times else _line_ticks(run),
-        bool(times),
-    )
+    links = [(dots[old], dot) for dot in dots.values() for old in trailset.earlier(dot.row)[:3] if old in dots]
+    drawing_order = sorted(dots.values(), key=lambda dot: (dot.urgent, _severity(dot.row)))
+    return HtmlTimeline(labels, drawing_order, links, gaps, ticks, by_time)
 
 
-def _by_time(run: Run) -> list[float]:
-    """Each row's place, or nothing where times are absent or so bunched that order shows more."""
+def _lanes(run: Run) -> dict[str, int]:
+    """The lane of each phase. If there are too many, the rarest are left out, and share one more lane."""
+    phases = Counter(row.phase for row in run.rows)
+    room = _MOST_LANES if len(phases) <= _MOST_LANES else _MOST_LANES - 1
+    common = dict(phases.most_common(room))
+    named = [phase for phase in phases if phase in common]
+    return {phase: index for index, phase in enumerate(named)}
+
+
+def _dots(check_result: CheckResult, placed: Iterable[tuple[Row, float]], lanes: dict[str, int]) -> dict[Row, Dot]:
+    slots: dict[tuple[int, int], list[tuple[Row, float]]] = {}
+    for row, x in placed:
+        lane = lanes.get(row.phase, len(lanes))
+        slots.setdefault((lane, _slot(x)), []).append((row, x))
+    dots = {}
+    for (lane, _), members in slots.items():
+        row, x = max(members, key=lambda member: (_is_urgent(check_result, member[0]), _severity(member[0])))
+        dots[row] = Dot(row, round(x, 2), lane, len(members), _is_urgent(check_result, row))
+    return dots
+
+
+def _slot(x: float) -> int:
+    return round(x * _SLOTS / 100)
+
+
+def _is_urgent(check_result: CheckResult, row: Row) -> bool:
+    findings = (finding for finding in check_result.on(row) if finding.needs_attention)
+    return any(len(finding.rows) <= _MOST_RINGS or finding.rows[0] == row.id for finding in findings)
+
+
+def _severity(row: Row) -> int:
+    return _SEVERITY.get(row.outcome, 0) if row.state == "standing" else -1
+
+
+def _position_by_order(run: Run, index: int) -> float:
+    last = len(run.rows) - 1
+    return 100 * index / last if last else 50
+
+
+def _positions_by_time(run: Run) -> list[float]:
+    """Empty where times are absent, or so close together that spacing the rows evenly shows more."""
     if not (run.start and run.end and run.end > run.start):
         return []
-    length, places = run.end - run.start, [0.0]
+    length = run.end - run.start
+    positions = []
+    x = 0.0
     for row in run.rows:
-        time = row.time
-        places.append(100 * ((time - run.start) / length) if time else places[-1])
-    apart = {(row.phase, round(x * _SLOTS / 100)) for row, x in zip(run.rows, places[1:], strict=True)}
-    return places[1:] if len(apart) >= 0.7 * min(len(run.rows), _SLOTS) else []
+        if time := row.time:
+            x = 100 * ((time - run.start) / length)
+        positions.append(x)
+    distinct = {(row.phase, _slot(x)) for row, x in zip(run.rows, positions, strict=True)}
+    if len(distinct) < 0.7 * min(len(run.rows), _SLOTS):
+        return []
+    return positions
 
 
 def _gaps(check_result: CheckResult, run: Run) -> list[HtmlGap]:
@@ -88,8 +128,9 @@ def _gaps(check_result: CheckResult, run: Run) -> list[HtmlGap]:
     gaps = []
     for finding in check_result.open:
         if finding.rule == "unlogged-commits" and finding.trail == run.last.trail and finding.commits:
-            places = [100 * ((commit.authored - run.start) / (run.end - run.start)) for commit in finding.commits]
-            left, right = max(min(places), 0), min(max(places), 100)
+            positions = [100 * ((commit.authored - run.start) / (run.end - run.start)) for commit in finding.commits]
+            left = max(min(positions), 0)
+            right = min(max(positions), 100)
             if left <= right:
                 label = f"{plural(len(finding.commits), 'commit')} with no row"
                 gaps.append(HtmlGap(round(left, 2), round(max(right - left, 1), 2), label))
@@ -99,12 +140,18 @@ def _gaps(check_result: CheckResult, run: Run) -> list[HtmlGap]:
 def _time_ticks(run: Run) -> list[tuple[float, str]]:
     assert run.start and run.end
     length = run.end - run.start
-    shape = "%b %d" if length > timedelta(days=4) else "%a %H:%M" if length > timedelta(days=1) else "%H:%M"
-    shape += ":%S" if length < timedelta(minutes=5) else ""
-    return [(100 * at / _TICKS, f"{run.start + length * at / _TICKS:{shape}}") for at in range(_TICKS + 1)]
+    if length > timedelta(days=4):
+        shape = "%b %d"
+    elif length > timedelta(days=1):
+        shape = "%a %H:%M"
+    elif length >= timedelta(minutes=5):
+        shape = "%H:%M"
+    else:
+        shape = "%H:%M:%S"
+    return [(100 * index / _TICKS, f"{run.start + length * index / _TICKS:{shape}}") for index in range(_TICKS + 1)]
 
 
 def _line_ticks(run: Run) -> list[tuple[float, str]]:
     last = len(run.rows) - 1
-    picked = sorted({round(last * at / _TICKS) for at in range(_TICKS + 1)})
-    return [(round(100 * at / last, 2) if last else 50, f"line {run.rows[at].line}") for at in picked]
+    picked = sorted({round(last * index / _TICKS) for index in range(_TICKS + 1)})
+    return [(round(_position_by_order(run, index), 2), f"line {run.rows[index].line}") for index in picked]

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from decisionlog.redaction import redacted_line
 
 # GitHub makes mentions, references, links, emoji and formulas of these even when they are backslashed.
-_LIVE = re.compile(r"(?i)@|#\d|://|www\.|(?<![a-z])gh-\d|:[\w+-]{1,40}:|\$|(?<![a-z\d])[0-9a-f]{7,40}(?![a-z\d])")
+_AUTOLINKED = re.compile(r"(?i)@|#\d|://|www\.|(?<![a-z])gh-\d|:[\w+-]{1,40}:|\$|(?<![a-z\d])[0-9a-f]{7,40}(?![a-z\d])")
 # Even between backticks, a pipe splits a table's cell, "]:" can turn a link into a definition, and the
 # Actions runner obeys "##[".
 _BETWEEN_SPANS = re.compile(r"(\||\](?=:)|(?<=##)\[)")
@@ -25,7 +25,7 @@ def code(text: str, longest: int = 300) -> str:
 def with_code(text: str, longest: int = 4000) -> str:
     """Our own sentence, whose backticks mark commands. It may quote users' text, stray backticks and all."""
     parts = COMMANDS.split(redacted_line(text, longest))
-    return "".join(_span(part) if at % 2 else _words_in_place(part) for at, part in enumerate(parts))
+    return "".join(_span(part) if index % 2 else _words_in_place(part) for index, part in enumerate(parts))
 
 
 def code_in_html(text: str, longest: int = 300) -> str:
@@ -44,20 +44,21 @@ def _words(text: str) -> str:
 
 
 def _words_in_place(text: str) -> str:
+    """As `_words`, but the spaces at either end are kept."""
     # An opening bracket stays outside any span, which would otherwise fuse with the command after it.
     return re.sub(r"(?:[^\s(]|\((?!$))+", lambda word: _word(word[0]), text)
 
 
 def _word(word: str) -> str:
-    if _LIVE.search(word):
+    if _AUTOLINKED.search(word):
         bare = word.rstrip(".,;") or word  # a sentence's punctuation is no part of what gets copied
         return _span(bare) + word[len(bare) :]
-    # Marks that mean nothing where they stand are left bare, so the source stays readable to an agent.
+    # Punctuation is escaped only where Markdown would read it, so the source stays readable to an agent.
     return re.sub(r"[!#&*+<=>\[\\\]`{|}~]|(?<![^\W_])_|_(?![^\W_])|^[-:]|(?<=\d)[.)]$", r"\\\g<0>", word)
 
 
 def _span(text: str) -> str:
-    return "".join("\\" + part if at % 2 else _fenced(part) for at, part in enumerate(_BETWEEN_SPANS.split(text)))
+    return "".join("\\" + part if index % 2 else _fenced(part) for index, part in enumerate(_BETWEEN_SPANS.split(text)))
 
 
 def _fenced(text: str) -> str:

@@ -1,5 +1,7 @@
 """What reviewers flagged, as Markdown for the next run."""
 
+from collections.abc import Iterator
+
 from decisionlog.redaction import mask_data
 from decisionlog.render.data.objects import row_data
 from decisionlog.render.markdown.escape import code, escape_text
@@ -15,34 +17,34 @@ def flags(trailset: TrailSet, marks: Marks) -> list[tuple[Mark, Row | None]]:
 
 
 def flags_data(trailset: TrailSet, marks: Marks) -> object:
-    return mask_data(
-        [
-            {"id": m.target, "trail": m.trail, "by": m.by, "note": m.note, "row": row_data(row) if row else None}
-            for m, row in flags(trailset, marks)
-        ]
-    )
+    """The same flags for `--json`, with secrets masked."""
+    return mask_data([_flag_data(mark, row) for mark, row in flags(trailset, marks)])
+
+
+def _flag_data(mark: Mark, row: Row | None) -> dict[str, object]:
+    return {"id": mark.target, "trail": mark.trail, "by": mark.by, "note": mark.note, "row": row and row_data(row)}
 
 
 def feedback_markdown(trailset: TrailSet, marks: Marks) -> str:
     """Empty when nothing is flagged."""
-    lines = []
-    for mark, row in flags(trailset, marks):
-        place = code(where(row)) if row else f"since edited or deleted in {code(mark.trail)}"
-        lines.append(f"- **{escape_text(mark.row.decision)}** ({code(mark.target)}, {place})")
-        lines.append(
-            f"  - Flagged by {escape_text(mark.by) or 'a reviewer'}: {escape_text(mark.note, 20_000) or 'no note'}"
-        )
-        if not row and (was := field(mark.row, "was")):
-            lines.append(f"  - Result when flagged: {escape_text(was)}")
-        if row:
-            cells = (
-                ("Why", escape_text(row.why)),
-                ("Evidence", code(row.evidence)),
-                ("Result", escape_text(row.result)),
-            )
-            lines += [f"  - {label}: {text}" for label, text in cells if text]
-            lines += [f"  - Since {row.state} by {code(id)}" for id in row.superseded_by]
+    lines = [line for mark, row in flags(trailset, marks) for line in _flag_lines(mark, row)]
     if not lines:
         return ""
     advice = "Answer each with a new row (`declog resolve ID RESULT`, or `--supersedes ID`). Never edit a row."
     return "\n".join(["## Reviewer feedback", "", advice, "", *lines, ""])
+
+
+def _flag_lines(mark: Mark, row: Row | None) -> Iterator[str]:
+    """`row` is None if the flagged row has since been edited or deleted."""
+    location = code(where(row)) if row else f"since edited or deleted in {code(mark.trail)}"
+    yield f"- **{escape_text(mark.row.decision)}** ({code(mark.target)}, {location})"
+    reviewer = escape_text(mark.by) or "a reviewer"
+    note = escape_text(mark.note, 20_000) or "no note"
+    yield f"  - Flagged by {reviewer}: {note}"
+    if row is None:
+        if old_result := field(mark.row, "was"):
+            yield f"  - Result when flagged: {escape_text(old_result)}"
+        return
+    cells = {"Why": escape_text(row.why), "Evidence": code(row.evidence), "Result": escape_text(row.result)}
+    yield from (f"  - {label}: {text}" for label, text in cells.items() if text)
+    yield from (f"  - Since {row.state} by {code(id)}" for id in row.superseded_by)

@@ -1,30 +1,41 @@
 """The report in Markdown: the verdict first, then the rows, within a size that GitHub accepts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
-from decisionlog.render.markdown import lines
-from decisionlog.render.markdown.escape import code, code_in_html, link
-from decisionlog.render.report import Report
+from decisionlog.checks.finding import Finding
+from decisionlog.evidence.resolver import Evidence
+from decisionlog.render.markdown.escape import code, code_in_html, escape_text, link, with_code
+from decisionlog.render.report import Report, ReportLevel, SignOff, says_more
+from decisionlog.render.symbols import OUTCOME_STYLES, details, line_ranges, location, sign
 from decisionlog.text import plural
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, where
+from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.runs import Run
 
 COMMENT_BYTES = 60_000
 SMALLEST = 5_000
 TITLE = "Decision trail"
-_SIGNS = {"error": "❌", "warning": "⚠️", "clear": "✅"}
-# Headings and the sentence on what was left out, and what one trail's table adds to its name.
-_FRAME_BYTES, _TABLE_BYTES = 1_000, 220
-_BATCH = 200
+_SIGNS: dict[ReportLevel, str] = {"error": "❌", "warning": "⚠️", "clear": "✅"}
+_FRAME_BYTES = 1_000  # set aside for headings and the sentence on what was left out
+_TABLE_BYTES = 220  # what a trail's table takes besides its name and its rows
+_BATCH = 200  # rows whose evidence is looked up together
+_LONGEST_CELL = 600
+_MOST_POINTERS = 8
+_MOST_DETAILS = 6
+_MOST_LINKS = 3  # to evidence, and to commits, in one finding
+_SHOWN_ELSEWHERE = ("command", "sha256", "transcript")
+_STATUS_NOTES = {"missing": " **missing**", "changed": " changed since", "local": " local only"}
 
 
 class _Room:
-    """The bytes that are left."""
+    """Counts the bytes that a report may still use."""
 
     def __init__(self, size: float) -> None:
         self.left = size
 
-    def fits(self, text: str, keep: float = 0) -> bool:
+    def reserve(self, text: str, keep: float = 0) -> bool:
+        """Use up room for one line, unless that would leave less than `keep`."""
         size = len(text.encode()) + 1
         if size > self.left - keep:
             return False
@@ -33,9 +44,10 @@ class _Room:
 
     def take(self, texts: Iterable[str], share: float = 1) -> list[str]:
         """The leading texts that fit in this share of what is left. Later ones are never built."""
-        keep, taken = self.left * (1 - share) if share < 1 else 0, []
+        keep = self.left * (1 - share)
+        taken = []
         for text in texts:
-            if not self.fits(text, keep):
+            if not self.reserve(text, keep):
                 break
             taken.append(text)
         return taken
@@ -46,14 +58,15 @@ def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url:
     head = [f"## {_SIGNS[report.level]} {TITLE}: {report.headline[0].lower()}{report.headline[1:]}", ""]
     foot = _footer(report, page_url)
     room = _Room((limit or 2**60) - _FRAME_BYTES - len("".join(head + foot).encode()))
-    runs = room.take((lines.run(report, *run) for run in reversed(report.runs)), 0.15)[::-1]
-    sign_offs = room.take((lines.sign_off(report, item) for item in report.sign_offs), 0.2)
-    flags = room.take((lines.flag(report, *flag) for flag in report.flags), 0.2)
-    findings = room.take((lines.finding(report, finding) for finding in report.attention), 0.7)
+    # The most important parts go first, each limited to a share, so that none can take all the room.
+    runs = room.take((_run_line(report, *run) for run in reversed(report.runs)), 0.15)[::-1]
+    sign_offs = room.take((_sign_off_line(report, item) for item in report.sign_offs), 0.2)
+    flags = room.take((_flag_line(report, *flag) for flag in report.flags), 0.2)
+    findings = room.take((_finding_line(report, finding) for finding in report.attention), 0.7)
     rows: dict[Row, str] = {}
     _add_rows(report, room, report.urgent_rows(), rows)
-    findings += room.take(lines.finding(report, finding) for finding in report.attention[len(findings) :])
-    notes = room.take((lines.finding(report, finding) for finding in report.notes), 0.3)
+    findings += room.take(_finding_line(report, finding) for finding in report.attention[len(findings) :])
+    notes = room.take((_finding_line(report, finding) for finding in report.notes), 0.3)
     _add_rows(report, room, report.by_importance(), rows)
 
     missing = {
@@ -64,25 +77,29 @@ def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url:
         ("note", ""): len(report.notes) - len(notes),
         ("row", ""): len(report.rows) - len(rows),
     }
-    text = head + ([*runs, ""] if runs else [])
+    text = head.copy()
+    if runs:
+        text += [*runs, ""]
     text += _section("Needs attention", findings + flags)
     text += _section("Marks and approvals that this branch adds", sign_offs)
     if left_out := ", ".join(plural(number, *nouns) for nouns, number in missing.items() if number):
         text += [f"**Left out to fit:** {left_out}. `declog review` and `declog report --max-bytes 0` show all.", ""]
     text += _tables(report, rows)
-    text += _folded(f"Notes and cleared findings ({len(notes):,})", notes) if notes else []
+    if notes:
+        text += _collapsible(f"Notes and cleared findings ({len(notes):,})", notes)
     return "\n".join(text + foot).rstrip() + "\n"
 
 
 def _add_rows(report: Report, room: _Room, wanted: list[Row], rows: dict[Row, str]) -> None:
+    """Add the line of each wanted row to `rows`, in order, until one does not fit."""
     trails = {row.trail for row in rows}
     waiting = (row for row in wanted if row not in rows)
     while batch := list(islice(waiting, _BATCH)):
         report.context.resolver.prefetch(batch)
         for row in batch:
-            line = lines.row(report, row)
+            line = _row_line(report, row)
             table = "" if row.trail in trails else code_in_html(row.trail) + " " * _TABLE_BYTES
-            if not room.fits(line + table):
+            if not room.reserve(line + table):
                 return
             rows[row] = line
             trails.add(row.trail)
@@ -95,7 +112,7 @@ def _tables(report: Report, rows: dict[Row, str]) -> list[str]:
         if shown := [rows[row] for row in every if row in rows]:
             part = f"{len(shown):,} of " if len(shown) < len(every) else ""
             title = f"{code_in_html(trail)}: {part}{plural(len(every), 'row')}"
-            text += _folded(title, ["| Row | Decision | Evidence | Result |", "|---|---|---|---|", *shown])
+            text += _collapsible(title, ["| Row | Decision | Evidence | Result |", "|---|---|---|---|", *shown])
     return text
 
 
@@ -103,12 +120,13 @@ def _section(title: str, items: list[str]) -> list[str]:
     return [f"### {title}", "", *items, ""] if items else []
 
 
-def _folded(title: str, body: list[str]) -> list[str]:
+def _collapsible(title: str, body: list[str]) -> list[str]:
     return [f"<details><summary>{title}</summary>", "", *body, "", "</details>", ""]
 
 
 def _footer(report: Report, page_url: str) -> list[str]:
-    repo, parts = report.context.repo, []
+    repo = report.context.repo
+    parts = []
     if page_url:
         parts.append(link("Full report, with excerpts", page_url))
     if repo and repo.head:
@@ -117,3 +135,129 @@ def _footer(report: Report, page_url: str) -> list[str]:
     if report.rows:
         parts.append("Evidence is checked to exist, not to be true")
     return [f"<sub>{' · '.join(parts)}</sub>"] if parts else []
+
+
+def _run_line(report: Report, name: str, run: Run) -> str:
+    last = run.last
+    symbol, _ = OUTCOME_STYLES[last.outcome]
+    ending = f"{link(f'Line {last.line}', report.links.row(last))}: {escape_text(last.decision, 200)}"
+    if last.result:
+        ending += f" → {escape_text(last.result, 200)}"
+    return f"- {symbol} {code(name)} · {run.summary}<br>{ending}"
+
+
+def _finding_line(report: Report, finding: Finding) -> str:
+    first_line = finding.lines[0] if finding.lines else 0
+    label = finding.trail
+    if first_line:
+        label += f":{line_ranges(finding.lines)}"
+    source = link(code(label), report.links.line(finding.trail, first_line))
+    head = f"- **{finding.level.capitalize()}** {code(finding.rule)} at {source}"
+    reason = with_code(finding.reason, 1500)
+    if finding.cleared:
+        return f"{head}, {escape_text(finding.cleared, 200)}<br>{reason}"
+    if links := _evidence_links(report, finding) + _commit_links(report, finding):
+        reason += f" See {', '.join(links)}."
+    return f"{head}<br>{reason}<br><sub>{with_code(finding.remedy, 600)}</sub>"
+
+
+def _evidence_links(report: Report, finding: Finding) -> list[str]:
+    """Links to the evidence of the finding's first row."""
+    row = next(report.rows_of(finding), None)
+    # A finding about commits is only placed beside a row. That row's evidence has nothing to do with it.
+    if row is None or finding.commits:
+        return []
+    linked = [evidence for evidence in report.context.resolver.evidence(row) if report.links.evidence(evidence)]
+    return [_pointer(report, evidence) for evidence in linked[:_MOST_LINKS]]
+
+
+def _commit_links(report: Report, finding: Finding) -> list[str]:
+    shas = {edit.commit for edit in finding.edits if edit.commit}
+    shas.update(commit.sha for commit in finding.commits[:_MOST_LINKS])
+    urls = {sha: report.links.commit(sha) for sha in sorted(shas)[:_MOST_LINKS]}
+    return [link(code(sha[:7]), url) for sha, url in urls.items() if url]
+
+
+def _flag_line(report: Report, mark: Mark, row: Row) -> str:
+    source = link(code(where(row)), report.links.row(row))
+    line = f"- **Flagged** by {_reviewer(mark)} at {source}<br>{escape_text(row.decision, 200)}"
+    if mark.note:
+        line += f" → {escape_text(mark.note, _LONGEST_CELL)}"
+    return line
+
+
+def _reviewer(mark: Mark) -> str:
+    return escape_text(mark.by, 80) or "a reviewer"
+
+
+def _sign_off_line(report: Report, sign_off: SignOff) -> str:
+    source = "not committed"
+    if commit := sign_off.commit:
+        sha = link(code(commit.sha[:7]), report.links.commit(commit.sha))
+        source = f"committed by {escape_text(commit.author, 80)} {code(commit.email, 80)} in {sha}"
+    signature = f"signed {escape_text(sign_off.by, 80)}" if sign_off.by else "unsigned"
+    act = link(f"**{sign_off.act.capitalize()}**", report.links.row(sign_off.row))
+    return f"- {act}: {escape_text(sign_off.row.decision, 200)} · {signature}, {source}"
+
+
+def _row_line(report: Report, row: Row) -> str:
+    cells = (_number_cell(report, row), _decision_cell(row), _evidence_cell(report, row), _result_cell(report, row))
+    texts = ("<br>".join(filter(None, lines)) for lines in cells)
+    return f"| {' | '.join(texts)} |"
+
+
+def _number_cell(report: Report, row: Row) -> Iterator[str]:
+    symbol, _ = sign(row)
+    yield f"{symbol}&nbsp;{link(str(row.line), report.links.row(row))}"
+    if row.time:
+        yield f"<sub>{row.time:%H:%M}</sub>"
+
+
+def _decision_cell(row: Row) -> Iterator[str]:
+    decision = escape_text(row.decision, _LONGEST_CELL)
+    if row.state == "superseded":
+        decision = f"<del>{decision}</del>"
+    if row.phase:
+        decision = f"<b>{escape_text(row.phase, 60)}</b> · {decision}"
+    yield decision
+    facts = [(name, text) for name, text in details(row) if name not in _SHOWN_ELSEWHERE]
+    small = [escape_text(row.why, _LONGEST_CELL)]
+    small += [f"{escape_text(name, 40)}: {escape_text(text, 150)}" for name, text in facts[:_MOST_DETAILS]]
+    if len(facts) > _MOST_DETAILS:
+        small.append("…")
+    small.append(code(row.id))
+    yield f"<sub>{' · '.join(filter(None, small))}</sub>"
+
+
+def _evidence_cell(report: Report, row: Row) -> Iterator[str]:
+    cited = report.context.resolver.evidence(row)
+    for evidence in cited[:_MOST_POINTERS]:
+        yield _pointer(report, evidence)
+    if len(cited) > _MOST_POINTERS:
+        yield f"and {len(cited) - _MOST_POINTERS} more"
+    if says_more(row, cited):
+        yield f"<sub>{escape_text(row.evidence, _LONGEST_CELL)}</sub>"
+
+
+def _result_cell(report: Report, row: Row) -> Iterator[str]:
+    yield escape_text(row.result, _LONGEST_CELL)
+    for relation, other in report.related_rows(row):
+        yield f"↳ {relation} {link(escape_text(location(other, row), 120), report.links.row(other))}"
+    if rules := dict.fromkeys(finding.rule for finding in report.check_result.on(row) if finding.needs_attention):
+        yield "⚠️ " + ", ".join(map(code, rules))
+    if mark := report.context.marks.on(row):
+        act = "Marked ok" if mark.kind == "ok" else "Flagged"
+        line = f"**{act}** by {_reviewer(mark)}"
+        if mark.note:
+            line += f": {escape_text(mark.note, 200)}"
+        yield line
+
+
+def _pointer(report: Report, evidence: Evidence) -> str:
+    pointer = evidence.pointer
+    if pointer.kind == "text":
+        return escape_text(pointer.text, 200)
+    note = _STATUS_NOTES.get(evidence.status, "")
+    if evidence.status == "unchecked" and pointer.kind in ("path", "commit"):
+        note = " not checked"
+    return link(code(pointer.text, 120), report.links.evidence(evidence)) + note

@@ -1,5 +1,6 @@
 """Statistics as bars in a terminal."""
 
+import math
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
@@ -13,45 +14,61 @@ from decisionlog.trail.cells import clean
 from decisionlog.trail.times import span
 
 _FILL = {"pass": "█", "fail": "▓", "reverted": "▒", "open": "░", "unverified": "░", "unknown": "·"}
-_WIDTH, _MOST_GROUPS = 20, 12
+_LEGEND = "  █ pass ▓ fail ▒ reverted ░ open · unknown"
+_WIDTH = 20
+_MOST_GROUPS = 12
 
 
 def bars(writer: TerminalWriter, stats: dict[str, Any]) -> Iterator[str]:
-    waits, evidence = stats["time_to_resolve"], stats["evidence"]
-    yield from writer.lines(
-        (plural(stats["decisions"], "decision"), "bold"), "  █ pass ▓ fail ▒ reverted ░ open · unknown"
-    )
+    yield from writer.lines((plural(stats["decisions"], "decision"), "bold"), _LEGEND)
     yield from _outcomes(writer, "all", stats, stats["decisions"])
     for name in ("week", "phase", "tag", "agent"):
-        groups = list(stats[f"by_{name}"].items())
-        groups = (
-            groups[-_MOST_GROUPS:]
-            if name == "week"
-            else sorted(groups, key=lambda g: -g[1]["decisions"])[:_MOST_GROUPS]
-        )
-        cut = len(stats[f"by_{name}"]) - len(groups)
-        yield from _heading(writer, f"By {name}" + (f" ({cut:,} more in --json)" if cut else ""), groups)
-        for label, group in groups:
-            yield from _outcomes(writer, label, group, max(other["decisions"] for _, other in groups))
-    yield from _heading(writer, "Follow-through", stats)
-    yield from _share(writer, "reversed", stats["reversal_rate"], "of decisions were reverted or replaced")
-    yield from _share(writer, "evidence", evidence["share_resolving"], f"resolves; {evidence['missing']:,} missing")
-    if waits["resolved"]:
-        median, slow = (span(timedelta(seconds=waits[key])) for key in ("median_seconds", "p90_seconds"))
-        yield from writer.lines(
-            f"median {median}, 90% within {slow} ({waits['resolved']:,} resolved)", lead=_label("time to resolve")
-        )
-    yield from _heading(writer, "Action items completed", stats["actions_by_owner"])
-    for owner, done in stats["actions_by_owner"].items():
-        yield from _share(writer, owner, done["share"], f"{done['completed']} of {done['assigned']}")
-    yield from _heading(writer, "Confidence against how things turned out", stats["calibration"])
+        yield from _groups(writer, name, stats[f"by_{name}"])
+    yield from _follow_through(writer, stats)
+    if stats["actions_by_owner"]:
+        yield from _heading(writer, "Action items completed")
+    for owner, actions in stats["actions_by_owner"].items():
+        yield from _share(writer, owner, actions["share"], f"{actions['completed']} of {actions['assigned']}")
+    if stats["calibration"]:
+        yield from _heading(writer, "Confidence against how things turned out")
     for band, group in stats["calibration"].items():
-        said = f"went well; {group['stated']:.0%} stated ({plural(group['decisions'], 'decision')})"
-        yield from _share(writer, band, group["turned_out_well"], said)
+        caption = f"went well; {group['stated']:.0%} stated ({plural(group['decisions'], 'decision')})"
+        yield from _share(writer, band, group["turned_out_well"], caption)
 
 
-def _heading(writer: TerminalWriter, title: str, contents: object) -> Iterator[str]:
-    yield from ("", *writer.lines((title, "bold"))) if contents else ()
+def _groups(writer: TerminalWriter, name: str, groups: dict[str, Any]) -> Iterator[str]:
+    """A bar for each of the latest weeks, or for each of the largest groups of any other kind."""
+    if not groups:
+        return
+    if name == "week":
+        labels = list(groups)[-_MOST_GROUPS:]
+    else:
+        labels = sorted(groups, key=lambda label: -groups[label]["decisions"])[:_MOST_GROUPS]
+    title = f"By {name}"
+    if cut := len(groups) - len(labels):
+        title += f" ({cut:,} more in --json)"
+    yield from _heading(writer, title)
+    largest = max(groups[label]["decisions"] for label in labels)
+    for label in labels:
+        yield from _outcomes(writer, label, groups[label], largest)
+
+
+def _follow_through(writer: TerminalWriter, stats: dict[str, Any]) -> Iterator[str]:
+    yield from _heading(writer, "Follow-through")
+    yield from _share(writer, "reversed", stats["reversal_rate"], "of decisions were reverted or replaced")
+    evidence = stats["evidence"]
+    yield from _share(writer, "evidence", evidence["share_resolving"], f"resolves; {evidence['missing']:,} missing")
+    waits = stats["time_to_resolve"]
+    if waits["resolved"]:
+        median = span(timedelta(seconds=waits["median_seconds"]))
+        slow = span(timedelta(seconds=waits["p90_seconds"]))
+        text = f"median {median}, 90% within {slow} ({waits['resolved']:,} resolved)"
+        yield from writer.lines(text, lead=_label("time to resolve"))
+
+
+def _heading(writer: TerminalWriter, title: str) -> Iterator[str]:
+    yield ""
+    yield from writer.lines((title, "bold"))
 
 
 def _label(text: str) -> str:
@@ -59,18 +76,19 @@ def _label(text: str) -> str:
 
 
 def _outcomes(writer: TerminalWriter, label: str, group: dict[str, Any], most: int) -> Iterator[str]:
+    """One bar, split by outcome. A group of `most` decisions fills the width."""
     parts: list[Span] = []
-    done = drawn = 0
+    counted = drawn = 0
     for outcome, fill in _FILL.items():
-        done += group["outcomes"][outcome]
-        edge = -(-done * _WIDTH // max(most, 1))
+        counted += group["outcomes"][outcome]
+        edge = math.ceil(counted * _WIDTH / max(most, 1))
         parts.append((fill * (edge - drawn), OUTCOME_STYLES[outcome][1]))
         drawn = edge
     tallies = [f"{n:,} {name}" for key in ("outcomes", "ratings") for name, n in group[key].items() if n]
     yield from writer.lines(*parts, " " * (_WIDTH - drawn + 1), (", ".join(tallies), "dim"), lead=_label(label))
 
 
-def _share(writer: TerminalWriter, label: str, share: float | None, said: str) -> Iterator[str]:
+def _share(writer: TerminalWriter, label: str, share: float | None, caption: str) -> Iterator[str]:
     if share is not None:
         bar = ("█" * round(share * _WIDTH)).ljust(_WIDTH, "·")
-        yield from writer.lines((bar, "cyan"), f" {share:.0%} ", (said, "dim"), lead=_label(label))
+        yield from writer.lines((bar, "cyan"), f" {share:.0%} ", (caption, "dim"), lead=_label(label))

@@ -1,4 +1,4 @@
-"""Text for a terminal of any width. All of it passes through `Page`, which lets no control through."""
+"""Text for a terminal of any width. `TerminalWriter` removes control characters from all of it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,29 +14,40 @@ Span = str | tuple[str, str]  # text, or text and a style such as "bold red"
 
 
 class TerminalWriter(NamedTuple):
+    """Wraps and colours text for one terminal."""
+
     width: int | None = None  # None never wraps
     colour: bool = False
 
     def lines(self, *spans: Span, lead: Span = "") -> Iterator[str]:
-        """The spans, wrapped, hanging from `lead` unless that would leave too little room."""
-        lead_text, lead_style = _styled(lead)
-        parts = [_styled(span) for span in spans]
+        """The spans, wrapped. `lead` opens the first line, and later lines are indented to match it."""
+        lead_text, lead_style = _cleaned(lead)
+        parts = [_cleaned(span) for span in spans]
         width = min(self.width or 0, _WIDEST)
         indent = cell_len(lead_text)
         if not width or indent + sum(cell_len(text) for text, _ in parts) <= width:
             yield "".join(self._paint(*part) for part in ((lead_text, lead_style), *parts)).rstrip()
             return
         if indent > width // 2:
-            parts, lead_text, indent = [(lead_text.lstrip(), lead_style), *parts], "", 0
-        line, used, room = self._paint(lead_text, lead_style), 0, max(width - indent, 2)
+            # So deep an indent would leave too little room, so the lead wraps with the rest.
+            parts.insert(0, (lead_text.lstrip(), lead_style))
+            lead_text = ""
+            indent = 0
+        room = max(width - indent, 2)
+        line = self._paint(lead_text, lead_style)
+        used = 0
         for text, style in parts:
-            held = ""
+            unpainted = ""
             for piece in _pieces(text, room):
                 if used and used + cell_len(piece.rstrip()) > room:
-                    yield (line + self._paint(held.rstrip(), style)).rstrip()
-                    line, used, held, piece = " " * indent, 0, "", piece.lstrip()
-                held, used = held + piece, used + cell_len(piece)
-            line += self._paint(held, style)
+                    yield (line + self._paint(unpainted.rstrip(), style)).rstrip()
+                    line = " " * indent
+                    used = 0
+                    unpainted = ""
+                    piece = piece.lstrip()
+                unpainted += piece
+                used += cell_len(piece)
+            line += self._paint(unpainted, style)
         yield line.rstrip()
 
     def _paint(self, text: str, style: str) -> str:
@@ -45,11 +56,20 @@ class TerminalWriter(NamedTuple):
         return f"\x1b[{';'.join(str(_CODES[name]) for name in style.split())}m{text}\x1b[0m"
 
 
-def _styled(span: Span) -> tuple[str, str]:
-    return (clean(span), "") if isinstance(span, str) else (clean(span[0]), span[1])
+def text_and_style(span: Span) -> tuple[str, str]:
+    return (span, "") if isinstance(span, str) else span
+
+
+def _cleaned(span: Span) -> tuple[str, str]:
+    text, style = text_and_style(span)
+    return clean(text), style
 
 
 def _pieces(text: str, room: int) -> Iterator[str]:
+    """Each word with the space after it. A word wider than `room` is cut up."""
     *words, last = text.split(" ")
     for word in (*(f"{word} " for word in words), last):
-        yield from chop_cells(word, room) if cell_len(word.rstrip()) > room else [word]
+        if cell_len(word.rstrip()) > room:
+            yield from chop_cells(word, room)
+        else:
+            yield word
