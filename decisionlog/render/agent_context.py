@@ -28,10 +28,6 @@ class Section(NamedTuple):
     format_item: Callable[[Any], str]  # called only for the items that fit
     command: str  # shows whatever is cut
 
-    @property
-    def word(self) -> Callable[[Any], str]:
-        return self.format_item
-
 
 def gather(
     root: ProjectPaths, task: str | None, last: int | None, now: datetime, visible: Callable[[Row], bool] | None = None
@@ -44,14 +40,13 @@ def gather(
     if not (path := root.to_read(task)).exists():
         return [*sections, Section("This task", ["It has no trail yet, or its name is misspelt."], str, "")]
     from decisionlog.config import read_config
-    from decisionlog.render.markdown.feedback import flags
     from decisionlog.trailset.load import load_trailset
     from decisionlog.trailset.marks import Marks
 
     trailset = load_trailset(root, [path])
     rows = list(filter(visible, trailset.rows))
     ids = {row.id for row in rows}
-    flagged = [mark for mark, _ in flags(trailset, Marks(trailset)) if visible is None or mark.target in ids]
+    flagged = [mark for mark, _ in Marks(trailset).flags() if visible is None or mark.target in ids]
     if last is None:
         last = read_config(root.config).last
     return sections + task_sections(task, rows, flagged, last, now)

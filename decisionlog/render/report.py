@@ -10,8 +10,7 @@ from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.git.log import Commit, describe
-from decisionlog.render.permalinks import Permalinks
-from decisionlog.render.terminal.findings import runs_of
+from decisionlog.render.permalinks import Permalinks, RepoUrls
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, field
 from decisionlog.trailset.marks import Mark
@@ -40,11 +39,11 @@ class SignOff(NamedTuple):
 class Report:
     """The findings, runs, flags and rows of one check, selected and ordered for every format."""
 
-    def __init__(self, check_result: CheckResult, home: str = "") -> None:
+    def __init__(self, check_result: CheckResult, urls: RepoUrls | None = None) -> None:
         self.check_result = check_result
         self.context = check_result.context
-        self.links = Permalinks(self.context, home)
-        self.runs = list(runs_of(check_result))
+        self.links = Permalinks(self.context, urls)
+        self.runs = check_result.runs
         self.attention = [finding for finding in check_result.open if finding.needs_attention]
         self.notes = [finding for finding in check_result.all if not finding.needs_attention]
         own = (row for trail in self.context.trails for row in self.context.rows(trail))

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, field, where
 
 if TYPE_CHECKING:
     from decisionlog.search.recall import Recalled
 
 # A sign and a terminal colour.
-OUTCOME_STYLES = {
+OUTCOME_STYLES: dict[Outcome, tuple[str, str]] = {
     "pass": ("✓", "green"),
     "fail": ("✗", "red"),
     "open": ("◌", "yellow"),

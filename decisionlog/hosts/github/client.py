@@ -15,7 +15,8 @@ from decisionlog.redaction import MASK, redacted_line
 
 TRIES = 3
 LONGEST_WAIT = 120  # seconds, over all rate limits that one command meets
-_MOST_PAGES, _MOST_REQUESTS = 100, 8
+_MOST_PAGES = 100
+_MOST_REQUESTS = 8  # in a row, through redirects and rate limits
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _ADVICE = {
     401: "Check that the token is current, and belongs to this server.",
@@ -38,19 +39,27 @@ class Unanswered(SystemFault):
 
 
 class Answer(NamedTuple):
+    """A response's JSON, and the address of its next page if it has one."""
+
     data: Any
     next_page: str
 
 
 class Client:
+    """A connection to one GitHub server, which retries and waits out rate limits."""
+
     def __init__(self, api: str, token: str, timeout: float) -> None:
-        self._api, self._token, self._waited = api.rstrip("/"), token, 0.0
-        scheme, host, _ = self._origin = _origin(self._api)
+        self._api = api.rstrip("/")
+        self._token = token
+        self._waited = 0.0
+        self._origin = _origin(self._api)
+        scheme, host, _ = self._origin
         if not host or not (scheme == "https" or (scheme == "http" and host in _LOOPBACK)):
             raise InputError("GITHUB_API_URL is not an https address. Set it like https://HOST/api/v3.")
         if not re.fullmatch(r"[!-~]+", token):
             raise InputError("The token holds a space or a character that no token has. Set GITHUB_TOKEN again.")
-        self._timeout, self._pool = urllib3.Timeout(total=timeout), _pool(host)
+        self._timeout = urllib3.Timeout(total=timeout)
+        self._pool = _pool(host)
 
     def close(self) -> None:
         self._pool.clear()
@@ -68,7 +77,9 @@ class Client:
 
     def request(self, method: str, path: str, body: object = None) -> Answer:
         """Tried again when unanswered, except a POST, whose caller must first see whether it took effect."""
-        for attempt in range(1, 1 if method == "POST" else TRIES):
+        if method == "POST":
+            return self._exchange(method, path, body)
+        for attempt in range(1, TRIES):
             try:
                 return self._exchange(method, path, body)
             except Unanswered:
@@ -157,9 +168,12 @@ def _rate_limit(response: urllib3.BaseHTTPResponse) -> float | None:
     """How long GitHub asks us to wait, if this answer is a rate limit."""
     if response.status not in (403, 429):
         return None
-    after, reset = (response.headers.get(name, "")[:12] for name in ("retry-after", "x-ratelimit-reset"))
+    after = response.headers.get("retry-after", "")[:12]
+    reset = response.headers.get("x-ratelimit-reset", "")[:12]
     if after.isdecimal():
         return int(after)
     if response.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(int(reset) - time.time(), 0) + 1
-    return 60 if response.status == 429 or b"rate limit" in response.data.lower() else None
+    if response.status == 429 or b"rate limit" in response.data.lower():
+        return 60
+    return None

@@ -1,15 +1,19 @@
 """Keep one comment on a pull request up to date."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from decisionlog.hosts.github.client import TRIES, Client, Refused, Unanswered, pause
 
 MARKER = "<!-- declog report -->"
 ACTIONS_BOT = "github-actions[bot]"
 
+CommentAct = Literal["posted", "updated", "unchanged"]
+
 
 class Posted(NamedTuple):
-    act: str  # posted, updated or unchanged
+    """Our comment, and what was done to it."""
+
+    act: CommentAct
     url: str
     author: str
 
@@ -18,18 +22,24 @@ class PullRequestComments:
     """A pull request's comments. Ours opens with the marker and is by our account: anyone can type the marker."""
 
     def __init__(self, client: Client, repo: str, number: int, author: str | None = None) -> None:
-        self._client, self._issues, self._number = client, f"/repos/{repo}/issues", number
-        self.author = author or self._whoami()
+        self._client = client
+        self._issues = f"/repos/{repo}/issues"
+        self._number = number
+        self.author = author or self._token_account()
 
-    def keep(self, body: str) -> Posted:
+    def upsert(self, body: str) -> Posted:
+        """Update our comment, or post it if there is none."""
+        act: CommentAct = "updated"
         for attempt in range(1, TRIES):
             try:
-                return self.update(body, "updated" if attempt == 1 else "posted") or self._create(body)
+                return self.update(body, act) or self._create(body)
             except _MaybeStored:
-                pause(attempt)  # and look again before posting again
-        return self.update(body, "posted") or self._create(body)
+                # If the next attempt finds a comment, it is the one that was just posted.
+                act = "posted"
+                pause(attempt)
+        return self.update(body, act) or self._create(body)
 
-    def update(self, body: str, act: str = "updated") -> Posted | None:
+    def update(self, body: str, act: CommentAct = "updated") -> Posted | None:
         """None if we have no comment there."""
         comments = self._client.pages(f"{self._issues}/{self._number}/comments?per_page=100")
         ours = next(filter(self._is_ours, comments), None)
@@ -55,7 +65,7 @@ class PullRequestComments:
     def _is_ours(self, comment: Any) -> bool:
         return _login(comment).lower() == self.author.lower() and (comment.get("body") or "").startswith(MARKER)
 
-    def _whoami(self) -> str:
+    def _token_account(self) -> str:
         try:
             return str(self._client.request("GET", "/user").data["login"])
         except Refused as refusal:
@@ -72,5 +82,5 @@ def _login(comment: Any) -> str:
     return str((comment.get("user") or {}).get("login", ""))
 
 
-def _posted(act: str, comment: Any) -> Posted:
+def _posted(act: CommentAct, comment: Any) -> Posted:
     return Posted(act, str(comment.get("html_url", "")), _login(comment))

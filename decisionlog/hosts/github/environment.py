@@ -17,6 +17,8 @@ _REMOTE = re.compile(rf"(?a)(?:(?:https|ssh|git)://)?(?:[^/]*@)?([\w.-]+)(?::\d+
 
 
 class PullRequest(NamedTuple):
+    """The pull request that started a workflow."""
+
     number: int
     base: str
     head: str
@@ -24,6 +26,8 @@ class PullRequest(NamedTuple):
 
 
 class GitHubEnvironment:
+    """What GitHub's environment variables and event file say."""
+
     def __init__(self, environment: Mapping[str, str], repo: str | None = None) -> None:
         self._environment = environment
         self.in_actions = environment.get("GITHUB_ACTIONS") == "true"
@@ -37,17 +41,21 @@ class GitHubEnvironment:
 
     @property
     def server(self) -> str:
-        own_server = self.api.endswith("/api/v3")
-        derived = self.api.removesuffix("/api/v3") if own_server else self.api.replace("://api.", "://", 1)
-        return (self._environment.get("GITHUB_SERVER_URL") or derived).rstrip("/")
+        """The address of the web site, as against its API."""
+        if given := self._environment.get("GITHUB_SERVER_URL"):
+            return given.rstrip("/")
+        if self.api.endswith("/api/v3"):
+            return self.api.removesuffix("/api/v3").rstrip("/")
+        return self.api.replace("://api.", "://", 1)
 
     def repo_url(self, repo: Repo | None) -> str:
         """The repository's web page; empty if it is not known to be on GitHub."""
         if self.repo:
             return f"{self.server}/{self.repo}"
         remote = _REMOTE.fullmatch(repo.config_value("remote.origin.url")) if repo else None
-        known = remote and f"https://{remote[1]}" in (self.server, "https://github.com")
-        return f"https://{remote[1]}/{remote[2]}" if remote and known else ""
+        if remote and f"https://{remote[1]}" in (self.server, "https://github.com"):
+            return f"https://{remote[1]}/{remote[2]}"
+        return ""
 
     def base(self) -> str | None:
         """What the pull request is compared with."""

@@ -1,4 +1,4 @@
-"""Put a report on its pull request, and say what came of it."""
+"""Put a report on its pull options, and say what came of it."""
 
 from contextlib import closing
 from typing import NamedTuple
@@ -16,6 +16,8 @@ NO_TRAIL = "No trail was added or changed, so nothing is posted."
 
 
 class PublishOptions(NamedTuple):
+    """The choices that `declog publish` was given."""
+
     number: int | None
     author: str | None
     timeout: float
@@ -23,6 +25,8 @@ class PublishOptions(NamedTuple):
 
 
 class PublishResult(NamedTuple):
+    """A sentence on what was done, and the comment's address if there is one."""
+
     message: str
     url: str = ""
 
@@ -35,25 +39,23 @@ def comment_body(environment: GitHubEnvironment, report: Report, page_url: str) 
     return body
 
 
-def publish(environment: GitHubEnvironment, report: Report, request: PublishOptions) -> PublishResult:
+def publish(environment: GitHubEnvironment, report: Report, options: PublishOptions) -> PublishResult:
     event = environment.pull_request
-    number = request.number or (event.number if event else None)
+    number = options.number or (event.number if event else None)
     if report.empty:
-        return (
-            _withdraw(environment, report, request, number)
-            if event and number and environment.token
-            else PublishResult(NO_TRAIL)
-        )
+        if event and number and environment.token:
+            return _withdraw(environment, report, options, number)
+        return PublishResult(NO_TRAIL)
     if number is None and environment.in_actions:
-        return PublishResult("This run is not for a pull request, so the report is in the job summary only.")
+        return PublishResult("This run is not for a pull options, so the report is in the job summary only.")
     if number is None or not environment.repo:
-        raise InputError("Which pull request? Give --repo OWNER/NAME and --pr N, or --dry-run to see the comment.")
+        raise InputError("Which pull options? Give --repo OWNER/NAME and --pr N, or --dry-run to see the comment.")
     if not environment.token:
         raise InputError("There is no token. Set GITHUB_TOKEN or GH_TOKEN to one that can write to pull requests.")
-    with closing(Client(environment.api, environment.token, request.timeout)) as client:
+    with closing(Client(environment.api, environment.token, options.timeout)) as client:
         try:
-            thread = PullRequestComments(client, environment.repo, number, request.author)
-            posted = thread.keep(comment_body(environment, report, request.page_url))
+            comments = PullRequestComments(client, environment.repo, number, options.author)
+            posted = comments.upsert(comment_body(environment, report, options.page_url))
         except Refused as refusal:
             if refusal.status == 403 and event and event.read_only:
                 return PublishResult(
@@ -61,22 +63,19 @@ def publish(environment: GitHubEnvironment, report: Report, request: PublishOpti
                 )
             raise
     message = f"Comment {posted.act} on {environment.repo}#{number}."
-    if posted.author and posted.author.lower() != thread.author.lower():
+    if posted.author and posted.author.lower() != comments.author.lower():
         message += f" It is by {posted.author}: give `--author '{posted.author}'`, or each run will post another."
     return PublishResult(message, posted.url)
 
 
-def _withdraw(environment: GitHubEnvironment, report: Report, request: PublishOptions, number: int) -> PublishResult:
-    """A push can take a trail out again, and the old verdict must not stand. Nothing new is posted."""
-    with closing(Client(environment.api, environment.token, request.timeout)) as client:
+def _withdraw(environment: GitHubEnvironment, report: Report, options: PublishOptions, number: int) -> PublishResult:
+    """Update an earlier comment after a push has removed the trail. No new comment is posted."""
+    with closing(Client(environment.api, environment.token, options.timeout)) as client:
         try:
-            posted = PullRequestComments(client, environment.repo, number, request.author).update(
-                comment_body(environment, report, "")
-            )
+            comments = PullRequestComments(client, environment.repo, number, options.author)
+            posted = comments.update(comment_body(environment, report, ""))
         except SystemFault as fault:
             return PublishResult(f"{NO_TRAIL} An earlier comment, if there is one, could not be updated: {fault}")
-    return (
-        PublishResult("The trail has left this pull request, and the comment says so.", posted.url)
-        if posted
-        else PublishResult(NO_TRAIL)
-    )
+    if posted is None:
+        return PublishResult(NO_TRAIL)
+    return PublishResult("The trail has left this pull request, and the comment says so.", posted.url)

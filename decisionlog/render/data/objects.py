@@ -42,13 +42,11 @@ def run_data(run: "Run") -> dict[str, object]:
 
 def check_data(check_result: "CheckResult", *, cleared: bool = False) -> dict[str, object]:
     """All of `declog check --json`. `cleared` also lists the findings that a reviewer cleared."""
-    from decisionlog.render.terminal.findings import runs_of
-
     findings = check_result.all if cleared else check_result.open
     return {
         "findings": [finding_data(finding) for finding in findings],
         "evidence": evidence_data(check_result),
-        "runs": [run_data(run) for _, run in runs_of(check_result)],
+        "runs": [run_data(run) for _, run in check_result.runs],
     }
 
 

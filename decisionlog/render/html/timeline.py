@@ -127,7 +127,7 @@ def _gaps(check_result: CheckResult, run: Run) -> list[HtmlGap]:
     assert run.start and run.end
     gaps = []
     for finding in check_result.open:
-        if finding.rule == "unlogged-commits" and finding.trail == run.last.trail and finding.commits:
+        if finding.subject == "commits" and finding.trail == run.last.trail and finding.commits:
             positions = [100 * ((commit.authored - run.start) / (run.end - run.start)) for commit in finding.commits]
             left = max(min(positions), 0)
             right = min(max(positions), 100)

@@ -10,15 +10,9 @@ from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Mark, Marks
 
 
-def flags(trailset: TrailSet, marks: Marks) -> list[tuple[Mark, Row | None]]:
-    """The standing flags on the book's trails, each with its row unless that is gone."""
-    found = [mark for mark in marks.standing() if mark.kind == "flag" and trailset.covers(mark.trail)]
-    return [(m, next((row for row in trailset.find(m.target) if row.trail == m.trail), None)) for m in found]
-
-
 def flags_data(trailset: TrailSet, marks: Marks) -> object:
     """The same flags for `--json`, with secrets masked."""
-    return mask_data([_flag_data(mark, row) for mark, row in flags(trailset, marks)])
+    return mask_data([_flag_data(mark, row) for mark, row in marks.flags()])
 
 
 def _flag_data(mark: Mark, row: Row | None) -> dict[str, object]:
@@ -27,7 +21,7 @@ def _flag_data(mark: Mark, row: Row | None) -> dict[str, object]:
 
 def feedback_markdown(trailset: TrailSet, marks: Marks) -> str:
     """Empty when nothing is flagged."""
-    lines = [line for mark, row in flags(trailset, marks) for line in _flag_lines(mark, row)]
+    lines = [line for mark, row in marks.flags() for line in _flag_lines(mark, row)]
     if not lines:
         return ""
     advice = "Answer each with a new row (`declog resolve ID RESULT`, or `--supersedes ID`). Never edit a row."

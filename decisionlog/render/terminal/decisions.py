@@ -4,16 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby
 
-from decisionlog.ledger.model import ActionItem, Decision
-from decisionlog.ledger.overdue import OverdueItem
-from decisionlog.render.data.objects import decision_data as decision_data
-from decisionlog.render.data.objects import overdue_data
+from decisionlog.ledger.model import ActionItem, Decision, Status
+from decisionlog.ledger.overdue import OverdueItem, OverdueKind
 from decisionlog.render.decision_facts import current_actions, rationale, rejected_alternatives
-from decisionlog.render.decision_facts import outline as outline
-from decisionlog.render.markdown.decisions import records as records
 from decisionlog.render.terminal.writer import TerminalWriter
 
-STATUS_COLOURS = {
+STATUS_COLOURS: dict[Status, str] = {
     "proposed": "cyan",
     "approved": "green",
     "active": "green",
@@ -22,7 +18,7 @@ STATUS_COLOURS = {
     "completed": "default",
     "superseded": "default",
 }
-_OVERDUE_TITLES = {
+_OVERDUE_TITLES: dict[OverdueKind, str] = {
     "action": "Late actions",
     "deadline": "Deadlines passed",
     "review": "Reviews due",
@@ -72,7 +68,3 @@ def overdue_lines(writer: TerminalWriter, items: Sequence[OverdueItem]) -> Itera
         for item in group:
             about = " · ".join(filter(None, (item.owner, item.lateness)))
             yield from writer.lines(item.row.decision, (f"  {about}", "yellow"), lead=(f"  {item.row.id}  ", "dim"))
-
-
-late_lines = overdue_lines
-late_data = overdue_data

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.config import LEVELS
-from decisionlog.render.markdown.feedback import flags
 from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, line_ranges
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural
-from decisionlog.trailset.runs import Run, split_runs
 
 
 def tally(check_result: CheckResult) -> str:
@@ -17,15 +15,6 @@ def tally(check_result: CheckResult) -> str:
     if cleared := len(check_result.all) - len(check_result.open):
         counts.append(f"{cleared:,} cleared")
     return ", ".join(counts) or "no findings"
-
-
-def runs_of(check_result: CheckResult) -> Iterator[tuple[str, Run]]:
-    """Each run under review, with a name for it."""
-    for trail in check_result.context.trails:
-        runs = split_runs(trail.rows)
-        for number, run in enumerate(runs, 1):
-            if any(map(check_result.context.in_scope, run.rows)):
-                yield trail.name + (f", run {number}" if len(runs) > 1 else ""), run
 
 
 def finding_lines(writer: TerminalWriter, finding: Finding) -> Iterator[str]:
@@ -48,10 +37,10 @@ def lint(writer: TerminalWriter, check_result: CheckResult, *, cleared: bool = F
     shown = check_result.all if cleared else check_result.open
     for finding in shown:
         yield from finding_lines(writer, finding)
-    for name, run in runs_of(check_result):
+    for name, run in check_result.runs:
         symbol, colour = OUTCOME_STYLES[run.last.outcome]
         yield from writer.lines((name, "bold"), f"  {run.summary}", lead=(f"{symbol} ", colour))
-    if flagged := flags(check_result.context.trailset, check_result.context.marks):
+    if flagged := check_result.context.marks.flags():
         notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."
         yield from writer.lines(notice, lead=("⚑ ", "red"))
     hint = " (--all shows cleared ones)" if len(shown) < len(check_result.all) else ""

@@ -11,9 +11,10 @@ from decisionlog.render.symbols import OUTCOME_STYLES
 from decisionlog.render.terminal.writer import Span, TerminalWriter
 from decisionlog.text import plural
 from decisionlog.trail.cells import clean
+from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.times import span
 
-_FILL = {"pass": "█", "fail": "▓", "reverted": "▒", "open": "░", "unverified": "░", "unknown": "·"}
+_FILL: dict[Outcome, str] = {"pass": "█", "fail": "▓", "reverted": "▒", "open": "░", "unverified": "░", "unknown": "·"}
 _LEGEND = "  █ pass ▓ fail ▒ reverted ░ open · unknown"
 _WIDTH = 20
 _MOST_GROUPS = 12
