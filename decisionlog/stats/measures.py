@@ -8,6 +8,7 @@ import pandas as pd
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.ledger.final_outcome import decisions_among, final_outcome
+from decisionlog.ledger.model import ActionItem
 from decisionlog.stats.frame import categories, to_frame
 from decisionlog.trail.fields import RATINGS
 from decisionlog.trail.outcome import OUTCOMES
@@ -15,12 +16,11 @@ from decisionlog.trail.row import Row
 from decisionlog.trailset.filters import Filters
 
 Data = dict[str, Any]
-_NO_FILTERS = Filters()
 _BANDS = {"low": 0.5, "medium": 0.8, "high": 1.01}  # each band's upper bound, not included
 
 
-def measure(context: CheckContext, rows: Sequence[Row], filters: Filters = _NO_FILTERS) -> Data:
-    rows = filters.apply(rows)
+def measure(context: CheckContext, unfiltered: Sequence[Row], filters: Filters) -> Data:
+    rows = filters.apply(unfiltered)
     frame = _decisions(context, decisions_among(context.trailset, context.ledger, rows))
     waits = frame["wait"].dropna()
     return {
@@ -35,7 +35,7 @@ def measure(context: CheckContext, rows: Sequence[Row], filters: Filters = _NO_F
             "p90_seconds": float(waits.quantile(0.9)) if len(waits) else None,
         },
         "evidence": _evidence(context, [row for row in rows if context.trailset.kind(row.trail) == "trail"]),
-        "actions_by_owner": _actions(context),
+        "actions_by_owner": _by_owner(_selected_actions(context, unfiltered, filters)),
         "calibration": _calibration(frame),
     }
 
@@ -90,8 +90,24 @@ def _evidence(context: CheckContext, rows: Sequence[Row]) -> Data:
     return statuses | {"share_resolving": _share(there, there + seen["missing"])}
 
 
-def _actions(context: CheckContext) -> dict[str, Data]:
-    actions = [a for a in context.ledger.actions.values() if a.done or (a.is_open and a.decision.stands)]
+def _selected_actions(context: CheckContext, rows: Sequence[Row], filters: Filters) -> list[ActionItem]:
+    """The action items that the filters select, by their own row or by their decision's.
+
+    The owner filter means the item's owner, whoever owns the decision.
+    """
+    selected = {row.id for row in filters._replace(owner=()).apply(rows)}
+    owners = Filters(owner=filters.owner)
+    actions = []
+    for action in context.ledger.actions.values():
+        decision = action.decision
+        current = action.done or (action.is_open and decision.stands)
+        ids = (action.row.id, decision.row.id, decision.source)
+        if current and owners.admits(action.row) and not selected.isdisjoint(ids):
+            actions.append(action)
+    return actions
+
+
+def _by_owner(actions: Sequence[ActionItem]) -> dict[str, Data]:
     frame = pd.DataFrame({"owner": [a.owner or "(nobody)" for a in actions], "done": [bool(a.done) for a in actions]})
     return {
         str(owner): {"assigned": len(done), "completed": int(done.sum()), "share": _share(done.sum(), len(done))}
