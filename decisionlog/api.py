@@ -105,10 +105,11 @@ def recall(query: str, k: int = 5) -> list[Recalled]:
     """The `k` most similar past decisions, best first: rows with a `score`."""
     from decisionlog.config import read_config
     from decisionlog.search.recall import recall as recall_rows
+    from decisionlog.similarity.models.loader import models_for
     from decisionlog.trailset.load import open_trailset
 
     root, trailset = open_trailset(warn=_warn)
-    models = read_config(root.config).models(_warn)
+    models = models_for(read_config(root.config), _warn)
     return recall_rows(trailset, trailset.everything, query, k, models)
 
 

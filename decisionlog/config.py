@@ -1,14 +1,9 @@
 """`.audit/config.toml`."""
 
-import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from decisionlog.errors import InputError, SystemFault
-
-if TYPE_CHECKING:
-    from decisionlog.similarity.models.loader import Models
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")  # worst first
@@ -40,15 +35,6 @@ class Config(NamedTuple):
     enabled: bool = True
     embedding_model: str | None = None
     entailment_model: str | None = None
-
-    def models(self, warn: Callable[[str], None]) -> "Models":
-        from decisionlog.similarity.models.loader import Models
-
-        embedding = os.environ.get("DECLOG_EMBEDDING_MODEL") or self.embedding_model
-        entailment = os.environ.get("DECLOG_ENTAILMENT_MODEL") or self.entailment_model
-        return Models(
-            embedding, entailment, enabled=self.enabled and os.environ.get("DECLOG_SEMANTIC") != "0", warn=warn
-        )
 
 
 def read_config(path: Path) -> Config:

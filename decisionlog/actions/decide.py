@@ -18,7 +18,7 @@ from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, echoes, opposed_to
 from decisionlog.ledger.model import ActionItem, Decision, Ledger, RulingKind, action_key
-from decisionlog.similarity.models.loader import Models
+from decisionlog.similarity.models.loader import Models, models_for
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.cells import row_id
 from decisionlog.trail.fields import FACTS, Fields, collect, items, merge
@@ -68,7 +68,7 @@ class LedgerService:
 
     @cached_property
     def models(self) -> Models:
-        return read_config(self.root.config).models(self._warn)
+        return models_for(read_config(self.root.config), self._warn)
 
     def find(self, ref: str) -> Row:
         """As `find_row`, and an approved or rejected row is found even when its trail is gone."""

@@ -14,6 +14,7 @@ from decisionlog.render.conflict_messages import contradiction_message, resurfac
 from decisionlog.render.data.objects import recalled_data, row_data
 from decisionlog.search.keyword import search
 from decisionlog.search.recall import recall
+from decisionlog.similarity.models.loader import models_for
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths, is_path
 from decisionlog.trail.row import Row, field
@@ -33,7 +34,7 @@ class Tools:
         self._warn = warn
         # The stamps that this server puts on its rows. It sees only rows that have them.
         self._scope = {name: value.strip() for name, value in (("agent", agent), ("run", run)) if value}
-        self._models = read_config(root.config).models(warn)
+        self._models = models_for(read_config(root.config), warn)
 
     def log_decision(
         self,

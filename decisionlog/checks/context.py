@@ -12,7 +12,7 @@ from decisionlog.git.repo import NoRepo, Repo
 from decisionlog.history.trail_history import TrailHistory
 from decisionlog.history.versions import ids_at
 from decisionlog.ledger.model import Ledger
-from decisionlog.similarity.models.loader import Models
+from decisionlog.similarity.models.loader import Models, models_for
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, output_of
@@ -117,7 +117,7 @@ class CheckContext:
 
     @cached_property
     def models(self) -> Models:
-        return self.config.models(self.warn)
+        return models_for(self.config, self.warn)
 
     def in_scope(self, row: Row) -> bool:
         """Whether the row is the branch's own. Without a base, every row is."""

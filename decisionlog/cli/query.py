@@ -103,11 +103,12 @@ def recall(query: tuple[str, ...], k: int, semantic: bool, as_json: bool, **filt
     from decisionlog.render.data.objects import recalled_data
     from decisionlog.render.terminal.rows import recalled_lines
     from decisionlog.search.recall import recall as recall_rows
+    from decisionlog.similarity.models.loader import models_for
     from decisionlog.trailset.load import open_trailset
 
     root, trailset = open_trailset(warn=print_stderr)
     rows = options.filters_from(filters).apply(trailset.everything)
-    models = read_config(root.config).models(print_stderr)
+    models = models_for(read_config(root.config), print_stderr)
     if semantic and not models.available:
         raise InputError(f"--semantic needs models switched on, and {install_hint('semantic')}")
     with progress_bar() as advance:

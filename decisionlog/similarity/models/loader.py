@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from decisionlog.config import Config
 from decisionlog.similarity.english.tokens import is_mostly_latin
 
 if TYPE_CHECKING:
@@ -103,6 +105,14 @@ class Models:
                 "Check its name or folder and your connection to Hugging Face, or choose another model."
             )
             return None
+
+
+def models_for(config: Config, warn: Callable[[str], None]) -> Models:
+    """The models that a project's settings choose. Environment variables override the settings."""
+    embedding = os.environ.get("DECLOG_EMBEDDING_MODEL") or config.embedding_model
+    entailment = os.environ.get("DECLOG_ENTAILMENT_MODEL") or config.entailment_model
+    enabled = config.enabled and os.environ.get("DECLOG_SEMANTIC") != "0"
+    return Models(embedding, entailment, enabled=enabled, warn=warn)
 
 
 def _installed(module: str) -> bool:

@@ -5,6 +5,7 @@ from rich.text import Text
 from decisionlog.config import read_config
 from decisionlog.render.symbols import OUTCOME_STYLES, final_outcome_line
 from decisionlog.search.recall import Recalled, recall
+from decisionlog.similarity.models.loader import models_for
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field, where
 from decisionlog.trailset.links import TrailSet
@@ -16,7 +17,7 @@ _MOST_SHOWN = 7
 
 def similar_to(row: Row, root: ProjectPaths, trailset: TrailSet, warn: Warn) -> list[Recalled]:
     """Recall rows outside this row's own chain. It may load a model, so call it on a worker thread."""
-    models = read_config(root.config).models(warn)
+    models = models_for(read_config(root.config), warn)
     chain = {other.id for other in trailset.chain(row)}
     others = (other for other in trailset.everything if other.id not in chain and field(other, "approves") not in chain)
     return recall(trailset, others, f"{row.decision}. {row.why}", _MOST_SHOWN, models)
