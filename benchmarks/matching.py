@@ -103,13 +103,13 @@ def main() -> int:
     options = parser.parse_args()
     # A figure from the fallback must not pass for the models'.
     semantic = Models(options.embedding, options.entailment, enabled=not options.no_models, warn=sys.exit)
-    if not semantic.available and not options.no_models:
+    if not semantic.both_available and not options.no_models:
         parser.error("install the semantic extra, or pass --no-models")
 
     missed = False
     with tempfile.TemporaryDirectory() as cache:
         os.environ["DECLOG_CACHE_DIR"] = cache
-        for models in [None, semantic] if semantic.available else [None]:
+        for models in [None, semantic] if semantic.both_available else [None]:
             print(f"With {models.embedding} and {models.entailment}" if models else "With no extras")
             groups = [blocking(name, models) for name in options.set or REWORDED]
             for group in (*groups, opposing(models), recalling(models)):

@@ -90,7 +90,7 @@ def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
 @click.command(cls=QueryFirst)
 @query_argument
 @click.option("-k", "--top", "k", metavar="N", type=click.IntRange(1), default=5, show_default=True, help="How many.")
-@click.option("--semantic", is_flag=True, help="Fail without the semantic extra, and do not fall back to keywords.")
+@click.option("--semantic", is_flag=True, help="Fail without the embeddings extra, and do not fall back to keywords.")
 @options.filter_options
 @options.json_option
 def recall(query: tuple[str, ...], k: int, semantic: bool, as_json: bool, **filters: Any) -> None:
@@ -109,16 +109,17 @@ def recall(query: tuple[str, ...], k: int, semantic: bool, as_json: bool, **filt
     root, trailset = open_trailset(warn=print_stderr)
     rows = options.filters_from(filters).apply(trailset.everything)
     models = models_for(read_config(root.config), print_stderr)
-    if semantic and not models.available:
-        raise InputError(f"--semantic needs models switched on, and {install_hint('semantic')}")
+    hint = f"{install_hint('embeddings')} The semantic extra includes it."
+    if semantic and not models.embedding_available:
+        raise InputError(f"--semantic needs models switched on, and {hint}")
     with progress_bar() as advance:
         found = recall_rows(trailset, rows, " ".join(query), k, models, lambda *counts: advance("Indexing", *counts))
     if as_json:
         emit_json({"rows": map(recalled_data, found)})
     elif found:
         emit(recalled_lines(terminal_writer(), found))
-    elif rows and not models.installed:
-        print_stderr(f"Nothing similar. Matching by meaning needs {install_hint('semantic')}")
+    elif rows and not models.embedding_installed:
+        print_stderr(f"Nothing similar. Matching by meaning needs {hint}")
     else:
         print_stderr("Nothing similar.")
 

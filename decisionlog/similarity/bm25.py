@@ -39,7 +39,7 @@ def rank_by_keywords(query: str, documents: Mapping[str, str], k: int) -> list[t
         except sqlite3.OperationalError as error:
             raise SystemFault(
                 f"This Python's SQLite cannot rank text ({error}). "
-                "Use a Python built with FTS5, or install the `semantic` extra."
+                "Use a Python built with FTS5, or install the `embeddings` extra."
             ) from error
         database.executemany("INSERT INTO rows (rowid, text) VALUES (?, ?)", enumerate(texts))
         found = database.execute(_SEARCH, (match, min(k, len(ids))))

@@ -40,7 +40,7 @@ def find_opposites(pairs: Sequence[tuple[str, str]], models: Models | None) -> l
     """For each pair, whether the two conclude oppositely. Models judge at most the 200 closest in doubt."""
     read = {text: _read(text) for text in {text for pair in pairs for text in pair}}
     opposite = {(a, b): _opposed(read[a], read[b]) for a, b in pairs}
-    if models and models.available:
+    if models and models.both_available:
         doubtful = [
             (a, b)
             for (a, b), settled in opposite.items()

@@ -66,7 +66,7 @@ def find_repeats(proposals: Sequence[str], rejected: Sequence[str], models: Mode
             if closest := index.closest(tokens):
                 found[position] = [Repeat(position, closest[1], "similar", closest[0])]
 
-    if models and models.available:
+    if models and models.both_available:
         shortlist = list(_shortlist(proposals, undecided, rejected, models))
         for repeat in chain(_entailed(shortlist, proposals, rejected, models), shortlist):
             if repeat.blocks or repeat.score > _SIMILAR:

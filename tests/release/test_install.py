@@ -37,6 +37,7 @@ def test_a_wheel_and_a_git_url_work_without_extras(project, tmp_path, monkeypatc
         assert "added an index" in sh("declog", "recall", "index")
         assert "mcp extra" in sh("declog", "mcp", status=2)
         assert "semantic extra" in sh("declog", "recall", "index", "--semantic", status=2)
+        assert "decisionlog[embeddings]" in sh("declog", "recall", "index", "--semantic", status=2)
         assert shown_by_the_reviewer("added an index")
 
 

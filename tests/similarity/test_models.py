@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -33,20 +34,58 @@ def modules_after(code):
 
 
 def test_nothing_heavy_loads_until_a_model_is_needed():
-    loaded = modules_after("models.available; find_repeats(['Use X'], ['use x'], models)")
+    loaded = modules_after("models.both_available; find_repeats(['Use X'], ['use x'], models)")
     assert not loaded & {"numpy", "torch", "onnxruntime", "transformers", "tokenizers", "huggingface_hub"}
 
 
 def test_without_the_extra_there_is_no_warning(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     models = Models(warn=pytest.fail)
-    assert not models.available
+    assert not models.embedding_available
     assert find_repeats(PROPOSALS, REJECTED, models) == find_repeats(PROPOSALS, REJECTED, None)
+
+
+def test_without_pytorch_only_the_entailment_model_is_unavailable(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    models = Models(warn=pytest.fail)
+    assert models.embedding_available
+    assert not models.entailment_available
+    assert models.infer([("a", "b")]) is None
+    assert find_repeats(PROPOSALS, REJECTED, models) == find_repeats(PROPOSALS, REJECTED, None)
+
+
+@pytest.mark.models
+def test_recall_by_meaning_works_without_pytorch(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    rows = {"van": "Buy a van", "db": "Store orders in Postgres"}
+    assert rank("which database", rows, 1, None) == []
+    assert rank("which database", rows, 1, Models(warn=pytest.fail))[0][0] == "db"
+
+
+def test_progress_shows_only_on_a_terminal_that_nothing_else_draws_on():
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+from textual.app import App
+from decisionlog.similarity.models.silence_logs import can_show_progress
+
+class Screen(App):
+    def on_mount(self):
+        self.exit(can_show_progress())
+
+print(can_show_progress(), ThreadPoolExecutor().submit(can_show_progress).result(), flush=True)
+print(Screen().run(headless=True))
+"""
+    ours, theirs = os.openpty()
+    with open(ours, "rb"), open(theirs, "wb") as terminal:
+        for stderr, expected in ((terminal, b"True False\nFalse\n"), (subprocess.PIPE, b"False False\nFalse\n")):
+            done = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=stderr, timeout=60)
+            assert done.stdout == expected
 
 
 def test_disabled_models_answer_nothing():
     models = Models(enabled=False, warn=pytest.fail)
-    assert (models.available, models.embed(["a"]), models.infer([("a", "b")])) == (False, None, None)
+    assert (models.embedding_available, models.embed(["a"]), models.infer([("a", "b")])) == (False, None, None)
 
 
 @pytest.mark.models

@@ -118,9 +118,9 @@ def _download(name: str) -> tuple[Path, Path]:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
-    from decisionlog.similarity.models.silence_logs import quietly
+    from decisionlog.similarity.models.silence_logs import can_show_progress, quietly
 
-    with quietly():
+    with quietly(progress_bars=can_show_progress()):
         vocabulary = hf_hub_download(name, _TOKENIZER)
         try:
             weights = hf_hub_download(name, _WEIGHTS[0])

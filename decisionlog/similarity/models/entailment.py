@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import logging
 
-from decisionlog.similarity.models.silence_logs import quietly
+from decisionlog.similarity.models.silence_logs import can_show_progress, quietly
 
 _MAX_TOKENS = 192
 _BATCH = 16
@@ -18,13 +18,13 @@ _BATCH = 16
 class Entailer:
     def __init__(self, name: str) -> None:
         folder = Path(name).expanduser()
-        with _without_bars(), quietly():
+        if folder.is_dir():
+            self._load(str(folder), local=True)
+        else:
             try:
-                self._load(str(folder) if folder.is_dir() else name, local=True)
+                self._load(name, local=True)
             except Exception:
-                # A partial download fails in many ways, and fetching the rest mends them all.
-                if folder.is_dir():
-                    raise
+                # A missing or partial download fails in many ways, and downloading fixes them all.
                 self._load(name, local=False)
 
         labels = {label.lower(): int(index) for index, label in self._model.config.id2label.items()}
@@ -36,11 +36,13 @@ class Entailer:
         self._contradicts = [index for label, index in labels.items() if label.startswith("contradict")]
 
     def _load(self, source: str, *, local: bool) -> None:
-        self._tokenizer: Any = AutoTokenizer.from_pretrained(source, local_files_only=local)
-        # Half-precision weights run many times slower on a CPU.
-        self._model: Any = AutoModelForSequenceClassification.from_pretrained(
-            source, local_files_only=local, dtype=torch.float32
-        )
+        progress_bars = not local and can_show_progress()
+        with _transformers_bars(progress_bars), quietly(progress_bars=progress_bars):
+            self._tokenizer: Any = AutoTokenizer.from_pretrained(source, local_files_only=local)
+            # Half-precision weights run many times slower on a CPU.
+            self._model: Any = AutoModelForSequenceClassification.from_pretrained(
+                source, local_files_only=local, dtype=torch.float32
+            )
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
         """For each (premise, hypothesis), the probabilities of entailment and of contradiction."""
@@ -68,12 +70,14 @@ def _sentence(text: str) -> str:
 
 
 @contextmanager
-def _without_bars() -> Iterator[None]:
+def _transformers_bars(wanted: bool) -> Iterator[None]:
+    """Hide the library's own progress bars for a block, unless they are wanted."""
     switch: Any = logging
-    shown = switch.is_progress_bar_enabled()
-    switch.disable_progress_bar()
+    hide = not wanted and switch.is_progress_bar_enabled()
+    if hide:
+        switch.disable_progress_bar()
     try:
         yield
     finally:
-        if shown:
+        if hide:
             switch.enable_progress_bar()

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from decisionlog.config import Config
 from decisionlog.similarity.english.tokens import is_mostly_latin
@@ -19,9 +19,11 @@ DEFAULT_EMBEDDING = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 Progress = Callable[[int, int], None]
+Role = Literal["embedding", "entailment"]
 Answer = TypeVar("Answer")
 
-_EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers", "torch", "transformers")
+_EMBEDDING_NEEDS = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
+_ENTAILMENT_NEEDS = ("huggingface_hub", "torch", "transformers")
 _MAX_CHARACTERS = 2000
 
 
@@ -45,20 +47,37 @@ class Models:
         self.entailment = entailment or DEFAULT_ENTAILMENT
         self.warn = warn
         self._enabled = enabled
-        self._failed: set[str] = set()
+        self._failed: set[Role] = set()
 
     @cached_property
-    def available(self) -> bool:
-        """Whether models are enabled and the `semantic` extra is installed. Imports nothing."""
-        return self._enabled and self.installed
+    def embedding_installed(self) -> bool:
+        """Whether the `embeddings` extra is installed. Imports nothing."""
+        return all(map(_installed, _EMBEDDING_NEEDS))
+
+    @cached_property
+    def entailment_installed(self) -> bool:
+        """Whether PyTorch and the rest of what the entailment model needs are installed. Imports nothing."""
+        return all(map(_installed, _ENTAILMENT_NEEDS))
 
     @property
-    def installed(self) -> bool:
-        return all(map(_installed, _EXTRA))
+    def embedding_available(self) -> bool:
+        """Recall by meaning needs only this."""
+        return self._enabled and self.embedding_installed
+
+    @property
+    def entailment_available(self) -> bool:
+        return self._enabled and self.entailment_installed
+
+    @property
+    def both_available(self) -> bool:
+        """Finding a repeat or a contradiction in other words needs both models."""
+        return self.embedding_available and self.entailment_available
 
     def can_read(self, text: str) -> bool:
-        """The default embedding knows only English: to it, all text in another script looks alike."""
-        return self.available and (self.embedding != DEFAULT_EMBEDDING or is_mostly_latin(text[:_MAX_CHARACTERS]))
+        """Whether the text can be embedded. To the default model, all text in a non-Latin script looks alike."""
+        if not self.embedding_available:
+            return False
+        return self.embedding != DEFAULT_EMBEDDING or is_mostly_latin(text[:_MAX_CHARACTERS])
 
     def embedding_identity(self) -> str | None:
         """Text that changes whenever the vectors would, to key a cache by."""
@@ -91,8 +110,10 @@ class Models:
 
         return Entailer(self.entailment)
 
-    def _attempt(self, role: str, work: Callable[[], Answer]) -> Answer | None:
-        if not self.available or role in self._failed:
+    def _attempt(self, role: Role, work: Callable[[], Answer]) -> Answer | None:
+        """Run one model's work. The answer is None if that model is unavailable or has failed."""
+        available = {"embedding": self.embedding_available, "entailment": self.entailment_available}
+        if not available[role] or role in self._failed:
             return None
         try:
             return work()

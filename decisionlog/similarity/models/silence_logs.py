@@ -1,14 +1,27 @@
-"""Keep the model libraries' logs and bars off a terminal that belongs to the front end."""
+"""Keep the model libraries' logs off the terminal, and their progress bars too unless a model is downloading."""
 
 import logging
+import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 
+def can_show_progress() -> bool:
+    """Whether stderr is a terminal that nothing else is drawing on.
+
+    The review screen and other live displays replace `sys.stderr` with an object that claims to be a terminal.
+    Work on another thread cannot know what the main thread is about to draw.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return False
+    return sys.stderr is not None and sys.stderr is sys.__stderr__ and sys.stderr.isatty()
+
+
 @contextmanager
-def quietly() -> Iterator[None]:
-    """Silence them for a block, then restore what a program that embeds this package had chosen."""
+def quietly(*, progress_bars: bool = False) -> Iterator[None]:
+    """Silence the libraries for a block, then restore their settings."""
     from huggingface_hub.utils.tqdm import (
         are_progress_bars_disabled,
         disable_progress_bars,
@@ -16,7 +29,7 @@ def quietly() -> Iterator[None]:
     )
 
     with warnings.catch_warnings(action="ignore"), ExitStack() as restore:
-        if not are_progress_bars_disabled():
+        if not progress_bars and not are_progress_bars_disabled():
             disable_progress_bars()
             restore.callback(enable_progress_bars)
         for library in ("huggingface_hub", "transformers"):
