@@ -3,13 +3,16 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test test-models lint bench docs
 
 demo: .venv/installed
 	$(BIN)/python examples/overnight.py
 
 test: lint
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m 'not models'
+
+test-models: .venv/installed-models
+	$(BIN)/pytest -m models
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -18,7 +21,7 @@ lint: .venv/installed-dev
 	$(BIN)/shellcheck scripts/*.sh .ci/run
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev
+bench: .venv/installed-models
 	$(BIN)/pip install --quiet visidata
 	$(BIN)/python -m compileall -q decisionlog
 	$(BIN)/python benchmarks/run.py $(ARGS)
@@ -36,7 +39,11 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet $(TORCH)
-	$(BIN)/pip install --quiet -e '.[dev,mcp,semantic]'
+	$(BIN)/pip install --quiet -e '.[dev,mcp,embeddings]'
 	$(BIN)/python -m compileall -q decisionlog
+	touch $@
+
+.venv/installed-models: .venv/installed-dev
+	$(BIN)/pip install --quiet $(TORCH)
+	$(BIN)/pip install --quiet -e '.[semantic]'
 	touch $@

@@ -24,6 +24,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: make test
+      - run: make test-models
 
   trail:
     if: github.event_name == 'pull_request'
