@@ -16,7 +16,7 @@ from decisionlog.actions.log import (
 )
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
-from decisionlog.ledger.conflicts import ResurfacedRejection, echoes, opposed_to
+from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, resurfaced_rejections
 from decisionlog.ledger.model import ActionItem, Decision, Ledger, RulingKind, action_key
 from decisionlog.similarity.models.loader import Models, models_for
 from decisionlog.trail.append import handing_back
@@ -117,15 +117,12 @@ class LedgerService:
         """The live decisions that `text` contradicts, apart from those that it renews or supersedes."""
         linked_ids = items(fields.get("supersedes", "")) + items(fields.get("approves", ""))
         linked = [self.ledger.decision(id) for id in linked_ids]
-        found = opposed_to(self.ledger, text, items(fields.get("tags", "")), self.today, self.models)
+        found = contradicted_by(self.ledger, text, items(fields.get("tags", "")), self.today, self.models)
         return [decision for decision in found if decision not in linked]
 
     def resurfaced(self, text: str) -> list[ResurfacedRejection]:
         """The do-not-resurface rejections that `text` repeats or resembles."""
-        return echoes(self.ledger, [text], self.models)
-
-    opposed = contradictions
-    echoes = resurfaced
+        return resurfaced_rejections(self.ledger, [text], self.models)
 
     def approval(self, row: Row, given: Mapping[str, object], supersedes: Sequence[str] = ()) -> LedgerDraft:
         """The draft that approves a row or renews a decision. Front ends use `Approval`, which checks conflicts."""
@@ -171,7 +168,7 @@ class LedgerService:
     def rejection(self, row: Row, why: str, do_not_resurface: bool, lost_to: str | None = None) -> LedgerDraft:
         """A rejected row can be rejected again only to add do-not-resurface."""
         known = self._existing_decision(row)
-        if known and known.ruling_kind == "rejected" and (known.barred or not do_not_resurface):
+        if known and known.ruling_kind == "rejected" and (known.do_not_resurface or not do_not_resurface):
             raise InputError(f"{row.id} was already rejected on {known.day}. `declog reopen` ends that.")
         links: Fields = {"rejects": known.source if known else row.id}
         if do_not_resurface:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.registry import CONFLICTS as CONFLICTS
 from decisionlog.checks.registry import RULES
 from decisionlog.checks.rule import Rule
 from decisionlog.config import LEVELS, Config, Level

@@ -16,7 +16,7 @@ _NEIGHBOURS = 50
 class ResurfacedRejection(NamedTuple):
     """A text that repeats, or only resembles, a do-not-resurface rejection."""
 
-    at: int
+    text_index: int
     rejection: Decision
     how: Literal["words", "model", "similar"]
     score: float
@@ -26,13 +26,17 @@ class ResurfacedRejection(NamedTuple):
         return self.how != "similar"
 
 
-def echoes(ledger: Ledger, texts: Sequence[str], models: Models | None) -> list[ResurfacedRejection]:
-    barred = ledger.barred
-    found = find_repeats(texts, [decision.row.decision for decision in barred], models)
-    return [ResurfacedRejection(repeat.proposal, barred[repeat.rejected], repeat.how, repeat.score) for repeat in found]
+def resurfaced_rejections(ledger: Ledger, texts: Sequence[str], models: Models | None) -> list[ResurfacedRejection]:
+    rejections = ledger.do_not_resurface_rejections
+    found = find_repeats(texts, [decision.row.decision for decision in rejections], models)
+    return [
+        ResurfacedRejection(repeat.proposal, rejections[repeat.rejected], repeat.how, repeat.score) for repeat in found
+    ]
 
 
-def opposed_to(ledger: Ledger, text: str, tags: Iterable[str], today: date, models: Models | None) -> list[Decision]:
+def contradicted_by(
+    ledger: Ledger, text: str, tags: Iterable[str], today: date, models: Models | None
+) -> list[Decision]:
     """Live decisions that share a tag with a new decision and contradict it."""
     mine = set(map(str.casefold, tags))
     live = [d for d in ledger.decisions if d.is_live(today) and mine & set(map(str.casefold, d.each("tags")))]

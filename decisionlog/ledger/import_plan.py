@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from decisionlog.ledger.markdown_parser import BARRED, Item, MarkdownEntry, MarkdownLog
+from decisionlog.ledger.markdown_parser import DO_NOT_RESURFACE, Item, MarkdownEntry, MarkdownLog
 from decisionlog.ledger.model import Decision, Ledger, action_key, day_of
 from decisionlog.similarity.repeats import find_repeats
 from decisionlog.trail.cells import decode, encode, row_id
@@ -33,7 +33,7 @@ def _key(day: str, text: str) -> str:
 def _resurfaced_lines(log: MarkdownLog, ledger: Ledger) -> dict[int, str]:
     """The line of each entry that takes up a do-not-resurface idea again, with the day of its rejection."""
     known = {action_key(decision.row.decision) for decision in ledger.decisions if decision.ruling_kind != "approved"}
-    barred = [(decision.day, decision.row.decision) for decision in ledger.barred]
+    barred = [(decision.day, decision.row.decision) for decision in ledger.do_not_resurface_rejections]
     for entry in log.entries:
         barred += [(entry.day, i.text) for i in entry.lists["rejected"] if i.ticked and action_key(i.text) not in known]
     entries = [entry for entry in log.entries if not entry.values.get("status", "").lower().startswith("rejected")]
@@ -151,7 +151,9 @@ class _Planner:
             self._new += 1
         if status.startswith("rejected"):
             if known is None:
-                links = collect([("rejects", source), ("resurface", "never" if BARRED.lower() in status else "")])
+                links = collect(
+                    [("rejects", source), ("resurface", "never" if DO_NOT_RESURFACE.lower() in status else "")]
+                )
                 self._add(entry.day, [*cells, "rejected"], links | facts, values.get("by"))
             return
         if known:

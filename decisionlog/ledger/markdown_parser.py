@@ -7,7 +7,7 @@ from typing import NamedTuple
 from decisionlog.ledger.model import day_of
 
 EXPORT_MARKER = "<!-- exported by declog -->"
-BARRED = "[DO_NOT_RESURFACE]"
+DO_NOT_RESURFACE = "[DO_NOT_RESURFACE]"
 
 _LABELS = {
     **{name: name for name in ("decision", "owner", "context", "confidence", "tags", "type", "supersedes")},

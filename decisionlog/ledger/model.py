@@ -50,7 +50,7 @@ class Decision:
         self.fields: Fields = {}
         self.ruling_kind: RulingKind | Literal[""] = ""  # empty for a proposal that nobody has ruled on
         self.ruling = row  # the row that gave the current ruling
-        self.barred = False  # must not resurface
+        self.do_not_resurface = False  # must not resurface
         self.completion: Row | None = None
         self.actions: list[ActionItem] = []
         self.supersedes: list[Decision] = []
@@ -123,8 +123,8 @@ class Ledger:
         return list(dict.fromkeys(found for id, found in self._by_id.items() if id.startswith(prefix)))
 
     @property
-    def barred(self) -> list[Decision]:
-        return [decision for decision in self.decisions if decision.barred]
+    def do_not_resurface_rejections(self) -> list[Decision]:
+        return [decision for decision in self.decisions if decision.do_not_resurface]
 
     def pending(self, rows: Iterable[Row]) -> list[Row]:
         """Proposals that wait for a person, reopened ones among them."""
@@ -152,7 +152,9 @@ class Ledger:
         was_rejected = decision.ruling_kind == "rejected"
         if (ruling_kind == "approved" and was_rejected) or (ruling_kind == "reopened" and not was_rejected):
             return True
-        decision.barred = ruling_kind == "rejected" and (decision.barred or field(row, "resurface") == "never")
+        decision.do_not_resurface = ruling_kind == "rejected" and (
+            decision.do_not_resurface or field(row, "resurface") == "never"
+        )
         if ruling_kind != decision.ruling_kind:
             decision.ruling_kind = ruling_kind
             decision.ruling = row

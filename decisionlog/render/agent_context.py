@@ -92,7 +92,12 @@ def ledger_sections(ledger: Ledger, now: datetime) -> list[Section]:
     live = [decision for decision in reversed(ledger.decisions) if decision.is_live(today)]
     return [
         Section("Approved by a person", live, _approved, "declog decisions --live"),
-        Section("Rejected: do not resurface", ledger.barred[::-1], _rejected, "declog decisions --state rejected"),
+        Section(
+            "Rejected: do not resurface",
+            ledger.do_not_resurface_rejections[::-1],
+            _rejected,
+            "declog decisions --state rejected",
+        ),
         Section("Overdue", overdue(ledger, today), _overdue, "declog overdue"),
     ]
 

@@ -41,7 +41,7 @@ def rejected_alternatives(decision: "Decision") -> list["Decision"]:
 def outline(decision: "Decision", today: date) -> Iterator[tuple[str, str]]:
     """All that is known of a decision, as labels and text. The text may be empty."""
     status: str = decision.status(today)
-    if decision.barred:
+    if decision.do_not_resurface:
         status += ", do not resurface"
     yield "status", f"{status} ({decision.day})"
     yield "why", rationale(decision)

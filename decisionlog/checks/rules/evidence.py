@@ -82,6 +82,3 @@ def _is_supported(context: CheckContext, row: Row) -> bool:
     chain = context.trailset.chain(row, 10) if "resolves" in row.fields else [row]
     cited = (evidence for other in chain for evidence in context.resolver.evidence(other))
     return any(evidence.pointer.kind != "text" and evidence.status != "missing" for evidence in cited)
-
-
-kept_output = CheckContext.kept_output

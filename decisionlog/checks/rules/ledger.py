@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.rule import Rule, rule
-from decisionlog.checks.rules.resurfaced import rejected_on as rejected_on
 from decisionlog.ledger.conflicts import contradictions, owner_conflicts
 from decisionlog.ledger.overdue import overdue as overdue_items
 from decisionlog.text import quote

@@ -7,7 +7,7 @@ from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.rule import rule
 from decisionlog.config import Level
-from decisionlog.ledger.conflicts import ResurfacedRejection, echoes
+from decisionlog.ledger.conflicts import ResurfacedRejection, resurfaced_rejections
 from decisionlog.ledger.model import Decision
 from decisionlog.text import quote
 from decisionlog.trail.row import Row, is_refusal
@@ -19,20 +19,20 @@ _VERBS = {"words": "repeats", "model": "seems to repeat", "similar": "resembles"
 
 @rule("resurfaced", "error", "A standing row repeats a do-not-resurface rejection made before it")
 def resurfaced(context: CheckContext) -> Iterator[Finding]:
-    if not context.ledger.barred:
+    if not context.ledger.do_not_resurface_rejections:
         return
     rows = _rows_to_compare(context)
-    repeats = echoes(context.ledger, [row.decision for row in rows], context.models)
-    repeats = [repeat for repeat in repeats if _came_after(context, rows[repeat.at], repeat.rejection)]
+    repeats = resurfaced_rejections(context.ledger, [row.decision for row in rows], context.models)
+    repeats = [repeat for repeat in repeats if _came_after(context, rows[repeat.text_index], repeat.rejection)]
 
     def group_key(repeat: ResurfacedRejection) -> tuple[str, str, str, int]:
         # Each real repeat is its own finding. Rows that only resemble one rejection share a note.
-        position = repeat.at if repeat.blocks else -1
-        return rows[repeat.at].trail, repeat.rejection.row.id, repeat.how, position
+        position = repeat.text_index if repeat.blocks else -1
+        return rows[repeat.text_index].trail, repeat.rejection.row.id, repeat.how, position
 
     for _, grouped in groupby(sorted(repeats, key=group_key), key=group_key):
         group = list(grouped)
-        yield _finding([rows[repeat.at] for repeat in group], group[0])
+        yield _finding([rows[repeat.text_index] for repeat in group], group[0])
 
 
 def rejected_on(rejection: Decision) -> str:
@@ -47,7 +47,7 @@ def _rows_to_compare(context: CheckContext) -> list[Row]:
     rows = [row for row in rows if not is_refusal(row) and row.outcome != "reverted"]
     rows += [decision.row for decision in ledger.decisions if decision.stands and context.in_scope(decision.row)]
     # Comparing is the costly part, so rows that are older than every rejection are left out.
-    earliest = min(rejection.ruling.time or context.now for rejection in ledger.barred)
+    earliest = min(rejection.ruling.time or context.now for rejection in ledger.do_not_resurface_rejections)
     return [row for row in rows if (row.time or context.now) >= earliest]
 
 

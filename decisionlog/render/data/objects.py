@@ -81,7 +81,7 @@ def decision_data(decision: "Decision", today: date) -> dict[str, object]:
         "source": decision.source,
         "owner": decision.get("owner") or None,
         "tags": decision.each("tags"),
-        "do_not_resurface": decision.barred,
+        "do_not_resurface": decision.do_not_resurface,
         "supersedes": [other.row.id for other in decision.supersedes],
         "superseded_by": [other.row.id for other in decision.superseded_by],
         "actions": [_action_data(action) for action in current_actions(decision)],
@@ -105,7 +105,7 @@ def _rejected_data(decision: "Decision") -> dict[str, object]:
         "id": decision.row.id,
         "decision": decision.row.decision,
         "why": rationale(decision),
-        "do_not_resurface": decision.barred,
+        "do_not_resurface": decision.do_not_resurface,
     }
 
 

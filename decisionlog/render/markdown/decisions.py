@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from decisionlog.ledger.markdown_parser import BARRED, EXPORT_MARKER
+from decisionlog.ledger.markdown_parser import DO_NOT_RESURFACE, EXPORT_MARKER
 from decisionlog.ledger.model import ActionItem, Decision, day_of
 from decisionlog.render.decision_facts import FIELD_LABELS, current_actions, rationale, rejected_alternatives
 from decisionlog.render.markdown.escape import escape_text
@@ -61,7 +61,7 @@ def _text(text: str) -> str:
 
 
 def _with_resurface_tag(text: str, decision: Decision) -> str:
-    return f"{text} {BARRED}" if decision.barred else text
+    return f"{text} {DO_NOT_RESURFACE}" if decision.do_not_resurface else text
 
 
 def _rejected(decision: Decision) -> str:

@@ -36,7 +36,7 @@ def table(writer: TerminalWriter, decisions: Sequence[Decision], today: date) ->
         for action in current_actions(decision):
             yield from _action_lines(writer, action)
         for other in rejected_alternatives(decision):
-            label = "do not resurface" if other.barred else "rejected"
+            label = "do not resurface" if other.do_not_resurface else "rejected"
             yield from writer.lines(other.row.decision, (f"  {label} · {other.row.id}", "dim"), lead=f"{_INDENT} ✗  ")
 
 
@@ -44,7 +44,7 @@ def _facts(decision: Decision) -> str:
     facts = [decision.row.id, decision.row.phase]
     facts += [f"{name} {decision.get(name)}" for name in ("owner", "due", "review", "tags") if decision.get(name)]
     facts += [f"superseded by {other.row.id}" for other in decision.superseded_by]
-    if decision.barred:
+    if decision.do_not_resurface:
         facts.append(f"do not resurface: {rationale(decision)}")
     return " · ".join(filter(None, facts))
 
