@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import closing
 
 from decisionlog.errors import SystemFault
-from decisionlog.similarity.english.tokens import FUNCTION_WORDS, UNSPACED, fold
+from decisionlog.similarity.english.tokens import FUNCTION_WORDS, UNSPACED, normalize
 
 # Marks are part of a word in Indic scripts.
 _TABLE = """CREATE VIRTUAL TABLE rows USING fts5(
@@ -14,6 +14,7 @@ _TABLE = """CREATE VIRTUAL TABLE rows USING fts5(
 _SEARCH = "SELECT rowid, -bm25(rows) FROM rows WHERE rows MATCH ? ORDER BY bm25(rows), rowid LIMIT ?"
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _LANGUAGE = re.compile(r"(?<=\b[a-z])(?:\+\+|#)")
+_SIGN_NAMES = {"#": "sharp ", "++": "plusplus "}
 _TERM = re.compile(r"\d+(?:\.\d+)+|[^\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f\s]+")
 _MAX_TERMS = 200
 _FEW_ROWS = 50
@@ -47,13 +48,16 @@ def rank_by_keywords(query: str, documents: Mapping[str, str], k: int) -> list[t
 
 
 def _searchable(text: str) -> str:
-    text = fold(text)
+    text = normalize(text)
     if "++" in text or "#" in text:
-        text = _LANGUAGE.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
-    return text if text.isascii() else _UNSPACED_RUN.sub(_characters_and_pairs, text)
+        text = _LANGUAGE.sub(lambda sign: _SIGN_NAMES[sign[0]], text)
+    if text.isascii():
+        return text
+    return _UNSPACED_RUN.sub(_characters_and_pairs, text)
 
 
 def _characters_and_pairs(run: re.Match[str]) -> str:
     """Without spaces or a dictionary, neighbouring characters stand in for words."""
     text = run[0]
-    return " ".join(["", *text, *(text[at : at + 2] for at in range(len(text) - 1)), ""])
+    pairs = [text[index : index + 2] for index in range(len(text) - 1)]
+    return " ".join(["", *text, *pairs, ""])

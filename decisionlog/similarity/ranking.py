@@ -10,7 +10,7 @@ from decisionlog.similarity.models.vector_cache import VectorCache, key_of
 _ROWS_PER_SAVE = 256
 # One vector for a whole row blurs the few words that a short query is about, so the nearest rows are
 # also compared with it word by word.
-_SECOND_LOOK = 15
+_COMPARED_BY_WORD = 15
 
 
 def rank(
@@ -27,10 +27,11 @@ def rank(
     """
     if k <= 0 or not documents or not query.strip():
         return []
-    ranked = None
     if models and models.can_read(query):
         ranked = _rank_by_meaning(query, documents, k, models, progress)
-    return rank_by_keywords(query, documents, k) if ranked is None else ranked
+        if ranked is not None:
+            return ranked
+    return rank_by_keywords(query, documents, k)
 
 
 def _rank_by_meaning(
@@ -43,18 +44,20 @@ def _rank_by_meaning(
 
     import numpy as np
 
-    ids, texts = list(documents), list(documents.values())
+    ids = list(documents)
+    texts = list(documents.values())
     keys = [key_of(row_id, text) for row_id, text in documents.items()]
     cache = VectorCache(identity, models.warn)
     stored = cache.read(keys)
     blank = bytes(asked.nbytes)
-    blobs = (blob if len(blob := stored.get(key) or blank) == len(blank) else blank for key in keys)
+    right_size = {key: blob for key, blob in stored.items() if len(blob) == len(blank)}
+    blobs = (right_size.get(key, blank) for key in keys)
     vectors = np.frombuffer(bytearray().join(blobs), dtype=np.float32).reshape(len(keys), -1)
 
     # Whatever is not a unit vector was never stored, or was damaged in a way that SQLite cannot see.
     with np.errstate(all="ignore"):
-        sound = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 1e-3
-    missing = sorted(np.flatnonzero(~sound).tolist(), key=lambda row: len(texts[row]))
+        intact = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 1e-3
+    missing = sorted(np.flatnonzero(~intact).tolist(), key=lambda row: len(texts[row]))
     if damaged := sum(keys[row] in stored for row in missing):
         models.warn(f"The embedding cache has damaged entries ({damaged}). They are being rebuilt.")
     if missing and progress:
@@ -70,7 +73,7 @@ def _rank_by_meaning(
             progress(start + len(rows), len(missing))
 
     cosines = np.einsum("ij,j->i", vectors, asked[0])
-    nearest = np.argsort(-cosines, kind="stable")[: max(k, _SECOND_LOOK)].tolist()
+    nearest = np.argsort(-cosines, kind="stable")[: max(k, _COMPARED_BY_WORD)].tolist()
     covered = models.coverage(query, [texts[row] for row in nearest])
     if covered is None:
         return None

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from decisionlog.similarity.english.numbers_and_direction import differ_in_detail
 from decisionlog.similarity.english.reason_clauses import adds_only_reasons, takes_back, without_reason
-from decisionlog.similarity.english.tokens import FUNCTION_WORDS, WORD, fold, is_article, words
+from decisionlog.similarity.english.tokens import FUNCTION_WORDS, WORD, is_article, normalize, words
 from decisionlog.similarity.models.loader import Models
 
 _SIMILAR = 0.7
@@ -31,10 +31,16 @@ _PROPOSALS_PER_BATCH = 2048
 _MAX_INFERENCES = 600  # about half a minute on two cores
 
 
+# The same words, the same meaning according to the models, or only alike.
+MatchKind = Literal["words", "model", "similar"]
+
+
 class Repeat(NamedTuple):
+    """A proposal that matches a rejection. Each is given by its index."""
+
     proposal: int
     rejected: int
-    how: Literal["words", "model", "similar"]
+    how: MatchKind
     score: float
 
     @property
@@ -45,12 +51,12 @@ class Repeat(NamedTuple):
 def find_repeats(proposals: Sequence[str], rejected: Sequence[str], models: Models | None) -> list[Repeat]:
     """Matches by position in the two sequences, in order of proposal and then best first.
 
-    A proposal gets every rejection that it repeats in words; failing that, those that the models see;
-    failing that, the one most similar, if any is above 70%.
+    A proposal gets every rejection that it repeats in words. If there is none, it gets those that the models see.
+    If there is still none, it gets the most similar rejection above 70%.
     """
     if not proposals or not rejected:
         return []
-    index = _Rejections(rejected)
+    rejections = _Rejections(rejected)
     # Trails repeat themselves, so each text is judged once, at its first position.
     first: dict[str, int] = {}
     for position, text in enumerate(proposals):
@@ -60,11 +66,12 @@ def find_repeats(proposals: Sequence[str], rejected: Sequence[str], models: Mode
     undecided: list[int] = []
     for text, position in first.items():
         tokens = words(text)
-        found[position] = [Repeat(position, one, "words", 1.0) for one in index.said_again(text, tokens)]
+        found[position] = [Repeat(position, one, "words", 1.0) for one in rejections.said_again(text, tokens)]
         if tokens and not found[position]:
             undecided.append(position)
-            if closest := index.closest(tokens):
-                found[position] = [Repeat(position, closest[1], "similar", closest[0])]
+            if closest := rejections.closest(tokens):
+                score, rejection = closest
+                found[position] = [Repeat(position, rejection, "similar", score)]
 
     if models and models.both_available:
         shortlist = list(_shortlist(proposals, undecided, rejected, models))
@@ -86,7 +93,7 @@ def _strongest(matches: list[Repeat]) -> list[Repeat]:
 
 
 class _Rejections:
-    """Indexed by word, so that a proposal meets only the rejections that it has words in common with."""
+    """The rejections, indexed by word, so that a proposal is compared only with those that share its words."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._claims: dict[str, list[tuple[int, list[str], str]]] = defaultdict(list)
@@ -95,10 +102,13 @@ class _Rejections:
         self._matchers: list[SequenceMatcher[str]] = []
         for position, text in enumerate(texts):
             tokens = words(text)
-            for claim in (tokens, words(without_reason(fold(text)))):
+            for claim in (tokens, words(without_reason(normalize(text)))):
+                if not claim:
+                    continue
                 entry = (position, claim, f" {' '.join(claim)} ")
-                if claim and entry not in self._claims[key := max(claim, key=len)]:
-                    self._claims[key].append(entry)
+                longest_word = max(claim, key=len)
+                if entry not in self._claims[longest_word]:
+                    self._claims[longest_word].append(entry)
             compared = " ".join(tokens)[:_COMPARED_CHARACTERS]
             prefixes = _prefixes(compared)
             for prefix in prefixes:
@@ -125,51 +135,55 @@ class _Rejections:
             if (overlap := 2 * count / (len(prefixes) + self._sizes[position])) >= _SHARED_WORDS
         ]
         best = None
+        floor = _SIMILAR
         for _, position in sorted(overlaps)[:_SHORTLIST]:
             matcher = self._matchers[position]
             matcher.set_seq1(compared)
-            floor = best[0] if best else _SIMILAR
             if matcher.real_quick_ratio() > floor and matcher.quick_ratio() > floor:
                 ratio = matcher.ratio()
                 if ratio > floor:
                     best = (ratio, position)
+                    floor = ratio
         return best
 
 
 def _prefixes(line: str) -> set[str]:
-    """Only the start of a word, so that plurals and most typing slips still meet."""
+    """Only the start of a word, so that plurals and most typing slips still match."""
     tokens = line.split()
     return {token[:3] for token in tokens if token not in FUNCTION_WORDS} or set(tokens)
 
 
 def _around(text: str, claim: list[str]) -> tuple[str, str, str] | None:
-    """The folded text before, of and after the claim, if it holds the claim's words in a row."""
-    folded = fold(text)
-    spans = list(WORD.finditer(folded))
+    """The normalized text before, of and after the claim, if it holds the claim's words in a row."""
+    normalized = normalize(text)
+    spans = list(WORD.finditer(normalized))
     tokens = [span[0] for span in spans]
-    kept = [at for at in range(len(tokens)) if not is_article(tokens, at)]
-    line = f" {' '.join(tokens[at] for at in kept)} "
+    kept = [index for index in range(len(tokens)) if not is_article(tokens, index)]
+    line = f" {' '.join(tokens[index] for index in kept)} "
     offset = line.find(f" {' '.join(claim)} ")
     if offset < 0 or not claim:
         return None
     skipped = line.count(" ", 0, offset)
-    start = spans[kept[skipped - 1] + 1 if skipped else 0].start()  # with the claim's own article
+    first_word = kept[skipped - 1] + 1 if skipped else 0  # with the claim's own article
+    start = spans[first_word].start()
     end = spans[kept[skipped + len(claim) - 1]].end()
-    return folded[:start], folded[start:end], folded[end:]
+    return normalized[:start], normalized[start:end], normalized[end:]
 
 
 def _shortlist(
     proposals: Sequence[str], positions: list[int], rejected: Sequence[str], models: Models
 ) -> Iterator[Repeat]:
     """For each proposal, the few rejections nearest in meaning."""
-    positions = [at for at in positions if models.can_read(proposals[at])]
-    readable = [at for at, text in enumerate(rejected) if words(text) and models.can_read(text)]
-    known = models.embed([rejected[at] for at in readable]) if positions and readable else None
+    positions = [index for index in positions if models.can_read(proposals[index])]
+    readable = [index for index, text in enumerate(rejected) if words(text) and models.can_read(text)]
+    if not positions or not readable:
+        return
+    known = models.embed([rejected[index] for index in readable])
     if known is None:
         return
     for start in range(0, len(positions), _PROPOSALS_PER_BATCH):
         batch = positions[start : start + _PROPOSALS_PER_BATCH]
-        vectors = models.embed([proposals[at] for at in batch])
+        vectors = models.embed([proposals[index] for index in batch])
         if vectors is None:
             return
         for position, cosines in zip(batch, vectors @ known.T, strict=True):
@@ -181,11 +195,13 @@ def _shortlist(
 def _entailed(
     shortlist: list[Repeat], proposals: Sequence[str], rejected: Sequence[str], models: Models
 ) -> Iterator[Repeat]:
-    pairs = {
-        repeat: pair
-        for repeat in shortlist
-        if not _plainly_differs(*(pair := (proposals[repeat.proposal], _claim(rejected[repeat.rejected]))))
-    }
+    """The shortlisted pairs in which the entailment model sees the same decision."""
+    pairs: dict[Repeat, tuple[str, str]] = {}
+    for repeat in shortlist:
+        proposal = proposals[repeat.proposal]
+        claim = _claim(rejected[repeat.rejected])
+        if not _plainly_differs(proposal, claim):
+            pairs[repeat] = (proposal, claim)
     if len(pairs) > _MAX_INFERENCES:
         models.warn(
             f"The entailment model judged the closest {_MAX_INFERENCES} of {len(pairs)} possible repeats; "
@@ -194,7 +210,8 @@ def _entailed(
         pairs = {one: pairs[one] for one in sorted(pairs, key=lambda one: -one.score)[:_MAX_INFERENCES]}
     doubtful = []
     for repeat, forward in zip(pairs, models.infer(list(pairs.values())) or [], strict=False):
-        if forward.entails > (_ENTAILS_DISTANT if repeat.score < _DISTANT else _ENTAILS):
+        needed = _ENTAILS_DISTANT if repeat.score < _DISTANT else _ENTAILS
+        if forward.entails > needed:
             yield repeat._replace(how="model", score=forward.entails)
         elif forward.contradicts < _CONTRADICTS and repeat.score > _CLOSE:
             doubtful.append(repeat)
@@ -207,7 +224,9 @@ def _entailed(
 def _claim(rejection: str) -> str:
     """The rejection less its reason, which no rewording would entail. Case is kept: it marks names."""
     lower = rejection.lower()
-    return rejection[: len(without_reason(lower))] if len(lower) == len(rejection) else rejection
+    if len(lower) != len(rejection):
+        return rejection  # an offset in one would not fit the other
+    return rejection[: len(without_reason(lower))]
 
 
 def _plainly_differs(proposal: str, rejection: str) -> bool:

@@ -1,6 +1,7 @@
 """Tell a reason added to a decision from a clause that reverses or narrows it.
 
-Everything here reads folded text. When in doubt a clause is no reason, since a reason leads to a block.
+Everything here reads normalized text. A doubtful clause does not count as a reason, because a repeat with only a reason
+added is blocked.
 """
 
 import re
@@ -51,7 +52,7 @@ _NARROWS = re.compile(
     r"|perhaps|later|next|for|in|on|at|with|without|from|during|while|where|starting|limited|apart|then)\b"
 )
 _TURNS = re.compile(r"\?|[,;.(–—-] ?(?:but|however|only|except|unless)\b|\bbut (?:only|not)\b|\bonly\W*$")
-_VERDICT = re.compile(
+_REJECTION_WORDS = re.compile(
     r"\b(?:reject(?:ed)?|declined|denied|vetoed|abandoned|shelved|postponed|deferred|cancell?ed|withdrawn"
     r"|revert(?:ed)?|reversed|scrapped|overruled|ruled out|rolled back|backed out|decided (?:against|not)"
     r"|(?:bad|poor|terrible|awful|wrong|not an? \w+) (?:idea|plan|call|move|choice|option)|mistake|overkill"
@@ -65,10 +66,12 @@ _RESTRICTS = re.compile(r"\b(?:only|except|excluding|unless)\b")
 _ENGLISH = FUNCTION_WORDS - vocabulary("a an in on i was will do so as")
 
 
-def without_reason(folded: str) -> str:
-    """What is decided, less a reason that announces itself."""
-    found = _REASON.search(folded, 1)
-    return folded[: found.start()] if found and not _TURNS.search(folded, found.start()) else folded
+def without_reason(normalized: str) -> str:
+    """The text up to a reason that starts with a word such as "because"."""
+    found = _REASON.search(normalized, 1)
+    if found and not _TURNS.search(normalized, found.start()):
+        return normalized[: found.start()]
+    return normalized
 
 
 def adds_only_reasons(before: str, claim: str, after: str) -> bool:
@@ -85,8 +88,8 @@ def takes_back(before: str, after: str) -> bool:
     around = f"{before} . {without_reason(' ' + after)}"
     return bool(
         NEGATIONS.intersection(lead[-3:])
-        or _VERDICT.search(before)
-        or _VERDICT.search(around.replace("instead of", ""))
+        or _REJECTION_WORDS.search(before)
+        or _REJECTION_WORDS.search(around.replace("instead of", ""))
         or _RESTRICTS.search(around)
     )
 
@@ -94,20 +97,22 @@ def takes_back(before: str, after: str) -> bool:
 def _follows_from(after: str, english: bool) -> bool:
     first = WORD.search(after)
     if not first:
-        return not _VERDICT.search(after)
+        return not _REJECTION_WORDS.search(after)
     if _TURNS.search(after):
         return False
     if _REASON.match(after, first.start()) or _AIM.match(after, first.start()):
-        # A verdict inside "because ..." is about something else; in "which ..." or a later clause it is not.
+        if first[0] in ("which", "so", "to"):
+            return not _REJECTION_WORDS.search(after)
+        # A rejection inside "because ..." is of something else, so only later clauses count.
         _, *later = re.split(r"[,;:.–—(]\s?|\s-+\s", after[first.end() + 1 :], maxsplit=1)
-        return not _VERDICT.search(after if first[0] in ("which", "so", "to") else "".join(later))
+        return not _REJECTION_WORDS.search("".join(later))
     return english and bool(_BREAK.match(after)) and _is_plain_statement(after)
 
 
 def _leads_to(before: str, english: bool) -> bool:
     first = WORD.search(before)
     if not first:
-        return not _VERDICT.search(before) and "~~" not in before
+        return not _REJECTION_WORDS.search(before) and "~~" not in before
     if _THEREFORE.search(before):
         return not re.match(_CONDITION + r"\b", first[0])
     if before.rstrip().endswith(","):
@@ -119,10 +124,10 @@ def _leads_to(before: str, english: bool) -> bool:
 
 
 def _is_plain_statement(clause: str) -> bool:
-    """A clause set off by punctuation alone. Verdicts are known only in English, and labels are short."""
+    """Whether a clause with no linking word can be a reason: it is English, is no mere label, and rejects nothing."""
     tokens = WORD.findall(clause)
     return (
         len(tokens) + (tokens[0] in ("it", "its", "they", "theyre")) >= 3  # "it scales" is a whole clause
         and all(token.isascii() or not token.isalpha() for token in tokens)
-        and not (_NARROWS.match(clause) or _VERDICT.search(clause) or _TURNS.search(clause))
+        and not (_NARROWS.match(clause) or _REJECTION_WORDS.search(clause) or _TURNS.search(clause))
     )

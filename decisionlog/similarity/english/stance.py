@@ -1,10 +1,10 @@
 """Read an English decision as what it is about, and whether it is for or against that."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from decisionlog.similarity.english.reason_clauses import without_reason
-from decisionlog.similarity.english.tokens import FUNCTION_WORDS, NEGATIONS, fold, stem, stems, vocabulary, words
+from decisionlog.similarity.english.tokens import FUNCTION_WORDS, NEGATIONS, normalize, stem, stems, vocabulary, words
 
 _FOR = stems(
     """use adopt keep retain enable allow permit accept approve add include start begin continue resume
@@ -33,44 +33,54 @@ _PHRASES = [
     )
 ]
 _PARTICLE = re.compile(r"\b(?:turn|switch|shut) (.+) (on|off|down)\W*$")
+_PARTICLE_VERBS = {"on": "enable", "off": "drop", "down": "drop"}
 _CLAUSE = re.compile(r"[;,]\s|\.\s|\s(?:but|and(?= do not))\s|\s(?=instead of|rather than)")
 _RATHER = re.compile(r"^(?:instead of|rather than)")
 
 
+Trend = Literal["more", "less"]
+
+
 class Stance(NamedTuple):
+    """What one clause is about, and whether it is for or against that."""
+
     subject: frozenset[str]
     head: str  # the subject's first word
     favours: bool
-    trend: int  # 1 for more of it, -1 for less
+    trend: Trend | None
 
 
 def stances(text: str) -> list[Stance]:
     """One for each clause. "Instead of X" is a clause against X."""
-    folded = without_reason(fold(text))
-    folded = _PARTICLE.sub(lambda m: f"{'enable' if m[2] == 'on' else 'drop'} {m[1]}", folded)
+    normalized = without_reason(normalize(text))
+    normalized = _PARTICLE.sub(lambda match: f"{_PARTICLE_VERBS[match[2]]} {match[1]}", normalized)
     for phrase, verb in _PHRASES:
-        folded = phrase.sub(verb, folded)
-    read = (_stance(words(_RATHER.sub("not", clause))) for clause in _CLAUSE.split(folded))
+        normalized = phrase.sub(verb, normalized)
+    read = (_stance(words(_RATHER.sub("not", clause))) for clause in _CLAUSE.split(normalized))
     return [stance for stance in read if stance.subject]
 
 
 def _stance(tokens: list[str]) -> Stance:
     subject: list[str] = []
-    favours, trend, verb_seen = True, 0, False
+    favours = True
+    trend: Trend | None = None
+    verb_seen = False
     content = [token for token in tokens if token not in FUNCTION_WORDS and token not in _LINKS]
-    for at, token in enumerate(content):
+    for index, token in enumerate(content):
         root = stem(token)
-        # After the verb these are nouns ("keep the end date"), but for "stop using" and the like.
+        # After the verb these are nouns ("keep the end date"), except in "stop using" and the like.
         gerund = token.endswith("ing") or token in ("use", "support")
-        leads = not subject and at + 1 < len(content) and (not verb_seen or gerund)
+        leads = not subject and index + 1 < len(content) and (not verb_seen or gerund)
         if token in NEGATIONS:
             favours = not favours
         elif (leads or token in _PREDICATES) and (root in _FOR or root in _AGAINST or token == "forbidden"):
-            favours ^= root not in _FOR
+            if root not in _FOR:
+                favours = not favours
             verb_seen = token != "against"
         elif leads and (root in _MORE or root in _LESS):
-            trend = 1 if root in _MORE else -1
+            trend = "more" if root in _MORE else "less"
             verb_seen = True
         else:
             subject.append(root)
-    return Stance(frozenset(subject), subject[0] if subject else "", favours, trend)
+    head = subject[0] if subject else ""
+    return Stance(frozenset(subject), head, favours, trend)

@@ -40,35 +40,37 @@ WORD = re.compile(
 )
 
 _TYPOGRAPHY = str.maketrans({"’": "'", "‘": "'", "−": "-", "‐": "-"} | dict.fromkeys("\u00ad\u200b\u2060\ufeff\ufe0f"))
-_IRREGULAR = {"won't": "will not", "can't": "can not", "cannot": "can not", "shan't": "shall not"}
+_IRREGULAR = {"dont": "do not", "won't": "will not", "can't": "can not", "cannot": "can not", "shan't": "shall not"}
 _CONTRACTION = re.compile(r"\b(?:won't|can't|cannot|shan't|dont)\b|n't\b")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _AFTER_A_NAME = PREPOSITIONS | vocabulary("and or instead rather not is because since so")
 
 
-def fold(text: str) -> str:
+def normalize(text: str) -> str:
     """Lower case, with one spelling for look-alike characters and for contractions."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).translate(_TYPOGRAPHY)
     text = text.casefold()
     if "'" in text or "cannot" in text or "dont" in text:
-        text = _CONTRACTION.sub(lambda m: "do not" if m[0] == "dont" else _IRREGULAR.get(m[0], " not"), text)
+        text = _CONTRACTION.sub(lambda match: _IRREGULAR.get(match[0], " not"), text)
         text = text.replace("'", "")
-    return _THOUSANDS.sub("", text) if "," in text else text
+    if "," in text:
+        text = _THOUSANDS.sub("", text)
+    return text
 
 
-def is_article(tokens: list[str], at: int) -> bool:
-    """In "plan A", "from A to B" and "an A record" the letter is a name."""
-    if tokens[at] != "a":
-        return tokens[at] in ARTICLES
-    before_a_noun = at + 1 < len(tokens) and tokens[at + 1] not in _AFTER_A_NAME
-    return before_a_noun and not (at and tokens[at - 1] in ARTICLES)
+def is_article(tokens: list[str], index: int) -> bool:
+    """Whether the word at an index is an article. The "A" of "plan A", "from A to B" and "an A record" is not."""
+    if tokens[index] != "a":
+        return tokens[index] in ARTICLES
+    before_a_noun = index + 1 < len(tokens) and tokens[index + 1] not in _AFTER_A_NAME
+    return before_a_noun and not (index and tokens[index - 1] in ARTICLES)
 
 
 def words(text: str) -> list[str]:
     """The words in order, without case, punctuation or articles."""
-    tokens: list[str] = WORD.findall(fold(text))
-    return [word for at, word in enumerate(tokens) if word not in ARTICLES or not is_article(tokens, at)]
+    tokens: list[str] = WORD.findall(normalize(text))
+    return [word for index, word in enumerate(tokens) if word not in ARTICLES or not is_article(tokens, index)]
 
 
 @lru_cache(maxsize=20_000)
@@ -85,7 +87,9 @@ def stem(word: str) -> str:
             word = word.removesuffix(ending)
             break
     word = word.removesuffix("e")
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+    if len(word) > 3 and word[-1] == word[-2]:
+        return word[:-1]
+    return word
 
 
 def stems(text: str) -> frozenset[str]:

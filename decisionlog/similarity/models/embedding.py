@@ -1,4 +1,4 @@
-"""Sentence vectors from an ONNX model. Recall starts cold on this path, so it never touches PyTorch."""
+"""Sentence vectors from an ONNX model. It does not import PyTorch, so recall starts quickly."""
 
 import json
 import os
@@ -21,13 +21,15 @@ _FATAL_ONLY = 4
 
 
 class Embedder:
+    """An embedding model, loaded from a folder or by its Hugging Face name."""
+
     def __init__(self, name: str) -> None:
         weights, vocabulary = _locate(name)
         # The hub stores a file under its hash, so new weights under an old name get a new identity.
         stat = weights.stat()
         self.identity = f"{name}\n{weights.resolve()}\n{stat.st_size}\n{stat.st_mtime_ns}"
 
-        # Pad and cut here: the file may ask for a fixed width, and tokenizers 1.0 cannot be told otherwise.
+        # Pad and cut here: the file may ask for a fixed width.
         settings = json.loads(vocabulary.read_bytes()) | {"padding": None, "truncation": None}
         self._tokenizer = Tokenizer.from_str(json.dumps(settings))
 
@@ -53,14 +55,20 @@ class Embedder:
 
     def coverage(self, query: str, texts: Sequence[str]) -> list[float]:
         """For each text, the mean cosine between the query's tokens and their nearest tokens in it."""
-        asked = _unit(self._run([query], _MAX_COVERED_TOKENS)[0][0])
-        asked = asked[1:-1] if len(asked) > 2 else asked  # less the start and end marks
+        asked = self._token_vectors(query)
         scores = []
         for text in texts:
-            tokens = _unit(self._run([text], _MAX_COVERED_TOKENS)[0][0])
-            tokens = tokens[1:-1] if len(tokens) > 2 else tokens
+            tokens = self._token_vectors(text)
             scores.append(float(np.einsum("ik,jk->ij", asked, tokens).max(axis=1).mean()))
         return scores
+
+    def _token_vectors(self, text: str) -> Vectors:
+        """A unit vector for each token, without the start and end markers."""
+        batch, _ = self._run([text], _MAX_COVERED_TOKENS)
+        vectors = _unit(batch[0])
+        if len(vectors) > 2:
+            return vectors[1:-1]
+        return vectors
 
     def _run(self, texts: list[str], limit: int) -> tuple[Vectors, Vectors]:
         """A vector for each token of each text, and a mask that is 0 where the token is padding."""

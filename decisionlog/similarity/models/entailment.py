@@ -16,6 +16,8 @@ _BATCH = 16
 
 
 class Entailer:
+    """An entailment model, loaded from a folder or by its Hugging Face name."""
+
     def __init__(self, name: str) -> None:
         folder = Path(name).expanduser()
         if folder.is_dir():

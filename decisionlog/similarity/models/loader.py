@@ -28,6 +28,8 @@ _MAX_CHARACTERS = 2000
 
 
 class Inference(NamedTuple):
+    """The probabilities that a premise entails its hypothesis, and that it contradicts it."""
+
     entails: float
     contradicts: float
 
@@ -92,7 +94,7 @@ class Models:
         return self._attempt("embedding", lambda: self._embedder.coverage(_fit(query), list(map(_fit, texts))))
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference] | None:
-        """How each premise bears on its hypothesis. Loading takes seconds, so no pairs load nothing."""
+        """How each premise bears on its hypothesis. Without pairs, the model is not loaded."""
         if not pairs:
             return []
         fitted = [(_fit(premise), _fit(hypothesis)) for premise, hypothesis in pairs]
@@ -144,5 +146,5 @@ def _installed(module: str) -> bool:
 
 
 def _fit(text: str) -> str:
-    """Tokenizers refuse lone surrogates, and read to the end of text that the model will never see."""
+    """Cut text that is too long for the model, and replace lone surrogates, which tokenizers refuse."""
     return text[:_MAX_CHARACTERS].encode(errors="replace").decode()

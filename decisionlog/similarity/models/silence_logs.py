@@ -16,7 +16,8 @@ def can_show_progress() -> bool:
     """
     if threading.current_thread() is not threading.main_thread():
         return False
-    return sys.stderr is not None and sys.stderr is sys.__stderr__ and sys.stderr.isatty()
+    original = sys.__stderr__
+    return original is not None and sys.stderr is original and original.isatty()
 
 
 @contextmanager

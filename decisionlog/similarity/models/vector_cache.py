@@ -37,8 +37,8 @@ class VectorCache:
         with self._guard(), self._connect() as database:
             for start in range(0, len(keys), _KEYS_PER_QUERY):
                 some = keys[start : start + _KEYS_PER_QUERY]
-                marks = ",".join("?" * len(some))
-                query = f"SELECT key, CAST(vector AS BLOB) FROM vectors WHERE key IN ({marks})"
+                placeholders = ",".join("?" * len(some))
+                query = f"SELECT key, CAST(vector AS BLOB) FROM vectors WHERE key IN ({placeholders})"
                 found.update(database.execute(query, some))
         return found
 
