@@ -1,0 +1,168 @@
+"""What a command's output says of the tests that it ran."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from decisionlog.testruns.junit import read_junit
+from decisionlog.testruns.model import Summary
+from decisionlog.testruns.runners import RUNNERS, Counts, Runner
+
+MAX_NAMES = 200
+MAX_LINE = 1000  # no summary is longer, and cutting lines keeps every pattern linear
+
+_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
+# What GitHub Actions puts before every line.
+_TIMESTAMP = r"(?m)^(?:[^\t\n]+\t[^\t\n]+\t)?\d{4}-\d\d-\d\dT[\d:.]+Z "
+# What pnpm and Turborepo put before every line of a workspace's output.
+_WORKSPACE_PREFIX = r"([\w@./-]+[ :]test(?::[\w-]+)?):(?: |$)(.*)"
+# The line with which npm, tox, nox or make says which suite comes next.
+_SUITE_HEADING = (
+    r"(?m)^(?:> (\S+@\S* \S+)|(\S+: commands\[\d+\])>|nox > Running session (\S+)"
+    r"|make\[?\d*\]?: Entering directory (.+))"
+)
+
+
+class _Result(NamedTuple):
+    """One summary in the output, or one sign of a failure that has no summary."""
+
+    position: int
+    counts: Counts | None  # None for a pass that gives no counts
+    failing: tuple[str, ...] = ()
+    files: frozenset[str] = frozenset()
+    part: str = ""
+
+
+def read_output(text: str) -> Summary | None:
+    """The tests' counts and the failing tests' names, or None if the text has no runner's summary.
+
+    A later run of a suite replaces an earlier one. Different suites, packages and runners add up.
+    """
+    text = _plain(text)
+    summaries = [summary for output in _by_workspace(text) for summary in _summaries(output)]
+    if not summaries:
+        return read_junit(text) if "<testsuite" in text else None
+    names = dict.fromkeys(name for summary in summaries for name in summary.failing)
+    return Summary(
+        runner=", ".join(dict.fromkeys(summary.runner for summary in summaries)),
+        passed=sum(summary.passed for summary in summaries),
+        failed=sum(summary.failed for summary in summaries),
+        skipped=sum(summary.skipped for summary in summaries),
+        failing=tuple(names)[:MAX_NAMES],
+    )
+
+
+def _plain(text: str) -> str:
+    """The text without colour, carriage returns or a CI log's timestamps."""
+    if "\x1b" in text:
+        text = re.sub(_ESCAPE, "", text)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "Z " in text:
+        text = re.sub(_TIMESTAMP, "", text)
+    return text
+
+
+def _by_workspace(text: str) -> list[str]:
+    """Separate the lines of workspaces that ran side by side."""
+    if " test: " not in text and ":test: " not in text:
+        return [text]
+    prefixed = re.compile(_WORKSPACE_PREFIX)
+    workspaces: dict[str, list[str]] = {}
+    for line in text.split("\n"):
+        if match := prefixed.match(line):
+            workspaces.setdefault(match[1], []).append(match[2])
+        else:
+            workspaces.setdefault("", []).append(line)
+    return ["\n".join(lines) for lines in workspaces.values()]
+
+
+def _summaries(text: str) -> Iterator[Summary]:
+    """The summaries that no later run replaced."""
+    text += "\n"
+    runners = [runner for runner in RUNNERS if any(hint in text for hint in runner.hints)]
+    if not runners:
+        return
+    text = "\n".join([line[:MAX_LINE].rstrip() for line in text.split("\n")])
+    results = {runner.name: _results(runner, text) for runner in runners}
+    for runner in runners:
+        if runner.quotes in results and results[runner.name]:
+            end = results[runner.name][-1].position
+            results[runner.quotes] = [result for result in results[runner.quotes] if result.position > end]
+    for runner in runners:
+        for suite in _by_suite(results[runner.name], text):
+            for result in _standing(runner, suite, text):
+                if result.counts is not None:
+                    yield Summary(runner.name, *result.counts, failing=result.failing)
+
+
+def _results(runner: Runner, text: str) -> list[_Result]:
+    """Every summary of this runner, and a failure after the last one if there is a sign of it."""
+    results = []
+    start = 0
+    for match in re.finditer(runner.summary, text, re.MULTILINE):
+        own_text = text[start : match.end()]
+        counts = runner.count(match[0], text[start : match.start()])
+        failing = _captures(runner.failing, own_text) if counts and counts.failed else []
+        files = frozenset(_captures(runner.files, own_text))
+        parts = _captures(runner.part, own_text) or [""]
+        results.append(_Result(match.end(), counts, tuple(failing), files, parts[-1]))
+        start = match.end()
+
+    rest = text[start:]
+    if results and (counts := results[-1].counts) and counts.failed:
+        # Some runners list the failures after the counts.
+        failing = [*results[-1].failing, *_captures(runner.failing, rest)]
+        results[-1] = results[-1]._replace(failing=tuple(failing))
+    elif runner.broken and re.search(runner.broken, rest, re.MULTILINE):
+        names = tuple(dict.fromkeys(_captures(runner.failing, rest)))
+        results.append(_Result(len(text), Counts(failed=len(names) or 1), names))
+    return results
+
+
+def _captures(pattern: str, text: str) -> list[str]:
+    if not pattern:
+        return []
+    return [match[match.lastindex or 0] for match in re.finditer(pattern, text, re.MULTILINE)]
+
+
+def _by_suite(results: list[_Result], text: str) -> list[list[_Result]]:
+    """Group the results by the heading that npm, tox or the like printed above them."""
+    if len(results) < 2:
+        return [results]
+    headings = list(re.finditer(_SUITE_HEADING, text))
+    positions = [heading.start() for heading in headings]
+    names = ["", *(heading[heading.lastindex or 0] for heading in headings)]
+    suites: dict[str, list[_Result]] = {}
+    for result in results:
+        suites.setdefault(names[bisect_left(positions, result.position)], []).append(result)
+    return list(suites.values())
+
+
+def _standing(runner: Runner, results: list[_Result], text: str) -> list[_Result]:
+    """The results of one suite that no later one replaced."""
+    if len(results) < 2:
+        return results
+    if runner.part:
+        return _last_of_each_part(runner, results, text)
+    standing = []
+    later_files: set[str] = set()
+    for result in reversed(results):
+        if not standing or (result.files and later_files.isdisjoint(result.files)):
+            standing.append(result)
+        if not result.files:
+            break  # it may have run everything
+        later_files |= result.files
+    return standing[::-1]
+
+
+def _last_of_each_part(runner: Runner, results: list[_Result], text: str) -> list[_Result]:
+    """The last result of each binary, package or module. Parts without a name count only in the last run."""
+    last_start = 0
+    if runner.ends:
+        ends = [match.end() for match in re.finditer(runner.ends, text, re.MULTILINE)]
+        last_start = max((end for end in ends if end < results[-1].position), default=0)
+    named = {result.part: result for result in results if result.part}
+    unnamed = [result for result in results if not result.part and result.position > last_start]
+    return [*named.values(), *unnamed]
