@@ -191,7 +191,8 @@ RUNNERS = (
         hints=("test result: ", "error: could not compile", "error: test failed", " failed:\n"),
         summary=r"^test result: (?:ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored",
         failing=r"^test (.+) \.\.\. FAILED$|^---- (.+) stdout ----$",
-        broken=r"^error: (?:could not compile `\S+` \((?:.* test|test .*)\)|test failed, to rerun|\d+ targets? failed:)",
+        broken=r"^error: (?:could not compile `\S+` \((?:.* test|test .*)\)"
+        r"|test failed, to rerun|\d+ targets? failed:)",
         part=r"^ +(?:Running .*[/\\]deps[/\\](\w+-\w+)|(Doc-tests \S+))",
         ends=r"^error: (?:doc)?test failed, to rerun.*\n(?!\nrunning (?s:.{0,20000}?)^error: \d+ targets? failed:)"
         r"|^error: \d+ targets? failed:",
