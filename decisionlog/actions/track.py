@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from decisionlog.content.manifest import manifest_of
 from decisionlog.errors import InputError
 from decisionlog.git.repo import open_repo
 from decisionlog.redaction import find_secret
@@ -30,9 +31,9 @@ def track_trail(root: ProjectPaths, path: Path) -> TrackResult:
 
 
 def _files_of(root: ProjectPaths, path: Path) -> list[Path]:
-    """A trail, the output that its rows cite, and its marks."""
+    """A trail, the output and manifests that its rows cite, and its marks."""
     rows = read_trail(path, root.name(path)).rows
-    cited = set(map(output_of, rows))
+    cited = {*map(output_of, rows), *map(manifest_of, rows)}
     output = [file for file in sorted((root.output / slug(path.name)).glob("*")) if root.name(file) in cited]
     others = (*output, root.marks_dir / f"{slug(path.name)}.tsv")
     return [path, *(file for file in others if file.is_file() and not file.is_symlink())]

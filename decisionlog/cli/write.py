@@ -37,10 +37,13 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
 @click.command("exec", cls=options.CellsFirst)
 @subject_arguments
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
+@click.option("--expect-fail", is_flag=True, help="Say beforehand that it should fail, as a new test does.")
 @options.field_options
 @options.stamp_options
-def exec_command(trail: str, phase: str, decision: str, why: str, command: tuple[str, ...], **fields: Any) -> None:
-    """Run a command, keep its output, and log its real exit status.
+def exec_command(
+    trail: str, phase: str, decision: str, why: str, command: tuple[str, ...], expect_fail: bool, **fields: Any
+) -> None:
+    """Run a command, keep its output, and log its real exit status and counts of tests.
 
     No shell is used. The row's id goes to stderr, and the exit status is the command's.
 
@@ -48,10 +51,12 @@ def exec_command(trail: str, phase: str, decision: str, why: str, command: tuple
     $ declog exec night verify "ran the suite" "the gate" -- pytest -q
     """
     from decisionlog.actions.exec import execute
+    from decisionlog.actions.process import Command
 
-    status, written = execute(find_root(), trail, [phase, decision, why], command, fields)
-    click.echo(written.id, err=True)
-    raise click.exceptions.Exit(status)
+    cells = [phase, decision, why]
+    executed = execute(find_root(), trail, cells, Command.from_words(command), fields, expect_fail=expect_fail)
+    click.echo(executed.written.id, err=True)
+    raise click.exceptions.Exit(executed.status)
 
 
 @click.command(cls=options.CellsFirst)

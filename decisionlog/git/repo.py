@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, cast
 
 from decisionlog.errors import SystemFault
+from decisionlog.git.trees import ABSENT, changes_between, files_of
+from decisionlog.git.work_tree import WorkTree
 
 ObjectKind = Literal["blob", "tree", "commit", "tag"]
 
@@ -60,6 +62,13 @@ class Repo:
     def close(self) -> None:
         with self._lock:
             self._git.clear_cache()
+
+    def nested(self, path: str) -> "Repo | None":
+        """The repository in this folder, such as a submodule. The caller closes it."""
+        try:
+            return Repo(self.root / path)
+        except NoRepo:
+            return None
 
     def _run(self, args: list[str], lines: Iterable[str] | None = None) -> tuple[int, bytes, str]:
         with tempfile.TemporaryFile() if lines is not None else open(os.devnull, "rb") as given:
@@ -111,7 +120,7 @@ class Repo:
 
     def commit(self, hex: str) -> str | None:
         """The full id of the commit that these hex digits name."""
-        found = self.lookup(f"{hex}^{{commit}}") if re.fullmatch(r"[0-9a-f]{4,40}", hex) else None
+        found = self.lookup(f"{hex}^{{commit}}") if re.fullmatch(r"[0-9a-f]{4,64}", hex) else None
         return found.sha if found else None
 
     def first_parent(self, commit: str) -> str | None:
@@ -174,8 +183,13 @@ class Repo:
 
     def changed_since(self, commit: str) -> set[str]:
         """Tracked files that differ between this commit and the work tree."""
-        names = self.run("diff", "--name-only", "--no-renames", "-z", commit, "--")
-        return set(names.split("\0")) - {""}
+        work_tree = WorkTree(self, with_untracked=False)
+        changed = set(changes_between(self, commit, work_tree.head))
+        # An uncommitted edit may undo a committed one.
+        edited_twice = changed & work_tree.changes.keys()
+        then = files_of(self, commit) if edited_twice else {}
+        undone = {path for path in edited_twice if work_tree.changes[path] == then.get(path, ABSENT)}
+        return (changed | work_tree.changes.keys()) - undone
 
     def stage(self, paths: Iterable[str]) -> None:
         """Add these paths to the index, even if git ignores them."""
@@ -200,7 +214,12 @@ class Repo:
     @cached_property
     def dirty(self) -> frozenset[str]:
         """Tracked files that differ from HEAD."""
-        return frozenset(self._paths("diff", "--name-only", "--no-renames", "-z", "HEAD", "--"))
+        if not self.head:
+            return frozenset()
+        try:
+            return frozenset(WorkTree(self, with_untracked=False).changes)
+        except SystemFault:
+            return frozenset()
 
     @cached_property
     def deleted(self) -> frozenset[str]:
@@ -211,12 +230,14 @@ class Repo:
         options = ("--diff-filter=D", "--no-renames", "--name-only", "--format=", "-z", "--no-walk", "--stdin")
         return frozenset(self.ask("log", *options, lines=recent).split("\0")) - {""}
 
-    def ignored(self, paths: Iterable[str]) -> set[str]:
+    def ignored(self, paths: Iterable[str], *, even_if_tracked: bool = False) -> set[str]:
         """Which of these paths git ignores, whether or not they exist."""
+        options = ["check-ignore", "-z", "--stdin", "--verbose", "--non-matching"]
+        if even_if_tracked:
+            options.append("--no-index")
         rest = list(paths)
         found: set[str] = set()
         while rest:
-            options = ["check-ignore", "-z", "--stdin", "--verbose", "--non-matching"]
             answer = self.ask(*options, lines=(f"./{path}\0" for path in rest)).split("\0")
             patterns = answer[2:-1:4]  # each answer is: source, line, pattern, path
             found |= {path for path, pattern in zip(rest, patterns, strict=False) if pattern and pattern[0] != "!"}

@@ -1,10 +1,15 @@
 """One line of a trail, as read."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, get_args
 
+from decisionlog.testruns.model import Summary
+from decisionlog.trail.exec_result import outcome_of, read_result
 from decisionlog.trail.fields import Fields, items, split_block
+from decisionlog.trail.kept_files import KeptOutput
 from decisionlog.trail.outcome import REFUSAL_PREFIX, Outcome, read_outcome
+from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.times import parse_time
 
 State = Literal["standing", "superseded", "resolved"]
@@ -18,6 +23,7 @@ class Row:
     __slots__ = (
         "_extra",
         "_fields",
+        "_output",
         "_time",
         "decision",
         "evidence",
@@ -46,6 +52,7 @@ class Row:
         self.evidence, fields = split_block(cells.pop("evidence", ""))
         self._fields = fields or None
         self._extra = cells or None
+        self._output: KeptOutput | None = None
         self._time: datetime | None = None
         self.state: State = "standing"
         self.supersedes: tuple[str, ...] = ()
@@ -67,6 +74,8 @@ class Row:
 
     @property
     def outcome(self) -> Outcome:
+        if self._fields and "command" in self._fields and (watched := read_result(self.result)):
+            return outcome_of(watched.status, kept_summary(self) or watched.summary, field(self, "command"))
         return read_outcome(self.result)
 
     def __repr__(self) -> str:
@@ -98,6 +107,17 @@ def output_of(row: Row) -> str:
     if "sha256" in row.fields and "command" in row.fields:
         return row.evidence.partition("; commit ")[0]
     return ""
+
+
+def attach_output(root: ProjectPaths, rows: Iterable[Row]) -> None:
+    """Tell watched rows where their kept output is. Until then, their outcome comes from their result alone."""
+    for row in rows:
+        if row._fields and "sha256" in row._fields and row._output is None:
+            row._output = KeptOutput(root, output_of(row), field(row, "sha256"))
+
+
+def kept_summary(row: Row) -> Summary | None:
+    return row._output.summary if row._output else None
 
 
 def all_text(row: Row) -> str:

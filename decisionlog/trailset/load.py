@@ -7,7 +7,7 @@ from pathlib import Path
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.trail.paths import ProjectPaths, find_project_root, find_root, tsv_files
 from decisionlog.trail.reader import Trail, read_ledger, read_trail
-from decisionlog.trail.row import Row, where
+from decisionlog.trail.row import Row, attach_output, where
 from decisionlog.trailset.links import MIN_PREFIX, TrailSet
 
 Warn = Callable[[str], None]
@@ -57,6 +57,8 @@ def load_trailset(
     others = [trail for trail in (*live, *archived) if trail not in asked]
     ledger = loaded.get(root.name(root.ledger_path)) or read_ledger(root, read)
     marks = read_each(tsv_files(root.marks_dir), report=True)
+    for trail in (*asked, *others):
+        attach_output(root, trail.rows)
     trailset = TrailSet(asked, others, ledger, marks, named=bool(paths))
     trailset.unreadable = unreadable
     if warn:
@@ -127,6 +129,7 @@ def _row_in_file(root: ProjectPaths, trailset: TrailSet, trail: str, location: s
     name = root.name(path)
     rows = (trailset.by_name.get(name) or read_trail(path, name)).rows
     if row := _row_on_line(rows, location):
+        attach_output(root, [row])
         return row
     hint = f"Its rows are on lines {rows[0].line} to {rows[-1].line}" if rows else "Log one first"
     raise InputError(f"{name} has no row at {location!r}. {hint}.")

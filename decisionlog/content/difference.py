@@ -1,0 +1,144 @@
+"""Work out which files differ between two moments, and which of them count."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from decisionlog.changes.kinds import is_code
+from decisionlog.content.base_moves import BaseMoves
+from decisionlog.content.counted import CountedFiles
+from decisionlog.content.manifest import Manifest
+from decisionlog.content.snapshot import Snapshot, fingerprint, read_snapshot
+from decisionlog.content.versions import Versions
+from decisionlog.git.repo import Repo
+from decisionlog.git.trees import ABSENT
+from decisionlog.git.work_tree import EDITED, UNREAD, WorkTree
+from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trail.row import Row, field
+from decisionlog.trail.watched import commit_of
+
+_Verdict = Literal["differs", "unsure", "does not count"]
+
+
+class Difference(NamedTuple):
+    """How later content differs from earlier content."""
+
+    paths: tuple[str, ...] = ()  # what differs by the run's own doing
+    base_paths: tuple[str, ...] = ()  # what differs only because the base moved
+    same: bool = True  # nothing that counts is known to differ
+    exact: bool = True  # both contents are fully known, so nothing else differs
+    unsure: tuple[str, ...] = ()  # what may differ too
+
+
+class Content(NamedTuple):
+    """What is known of the files at one moment."""
+
+    snapshot: Snapshot
+    ran_on: str | None = None  # the commit that was checked out or, if that is gone, one before it
+    is_whole: bool = True  # False if the untracked files are not known
+
+
+class Comparer:
+    """Compares contents in one repository."""
+
+    def __init__(self, root: ProjectPaths, repo: Repo) -> None:
+        self._root = root
+        self._repo = repo
+        self._counted = CountedFiles(root)
+        self._versions = Versions(repo)
+        self._base_moves = BaseMoves(repo, self._versions)
+        self._fingerprints: dict[str | None, str] = {}
+        self._is_ignored: dict[str, bool] = {}
+
+    def snapshot_at(self, commit: str | None) -> Snapshot:
+        """A commit's files. None stands for the work tree."""
+        return Snapshot(commit) if commit else self._on_disk
+
+    def fingerprint(self, commit: str | None) -> str:
+        if commit not in self._fingerprints:
+            snapshot = self.snapshot_at(commit)
+            committed = self._versions.files_of(snapshot.commit)
+            self._fingerprints[commit] = fingerprint(committed, snapshot, self._counted)
+        return self._fingerprints[commit]
+
+    def content_of(self, row: Row, manifest: Manifest | None) -> Content | None:
+        """What a watched command ran on, as far as this clone can tell."""
+        ran_on = self._repo.commit(commit_of(row))
+        if manifest:
+            snapshot = manifest.snapshot
+            if snapshot.commit is None:
+                return Content(snapshot)
+            # The manifest's files can be laid over either commit.
+            if commit := self._repo.commit(snapshot.commit) or ran_on:
+                return Content(replace(snapshot, commit=commit), ran_on or commit)
+        if ran_on and not field(row, "dirty"):
+            return Content(Snapshot(ran_on), ran_on, is_whole=False)
+        return None
+
+    def fork_of(self, content: Content) -> str | None:
+        """Where the content of a row leaves the default branch."""
+        if content.is_whole:
+            return content.snapshot.commit
+        return None
+
+    def compare(self, then: Content, now: Content, fork: str | None, trail: str) -> Difference:
+        """`fork` is where `now` leaves the base. `trail` is the path of the row's trail, which may have moved since."""
+        differing = self._versions.differing(then.snapshot, now.snapshot)
+        verdicts = {path: self._judge(path, then, now) for path in differing if path != trail}
+        counted = [path for path, verdict in verdicts.items() if verdict != "does not count"]
+        from_base: set[str] = set()
+        if counted and fork and then.ran_on:
+            from_base = self._base_moves.explained(counted, then.snapshot, now.snapshot, then.ran_on, fork)
+        own = [path for path in counted if path not in from_base]
+        unsure = {path for path in own if verdicts[path] == "unsure"}
+        # An ignored file may have been there all along, until `git add --force`.
+        unsure |= self._ignored([path for path in own if self._versions.entry(then.snapshot, path) == ABSENT])
+        paths = tuple(path for path in own if path not in unsure)
+        exact = then.is_whole and now.is_whole and not unsure
+        return Difference(paths, tuple(sorted(from_base)), not (paths or from_base), exact, tuple(sorted(unsure)))
+
+    def _judge(self, path: str, then: Content, now: Content) -> _Verdict:
+        """What to make of a file whose two entries differ."""
+        if not self._counted.counts(path):
+            return "does not count"
+        old = self._versions.entry(then.snapshot, path)
+        new = self._versions.entry(now.snapshot, path)
+        if self._is_by_product(path, then.snapshot, now.snapshot):
+            return "does not count"
+        if then.snapshot.after.get(path) == new:
+            # The command may have rewritten this code before its tests ran, or after.
+            is_rewritten_code = path not in then.snapshot.created and is_code(path)
+            return "unsure" if is_rewritten_code else "does not count"
+        if (
+            UNREAD in (old, new, then.snapshot.after.get(path))
+            and new != ABSENT
+            and (old or path in then.snapshot.after)
+        ):
+            return "unsure"
+        if EDITED in old and old.partition(EDITED)[0] != new.partition(EDITED)[0]:
+            return "unsure"  # the submodule's new commit may hold just those edits
+        may_have_been_untracked = (old == ABSENT and not then.is_whole) or (new == ABSENT and not now.is_whole)
+        return "unsure" if may_have_been_untracked else "differs"
+
+    def _is_by_product(self, path: str, then: Snapshot, now: Snapshot) -> bool:
+        """Whether git tracks the file at neither moment, and it is data or the command's own work."""
+        if self._is_tracked(path, then) or self._is_tracked(path, now):
+            return False
+        if path in then.created or (path in now.created and path in now.untracked):
+            return True
+        # Data that appears between two rows, and is committed in the end, was part of the work.
+        is_committed_later = path in now.untracked and self._is_tracked(path, self._on_disk)
+        return not (is_code(path) or is_committed_later)
+
+    def _is_tracked(self, path: str, snapshot: Snapshot) -> bool:
+        return path not in snapshot.untracked and self._versions.entry(snapshot, path) != ABSENT
+
+    def _ignored(self, paths: list[str]) -> set[str]:
+        unknown = [path for path in paths if path not in self._is_ignored]
+        found = self._repo.ignored(unknown, even_if_tracked=True)
+        self._is_ignored |= {path: path in found for path in unknown}
+        return {path for path in paths if self._is_ignored[path]}
+
+    @cached_property
+    def _on_disk(self) -> Snapshot:
+        return read_snapshot(self._root.path, WorkTree(self._repo), self._counted)
