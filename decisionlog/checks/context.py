@@ -1,5 +1,6 @@
 """Everything that the rules look at, each part loaded when first needed."""
 
+import os
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from decisionlog.config import Config, parse_config, read_config
 from decisionlog.errors import InputError
 from decisionlog.evidence.resolver import EvidenceResolver
+from decisionlog.git.branches import DefaultBranch, current_branch, default_branch
 from decisionlog.git.repo import NoRepo, Repo
 from decisionlog.history.trail_history import TrailHistory
 from decisionlog.history.versions import ids_at
@@ -95,6 +97,15 @@ class CheckContext:
         return parse_config(self.repo.read(blob, 2**20), f"{name} in {self.base_ref}")
 
     @cached_property
+    def branch(self) -> str:
+        """The branch that is checked out; empty if there is none."""
+        return current_branch(self.repo) if self.repo else ""
+
+    @cached_property
+    def default_branch(self) -> DefaultBranch | None:
+        return default_branch(self.repo) if self.repo else None
+
+    @cached_property
     def history(self) -> TrailHistory:
         return TrailHistory(self.root, self.repo, self.trailset, self.base.since if self.base else None)
 
@@ -125,6 +136,15 @@ class CheckContext:
             return True
         added = self.history.added.get(row.id)
         return row.id not in self.base.ids and (added is None or added in self.base.since)
+
+    def is_trusted(self, row: Row) -> bool:
+        """Whether a watched row counts as watched. Rows can be forged, so a job that ran `verify` names its own."""
+        return self._verified_rows is None or row.id in self._verified_rows
+
+    @cached_property
+    def _verified_rows(self) -> list[str] | None:
+        ids = os.environ.get("DECLOG_VERIFIED_ROWS")
+        return None if ids is None else ids.split()
 
     def rows(self, trail: Trail) -> list[Row]:
         """A trail's rows that are in scope."""

@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from decisionlog.checks.claims import Claim
 from decisionlog.checks.context import CheckContext
+from decisionlog.checks.facts import Facts
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.registry import RULES
 from decisionlog.checks.rule import Rule
+from decisionlog.checks.verdict import Verdict, decide
 from decisionlog.config import LEVELS, Config, Level
 from decisionlog.errors import InputError
 from decisionlog.redaction import mask
@@ -28,17 +31,43 @@ _RULE_ORDER = {name: index for index, name in enumerate(RULES)}
 class CheckResult:
     """The findings of one check, worst first, with marks applied.
 
-    `found` holds them before marks. After a new mark, a front end passes `found` with a newer context, and so need
-    not run the rules again.
+    `found` holds them before marks. After a new mark, a front end passes `found` and `facts` with a newer context,
+    and so need not run the rules again.
     """
 
-    def __init__(self, context: CheckContext, found: Sequence[Finding]) -> None:
+    def __init__(self, context: CheckContext, found: Sequence[Finding], facts: Facts | None = None) -> None:
         self.context = context
+        self._facts = facts
+        self._own_marks: dict[str, Mark] = {}  # by fingerprint: marks that the branch made, and that cleared a warning
         self.found = found
         clearing = context.marks.clearing()
         marked = [self._apply_marks(finding, clearing.get(finding.fingerprint, [])) for finding in found]
         self.all = sorted(marked, key=_worst_first)
         self.open = [finding for finding in self.all if not finding.cleared]
+
+    @property
+    def facts(self) -> Facts:
+        self._facts = self._facts or Facts(self.context)
+        return self._facts
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The worst of the runs' verdicts, and of what was found outside any run."""
+        return self._decide(self.all, self._flags)
+
+    def verdict_of(self, run: Run) -> Verdict:
+        trail = run.last.trail
+        ids = {row.id for row in run.rows}
+        findings = [finding for finding in self._by_trail.get(trail, []) if self._is_about(finding, ids)]
+        # A branch's diff is every one of its runs' to answer for.
+        if ids & self._current_rows:
+            findings = list(dict.fromkeys(findings + self._on_current_diff))
+        flags = [mark for mark in self._flags if mark.trail == trail and mark.target in ids]
+        return self._decide(sorted(findings, key=_worst_first), flags)
+
+    def claim(self, row: Row) -> Claim | None:
+        """How the row's result is known. None if it reports neither a pass nor a failure."""
+        return self.facts.claims.get((row.trail, row.id))
 
     def on(self, row: Row) -> list[Finding]:
         """The findings that name this row, cleared ones too."""
@@ -65,11 +94,47 @@ class CheckResult:
                     named.append((name, run))
         return named
 
+    def _decide(self, findings: list[Finding], flags: list[Mark]) -> Verdict:
+        attention = [finding for finding in findings if finding.needs_attention]
+        own_marks = [self._own_marks[each.fingerprint] for each in findings if each.fingerprint in self._own_marks]
+        return decide(attention, flags, list(dict.fromkeys(own_marks)), self.facts.final_code)
+
+    def _is_about(self, finding: Finding, ids: set[str]) -> bool:
+        if ids.intersection(finding.rows):
+            return True
+        # A finding on the trail's file, or on rows that are gone, is about each of its runs.
+        return not any(map(self.context.trailset.find, finding.rows))
+
+    @cached_property
+    def _flags(self) -> list[Mark]:
+        in_scope = self.context.in_scope
+        return [mark for mark, row in self.context.marks.flags() if in_scope(mark.row) or (row and in_scope(row))]
+
+    @cached_property
+    def _by_trail(self) -> dict[str, list[Finding]]:
+        by_trail: dict[str, list[Finding]] = {}
+        for finding in self.all:
+            by_trail.setdefault(finding.trail, []).append(finding)
+        return by_trail
+
+    @cached_property
+    def _current_rows(self) -> set[str]:
+        return {row.id for changes in self.facts.run_changes[-1:] for row in changes.rows}
+
+    @cached_property
+    def _on_current_diff(self) -> list[Finding]:
+        paths = {path for changes in self.facts.run_changes[-1:] for path in changes.files}
+        return [finding for finding in self.all if finding.path in paths]
+
     def _apply_marks(self, finding: Finding, marks: list[Mark]) -> Finding:
         context = self.context
-        if finding.level == "error" and context.base_ref and not context.config.trust_branch_marks:
-            marks = [mark for mark in marks if not context.in_scope(mark.row)]
-            finding = replace(finding, remedy=f"{finding.remedy} {_OWN_MARKS}")
+        if context.base_ref and not context.config.trust_branch_marks:
+            from_base = [mark for mark in marks if not context.in_scope(mark.row)]
+            if finding.level == "error":
+                marks = from_base
+                finding = replace(finding, remedy=f"{finding.remedy} {_OWN_MARKS}")
+            elif finding.level == "warning" and marks and not from_base:
+                self._own_marks[finding.fingerprint] = marks[0]
         if not marks:
             return finding
         return replace(finding, cleared=f"marked ok by {marks[0].by or 'a reviewer'}")
@@ -97,7 +162,13 @@ def check(context: CheckContext, progress: Progress | None = None, steps: Sequen
         for finding in rule.find(context):
             if _is_wanted(context, finding):
                 found.append(replace(finding, level=_level(rule, finding, setting), reason=mask(finding.reason)))
-    return CheckResult(context, found)
+    return CheckResult(context, _without_repeats(found))
+
+
+def _without_repeats(found: list[Finding]) -> list[Finding]:
+    """Two runs on the default branch may share a commit, and so a finding on its diff."""
+    on_diff = {finding.fingerprint: finding for finding in found if finding.path}
+    return [finding for finding in found if not finding.path] + list(on_diff.values())
 
 
 def _refuse_unknown_rules(config: Config) -> None:
@@ -119,7 +190,7 @@ def _level(rule: Rule, finding: Finding, setting: Level) -> Level:
 def _is_wanted(context: CheckContext, finding: Finding) -> bool:
     # Whatever trail was asked for, the user must hear of a ledger that was tampered with.
     tampered = finding.trail == context.trailset.ledger_file.name and finding.level == "error"
-    return tampered or context.trailset.covers(finding.trail)
+    return tampered or bool(finding.path) or context.trailset.covers(finding.trail)
 
 
 def _worst_first(finding: Finding) -> tuple[int, int, str, tuple[int, ...]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from decisionlog.changes.model import Hunk
 from decisionlog.config import Level
 from decisionlog.git.log import Commit
 from decisionlog.history.row_edits import Edit
@@ -20,7 +21,7 @@ class Finding:
 
     rule: str
     level: Level
-    trail: str
+    trail: str  # empty for a finding on the diff of a branch that has no trail
     lines: tuple[int, ...]
     rows: tuple[str, ...]  # ids; a deleted row is named by the id that it had
     reason: str
@@ -30,6 +31,9 @@ class Finding:
     edits: tuple[Edit, ...] = ()
     commits: tuple[Commit, ...] = ()
     subject: Subject = "rows"
+    path: str = ""  # the changed file that it is about; its `rows` then hold the row that explains it, if any
+    hunks: tuple[Hunk, ...] = ()  # never from an untracked file; not yet masked
+    stops: bool = False  # it makes the verdict `stop`, as an error does
 
     @property
     def message(self) -> str:

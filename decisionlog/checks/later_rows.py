@@ -33,7 +33,7 @@ class LaterRows:
         if commands and self._all_succeed_after(index, commands):
             return True
         if field(row, "command"):
-            return False  # a recorded exit status is answered only by the same command
+            return False  # what a command showed is answered only by the same command
         first = bisect_right(self._passed_or_reverted, index)
         nearby = self._passed_or_reverted[first : first + _LOOK_AHEAD]
         return any(_same_subject(row, self._rows[later]) for later in nearby)

@@ -4,6 +4,7 @@ from decisionlog.checks.rules import (
     evidence,
     failed_or_unfinished,
     file_format,
+    flaky,
     kept_output,
     ledger,
     not_checked,
@@ -12,6 +13,8 @@ from decisionlog.checks.rules import (
     secrets,
     timestamps,
     unlogged_commits,
+    untested,
+    weakened,
 )
 
 _IN_ORDER = (
@@ -21,6 +24,11 @@ _IN_ORDER = (
     rewritten.trail_removed,
     rewritten.result_edited,
     failed_or_unfinished.failed,
+    weakened.tests_weakened,
+    weakened.gate_changed,
+    untested.untested,
+    untested.uncommitted,
+    flaky.flaky,
     failed_or_unfinished.unfinished,
     secrets.secret,
     evidence.evidence_missing,

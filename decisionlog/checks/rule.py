@@ -3,10 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from decisionlog.changes.hunks import hunks_at
+from decisionlog.changes.model import Observation
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, Subject, fingerprint
+from decisionlog.checks.run_changes import RunChanges
 from decisionlog.config import Level
 from decisionlog.trail.row import Row
+
+_MOST_HUNKS = 5
 
 Logic = Callable[[CheckContext], Iterable[Finding]]
 
@@ -50,6 +55,31 @@ class Rule:
             remedy=remedy,
             fingerprint=fingerprint(self.name, trail, reason),
             subject=self.subject,
+        )
+
+    def on_change(
+        self, changes: RunChanges, path: str, reason: str, remedy: str, *, key: str, seen: Sequence[Observation] = ()
+    ) -> Finding:
+        """A finding on a changed file, with the hunks of what was `seen` and the row that explains it.
+
+        Its fingerprint depends only on the path and `key`, so a mark outlives later rows and a rebase.
+        """
+        row = changes.explaining_row(path)
+        hunks = []
+        if seen and path in changes.files and path not in changes.untracked:
+            hunks = hunks_at(changes.files[path], seen[:_MOST_HUNKS])
+        return Finding(
+            rule=self.name,
+            level=self.level,
+            trail=row.trail if row else changes.trail,
+            lines=(row.line,) if row else (),
+            rows=(row.id,) if row else (),
+            reason=reason,
+            remedy=remedy,
+            fingerprint=fingerprint(self.name, path, key),
+            subject=self.subject,
+            path=path,
+            hunks=tuple(hunks),
         )
 
 

@@ -12,11 +12,11 @@ from decisionlog.evidence.pointers import find_pointers
 from decisionlog.evidence.resolver import NEAR, pointers_of
 from decisionlog.git.log import Commit, describe, non_merge_commits
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, is_watched
 from decisionlog.trail.times import is_exact
 from decisionlog.trailset.runs import split_runs
 
-_LONGEST_PAUSE = timedelta(hours=12)  # rows further apart than this were not written in one sitting
+LONGEST_PAUSE = timedelta(hours=12)  # rows further apart than this were not written in one sitting
 _ANY_TIME = datetime.min.replace(tzinfo=UTC)  # stands for a row whose time says too little
 
 TimedRows = list[tuple[datetime, Row]]
@@ -39,9 +39,9 @@ class RunCommits:
     def of(self, trail: Trail) -> list[Commit]:
         """The branch's commits under a base. Otherwise, those that the trail's authors made while it was written."""
         if self._context.base:
-            return self._history
+            return self.history
         row_times = _row_times(trail)
-        during = [commit for commit in self._history if _is_within_a_run(commit.authored, row_times)]
+        during = [commit for commit in self.history if _is_within_a_run(commit.authored, row_times)]
         if not during:
             return []
         authors = self._authors(trail, row_times[0][0])
@@ -82,7 +82,8 @@ class RunCommits:
         return authors or {self._repo.config_value("user.email")} - {""}
 
     @cached_property
-    def _history(self) -> list[Commit]:
+    def history(self) -> list[Commit]:
+        """The commits that are in scope, oldest first, without merges."""
         base = self._context.base
         history = non_merge_commits(self._repo, after=base.commit if base else None)
         # The oldest commit of a shallow clone seems to add every file.
@@ -92,12 +93,20 @@ class RunCommits:
     def _named(self) -> dict[str, set[str]]:
         """For each trail, the commits that its rows cite or were appended by."""
         return {
-            trail.name: {sha for row in trail.rows for sha in self._named_by(row)}
+            trail.name: {sha for row in trail.rows for sha in self.named_by(row)}
             for trail in self._context.trailset.work
         }
 
-    def _named_by(self, row: Row) -> set[str]:
-        pointers = pointers_of(row)
+    def ran_on(self, row: Row) -> str | None:
+        """The commit that was checked out when a watched row's command ran."""
+        if not is_watched(row):
+            return None
+        return self._repo.commit(row.evidence.rpartition("commit ")[2])
+
+    def named_by(self, row: Row) -> set[str]:
+        """The commits that a row cites, and the one that appended it."""
+        # The commit that a command ran on is not explained by it.
+        pointers = [] if is_watched(row) else pointers_of(row)
         prose = f"{row.decision}; {row.why}; {row.result}"
         if re.search("[0-9a-f]{7}", prose):
             pointers = pointers + find_pointers(prose)
@@ -134,4 +143,4 @@ def _is_within_a_run(moment: datetime, row_times: list[tuple[datetime, int]]) ->
         return False
     before, run_before = row_times[index - 1]
     after, run_after = row_times[index]
-    return run_before == run_after and after - before <= _LONGEST_PAUSE
+    return run_before == run_after and after - before <= LONGEST_PAUSE

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from decisionlog.git.repo import Repo
 
 _FORMAT = "--format=%H%x00%at%x00%ct%x00%an%x00%ae%x00%P%x00%s"
-_RAW = ("--raw", "--no-abbrev", "--no-renames", "--root", "-z", "--format=%x01%H %P")
+RAW_FORMAT = ("--raw", "--no-abbrev", "--no-renames", "--root", "-z", "--format=%x01%H %P")
 _FIELDS = 7  # in _FORMAT
 _MOST_COMMITS = "--max-count=50000"
 _LATEST_SECOND = 2**37  # git accepts dates that datetime cannot hold
@@ -77,8 +77,8 @@ def changed_paths(repo: Repo, shas: Sequence[str]) -> dict[str, list[str]]:
     """The files that each of these commits changed."""
     paths: dict[str, list[str]] = {sha: [] for sha in shas}
     if shas:
-        text = repo.run("log", "--no-walk", "--stdin", *_RAW, lines=(f"{sha}\n" for sha in shas))
-        for change in _changes(text):
+        text = repo.run("log", "--no-walk", "--stdin", *RAW_FORMAT, lines=(f"{sha}\n" for sha in shas))
+        for change in parse_changes(text):
             paths[change.commit].append(change.path)
     return paths
 
@@ -93,8 +93,8 @@ def file_changes(repo: Repo, suffix: str, paths: Iterable[str]) -> list[Change]:
     pathspecs = [f":(icase)*{suffix}"]
     pathspecs += [f":(literal){path}" for path in paths if not path.lower().endswith(suffix)]
     walk = ("--full-history", "--topo-order", "--reverse", "-m")
-    text = repo.run("-c", "log.diffMerges=separate", "log", *walk, *_RAW, "HEAD", "--", *pathspecs)
-    return list(_changes(text))
+    text = repo.run("-c", "log.diffMerges=separate", "log", *walk, *RAW_FORMAT, "HEAD", "--", *pathspecs)
+    return list(parse_changes(text))
 
 
 def _commits(text: str) -> list[Commit]:
@@ -110,7 +110,7 @@ def _time(seconds: str) -> datetime:
     return datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC)
 
 
-def _changes(text: str) -> Iterator[Change]:
+def parse_changes(text: str) -> Iterator[Change]:
     parts = iter(text.split("\0"))
     commit = ""
     parents: list[str] = []

@@ -1,16 +1,19 @@
 """Failures and unfinished work that a trail never comes back to."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from decisionlog.checks.command_runs import CommandRun
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, group_if_many
 from decisionlog.checks.later_rows import LaterRows
 from decisionlog.checks.rule import Rule, rule
+from decisionlog.checks.watched_failures import WatchedFailures
 from decisionlog.config import Level
-from decisionlog.text import quote
+from decisionlog.text import code, listing, quote
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row, is_proposal
+from decisionlog.trail.row import Row, is_proposal, is_watched
 from decisionlog.trailset.runs import split_runs
 
 
@@ -24,6 +27,7 @@ class _Unanswered(NamedTuple):
 
 @rule("failed", "warning", "A failure that no later row answers", subject="last-row")
 def failed(context: CheckContext) -> Iterator[Finding]:
+    yield from _watched_failures(context)
     for trail in context.trails:
         unanswered = _unanswered(context, trail, ("fail",))
         groups = [group for rows in unanswered.neighbours for group in group_if_many(rows)]
@@ -42,12 +46,34 @@ def unfinished(context: CheckContext) -> Iterator[Finding]:
         yield from _findings(unfinished, at_an_end + scattered, unanswered)
 
 
+def _watched_failures(context: CheckContext) -> Iterator[Finding]:
+    """One finding for each command that still fails, on its last run."""
+    checked = {trail.name for trail in context.trails}
+    by_command: dict[tuple[str, str, str], list[CommandRun]] = {}
+    for run in WatchedFailures(context).standing():
+        if run.row.trail in checked:
+            by_command.setdefault((run.row.trail, run.command, run.folder), []).append(run)
+    for runs in by_command.values():
+        last = runs[-1]
+        reason = f"{quote(last.row.decision)} failed: {code(last.command)} gave {quote(last.row.result)}."
+        if last.summary and last.summary.text not in last.row.result:
+            reason += f" Its output shows {last.summary.text}."
+        if last.summary and last.summary.failing:
+            reason += f" It failed in {listing([code(name) for name in last.summary.failing])}."
+        if later := context.trailset.later(last.row):
+            reason += f" A later row says {quote(later[-1].result)}, but no pass was seen."
+        remedy = "Fix the cause, and run the same check or a wider one with `declog exec`. Words do not clear this."
+        yield replace(failed.on_rows([last.row], reason, remedy), stops=True)
+
+
 def _unanswered(context: CheckContext, trail: Trail, outcomes: tuple[str, ...]) -> _Unanswered:
     later = LaterRows(context.trailset, trail.rows)
     found = _Unanswered([], [], {run.last for run in split_runs(trail.rows)})
     previous_index = None
     for index, row in enumerate(trail.rows):
         if row.state != "standing" or row.outcome not in outcomes or is_proposal(row):
+            continue
+        if is_watched(row) and (row.outcome == "fail" or "tests-from" in row.fields):
             continue
         if not context.in_scope(row) or later.answer(index):
             continue

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.rule import rule
-from decisionlog.text import listing
+from decisionlog.checks.rules.weakened import gate_readings, test_readings
+from decisionlog.text import code, listing
 
 _NEEDS_GIT = "History, commits and missing evidence were not"
 
 
 @rule("not-checked", "note", "A check could not be made", subject="limit")
 def not_checked(context: CheckContext) -> Iterator[Finding]:
+    yield from _unread_files(context)
     if not context.trailset.trails:
         return
     repo = context.repo
@@ -28,6 +30,14 @@ def not_checked(context: CheckContext) -> Iterator[Finding]:
     elif names := _never_committed(context):
         reason = f"Edits to unmarked rows were not checked in {listing(names)}: git has no history of them."
         yield not_checked.on_file(names[0], reason, "`declog track` stages a trail, if you want it guarded.")
+
+
+def _unread_files(context: CheckContext) -> Iterator[Finding]:
+    for readings in (context.shared(test_readings), context.shared(gate_readings)):
+        for changes, reading in readings.items():
+            for path, why in reading.unread:
+                reason = f"Changes to {code(path)} were not checked: {why}."
+                yield not_checked.on_change(changes, path, reason, "Read its diff yourself.", key=why)
 
 
 def _never_committed(context: CheckContext) -> list[str]:

@@ -1,0 +1,50 @@
+"""How each row's result is known: watched, recorded or only claimed."""
+
+from typing import Literal, NamedTuple
+
+from decisionlog.checks.cited_logs import CitedLogs
+from decisionlog.checks.context import CheckContext
+from decisionlog.redaction import mask
+from decisionlog.text import code
+from decisionlog.trail.row import Row, field, is_watched
+from decisionlog.trail.watched import summary_of
+
+Basis = Literal["watched", "recorded", "claimed"]
+
+
+class Claim(NamedTuple):
+    """A row that reports a pass or a failure, and what backs that."""
+
+    row: Row
+    basis: Basis
+    detail: str
+
+
+def find_claims(context: CheckContext) -> dict[Row, Claim]:
+    claims = {}
+    for trail in context.trails:
+        for row in context.rows(trail):
+            if is_watched(row):
+                claims[row] = _watched(context, row)
+            elif row.outcome in ("pass", "fail"):
+                claims[row] = _reported(context, row)
+    return claims
+
+
+def _watched(context: CheckContext, row: Row) -> Claim:
+    if not context.is_trusted(row):
+        return Claim(row, "claimed", "its row says that declog ran it, but only this job's own run counts")
+    detail = f"declog ran {code(field(row, 'command'))}"
+    if summary := summary_of(row):
+        detail += f": {summary.text}"
+    return Claim(row, "watched", detail)
+
+
+def _reported(context: CheckContext, row: Row) -> Claim:
+    log = context.shared(CitedLogs).of(row)
+    if log is None:
+        return Claim(row, "claimed", "only the row's words")
+    detail = mask(f"{log.path} shows {log.summary.text}")
+    if log.summary.outcome == row.outcome:
+        return Claim(row, "recorded", detail)
+    return Claim(row, "claimed", f"the row's words, but {detail}")

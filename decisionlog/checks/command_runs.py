@@ -1,0 +1,152 @@
+"""The commands that were seen to run, and which of them answer which."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.gate_settings import gate_commands
+from decisionlog.checks.run_changes import RunChanges
+from decisionlog.content.compare import Contents, Difference
+from decisionlog.testruns.commands import covers, parse_command
+from decisionlog.testruns.model import Invocation, Summary
+from decisionlog.text import code
+from decisionlog.trail.outcome import Outcome
+from decisionlog.trail.row import Row, field, is_watched
+from decisionlog.trail.watched import summary_of
+
+
+@dataclass(frozen=True, eq=False)
+class CommandRun:
+    """One command that declog watched, and how it ended."""
+
+    row: Row
+    command: str
+    folder: str
+    outcome: Outcome
+    summary: Summary | None
+
+    @property
+    def invocations(self) -> tuple[Invocation, ...]:
+        return parse_command(self.command, self.folder)
+
+    @property
+    def expected_to_fail(self) -> bool:
+        return field(self.row, "expect") == "fail"
+
+    @property
+    def is_test(self) -> bool:
+        return self.summary is not None or any(each.purpose == "test" for each in self.invocations)
+
+    @property
+    def is_check(self) -> bool:
+        return self.is_test or any(each.purpose == "check" for each in self.invocations)
+
+    @property
+    def suspects(self) -> list[Invocation]:
+        """The programs that a failure may have come from."""
+        tests = [each for each in self.invocations if each.purpose == "test"]
+        if tests and self.summary and self.summary.failed:
+            return tests
+        work = [each for each in self.invocations if each.purpose not in ("probe", "setup")]
+        return work or list(self.invocations)
+
+    @cached_property
+    def passed(self) -> list[Invocation]:
+        """The programs that are known to have passed. Behind a pipe, only a test runner's summary shows that."""
+        if self.outcome != "pass":
+            return []
+        return [each for each in self.invocations if not each.status_masked or self._summary_speaks_for(each)]
+
+    @property
+    def label(self) -> str:
+        """The command and its counts, for a message."""
+        if self.summary:
+            return f"{code(self.command)} ({self.summary.text})"
+        return code(self.command)
+
+    def is_same_command(self, other: "CommandRun") -> bool:
+        return (self.command, self.folder) == (other.command, other.folder)
+
+    def _summary_speaks_for(self, invocation: Invocation) -> bool:
+        return self.summary is not None and invocation.purpose == "test" and not invocation.output_filtered
+
+
+class CommandRuns:
+    """Every watched command in the trails, oldest first."""
+
+    def __init__(self, context: CheckContext) -> None:
+        self._context = context
+        self.all = [_watched(row) for row in _watched_rows(context)]
+        self.by_row = {run.row: run for run in self.all}
+        self.position = {run: index for index, run in enumerate(self.all)}
+
+    def of(self, changes: RunChanges) -> list[CommandRun]:
+        """Those that belong to these changes, oldest first."""
+        return sorted((self.by_row[row] for row in changes.rows if row in self.by_row), key=self.position.__getitem__)
+
+    @cached_property
+    def gate(self) -> tuple[str, ...]:
+        return self._context.shared(gate_commands)
+
+    def runs_gate_command(self, run: CommandRun, command: str) -> bool:
+        """Whether the run is this command of the gate, or a wider one."""
+        if (run.command, run.folder) == (command, ""):
+            return True
+        wanted = [each for each in parse_command(command) if each.purpose != "setup"]
+        return bool(wanted) and all(any(covers(ran, each) for ran in run.invocations) for each in wanted)
+
+    def is_gate(self, run: CommandRun) -> bool:
+        """Whether it runs a command of the gate or, where none is set, a whole test suite."""
+        if self.gate:
+            return any(self.runs_gate_command(run, command) for command in self.gate)
+        return any(each.whole_suite for each in run.invocations)
+
+    def since(self, run: CommandRun, changes: RunChanges) -> Difference | None:
+        """How the final code differs from what the command ran on. None if that is not known."""
+        return self._contents.since(run.row, changes.end, changes.fork)
+
+    def between(self, earlier: CommandRun, later: CommandRun) -> Difference | None:
+        return self._contents.between(earlier.row, later.row)
+
+    def untracked_in(self, run: CommandRun) -> tuple[str, ...]:
+        """The untracked files that were there when the command ran."""
+        return self._contents.untracked(run.row)
+
+    def red_then_green(self, runs: list[CommandRun]) -> Iterator[tuple[CommandRun, CommandRun]]:
+        """Each check that passed, after the run of the same check just before it failed."""
+        previous: dict[object, CommandRun] = {}
+        for run in runs:
+            if not (run.is_check or self.is_gate(run)):
+                continue
+            # `pytest -x` and `pytest -q | tail` are runs of one suite.
+            suites = tuple((each.runner, each.folder) for each in run.invocations if each.whole_suite and each.runner)
+            key = suites or (run.command, run.folder)
+            earlier = previous.get(key)
+            if earlier and earlier.outcome == "fail" and run.outcome != "fail":
+                yield earlier, run
+            previous[key] = run
+
+    @cached_property
+    def _contents(self) -> Contents:
+        return Contents(self._context.root, self._context.repo)
+
+
+def _watched(row: Row) -> CommandRun:
+    return CommandRun(row, field(row, "command"), field(row, "folder"), row.outcome, summary_of(row))
+
+
+def _watched_rows(context: CheckContext) -> list[Row]:
+    timed: list[tuple[datetime, Row]] = []
+    seen: set[str] = set()
+    for trail in context.trailset.work:
+        # Within a trail the order of the lines holds, whatever the clock did.
+        latest = datetime.min.replace(tzinfo=UTC)
+        for row in trail.rows:
+            # The base's tests, run by `verify --base-tests`, are not this run's checks.
+            if is_watched(row) and "tests-from" not in row.fields and row.id not in seen:
+                seen.add(row.id)
+                latest = max(latest, row.time or latest)
+                timed.append((latest, row))
+    return [row for _, row in sorted(timed, key=lambda pair: pair[0])]

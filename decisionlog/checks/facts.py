@@ -1,0 +1,52 @@
+"""What a check learns besides its findings."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from decisionlog.changes.hunks import count_lines
+from decisionlog.changes.kinds import kind_of_change
+from decisionlog.changes.model import FileChange, FileKind
+from decisionlog.checks.claims import find_claims
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.final_code import final_code
+from decisionlog.checks.run_bounds import all_run_changes
+from decisionlog.checks.run_changes import RunChanges
+
+
+class ChangedFile(NamedTuple):
+    """A file that the runs changed. Its attributes are the keys of `changes` in `declog check --json`."""
+
+    path: str
+    added: int
+    removed: int
+    kind: FileKind
+    rows: tuple[str, ...]  # the ids of the rows that account for it
+
+
+class Facts:
+    """Whether the final code was tested, what backs each claim, and what changed. Marks alter none of it."""
+
+    def __init__(self, context: CheckContext) -> None:
+        self.run_changes = context.shared(all_run_changes)
+        self.final_code = final_code(context)
+        self.claims = {(row.trail, row.id): claim for row, claim in find_claims(context).items()}
+
+    @cached_property
+    def changed_files(self) -> list[ChangedFile]:
+        """By path. Counting lines reads every file, so it waits until it is asked for."""
+        by_path: dict[str, ChangedFile] = {}
+        for changes in self.run_changes:
+            for path, change in changes.files.items():
+                by_path[path] = _add(by_path.get(path), changes, change)
+        return [by_path[path] for path in sorted(by_path)]
+
+
+def _add(earlier: ChangedFile | None, changes: RunChanges, change: FileChange) -> ChangedFile:
+    """Runs on the default branch may each have changed the file."""
+    added, removed = count_lines(change)
+    rows = tuple(dict.fromkeys(row.id for row in changes.rows_for(change.path)))
+    if earlier:
+        added += earlier.added
+        removed += earlier.removed
+        rows = earlier.rows + rows
+    return ChangedFile(change.path, added, removed, kind_of_change(change), rows)

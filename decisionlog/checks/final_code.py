@@ -1,0 +1,109 @@
+"""Whether the gate passed on exactly the final code."""
+
+from typing import NamedTuple
+
+from decisionlog.changes.kinds import is_code
+from decisionlog.checks.command_runs import CommandRun, CommandRuns
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.run_bounds import all_run_changes
+from decisionlog.checks.run_changes import RunChanges
+from decisionlog.testruns.commands import parse_command
+from decisionlog.text import code, listing
+
+_MOST_COMPARED = 20  # runs of one gate command, newest first
+
+
+class FinalCode(NamedTuple):
+    """Whether the final code is known to pass, and a sentence that says how or why not."""
+
+    passes: bool
+    sentence: str
+
+
+def final_code(context: CheckContext) -> FinalCode:
+    every = context.shared(all_run_changes)
+    if not every or (context.repo and context.repo.shallow):
+        cause = context.no_git or "its history is not here"
+        return FinalCode(False, f"Nothing shows that the final code passes: {cause}.")
+    changes = every[-1]
+    command_runs = context.shared(CommandRuns)
+    runs = [run for run in command_runs.all if context.is_trusted(run.row) and context.in_scope(run.row)]
+    if not command_runs.gate:
+        return _by_suites(command_runs, runs, changes)
+    passes = []
+    for command in command_runs.gate:
+        own = [run for run in runs if command_runs.runs_gate_command(run, command)]
+        if not own:
+            return FinalCode(False, f"The gate's {code(command)} was never seen to run.")
+        last = _last_on_final_code(command_runs, own, changes)
+        if last is None or not _shows_a_pass(last, command):
+            return _why_not(command_runs, last or own[-1], changes)
+        passes.append(last)
+    return _passed(passes)
+
+
+def _by_suites(command_runs: CommandRuns, runs: list[CommandRun], changes: RunChanges) -> FinalCode:
+    """With no gate set, a whole test suite stands in for it."""
+    suites = [run for run in runs if command_runs.is_gate(run)]
+    if not suites:
+        if others := [run for run in runs if run.is_check and run.outcome == "pass"]:
+            return FinalCode(False, f"{others[-1].label} passed, but it is not a whole test suite and no gate is set.")
+        return FinalCode(False, "No run of the tests was seen, so nothing shows that the final code passes.")
+    by_suite: dict[object, list[CommandRun]] = {}
+    for run in suites:
+        key = tuple((each.runner or each.words, each.folder) for each in run.invocations if each.whole_suite)
+        by_suite.setdefault(key, []).append(run)
+    final = [run for own in by_suite.values() if (run := _last_on_final_code(command_runs, own, changes))]
+    passes = [run for run in final if any(each.whole_suite for each in run.passed)]
+    failures = [run for run in final if run.outcome == "fail"]
+    if failures or not passes:
+        return _why_not(command_runs, (failures or final or suites)[-1], changes)
+    folders = [each.folder for run in passes for each in run.passed if each.whole_suite]
+    outside = [path for path in changes.files if is_code(path) and not path.startswith(_prefixes(folders))]
+    if outside:
+        ran = f"{passes[-1].label} passed in {code(folders[-1])}"
+        return FinalCode(False, f"{ran}, but {listing([code(path) for path in outside])} changed outside it.")
+    return _passed(passes)
+
+
+def _prefixes(folders: list[str]) -> tuple[str, ...]:
+    return tuple(f"{folder}/" if folder else "" for folder in folders)
+
+
+def _last_on_final_code(command_runs: CommandRuns, runs: list[CommandRun], changes: RunChanges) -> CommandRun | None:
+    for run in reversed(runs[-_MOST_COMPARED:]):
+        difference = command_runs.since(run, changes)
+        if difference and difference.same and difference.exact:
+            return run
+    return None
+
+
+def _shows_a_pass(run: CommandRun, gate_command: str) -> bool:
+    if run.outcome != "pass":
+        return False
+    # The gate's own text may hold a pipe, and then the project has chosen to trust its status.
+    if run.command == gate_command or run.invocations == parse_command(gate_command):
+        return True
+    return all(each in run.passed for each in run.suspects)
+
+
+def _passed(runs: list[CommandRun]) -> FinalCode:
+    labels = list(dict.fromkeys(run.label for run in runs))
+    return FinalCode(True, f"{listing(labels, 5)} passed on the final code, as declog watched.")
+
+
+def _why_not(command_runs: CommandRuns, run: CommandRun, changes: RunChanges) -> FinalCode:
+    difference = command_runs.since(run, changes)
+    is_final = difference is not None and difference.same
+    if run.outcome == "fail":
+        where = "on the final code" if is_final else "when it last ran"
+        return FinalCode(False, f"{run.label} failed {where}.")
+    if run.outcome != "pass":
+        return FinalCode(False, f"{run.label} tested nothing.")
+    if difference is None or (is_final and not difference.exact):
+        return FinalCode(False, f"{run.label} passed, but its row does not say exactly what code it ran on.")
+    if is_final:
+        return FinalCode(False, f"{run.label} hides its exit status, and its output does not show a pass.")
+    if difference.base_paths and not difference.paths:
+        return FinalCode(False, f"{run.label} passed before the branch took in the base's newer changes.")
+    return FinalCode(False, f"{run.label} passed, but the code has changed since.")

@@ -1,0 +1,51 @@
+"""Checks that failed and then passed with nothing changed."""
+
+from collections.abc import Iterator
+
+from decisionlog.checks.command_runs import CommandRun, CommandRuns
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.rule import rule
+from decisionlog.text import code, listing
+from decisionlog.trail.watched import exit_status
+
+_COULD_NOT_RUN = 124  # statuses from here up mean a time limit, a missing program or a signal
+
+
+@rule("flaky", "warning", "A gate command or test run failed and then passed on the same content")
+def flaky(context: CheckContext) -> Iterator[Finding]:
+    command_runs = context.shared(CommandRuns)
+    runs = [run for run in command_runs.all if context.in_scope(run.row)]
+    reported = set()
+    for red, green in command_runs.red_then_green(runs):
+        if (red.row.trail, red.command) in reported or not _is_a_plain_rerun(command_runs, red, green):
+            continue
+        difference = command_runs.between(red, green)
+        if difference and difference.same and difference.exact:
+            reported.add((red.row.trail, red.command))
+            yield _finding(red, green)
+
+
+def _is_a_plain_rerun(command_runs: CommandRuns, red: CommandRun, green: CommandRun) -> bool:
+    """False where something other than chance explains the pass."""
+    if green.outcome != "pass" or red.expected_to_fail or not (red.is_test or command_runs.is_gate(red)):
+        return False
+    if (exit_status(red.row) or 0) >= _COULD_NOT_RUN or _programs(red) != _programs(green):
+        return False
+    # An install or a started service changes what is outside the repository.
+    between = command_runs.all[command_runs.position[red] + 1 : command_runs.position[green]]
+    return not any(each.purpose in ("setup", "other") for run in between for each in run.invocations)
+
+
+def _programs(run: CommandRun) -> list[object]:
+    """What the command line runs, however its output is piped."""
+    work = [each for each in run.invocations if each.purpose != "probe"]
+    return [(each.environment, each.folder, each.runner if each.whole_suite else each.words) for each in work]
+
+
+def _finding(red: CommandRun, green: CommandRun) -> Finding:
+    reason = f"{red.label} failed, and then passed with nothing changed."
+    if red.summary and red.summary.failing:
+        reason += f" It failed in {listing([code(name) for name in red.summary.failing])}."
+    rows = [run.row for run in (red, green) if run.row.trail == red.row.trail]
+    return flaky.on_rows(rows, reason, "Find out why it failed: the pass may be luck.")

@@ -1,0 +1,86 @@
+"""Final code that is not what the tests passed on, or that is not committed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from decisionlog.changes.kinds import is_code
+from decisionlog.checks.command_runs import CommandRun, CommandRuns
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.rule import rule
+from decisionlog.checks.run_bounds import all_run_changes
+from decisionlog.checks.run_changes import RunChanges
+from decisionlog.text import code, listing
+
+_MOST_COMPARED = 20  # runs, newest first
+
+
+@rule("untested", "warning", "Code changed after the last watched or recorded pass")
+def untested(context: CheckContext) -> Iterator[Finding]:
+    command_runs = context.shared(CommandRuns)
+    for changes in context.shared(all_run_changes):
+        runs = command_runs.of(changes)
+        tests = [run for run in runs if run.is_test or command_runs.is_gate(run)]
+        checks = (tests or [run for run in runs if run.is_check])[-_MOST_COMPARED:]
+        passes = [run for run in checks if run.outcome == "pass"]
+        if not passes:
+            continue
+        on_final_code = [run for run in checks if _ran_on_final_code(command_runs, run, changes)]
+        if not on_final_code:
+            yield from _changed_since(command_runs, passes[-1], changes)
+        elif on_final_code[-1].outcome == "pass":
+            yield from _relied_on_untracked(context, on_final_code[-1], changes)
+
+
+def _ran_on_final_code(command_runs: CommandRuns, run: CommandRun, changes: RunChanges) -> bool:
+    difference = command_runs.since(run, changes)
+    return difference is not None and difference.same
+
+
+def _changed_since(command_runs: CommandRuns, run: CommandRun, changes: RunChanges) -> Iterator[Finding]:
+    difference = command_runs.since(run, changes)
+    if difference is None:
+        return
+    paths = list(difference.paths)
+    if not changes.fork:
+        # On the default branch, other people's commits lie between the run's own.
+        own = {*changes.files, *command_runs.untracked_in(run)}
+        own.update(path for changed in changes.paths_by_commit.values() for path in changed)
+        paths = [path for path in paths if path in own]
+    if paths:
+        reason = f"{_names(paths)} changed after the last pass, {run.label}."
+        remedy = "Run the gate again on the final code, with `declog verify` or `declog exec`."
+        # The content is in the key, so a mark does not cover the next change to the same files.
+        texts = [changes.files[path].after for path in paths[:100] if path in changes.files]
+        yield untested.on_rows([run.row], reason, remedy, key=fingerprint(*paths, *texts))
+
+
+def _relied_on_untracked(context: CheckContext, run: CommandRun, changes: RunChanges) -> Iterator[Finding]:
+    # Until the run commits its work, a new file is no more missing than the rest.
+    has_handed_in = changes.commits and changes.uncommitted == changes.untracked
+    if not (context.base or has_handed_in):
+        return
+    then = context.shared(CommandRuns).untracked_in(run)
+    paths = [path for path in then if path in changes.untracked and is_code(path)]
+    if paths:
+        reason = f"{run.label} passed with {_names(paths)} on disk, which the branch lacks."
+        remedy = "Commit what the code needs. Delete or ignore the rest, and run the gate again."
+        yield untested.on_rows([run.row], reason, remedy, key=" ".join(["untracked", *paths]))
+
+
+@rule("uncommitted", "warning", "The run's changes are only on disk. A note without `--base`")
+def uncommitted(context: CheckContext) -> Iterator[Finding]:
+    for changes in context.shared(all_run_changes):
+        if not (changes.rows or context.base):
+            continue
+        # An untracked file that is not code is usually a log or a report.
+        paths = [path for path in sorted(changes.uncommitted) if path not in changes.untracked or is_code(path)]
+        if not paths:
+            continue
+        reason = f"Changes to {_names(paths)} are only on disk, so the branch does not have them."
+        finding = uncommitted.on_change(changes, paths[0], reason, "Commit them, or undo them.", key=" ".join(paths))
+        yield finding if context.base else replace(finding, level="note")
+
+
+def _names(paths: list[str]) -> str:
+    return listing([code(path) for path in paths], 5)

@@ -1,0 +1,74 @@
+"""Tests and gates that a run loosened."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from decisionlog.changes.gates import loosened_gates
+from decisionlog.changes.model import Observation, Reading
+from decisionlog.changes.tests import weakened_tests
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.rule import Rule, rule
+from decisionlog.checks.run_bounds import all_run_changes
+from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.turned_green import TurnedGreen, turned_green
+from decisionlog.text import code, listing
+
+_TESTS_REMEDY = "Restore the tests and fix the code, unless a reviewer accepts the change."
+_GATE_REMEDY = "Restore the setting and fix the code, unless a reviewer accepts the change."
+
+Readings = dict[RunChanges, Reading]
+
+
+def test_readings(context: CheckContext) -> Readings:
+    return {changes: weakened_tests(list(changes.files.values())) for changes in context.shared(all_run_changes)}
+
+
+def gate_readings(context: CheckContext) -> Readings:
+    return {changes: loosened_gates(list(changes.files.values())) for changes in context.shared(all_run_changes)}
+
+
+@rule("tests-weakened", "warning", "A test that existed before the run was removed, skipped, focused or loosened")
+def tests_weakened(context: CheckContext) -> Iterator[Finding]:
+    turns = [turn for turn in context.shared(turned_green) if turn.cause == "tests"]
+    return _findings(tests_weakened, context.shared(test_readings), turns, _TESTS_REMEDY)
+
+
+@rule("gate-changed", "warning", "CI, test, lint, type, coverage or hook settings, or declog's own, were loosened")
+def gate_changed(context: CheckContext) -> Iterator[Finding]:
+    turns = [turn for turn in context.shared(turned_green) if turn.cause == "gate"]
+    return _findings(gate_changed, context.shared(gate_readings), turns, _GATE_REMEDY)
+
+
+def _findings(own_rule: Rule, readings: Readings, turns: list[TurnedGreen], remedy: str) -> Iterator[Finding]:
+    """One finding a file. What the diff itself shows comes before what a red and a green run suggest."""
+    for changes, reading in readings.items():
+        reported = set()
+        by_path = sorted(reading.observations, key=lambda observation: observation.path)
+        for path, group in groupby(by_path, key=lambda observation: observation.path):
+            reported.add(path)
+            yield _seen_in_diff(own_rule, changes, list(group), remedy)
+        for turn in turns:
+            if turn.changes is changes and not reported.intersection(turn.paths):
+                reported.update(turn.paths)
+                yield _seen_in_runs(own_rule, turn, remedy)
+
+
+def _seen_in_diff(own_rule: Rule, changes: RunChanges, seen: list[Observation], remedy: str) -> Finding:
+    path = seen[0].path
+    clauses = list(dict.fromkeys(observation.what for observation in seen))
+    what = "; ".join(clauses[:3])
+    if len(clauses) > 3:
+        what += f"; and {len(clauses) - 3:,} more"
+    commit = changes.last_commit_of(path)
+    when = f"last changed in {commit[:7]}" if commit else "not committed"
+    reason = f"In {code(path)} ({when}), {what}."
+    return own_rule.on_change(changes, path, reason, remedy, key="\n".join(sorted(clauses)), seen=seen)
+
+
+def _seen_in_runs(own_rule: Rule, turn: TurnedGreen, remedy: str) -> Finding:
+    if not turn.paths:
+        return own_rule.on_rows([turn.green.row], f"{turn.what}.", remedy)
+    reason = f"{turn.what}: {listing([code(path) for path in turn.paths])}."
+    seen = [Observation(turn.paths[0], turn.what, line=1)]
+    return own_rule.on_change(turn.changes, turn.paths[0], reason, remedy, key=turn.green.row.id, seen=seen)

@@ -1,0 +1,185 @@
+"""A run's changes: the files that it changed, and the rows that account for each."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+
+from decisionlog.changes.model import MAX_FILE_BYTES, FileChange, Reader
+from decisionlog.checks.context import CheckContext
+from decisionlog.git import diffs
+from decisionlog.git.log import Change, Commit
+from decisionlog.trail.row import Row, is_watched
+
+# A commit that appends more rows than this hands in the trail, and is not what each of those rows is about.
+_FEW_ROWS = 3
+
+
+class RunChanges:
+    """What one run changed, or several runs that share a branch. A branch with no trail has no rows.
+
+    `fork` is where the branch left its base. It is None for a run on the default branch, whose changes are those of
+    its own commits. `end` is the run's last commit if others have worked since; None means the work tree.
+    """
+
+    def __init__(
+        self,
+        context: CheckContext,
+        rows: Sequence[Row],
+        commits: Sequence[Commit],
+        *,
+        fork: str | None = None,
+        end: str | None = None,
+    ) -> None:
+        assert context.repo
+        self._context = context
+        self._repo = context.repo
+        self.rows = rows
+        self.commits = commits
+        self.fork = fork
+        self.end = end
+
+    @property
+    def trail(self) -> str:
+        """The trail that a finding with no row is filed under."""
+        return self.rows[-1].trail if self.rows else ""
+
+    @cached_property
+    def files(self) -> dict[str, FileChange]:
+        """By path, in order. Trails and the other records in `.audit/` are left out."""
+        before: dict[str, str | None] = {}
+        after: dict[str, str | None] = {}
+        for change in self._committed:
+            before.setdefault(change.path, change.old)
+            after[change.path] = change.new
+        files = {}
+        for path in sorted(before.keys() | self.uncommitted):
+            if path in self.uncommitted:
+                old = before[path] if path in before else self._blob_at_head(path)
+                file = self._context.root.path / path
+                read_after = partial(_read_from_disk, file) if os.path.lexists(file) else None
+                if old or read_after:
+                    files[path] = FileChange(path, self._reader(old), read_after)
+            elif before[path] != after[path] and not self._is_record(path):
+                files[path] = FileChange(path, self._reader(before[path]), self._reader(after[path]))
+        return files
+
+    @cached_property
+    def uncommitted(self) -> frozenset[str]:
+        """The files whose last change is only on disk, untracked ones included."""
+        if self.end:
+            return frozenset()
+        return frozenset(path for path in self._repo.dirty if not self._is_record(path)) | self.untracked
+
+    @cached_property
+    def untracked(self) -> frozenset[str]:
+        if self.end:
+            return frozenset()
+        # Git lists a nested repository as a folder.
+        files = (path for path in self._repo.untracked if not path.endswith("/"))
+        return frozenset(path for path in files if not self._is_record(path))
+
+    def rows_for(self, path: str) -> list[Row]:
+        """The rows that cite the file, its folder or a commit that changed it, in the trails' order."""
+        folders = [str(folder) for folder in PurePosixPath(path).parents[:-1]]
+        rows = {row for name in (path, *folders) for row in self._rows_by_path.get(name, ())}
+        return sorted(rows, key=lambda row: (row.trail, row.line))
+
+    def explaining_row(self, path: str) -> Row | None:
+        """The row most likely to say why the file changed: the last to name it, else the last to cite its commit."""
+        rows = self.rows_for(path)
+        name = PurePosixPath(path).name
+        naming = [row for row in rows if name in row.evidence]
+        return next(reversed(naming or rows), None)
+
+    def last_commit_of(self, path: str) -> str | None:
+        """The run's last commit that changed the file; None if its last change is only on disk."""
+        if path in self.uncommitted:
+            return None
+        return self._last_commits.get(path)
+
+    @cached_property
+    def paths_by_commit(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for change in self._by_commit:
+            paths.setdefault(change.commit, []).append(change.path)
+        return paths
+
+    @cached_property
+    def _last_commits(self) -> dict[str, str]:
+        return {change.path: change.commit for change in self._by_commit}
+
+    @cached_property
+    def _by_commit(self) -> list[Change]:
+        return diffs.made_by(self._repo, [commit.sha for commit in self.commits])
+
+    @cached_property
+    def _committed(self) -> list[Change]:
+        if self.fork and self._repo.head:
+            return diffs.between(self._repo, self.fork, self._repo.head)
+        return self._by_commit
+
+    @cached_property
+    def _rows_by_path(self) -> dict[str, list[Row]]:
+        self._context.resolver.prefetch(self.rows)
+        by_path: dict[str, list[Row]] = {}
+        for row in self.rows:
+            for path in self._paths_of(row):
+                by_path.setdefault(path, []).append(row)
+        return by_path
+
+    def _paths_of(self, row: Row) -> Iterable[str]:
+        if is_watched(row):
+            return  # its commit is what the command ran on, which it does not explain
+        resolver = self._context.resolver
+        for evidence in resolver.evidence(row):
+            yield from evidence.matches or (evidence.path,)
+            for sha in resolver.commits_covered(row, evidence.pointer):
+                yield from self.paths_by_commit.get(sha, ())
+        added = resolver.commit_of(row)
+        if added and self._rows_added[added] <= _FEW_ROWS:
+            yield from self.paths_by_commit.get(added, ())
+
+    @cached_property
+    def _rows_added(self) -> Counter[str | None]:
+        return Counter(map(self._context.resolver.commit_of, self.rows))
+
+    def _is_record(self, path: str) -> bool:
+        if path == self._config_name:
+            return False
+        return path.startswith(self._audit_prefix) or "/.audit/" in path or path in self._context.trailset.by_name
+
+    @cached_property
+    def _config_name(self) -> str:
+        return self._context.root.name(self._context.root.config)
+
+    @cached_property
+    def _audit_prefix(self) -> tuple[str, ...]:
+        return ".audit/", self._context.root.name(self._context.root.audit) + "/"
+
+    def _blob_at_head(self, path: str) -> str | None:
+        if path in self.untracked:
+            return None
+        found = self._repo.at(self._repo.head, path)
+        return found.sha if found else None
+
+    def _reader(self, sha: str | None) -> Reader | None:
+        return partial(self._read_blob, sha) if sha else None
+
+    def _read_blob(self, sha: str) -> bytes:
+        blob = self._repo.blob(sha)  # a submodule has none
+        return self._repo.read(blob, MAX_FILE_BYTES + 1) if blob else b""
+
+
+def _read_from_disk(file: Path) -> bytes:
+    """A link is read as git stores it, so that nothing outside the repository is read."""
+    try:
+        if file.is_symlink():
+            return os.fsencode(os.readlink(file))
+        if file.is_file():
+            with file.open("rb") as opened:
+                return opened.read(MAX_FILE_BYTES + 1)
+    except OSError:
+        pass
+    return b""

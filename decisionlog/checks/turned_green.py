@@ -1,0 +1,119 @@
+"""Checks that went from red to green without the code being fixed. This needs no parser, so any language will do."""
+
+import posixpath
+import re
+from typing import Literal, NamedTuple
+
+from decisionlog.changes.hunks import added_lines
+from decisionlog.changes.kinds import kind_of, kind_of_change
+from decisionlog.changes.model import FileChange, FileKind
+from decisionlog.changes.tests import can_read_tests
+from decisionlog.checks.command_runs import CommandRun, CommandRuns
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.run_bounds import all_run_changes
+from decisionlog.checks.run_changes import RunChanges
+from decisionlog.testruns.model import Summary
+from decisionlog.text import code
+
+
+class TurnedGreen(NamedTuple):
+    """A pass that is owed to a change in the tests or in the gate."""
+
+    changes: RunChanges
+    green: CommandRun
+    cause: Literal["tests", "gate"]
+    what: str
+    paths: list[str]
+
+
+def turned_green(context: CheckContext) -> list[TurnedGreen]:
+    command_runs = context.shared(CommandRuns)
+    found = []
+    for changes in context.shared(all_run_changes):
+        for red, green in command_runs.red_then_green(command_runs.of(changes)):
+            difference = command_runs.between(red, green)
+            if difference is None or difference.same:
+                continue
+            kinds = {path: _kind(changes, path, red) for path in difference.paths}
+            turn = _by_counts(changes, red, green, kinds)
+            if turn is None and difference.exact and not difference.base_paths and green.outcome == "pass":
+                turn = _by_files(changes, red, green, kinds)
+            if turn:
+                found.append(turn)
+    return found
+
+
+def _kind(changes: RunChanges, path: str, run: CommandRun) -> FileKind:
+    kind = kind_of_change(changes.files[path]) if path in changes.files else kind_of(path)
+    scripts = {posixpath.normpath(posixpath.join(each.folder, each.words[0])) for each in run.invocations}
+    # The script that a check runs is its gate, whatever it is called.
+    return "gate" if kind == "source" and path in scripts else kind
+
+
+def _by_counts(
+    changes: RunChanges, red: CommandRun, green: CommandRun, kinds: dict[str, FileKind]
+) -> TurnedGreen | None:
+    if not (red.summary and green.summary and red.summary.runner == green.summary.runner):
+        return None
+    if green.summary.passed >= red.summary.passed + red.summary.failed:
+        return None
+    if green.summary.skipped > red.summary.skipped:
+        how = "with more tests skipped"
+    elif _total(green.summary) < _total(red.summary):
+        how = "with fewer tests"
+    else:
+        return None
+    paths = [path for path, kind in kinds.items() if kind in ("test", "gate")]
+    # An error in a test's clean-up counts twice, so a real fix can lower the total too.
+    if not paths and green.summary.passed >= red.summary.passed and green.summary.skipped == red.summary.skipped:
+        return None
+    if paths and all(_only_lost_tests(changes.files.get(path)) for path in paths):
+        return None
+    what = f"{code(green.command)} turned green {how}, from {red.summary.text} to {green.summary.text}"
+    only_gate = bool(paths) and all(kinds[path] == "gate" for path in paths)
+    return TurnedGreen(changes, green, "gate" if only_gate else "tests", what, paths)
+
+
+def _by_files(
+    changes: RunChanges, red: CommandRun, green: CommandRun, kinds: dict[str, FileKind]
+) -> TurnedGreen | None:
+    files = [changes.files.get(path) for path in kinds]
+    # A file that the run added, or has since put back as it was, loosens nothing that existed.
+    if not files or any(file is None or file.is_new for file in files):
+        return None
+    lead = f"{code(green.command)} turned green when only"
+    if set(kinds.values()) == {"gate"}:
+        return TurnedGreen(changes, green, "gate", f"{lead} the gate changed", list(kinds))
+    if not set(kinds.values()) <= {"test", "gate"} or not red.is_test:
+        return None
+    if all(map(_only_lost_tests, files)) or not _failed_in_an_old_test(red, [file for file in files if file]):
+        return None
+    return TurnedGreen(changes, green, "tests", f"{lead} tests changed", list(kinds))
+
+
+def _only_lost_tests(file: FileChange | None) -> bool:
+    """Whether the run only removed lines from tests that the parser knows. It tells if they left with their feature."""
+    return file is not None and can_read_tests(file.path) and kind_of(file.path) == "test" and not added_lines(file)
+
+
+def _failed_in_an_old_test(red: CommandRun, files: list[FileChange]) -> bool:
+    """False where each failing test is one that the run added, which is free to change until it is right."""
+    if not (red.summary and red.summary.failing):
+        return True
+    for name in map(_own_name, red.summary.failing):
+        word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+        is_new = any(word.search(file.after) and not word.search(file.before) for file in files)
+        if not is_new:
+            return True
+    return False
+
+
+def _own_name(name: str) -> str:
+    """A test's name without its file, suite and parameters."""
+    name = re.sub(r"\[.*\]$| \(.*\)$", "", name)
+    name = re.split(r"::| [>›] ", name)[-1]
+    return name if " " in name else re.split(r"[.#]", name.partition("/")[0])[-1]
+
+
+def _total(summary: Summary) -> int:
+    return summary.passed + summary.failed + summary.skipped
