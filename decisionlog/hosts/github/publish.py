@@ -1,4 +1,4 @@
-"""Put a report on its pull options, and say what came of it."""
+"""Put a report on its pull request, and say what came of it."""
 
 from contextlib import closing
 from typing import NamedTuple
@@ -47,9 +47,9 @@ def publish(environment: GitHubEnvironment, report: Report, options: PublishOpti
             return _withdraw(environment, report, options, number)
         return PublishResult(NO_TRAIL)
     if number is None and environment.in_actions:
-        return PublishResult("This run is not for a pull options, so the report is in the job summary only.")
+        return PublishResult("This run is not for a pull request, so the report is in the job summary only.")
     if number is None or not environment.repo:
-        raise InputError("Which pull options? Give --repo OWNER/NAME and --pr N, or --dry-run to see the comment.")
+        raise InputError("Which pull request? Give --repo OWNER/NAME and --pr N, or --dry-run to see the comment.")
     if not environment.token:
         raise InputError("There is no token. Set GITHUB_TOKEN or GH_TOKEN to one that can write to pull requests.")
     with closing(Client(environment.api, environment.token, options.timeout)) as client:
