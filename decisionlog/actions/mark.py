@@ -44,3 +44,25 @@ def mark(check_result: CheckResult, row: Row, kind: MarkKind, note: str = "", by
     fields = collect([("for", row.id), ("by", by or current_user(root)), *clears, *seen])
     cells = [row.phase[:200], row.decision[:4000] or "(no decision)", note, row.trail, kind]
     return write(root.marks_dir / f"{slug(row.trail)}.tsv", cells, fields, now())
+
+
+def finding_named(check_result: CheckResult, ref: str) -> Finding | None:
+    """The finding whose fingerprint this is. A row's id comes first."""
+    ref = ref.strip()
+    if len(ref) < MIN_PREFIX or check_result.context.trailset.find(ref):
+        return None
+    found = {finding.fingerprint: finding for finding in check_result.all if finding.fingerprint.startswith(ref)}
+    return found.popitem()[1] if len(found) == 1 else None
+
+
+def mark_finding(
+    check_result: CheckResult, finding: Finding, kind: MarkKind, note: str = "", by: str | None = None
+) -> Written:
+    """Mark one finding, which need have no row."""
+    root = check_result.context.root
+    clears = finding.fingerprint if kind == "ok" else ""
+    fields = collect(
+        [("for", finding.fingerprint), ("by", by or current_user(root)), ("clears", clears), ("finding", finding.rule)]
+    )
+    cells = [finding.rule, finding.reason[:4000], note, finding.trail or finding.path, kind]
+    return write(root.marks_dir / f"{slug(finding.trail) or 'changes'}.tsv", cells, fields, now())

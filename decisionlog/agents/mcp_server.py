@@ -20,7 +20,8 @@ _INSTRUCTIONS = (
 def serve(tools: Tools) -> None:
     server = MCPServer("declog", instructions=_INSTRUCTIONS, log_level="WARNING")
     writers: list[Callable[..., Any]] = [tools.log_decision, tools.propose_decision, tools.record_outcome]
-    for tool in (*writers, tools.search_decisions, tools.recall_decisions, tools.get_context):
+    readers: list[Callable[..., Any]] = [tools.search_decisions, tools.recall_decisions, tools.get_context, tools.check]
+    for tool in writers + readers:
         hints = ToolAnnotations(read_only_hint=tool not in writers, destructive_hint=False, open_world_hint=False)
         server.add_tool(_with_tool_errors(tool), annotations=hints)
     server.run("stdio")

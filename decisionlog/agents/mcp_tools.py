@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
 from typing import Literal
 
 from decisionlog.actions.decide import LedgerService
 from decisionlog.actions.log import log
 from decisionlog.actions.resolve import open_decision_warning, resolve_in_trail
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.engine import CheckResult, check
+from decisionlog.checks.finding import Finding
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.render.agent_context import gather, render
 from decisionlog.render.conflict_messages import contradiction_message, resurfaced_message
-from decisionlog.render.data.objects import recalled_data, row_data
+from decisionlog.render.data.objects import finding_data, recalled_data, row_data, verdict_data
 from decisionlog.search.keyword import search
 from decisionlog.search.recall import recall
 from decisionlog.similarity.models.loader import models_for
@@ -122,6 +127,27 @@ class Tools:
         task = task or os.environ.get("DECLOG_TASK")
         name = task and self._root.name(self._root.path / self._trail(task))
         return render(gather(self._root, name, last, now(), self._in_scope))
+
+    def check(self, trail: str | None = None, base: str | None = None) -> Data:
+        """The verdict that a reviewer will get, and what stands in its way. Call it before you hand back. `base` is
+        the branch that the work will be merged into. Nothing is run."""
+        paths = [Path(self._trail(trail))] if trail else []
+        trailset = load_trailset(self._root, paths)
+        with closing(CheckContext(self._root, trailset, now(), base, warn=self._warn)) as context:
+            everything = check(context)
+            # A scoped server gives no other agent's rows away, not even in a finding's words.
+            own = [finding for finding in everything.found if self._may_see(trailset, finding)]
+            result = CheckResult(context, own, everything.facts)
+            verdict = verdict_data(result.verdict)
+            if self._scope:
+                verdict["reasons"] = [finding.reason for finding in result.open if finding.needs_attention]
+            return {"verdict": verdict, "findings": [finding_data(each) for each in result.open[:_MOST_RESULTS]]}
+
+    def _may_see(self, trailset: TrailSet, finding: Finding) -> bool:
+        if not self._scope or finding.path:
+            return True
+        rows = [row for id in finding.rows for row in trailset.find(id)]
+        return bool(rows) and all(map(self._in_scope, rows))
 
     def _trailset(self) -> TrailSet:
         return load_trailset(self._root)

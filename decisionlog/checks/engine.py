@@ -50,6 +50,11 @@ class CheckResult:
         self._facts = self._facts or Facts(self.context)
         return self._facts
 
+    @property
+    def has_facts(self) -> bool:
+        """Whether the facts are at hand. A screen must not wait for them."""
+        return self._facts is not None
+
     @cached_property
     def verdict(self) -> Verdict:
         """The worst of the runs' verdicts, and of what was found outside any run."""
@@ -69,6 +74,12 @@ class CheckResult:
         """How the row's result is known. None if it reports neither a pass nor a failure."""
         return self.facts.claims.get((row.trail, row.id))
 
+    def explanation(self, finding: Finding) -> Row | None:
+        """For a finding on the diff, the row that says why the file changed."""
+        if not (finding.path and finding.rows):
+            return None
+        return next(iter(self.context.trailset.find(finding.rows[0])), None)
+
     def on(self, row: Row) -> list[Finding]:
         """The findings that name this row, cleared ones too."""
         return self._by_row.get((row.trail, row.id), [])
@@ -76,8 +87,10 @@ class CheckResult:
     def count(self, level: str) -> int:
         return sum(finding.level == level for finding in self.open)
 
-    def fails(self, fail_on: str) -> bool:
-        """Whether an open finding has this level or a worse one. "never" is no level, so nothing fails."""
+    def fails(self, fail_on: str, require: str | None = None) -> bool:
+        """Whether an open finding has this level or a worse one, or the verdict is not the one required."""
+        if require and self.verdict.state != require:
+            return True
         if fail_on not in LEVELS:
             return False
         return any(self.count(level) for level in LEVELS[: LEVELS.index(fail_on) + 1])

@@ -31,6 +31,10 @@ class Facts:
         self.final_code = final_code(context)
         self.claims = {(row.trail, row.id): claim for row, claim in find_claims(context).items()}
 
+    @property
+    def has_changes(self) -> bool:
+        return any(changes.fork and changes.files for changes in self.run_changes)
+
     @cached_property
     def changed_files(self) -> list[ChangedFile]:
         """By path. Counting lines reads every file, so it waits until it is asked for."""

@@ -53,7 +53,7 @@ def _by_suites(command_runs: CommandRuns, runs: list[CommandRun], changes: RunCh
     for run in suites:
         key = tuple((each.runner or each.words, each.folder) for each in run.invocations if each.whole_suite)
         by_suite.setdefault(key, []).append(run)
-    final = [run for own in by_suite.values() if (run := _last_on_final_code(command_runs, own, changes))]
+    final = [last for own in by_suite.values() if (last := _last_on_final_code(command_runs, own, changes))]
     passes = [run for run in final if any(each.whole_suite for each in run.passed)]
     failures = [run for run in final if run.outcome == "fail"]
     if failures or not passes:

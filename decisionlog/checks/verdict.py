@@ -19,6 +19,8 @@ class Verdict(NamedTuple):
 
     state: VerdictState
     reasons: tuple[str, ...]
+    context: tuple[str, ...]  # the reasons that no finding or flag gives
+    own_marks: int  # how many ok marks it relies on that were made on the branch
 
 
 def decide(
@@ -31,9 +33,9 @@ def decide(
     if len(reasons) > _MOST_REASONS:
         more = plural(len(reasons) - _MOST_REASONS, "more thing needs", "more things need")
         reasons[_MOST_REASONS:] = [f"{more} attention."]
+    context = [final_code.sentence]
     if own_marks:
-        reasons.append(_relies_on(own_marks))
-    reasons.append(final_code.sentence)
+        context.insert(0, _relies_on(own_marks))
     state: VerdictState = "confirmed"
     if stopping:
         state = "stop"
@@ -41,7 +43,7 @@ def decide(
         state = "look"
     elif own_marks or not final_code.passes:
         state = "unconfirmed"
-    return Verdict(state, tuple(reasons))
+    return Verdict(state, (*reasons, *context), tuple(context), len(own_marks))
 
 
 def _flagged(mark: Mark) -> str:

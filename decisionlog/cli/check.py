@@ -33,10 +33,13 @@ def checked(trails: Sequence[str], base: str | None = None) -> Iterator["CheckRe
 @options.trails_argument
 @options.base_option
 @options.fail_on_option
+@options.require_option
 @click.option("--all", "cleared", is_flag=True, help="Also list findings that a reviewer cleared.")
 @options.json_option
-def check(trails: tuple[str, ...], base: str | None, fail_on: str, cleared: bool, as_json: bool) -> None:
-    """Say what to distrust, worst first.
+def check(
+    trails: tuple[str, ...], base: str | None, fail_on: str, require: str | None, cleared: bool, as_json: bool
+) -> None:
+    """Give a verdict, and say what to distrust, worst first.
 
     \b
     $ declog check --base origin/main
@@ -49,11 +52,11 @@ def check(trails: tuple[str, ...], base: str | None, fail_on: str, cleared: bool
         trailset = check_result.context.trailset
         if as_json:
             emit_json(check_data(check_result, cleared=cleared))
-        elif check_result.all or trailset.trails or trailset.ledger_file.rows:
+        elif base or check_result.all or check_result.facts.has_changes or trailset.trails or trailset.ledger_file.rows:
             emit(lint(terminal_writer(), check_result, cleared=cleared))
         else:
             print_stderr(HOW_TO_START)
-        if check_result.fails(fail_on):
+        if check_result.fails(fail_on, require):
             raise click.exceptions.Exit(FINDINGS)
 
 
@@ -66,7 +69,7 @@ def check(trails: tuple[str, ...], base: str | None, fail_on: str, cleared: bool
 def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None) -> None:
     """Accept a row and its findings, or flag it.
 
-    A later mark on the row takes this one back.
+    A later mark on the row takes this one back. ROW may also be a finding's fingerprint, to mark that alone.
 
     \b
     $ declog mark 9f2c flag --note "needs a load test"
@@ -75,6 +78,9 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
     from decisionlog.trailset.load import trails_in
 
     with checked(trails_in(row), base) as check_result:
+        if finding := mark_action.finding_named(check_result, row):
+            emit([mark_action.mark_finding(check_result, finding, word, note, by).id])
+            return
         target = mark_action.markable(check_result, row)
         emit([mark_action.mark(check_result, target, word, note, by).id])
 

@@ -100,7 +100,7 @@ def conflicts(fail_on: str, as_json: bool) -> None:
     elif check_result.open:
         writer = terminal_writer()
         for finding in check_result.open:
-            emit(finding_lines(writer, finding))
+            emit(finding_lines(writer, check_result, finding))
     else:
         emit(["No conflicts."])
     if check_result.fails(fail_on):

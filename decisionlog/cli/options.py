@@ -98,6 +98,7 @@ fail_on_option = click.option(
     show_default=True,
     help="The level of finding that makes the exit status 1.",
 )
+require_option = click.option("--require", type=click.Choice(["confirmed"]), help="Exit 1 unless this is the verdict.")
 stamp_options = together(
     click.option("--agent", metavar="NAME", help="The agent at work. Default: $DECLOG_AGENT."),
     click.option("--run", metavar="NAME", help="The run. Default: $DECLOG_RUN."),

@@ -87,6 +87,7 @@ def report(
 @click.option("--repo", metavar="OWNER/NAME", help="The repository. Default: $GITHUB_REPOSITORY.")
 @click.option("--pr", metavar="N", type=click.IntRange(1), help="The pull request. Default: the workflow's.")
 @options.fail_on_option
+@options.require_option
 @click.option("--dry-run", is_flag=True, help="Print the comment, and send nothing.")
 @click.option("--report-url", metavar="URL", callback=_checked_url, help="Link to the HTML report at this address.")
 @click.option("--author", metavar="LOGIN", help="The token's account, if it is a GitHub App's: 'NAME[bot]'.")
@@ -97,6 +98,7 @@ def publish(
     repo: str | None,
     pr: int | None,
     fail_on: str,
+    require: str | None,
     dry_run: bool,
     report_url: str,
     author: str | None,
@@ -137,5 +139,5 @@ def publish(
                 emit([url])
             elif environment.in_actions and not report.empty:
                 emit([actions_output.command("notice", message, title="declog")])
-        if check_result.fails(fail_on):
+        if check_result.fails(fail_on, require):
             raise click.exceptions.Exit(FINDINGS)

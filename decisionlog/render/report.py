@@ -11,6 +11,7 @@ from decisionlog.checks.finding import Finding
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.git.log import Commit, describe
 from decisionlog.render.permalinks import Permalinks, RepoUrls
+from decisionlog.render.symbols import verdict_title
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, field
 from decisionlog.trailset.marks import Mark
@@ -43,6 +44,7 @@ class Report:
         self.check_result = check_result
         self.context = check_result.context
         self.links = Permalinks(self.context, urls)
+        self.verdict = check_result.verdict
         self.runs = check_result.runs
         self.attention = [finding for finding in check_result.open if finding.needs_attention]
         self.notes = [finding for finding in check_result.all if not finding.needs_attention]
@@ -61,9 +63,10 @@ class Report:
 
     @property
     def empty(self) -> bool:
-        """Whether the branch left trails alone. An overdue action item is no reason to comment on it."""
+        """Whether the branch left trails alone, and its diff raises nothing. An overdue action item does not count."""
         touched = any(finding.edits or finding.level == "error" for finding in self.check_result.all)
-        return not (self.runs or self.sign_offs or touched)
+        in_diff = any(finding.path for finding in self.attention)
+        return not (self.runs or self.sign_offs or touched or in_diff)
 
     @property
     def level(self) -> ReportLevel:
@@ -76,6 +79,11 @@ class Report:
     @property
     def _shallow(self) -> bool:
         return bool(self.context.repo and self.context.repo.shallow)
+
+    @property
+    def title(self) -> str:
+        """The verdict, and in a few words what it rests on."""
+        return f"{verdict_title(self.verdict)}: {self.headline[0].lower()}{self.headline[1:]}"
 
     @property
     def headline(self) -> str:
@@ -150,7 +158,7 @@ class Report:
         trailset = self.context.trailset
         for row in trailset.ledger_file.rows:
             yield row, _ledger_act(row)
-        reported = {id for finding in self.check_result.all for id in finding.rows}
+        reported = {id for finding in self.check_result.all for id in (finding.fingerprint, *finding.rows)}
         for mark in self.context.marks.all:
             # Marks that git ignores survive a switch of branch. If the row is not here, it is another branch's.
             on_this_branch = mark.target in reported or trailset.find(mark.target)

@@ -4,10 +4,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from decisionlog.trail.outcome import Outcome
-from decisionlog.trail.row import Row, field, where
+from decisionlog.trail.row import Row, field, is_watched, where
 
 if TYPE_CHECKING:
+    from decisionlog.checks.claims import Basis
+    from decisionlog.checks.engine import CheckResult
+    from decisionlog.checks.finding import Finding
+    from decisionlog.checks.verdict import Verdict, VerdictState
     from decisionlog.search.recall import Recalled
+    from decisionlog.trailset.runs import Run
 
 # A sign and a terminal colour.
 OUTCOME_STYLES: dict[Outcome, tuple[str, str]] = {
@@ -17,6 +22,18 @@ OUTCOME_STYLES: dict[Outcome, tuple[str, str]] = {
     "unverified": ("?", "yellow"),
     "reverted": ("↶", "magenta"),
     "unknown": ("·", "default"),
+}
+# A pass looks different for each way of knowing it.
+PASS_STYLES: dict["Basis", tuple[str, str]] = {
+    "watched": ("✓", "green"),
+    "recorded": ("◉", "green"),
+    "claimed": ("≈", "default"),
+}
+VERDICT_STYLES: dict["VerdictState", tuple[str, str]] = {
+    "stop": ("✗", "red"),
+    "look": ("!", "yellow"),
+    "unconfirmed": ("?", "cyan"),
+    "confirmed": ("✓", "green"),
 }
 LEVEL_STYLES = {"error": ("‼", "red"), "warning": ("!", "yellow"), "note": ("i", "cyan")}
 STATUS_STYLES = {
@@ -34,8 +51,51 @@ HOW_TO_START = (
 )
 
 
-def sign(row: Row) -> tuple[str, str]:
-    return OUTCOME_STYLES[row.outcome] if row.state == "standing" else (REPLACED, "default")
+def sign(row: Row, check_result: "CheckResult | None" = None) -> tuple[str, str]:
+    if row.state != "standing":
+        return REPLACED, "default"
+    return outcome_sign(row, check_result)
+
+
+def outcome_sign(row: Row, check_result: "CheckResult | None" = None) -> tuple[str, str]:
+    """A pass shows how it is known, and never gets a tick while a finding on it is open."""
+    outcome = row.outcome
+    if outcome != "pass":
+        return OUTCOME_STYLES[outcome]
+    if check_result and any(finding.needs_attention for finding in check_result.on(row)):
+        return LEVEL_STYLES["warning"]
+    return PASS_STYLES[basis(row, check_result)]
+
+
+def basis(row: Row, check_result: "CheckResult | None" = None) -> "Basis":
+    if check_result and check_result.has_facts and (claim := check_result.claim(row)):
+        return claim.basis
+    return "watched" if is_watched(row) else "claimed"
+
+
+def ending(run: "Run", check_result: "CheckResult | None" = None) -> str:
+    """How the run ended, such as "ended on a claimed pass"."""
+    return run.ending.replace("a pass", f"a {basis(run.last, check_result)} pass")
+
+
+def run_summary(run: "Run", check_result: "CheckResult | None" = None) -> str:
+    return run.summary.replace(run.ending, ending(run, check_result))
+
+
+def verdict_title(verdict: "Verdict") -> str:
+    """The verdict's state, and any marks that it would be wrong to leave out of a headline."""
+    title = verdict.state.capitalize()
+    if verdict.own_marks:
+        marks = "an ok mark" if verdict.own_marks == 1 else f"{verdict.own_marks:,} ok marks"
+        title += f", relying on {marks} made on this branch"
+    return title
+
+
+def place_of(finding: "Finding") -> tuple[str, int]:
+    """The file that a finding points to, and the line. The line is 0 if it is about the whole file."""
+    if finding.path:
+        return finding.path, finding.hunks[0].line if finding.hunks else 0
+    return finding.trail, finding.lines[0] if finding.lines else 0
 
 
 def final_outcome_line(row: "Recalled") -> str:

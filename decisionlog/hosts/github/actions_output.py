@@ -6,6 +6,7 @@ from decisionlog.errors import SystemFault
 from decisionlog.redaction import redacted_line
 from decisionlog.render.markdown.report import markdown_report
 from decisionlog.render.report import Report
+from decisionlog.render.symbols import place_of
 
 SUMMARY_BYTES = 1_000_000
 _MOST_PER_LEVEL = 10  # the runner drops a step's further annotations without a word
@@ -16,8 +17,8 @@ def annotations(report: Report) -> Iterator[str]:
         findings = [finding for finding in report.attention if finding.level == level]
         shown = findings if len(findings) <= _MOST_PER_LEVEL else findings[: _MOST_PER_LEVEL - 1]
         for finding in shown:
-            line = str(finding.lines[0] if finding.lines else 1)
-            yield command(level, finding.message, file=finding.trail, line=line, title=f"declog: {finding.rule}")
+            path, line = place_of(finding)
+            yield command(level, finding.message, file=path, line=str(line or 1), title=f"declog: {finding.rule}")
         if more := len(findings) - len(shown):
             yield command(level, f"{more:,} more {level}s are in the job summary.", title="declog")
 

@@ -12,7 +12,7 @@ from decisionlog.render.markdown.escape import escape_text
 from decisionlog.render.markdown.report import COMMENT_BYTES, markdown_report
 from decisionlog.render.report import Report
 
-NO_TRAIL = "No trail was added or changed, so nothing is posted."
+NO_TRAIL = "No trail was added or changed, and the diff raises no warning, so nothing is posted."
 
 
 class PublishOptions(NamedTuple):

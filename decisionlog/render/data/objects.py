@@ -12,6 +12,7 @@ from decisionlog.trail.times import stamp
 if TYPE_CHECKING:
     from decisionlog.checks.engine import CheckResult
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.verdict import Verdict
     from decisionlog.ledger.model import ActionItem, Decision
     from decisionlog.ledger.overdue import OverdueItem
     from decisionlog.search.recall import Recalled
@@ -21,7 +22,7 @@ ROW_KEYS = (
     *("id", "trail", "line", "ts", "time", "phase", "decision", "why", "evidence", "result", "fields"),
     *("extra", "outcome", "state", "supersedes", "superseded_by", "maybe_supersedes"),
 )
-_FINDING_KEYS = ("rule", "level", "trail", "lines", "rows", "message", "fingerprint", "cleared")
+_FINDING_KEYS = ("rule", "level", "trail", "lines", "rows", "message", "fingerprint", "cleared", "path")
 
 
 def row_data(row: Row) -> dict[str, object]:
@@ -36,17 +37,39 @@ def finding_data(finding: "Finding") -> dict[str, object]:
     return {key: getattr(finding, key) for key in _FINDING_KEYS}
 
 
-def run_data(run: "Run") -> dict[str, object]:
-    return {"trail": run.last.trail, "rows": len(run.rows), "outcome": run.last.outcome, "ending": run.ending}
+def verdict_data(verdict: "Verdict") -> dict[str, object]:
+    return {"state": verdict.state, "reasons": list(verdict.reasons)}
+
+
+def run_data(check_result: "CheckResult", run: "Run") -> dict[str, object]:
+    return {
+        "trail": run.last.trail,
+        "rows": len(run.rows),
+        "outcome": run.last.outcome,
+        "ending": run.ending,
+        "verdict": verdict_data(check_result.verdict_of(run)),
+    }
+
+
+def facts_data(check_result: "CheckResult") -> dict[str, object]:
+    """The keys that `check` and `report` share."""
+    facts = check_result.facts
+    claims = (
+        {"trail": row.trail, "line": row.line, "row": row.id, "basis": basis, "detail": detail}
+        for row, basis, detail in facts.claims.values()
+    )
+    return {"claims": claims, "changes": [file._asdict() for file in facts.changed_files]}
 
 
 def check_data(check_result: "CheckResult", *, cleared: bool = False) -> dict[str, object]:
     """All of `declog check --json`. `cleared` also lists the findings that a reviewer cleared."""
     findings = check_result.all if cleared else check_result.open
     return {
+        "verdict": verdict_data(check_result.verdict),
         "findings": [finding_data(finding) for finding in findings],
         "evidence": evidence_data(check_result),
-        "runs": [run_data(run) for _, run in check_result.runs],
+        "runs": [run_data(check_result, run) for _, run in check_result.runs],
+        **facts_data(check_result),
     }
 
 

@@ -1,7 +1,7 @@
 """The report as JSON. Unlike `declog show --json` it is made to be shared, so secrets are masked."""
 
 from decisionlog.redaction import mask_data
-from decisionlog.render.data.objects import finding_data, row_data, run_data
+from decisionlog.render.data.objects import facts_data, finding_data, row_data, run_data, verdict_data
 from decisionlog.render.report import Report, SignOff
 from decisionlog.trail.row import Row
 
@@ -9,12 +9,14 @@ from decisionlog.trail.row import Row
 def report_data(report: Report) -> dict[str, object]:
     report.context.resolver.prefetch(report.rows)
     return {
+        "verdict": verdict_data(report.verdict),
         "level": report.level,
         "headline": report.headline,
-        "runs": (mask_data(run_data(run)) for _, run in report.runs),
+        "runs": (mask_data(run_data(report.check_result, run)) for _, run in report.runs),
         "findings": (mask_data(finding_data(finding)) for finding in report.check_result.all),
         "sign_offs": (mask_data(_sign_off(item)) for item in report.sign_offs),
         "rows": (mask_data(_row(report, row)) for row in report.rows),
+        **facts_data(report.check_result),
     }
 
 

@@ -17,6 +17,7 @@ from decisionlog.redaction import find_secret, redacted_line
 from decisionlog.render import symbols
 from decisionlog.render.html.embeds import Embed, Embeds
 from decisionlog.render.html.timeline import timeline
+from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.markdown.escape import COMMANDS
 from decisionlog.render.report import Report, says_more
 from decisionlog.text import plural
@@ -54,7 +55,7 @@ def html_report(report: Report) -> str:
         links=report.links,
         runs=[(name, run, timeline(report.check_result, run)) for name, run in report.runs[-_MOST_RUNS:]],
         trails=[(trail, list(group)) for trail, group in groupby(carded, key=lambda card: card.row.trail)],
-        rest=_as_data([_row_as_list(row, row in urgent) for row in report.rows if row not in cards]),
+        rest=_as_data([_row_as_list(report, row, row in urgent) for row in report.rows if row not in cards]),
         carded=len(cards),
         urgent=urgent,
         phases=sorted(phase for phase, _ in Counter(row.phase for row in report.rows).most_common(_MOST_PHASES)),
@@ -87,6 +88,7 @@ def _environment() -> Environment:
     # Excerpts are masked whole and keep their indents, and a picture's data is not text.
     environment.filters["as_it_is"] = Markup.escape
     environment.globals |= {"symbols": symbols, "plural": plural, "where": where, "differences": differences}
+    environment.globals |= {"hunk_lines": hunk_lines, "hunk_colours": HUNK_COLOURS}
     return environment
 
 
@@ -121,12 +123,13 @@ def _cards(report: Report) -> dict[Row, Card]:
     return cards
 
 
-def _row_as_list(row: Row, urgent: bool) -> list[object]:
+def _row_as_list(report: Report, row: Row, urgent: bool) -> list[object]:
     """A row that has no card, as values in the order that page.js unpacks."""
     evidence = "; ".join(filter(None, [row.evidence, *(f"{name}: {text}" for name, text in symbols.details(row))]))
     cells = (row.phase, row.decision, row.why, evidence, row.result, where(row))
-    facts = [row.id, symbols.sign(row)[0], row.outcome, row.state, int(urgent), f"{row.time:%H:%M}" if row.time else ""]
-    # Nearly every row is harmless, and one look index the whole of it is far quicker than one index each cell.
+    symbol, _ = symbols.sign(row, report.check_result)
+    facts = [row.id, symbol, row.outcome, row.state, int(urgent), f"{row.time:%H:%M}" if row.time else ""]
+    # Nearly every row is harmless, and one look at the whole of it is far quicker than one at each cell.
     whole = " ".join(cells)
     if len(whole) <= _LONGEST and whole.isprintable() and not find_secret(whole):
         return [*facts, *cells]

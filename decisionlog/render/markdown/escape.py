@@ -33,6 +33,13 @@ def code_in_html(text: str, longest: int = 300) -> str:
     return f"<code>{html.escape(redacted_line(text, longest)).replace('[', '&#91;')}</code>"
 
 
+def code_block(lines: list[str], language: str) -> list[str]:
+    """`lines` are masked already. No line can close the fence, or be obeyed by the Actions runner."""
+    longest_run = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
+    fence = "`" * max(3, longest_run + 1)
+    return [fence + language, *(line.replace("##[", "## [") for line in lines), fence]
+
+
 def link(label: str, url: str) -> str:
     """`label` is Markdown already. Without an address it stands alone."""
     address = quote(url, safe=":/?#=&%+,;@~", errors="replace").replace("&", "&amp;")

@@ -31,6 +31,8 @@ def feedback_markdown(trailset: TrailSet, marks: Marks) -> str:
 def _flag_lines(mark: Mark, row: Row | None) -> Iterator[str]:
     """`row` is None if the flagged row has since been edited or deleted."""
     location = code(where(row)) if row else f"since edited or deleted in {code(mark.trail)}"
+    if "finding" in mark.row.fields:
+        location = f"a finding in {code(mark.trail)}"
     yield f"- **{escape_text(mark.row.decision)}** ({code(mark.target)}, {location})"
     reviewer = escape_text(mark.by) or "a reviewer"
     note = escape_text(mark.note, 20_000) or "no note"

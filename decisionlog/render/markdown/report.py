@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.verdict import VerdictState
 from decisionlog.evidence.resolver import Evidence
-from decisionlog.render.markdown.escape import code, code_in_html, escape_text, link, with_code
-from decisionlog.render.report import Report, ReportLevel, SignOff, says_more
-from decisionlog.render.symbols import OUTCOME_STYLES, details, line_ranges, location, sign
+from decisionlog.render.hunks import hunk_lines
+from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
+from decisionlog.render.report import Report, SignOff, says_more
+from decisionlog.render.symbols import basis, details, line_ranges, location, place_of, run_summary, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.marks import Mark
@@ -16,7 +18,8 @@ from decisionlog.trailset.runs import Run
 COMMENT_BYTES = 60_000
 SMALLEST = 5_000
 TITLE = "Decision trail"
-_SIGNS: dict[ReportLevel, str] = {"error": "❌", "warning": "⚠️", "clear": "✅"}
+_SIGNS: dict[VerdictState, str] = {"stop": "❌", "look": "⚠️", "unconfirmed": "❔", "confirmed": "✅"}
+_HUNK_LINES = 14
 _FRAME_BYTES = 1_000  # set aside for headings and the sentence on what was left out
 _TABLE_BYTES = 220  # what a trail's table takes besides its name and its rows
 _BATCH = 200  # rows whose evidence is looked up together
@@ -24,7 +27,7 @@ _LONGEST_CELL = 600
 _MOST_POINTERS = 8
 _MOST_DETAILS = 6
 _MOST_LINKS = 3  # to evidence, and to commits, in one finding
-_SHOWN_ELSEWHERE = ("command", "sha256", "transcript")
+_SHOWN_ELSEWHERE = ("command", "sha256", "transcript", "content", "manifest", "branch")
 _STATUS_NOTES = {"missing": " **missing**", "changed": " changed since", "local": " local only"}
 
 
@@ -55,7 +58,8 @@ class _Room:
 
 def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url: str = "") -> str:
     """At most `limit` bytes, which is SMALLEST or more. `page_url` is where the HTML report can be had."""
-    head = [f"## {_SIGNS[report.level]} {TITLE}: {report.headline[0].lower()}{report.headline[1:]}", ""]
+    head = [f"## {_SIGNS[report.verdict.state]} {TITLE} · {report.title}", ""]
+    head += [" ".join(with_code(sentence, 500) for sentence in report.verdict.context), ""]
     foot = _footer(report, page_url)
     room = _Room((limit or 2**60) - _FRAME_BYTES - len("".join(head + foot).encode()))
     # The most important parts go first, each limited to a share, so that none can take all the room.
@@ -139,33 +143,39 @@ def _footer(report: Report, page_url: str) -> list[str]:
 
 def _run_line(report: Report, name: str, run: Run) -> str:
     last = run.last
-    symbol, _ = OUTCOME_STYLES[last.outcome]
+    state = report.check_result.verdict_of(run).state
     ending = f"{link(f'Line {last.line}', report.links.row(last))}: {escape_text(last.decision, 200)}"
     if last.result:
         ending += f" → {escape_text(last.result, 200)}"
-    return f"- {symbol} {code(name)} · {run.summary}<br>{ending}"
+    return f"- {code(name)} · **{state}** · {run_summary(run, report.check_result)}<br>{ending}"
 
 
 def _finding_line(report: Report, finding: Finding) -> str:
-    first_line = finding.lines[0] if finding.lines else 0
-    label = finding.trail
+    path, first_line = place_of(finding)
+    label = path
     if first_line:
-        label += f":{line_ranges(finding.lines)}"
-    source = link(code(label), report.links.line(finding.trail, first_line))
+        label += f":{first_line if finding.path else line_ranges(finding.lines)}"
+    source = link(code(label), report.links.line(path, first_line))
     head = f"- **{finding.level.capitalize()}** {code(finding.rule)} at {source}"
     reason = with_code(finding.reason, 1500)
     if finding.cleared:
         return f"{head}, {escape_text(finding.cleared, 200)}<br>{reason}"
     if links := _evidence_links(report, finding) + _commit_links(report, finding):
         reason += f" See {', '.join(links)}."
-    return f"{head}<br>{reason}<br><sub>{with_code(finding.remedy, 600)}</sub>"
+    if row := report.check_result.explanation(finding):
+        source = link(code(where(row)), report.links.row(row))
+        reason += f"<br>{source} says: {escape_text(row.decision, 200)} · {escape_text(row.why, 200)}"
+    line = f"{head}<br>{reason}<br><sub>{with_code(finding.remedy, 600)}</sub>"
+    if finding.hunks:
+        line += "".join(f"\n  {text}" for text in code_block(hunk_lines(finding.hunks[:1], _HUNK_LINES), "diff"))
+    return line
 
 
 def _evidence_links(report: Report, finding: Finding) -> list[str]:
     """Links to the evidence of the finding's first row."""
     row = next(report.rows_of(finding), None)
     # A finding about commits is only placed beside a row. That row's evidence has nothing to do with it.
-    if row is None or finding.commits:
+    if row is None or finding.commits or finding.path:
         return []
     linked = [evidence for evidence in report.context.resolver.evidence(row) if report.links.evidence(evidence)]
     return [_pointer(report, evidence) for evidence in linked[:_MOST_LINKS]]
@@ -207,7 +217,7 @@ def _row_line(report: Report, row: Row) -> str:
 
 
 def _number_cell(report: Report, row: Row) -> Iterator[str]:
-    symbol, _ = sign(row)
+    symbol, _ = sign(row, report.check_result)
     yield f"{symbol}&nbsp;{link(str(row.line), report.links.row(row))}"
     if row.time:
         yield f"<sub>{row.time:%H:%M}</sub>"
@@ -241,6 +251,8 @@ def _evidence_cell(report: Report, row: Row) -> Iterator[str]:
 
 def _result_cell(report: Report, row: Row) -> Iterator[str]:
     yield escape_text(row.result, _LONGEST_CELL)
+    if report.check_result.claim(row):
+        yield f"<sub>{basis(row, report.check_result)}</sub>"
     for relation, other in report.related_rows(row):
         yield f"↳ {relation} {link(escape_text(location(other, row), 120), report.links.row(other))}"
     if rules := dict.fromkeys(finding.rule for finding in report.check_result.on(row) if finding.needs_attention):

@@ -5,9 +5,13 @@ from collections.abc import Iterator
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.config import LEVELS
-from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, line_ranges
+from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
+from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, line_ranges, place_of, run_summary, verdict_title
 from decisionlog.render.terminal.writer import TerminalWriter
-from decisionlog.text import plural
+from decisionlog.text import plural, quote
+from decisionlog.trail.row import where
+
+_HUNK_LINES = 14
 
 
 def tally(check_result: CheckResult) -> str:
@@ -17,9 +21,10 @@ def tally(check_result: CheckResult) -> str:
     return ", ".join(counts) or "no findings"
 
 
-def finding_lines(writer: TerminalWriter, finding: Finding) -> Iterator[str]:
+def finding_lines(writer: TerminalWriter, check_result: CheckResult, finding: Finding) -> Iterator[str]:
     _, colour = LEVEL_STYLES[finding.level]
-    location = f"{finding.trail}:{finding.lines[0] if finding.lines else 1}:"
+    path, line = place_of(finding)
+    location = f"{path}:{line or 1}:"
     rule = f"[{finding.rule}]"
     if finding.cleared:
         rule += f" (cleared: {finding.cleared})"
@@ -28,20 +33,39 @@ def finding_lines(writer: TerminalWriter, finding: Finding) -> Iterator[str]:
     if len(set(finding.lines)) > 1:
         reason += f" Lines {line_ranges(finding.lines)}."
     yield from writer.lines(reason, lead="  ")
-    yield from writer.lines((finding.remedy, "dim"), lead=("  → ", "dim"))
+    for text in hunk_lines(finding.hunks[:1], _HUNK_LINES):
+        yield from writer.lines((text, HUNK_COLOURS.get(text[:1], "dim")), lead="    ")
+    if row := check_result.explanation(finding):
+        yield from writer.lines(f"{where(row)} says {quote(row.decision)}, because {quote(row.why)}.", lead="  ")
+    remedy = finding.remedy
+    if not finding.rows and finding.needs_attention:
+        remedy += f" A reviewer can accept it with `declog mark {finding.fingerprint} ok`."
+    yield from writer.lines((remedy, "dim"), lead=("  → ", "dim"))
     yield ""
 
 
 def lint(writer: TerminalWriter, check_result: CheckResult, *, cleared: bool = False) -> Iterator[str]:
     """All that `declog check` prints. `cleared` also lists the findings that a reviewer cleared."""
     shown = check_result.all if cleared else check_result.open
+    yield from _verdict_lines(writer, check_result)
     for finding in shown:
-        yield from finding_lines(writer, finding)
+        yield from finding_lines(writer, check_result, finding)
     for name, run in check_result.runs:
-        symbol, colour = OUTCOME_STYLES[run.last.outcome]
-        yield from writer.lines((name, "bold"), f"  {run.summary}", lead=(f"{symbol} ", colour))
+        state = check_result.verdict_of(run).state
+        symbol, colour = VERDICT_STYLES[state]
+        summary = f" · {run_summary(run, check_result)}"
+        yield from writer.lines((name, "bold"), (f"  {state}", colour), summary, lead=(f"{symbol} ", colour))
     if flagged := check_result.context.marks.flags():
         notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."
         yield from writer.lines(notice, lead=("⚑ ", "red"))
     hint = " (--all shows cleared ones)" if len(shown) < len(check_result.all) else ""
     yield from writer.lines((tally(check_result).capitalize() + ".", "bold"), (hint, "dim"))
+
+
+def _verdict_lines(writer: TerminalWriter, check_result: CheckResult) -> Iterator[str]:
+    verdict = check_result.verdict
+    symbol, colour = VERDICT_STYLES[verdict.state]
+    yield from writer.lines((verdict_title(verdict), f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
+    for sentence in verdict.context:
+        yield from writer.lines(sentence, lead="  ")
+    yield ""

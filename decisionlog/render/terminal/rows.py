@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from decisionlog.render.symbols import OUTCOME_STYLES, details, final_outcome_line, location, sign
+from decisionlog.render.symbols import OUTCOME_STYLES, details, final_outcome_line, location, run_summary, sign
 from decisionlog.render.terminal.writer import Span, TerminalWriter, text_and_style
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
@@ -28,7 +28,7 @@ def by_trail(writer: TerminalWriter, trailset: TrailSet, rows: Sequence[Row]) ->
         trail = trailset.by_name[name]
         shown = list(group)
         runs = split_runs(trail.rows)
-        summary = runs[-1].summary
+        summary = run_summary(runs[-1])
         if len(runs) > 1:
             summary = f"{len(runs)} runs · the last: {summary}"
         if len(shown) < len(trail.rows):

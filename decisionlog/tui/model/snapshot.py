@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from decisionlog.checks.context import CheckContext
     from decisionlog.checks.engine import CheckResult
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.verdict import Verdict
 
 Step = Literal[1, -1]  # forwards or backwards
 
@@ -65,6 +66,17 @@ class Snapshot:
         self._trail_views: dict[str, TrailView] = {}
         for name in (*self.names, *(trail.name for trail in trailset.others)):
             self.trail_view(name)
+        self.verdicts = dict(self._verdicts())
+
+    def _verdicts(self) -> Iterator[tuple[str, "Verdict"]]:
+        """Each trail's verdict: that of its last run, if there are several trails. The name "" stands for all."""
+        result = self.check_result
+        if not (result and result.has_facts and self.checked is not None):
+            return
+        yield "", result.verdict
+        for name in self.checked:
+            if runs := self.trail_view(name).stats.runs:
+                yield name, result.verdict if len(self.checked) == 1 else result.verdict_of(runs[-1])
 
     @property
     def first_name(self) -> str:

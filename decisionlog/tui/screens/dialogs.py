@@ -11,7 +11,7 @@ from textual.events import Key
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
-from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, REPLACED
+from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, PASS_STYLES, REPLACED
 from decisionlog.trail.cells import clean
 from decisionlog.tui.keys import KEYS
 from decisionlog.tui.widgets.row_list import DELETED_STYLE
@@ -90,7 +90,8 @@ class Help(ModalScreen[None]):
             lines.append(styled((title, "bold")))
             lines += [styled((f" {key.label:<14}", "bold blue"), key.help) for key in section if key.label]
         symbols = [
-            *OUTCOME_STYLES.items(),
+            *((f"{basis}\xa0pass", style) for basis, style in PASS_STYLES.items()),
+            *((outcome, style) for outcome, style in OUTCOME_STYLES.items() if outcome != "pass"),
             ("replaced", (REPLACED, "")),
             *LEVEL_STYLES.items(),
             ("deleted", DELETED_STYLE),

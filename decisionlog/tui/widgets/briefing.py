@@ -4,7 +4,15 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from decisionlog.render.symbols import HOW_TO_START, LEVEL_STYLES, OUTCOME_STYLES
+from decisionlog.render.symbols import (
+    HOW_TO_START,
+    LEVEL_STYLES,
+    OUTCOME_STYLES,
+    VERDICT_STYLES,
+    ending,
+    outcome_sign,
+    verdict_title,
+)
 from decisionlog.text import plural
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
@@ -34,6 +42,7 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
         yield BLANK
         yield from wrap(width, ("Its rows will appear here as they are written.", MUTED))
         return
+    yield from _verdict(snapshot, trail_view, width)
     yield from _ending(snapshot, trail_view, width)
     findings = [finding for finding in (*trail_view.findings, *snapshot.unattached_findings()) if not finding.cleared]
     urgent = [finding for finding in findings if finding.needs_attention]
@@ -53,6 +62,15 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
             yield from (BLANK, divider(width, (title, "bold")), *lines)
 
 
+def _verdict(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
+    if verdict := snapshot.verdicts.get(trail_view.name):
+        symbol, colour = VERDICT_STYLES[verdict.state]
+        yield from wrap(width, (verdict_title(verdict), f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
+        for sentence in verdict.context:
+            yield from wrap(width, sentence, lead="  ")
+        yield BLANK
+
+
 def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
     runs = trail_view.stats.runs
     if not runs:
@@ -60,9 +78,11 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
         yield from wrap(width, (f"{trail_view.name} {problem}.", "bold"))
         return
     run = runs[-1]
-    symbol, colour = OUTCOME_STYLES[run.last.outcome]
+    symbol, colour = outcome_sign(run.last, snapshot.check_result)
     subject = "The run" if len(runs) == 1 else f"The last of {len(runs):,} runs"
-    yield from wrap(width, (f"{subject} {run.ending}", f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
+    yield from wrap(
+        width, (f"{subject} {ending(run, snapshot.check_result)}", colour), lead=(f"{symbol} ", f"bold {colour}")
+    )
     last_row: list[Part] = [run.last.decision[:300]]
     if run.last.result:
         last_row.append((f" → {run.last.result[:300]}", colour))
@@ -84,7 +104,7 @@ def _attention(snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Fi
         words = "No rule found anything."
         if cleared := sum(bool(finding.cleared) for finding in trail_view.findings):
             words = f"Nothing more: {plural(cleared, 'finding')} cleared."
-        yield from wrap(width, words, lead=("✓ ", "green"))
+        yield from wrap(width, words)
 
 
 def _finding_list(trail_view: TrailView, findings: Sequence["Finding"], width: int) -> Iterator[Line]:
@@ -160,11 +180,14 @@ def trail_names(snapshot: Snapshot) -> list[str]:
 def trail_summary(snapshot: Snapshot, name: str) -> list[Part]:
     trail_view = snapshot.trail_view(name)
     if runs := trail_view.stats.runs:
-        symbol, colour = OUTCOME_STYLES[runs[-1].last.outcome]
-        summary = f"{plural(len(trail_view.trail.rows), 'row')} · {runs[-1].ending}"
+        symbol, colour = outcome_sign(runs[-1].last, snapshot.check_result)
+        summary = f"{plural(len(trail_view.trail.rows), 'row')} · {ending(runs[-1], snapshot.check_result)}"
     else:
         symbol, colour = OUTCOME_STYLES["unknown"]
         summary = "no rows"
+    if verdict := snapshot.verdicts.get(name):
+        symbol, colour = VERDICT_STYLES[verdict.state]
+        summary = f"{verdict.state} · {summary}"
     return [(f"{symbol} ", colour), (slug(name), "bold"), (f" {summary} · ", MUTED), attention(snapshot, trail_view)]
 
 

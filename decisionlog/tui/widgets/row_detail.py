@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from decisionlog.history.row_edits import Edit, differences
-from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, details, sign
+from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
+from decisionlog.render.symbols import LEVEL_STYLES, basis, details, outcome_sign, sign
 from decisionlog.text import quote
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from decisionlog.checks.finding import Finding
 
 _MOST_SHOWN = 20  # findings, and guessed links in each direction
+_HUNK_LINES = 40
 _WIDE = 70  # a narrower pane gets short times and ids
 _MARKED: dict[MarkKind, str] = {"ok": "marked", "flag": "flagged"}
 
@@ -43,9 +45,9 @@ def row_detail(snapshot: Snapshot, trail_view: TrailView, item: RowItem, width: 
         yield from wrap(width, (commits_title(item), "bold"), lead=("┊ ", "yellow"))
         yield from wrap(width, (f"after {clock(row)} {row.decision[:200]}", MUTED), lead="  ", target=row)
     else:
-        yield from _title(row, width, deleted=isinstance(item, DeletedRow))
+        yield from _title(snapshot, row, width, deleted=isinstance(item, DeletedRow))
         yield from space
-        yield from _cells(row, width)
+        yield from _cells(snapshot, row, width)
         if isinstance(item, Row) and (damage := trail_view.trail.damage.get(row.line)):
             yield from _fact(width, "raw line", (damage.raw.replace("\t", " ⇥ "), MUTED))
     for finding in trail_view.findings_on.get(item, [])[:_MOST_SHOWN]:
@@ -70,8 +72,8 @@ def reason_beside(finding: "Finding", item: ListItem) -> str:
     return finding.reason
 
 
-def _title(row: Row, width: int, *, deleted: bool) -> Iterator[Line]:
-    symbol, colour = DELETED_STYLE if deleted else sign(row)
+def _title(snapshot: Snapshot, row: Row, width: int, *, deleted: bool) -> Iterator[Line]:
+    symbol, colour = DELETED_STYLE if deleted else sign(row, snapshot.check_result)
     yield from wrap(width, (row.decision or "(no decision)", "bold"), lead=(f"{symbol} ", f"bold {colour}"))
     if width >= _WIDE:
         facts = [row.ts, row.id[:12], f"line {row.line}"]
@@ -89,13 +91,15 @@ def _title(row: Row, width: int, *, deleted: bool) -> Iterator[Line]:
     yield from wrap(width, (row.phase, "cyan"), (text, MUTED), lead="  ")
 
 
-def _cells(row: Row, width: int) -> Iterator[Line]:
+def _cells(snapshot: Snapshot, row: Row, width: int) -> Iterator[Line]:
     if row.why:
         yield from _fact(width, "why", row.why)
     if row.result:
-        _, colour = OUTCOME_STYLES[row.outcome]
+        _, colour = outcome_sign(row, snapshot.check_result)
         read_as = ""
-        if row.outcome != "unknown" and row.outcome not in row.result.lower():
+        if row.outcome == "pass":
+            read_as = f" ({basis(row, snapshot.check_result)} pass)"
+        elif row.outcome != "unknown" and row.outcome not in row.result.lower():
             read_as = f" ({row.outcome})"
         yield from _fact(width, "result", (row.result, colour), (read_as, MUTED))
     if row.evidence:
@@ -120,6 +124,8 @@ def _finding(finding: "Finding", item: RowItem, width: int, *, with_remedy: bool
     else:
         style = f"bold {colour}"
         yield from wrap(width, (finding.rule, style), f" {reason_beside(finding, item)}", lead=(f"{symbol} ", style))
+    for text in hunk_lines(finding.hunks, _HUNK_LINES):
+        yield Line(styled("  ", (text, HUNK_COLOURS.get(text[:1], MUTED))), slides=True)
     row = underlying_row(item)
     for edit in finding.edits:
         if edit.new and row.id in (edit.old.id, edit.new.id):
@@ -155,7 +161,7 @@ def _chain(trailset: TrailSet, row: Row, width: int) -> Iterator[Line]:
         text = styled(
             cursor_symbol(other is row),
             " ",
-            OUTCOME_STYLES[other.outcome],
+            outcome_sign(other),
             (f" {label}{clock(other)} ", MUTED),
             (other.decision[:width], bold_if(other is row)),
         )

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES
+from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, VERDICT_STYLES, ending, outcome_sign
 from decisionlog.text import plural
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.paths import slug
@@ -56,7 +56,7 @@ class Heading(Bar):
         if snapshot.check_result is None:
             self._right = [_Ranked(0, ("reading… ", MUTED))]
         elif trail_view.stats.runs:
-            self._left += _run_summary(trail_view)
+            self._left += _run_summary(snapshot, trail_view)
             self._right = list(_review_summary(snapshot, trail_view))
         self.refresh()
 
@@ -69,14 +69,17 @@ class Heading(Bar):
         return spread(left, right, width)
 
 
-def _run_summary(trail_view: TrailView) -> Iterator[_Ranked]:
+def _run_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Ranked]:
+    if verdict := snapshot.verdicts.get(trail_view.name):
+        symbol, colour = VERDICT_STYLES[verdict.state]
+        yield _Ranked(0, (f"{symbol} {verdict.state.capitalize()}  ", f"bold {colour}"))
     stats = trail_view.stats
-    yield _Ranked(2, f"{plural(len(trail_view.trail.rows), 'row')} · ")
+    yield _Ranked(3, f"{plural(len(trail_view.trail.rows), 'row')} · ")
     if stats.start and stats.end and stats.end > stats.start:
         yield _Ranked(3, f"{span(stats.end - stats.start)} · ")
     run = stats.runs[-1]
-    _, colour = OUTCOME_STYLES[run.last.outcome]
-    yield _Ranked(1, (run.ending, colour))
+    _, colour = outcome_sign(run.last, snapshot.check_result)
+    yield _Ranked(2, (ending(run, snapshot.check_result), colour))
 
 
 def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Ranked]:

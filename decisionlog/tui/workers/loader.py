@@ -16,6 +16,7 @@ from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
 if TYPE_CHECKING:
     from decisionlog.checks.context import CheckContext
+    from decisionlog.checks.facts import Facts
     from decisionlog.checks.finding import Finding
 
 
@@ -46,6 +47,7 @@ class Loader:
         self._evidence_context: CheckContext | None = None
         self._checked_context: CheckContext | None = None  # the one that the findings came from
         self._findings: Sequence[Finding] = ()
+        self._facts: Facts | None = None
         self._checked: frozenset[str] | None = None
         self._unreadable: list[str] = []
         self._check_problems: list[str] = []
@@ -100,9 +102,12 @@ class Loader:
 
         checked = frozenset(trail.name for trail in context.trailset.trails)
         findings: Sequence[Finding] = ()
+        facts = None
         problems = []
         try:
-            findings = check(context).found
+            result = check(context)
+            facts = result.facts
+            findings = result.found
         except DeclogError as error:
             problems.append(f"No rule could run. {error}")
             checked = frozenset()
@@ -111,6 +116,7 @@ class Loader:
         with self._lock:
             self._checked_context = context
             self._findings = findings
+            self._facts = facts
             self._check_problems = problems
             self._checked = checked
             self._publish_snapshot()
@@ -121,7 +127,7 @@ class Loader:
         assert self._latest
         snapshot = Snapshot(
             self._latest.trailset,
-            CheckResult(self._latest, self._findings),
+            CheckResult(self._latest, self._findings, self._facts),
             checked=self._checked if self._checked_context is self._evidence_context else None,
             evidence_context=self._evidence_context,
             problems=self._unreadable + self._check_problems,
