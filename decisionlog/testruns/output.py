@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from decisionlog.testruns.junit import read_junit
@@ -17,6 +18,7 @@ _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
 _TIMESTAMP = r"(?m)^(?:[^\t\n]+\t[^\t\n]+\t)?\d{4}-\d\d-\d\dT[\d:.]+Z "
 # What pnpm and Turborepo put before every line of a workspace's output.
 _WORKSPACE_PREFIX = r"([\w@./-]+[ :]test(?::[\w-]+)?):(?: |$)(.*)"
+_GO_EVENT = r'\{(?:"Time":"[^"]*",)?"Action":"output","Package":"([^"]*)",(?:"Test":"[^"]*",)?"Output":"(.*)"\}$'
 # The line with which npm, tox, nox or make says which suite comes next.
 _SUITE_HEADING = (
     r"(?m)^(?:> (\S+@\S* \S+)|(\S+: commands\[\d+\])>|nox > Running session (\S+)"
@@ -25,10 +27,10 @@ _SUITE_HEADING = (
 
 
 class _Result(NamedTuple):
-    """One summary in the output, or one sign of a failure that has no summary."""
+    """One summary in the output, and where it ends."""
 
     position: int
-    counts: Counts | None  # None for a pass that gives no counts
+    counts: Counts | None  # None where it gives no counts
     failing: tuple[str, ...] = ()
     files: frozenset[str] = frozenset()
     part: str = ""
@@ -66,6 +68,8 @@ def _plain(text: str) -> str:
 
 def _by_workspace(text: str) -> list[str]:
     """Separate the lines of workspaces that ran side by side."""
+    if '"Action":"output"' in text:
+        return _by_go_package(text)
     if " test: " not in text and ":test: " not in text:
         return [text]
     prefixed = re.compile(_WORKSPACE_PREFIX)
@@ -78,6 +82,19 @@ def _by_workspace(text: str) -> list[str]:
     return ["\n".join(lines) for lines in workspaces.values()]
 
 
+def _by_go_package(text: str) -> list[str]:
+    """What each package printed under `go test -json`, and then all other lines."""
+    packages: dict[str, list[str]] = {}
+    others = []
+    for line in text.split("\n"):
+        if event := re.match(_GO_EVENT, line):
+            printed = event[2].replace("\\t", "\t").replace("\\n", "\n")
+            packages.setdefault(event[1], []).append(printed)
+        else:
+            others.append(line)
+    return [*("".join(printed) for printed in packages.values()), "\n".join(others)]
+
+
 def _summaries(text: str) -> Iterator[Summary]:
     """The summaries that no later run replaced."""
     text += "\n"
@@ -85,20 +102,53 @@ def _summaries(text: str) -> Iterator[Summary]:
     if not runners:
         return
     text = "\n".join([line[:MAX_LINE].rstrip() for line in text.split("\n")])
-    results = {runner.name: _results(runner, text) for runner in runners}
-    for runner in runners:
-        if runner.quotes in results and results[runner.name]:
-            end = results[runner.name][-1].position
-            results[runner.quotes] = [result for result in results[runner.quotes] if result.position > end]
-    for runner in runners:
-        for suite in _by_suite(results[runner.name], text):
-            for result in _standing(runner, suite, text):
-                if result.counts is not None:
-                    yield Summary(runner.name, *result.counts, failing=result.failing)
+    found = {runner: _results(runner, text) for runner in runners}
+    for runner, results in _without_quoted(found, text).items():
+        standing = [result for suite in _by_suite(results, text) for result in _standing(runner, suite, text)]
+        summaries = [Summary(runner.name, *item.counts, failing=item.failing) for item in standing if item.counts]
+        yield from summaries
+        if runner.broken and not any(summary.failed for summary in summaries):
+            start = max((result.position for others in found.values() for result in others), default=0)
+            yield from _uncounted_failure(runner, text[start:])
+
+
+def _uncounted_failure(runner: Runner, rest: str) -> Iterator[Summary]:
+    """A failure that shows after the last summary: the tests did not load, or their summary was cut off."""
+    if re.search(runner.broken, rest, re.MULTILINE):
+        names = tuple(dict.fromkeys(_captures(runner.failing, rest)))
+        yield Summary(runner.name, failed=len(names) or 1, failing=names)
+
+
+def _without_quoted(found: dict[Runner, list[_Result]], text: str) -> dict[Runner, list[_Result]]:
+    """Leave out the summaries that a test printed, or that one runner repeats from another."""
+    spans = sorted(span for runner, results in found.items() for span in _spans(runner, results, text))
+    starts = [start for start, _ in spans]
+    furthest_ends = [0, *accumulate((end for _, end in spans), max)]
+    quoted_until = {runner.quotes: results[-1].position for runner, results in found.items() if results}
+
+    def is_own(runner: Runner, position: int) -> bool:
+        inside_a_run = position < furthest_ends[bisect_left(starts, position)]
+        return not inside_a_run and position > quoted_until.get(runner.name, 0)
+
+    return {runner: [item for item in results if is_own(runner, item.position)] for runner, results in found.items()}
+
+
+def _spans(runner: Runner, results: list[_Result], text: str) -> Iterator[tuple[int, int]]:
+    """Where each run starts and ends, for a runner that marks the start."""
+    if not (runner.opens and results):
+        return
+    events = [(match.end(), "start") for match in re.finditer(runner.opens, text, re.MULTILINE)]
+    events += [(result.position, "end") for result in results]
+    started = []
+    for position, event in sorted(events):
+        if event == "start":
+            started.append(position)
+        elif started:
+            yield started.pop(), position
 
 
 def _results(runner: Runner, text: str) -> list[_Result]:
-    """Every summary of this runner, and a failure after the last one if there is a sign of it."""
+    """Every summary of this runner, in order."""
     results = []
     start = 0
     for match in re.finditer(runner.summary, text, re.MULTILINE):
@@ -110,21 +160,17 @@ def _results(runner: Runner, text: str) -> list[_Result]:
         results.append(_Result(match.end(), counts, tuple(failing), files, parts[-1]))
         start = match.end()
 
-    rest = text[start:]
     if results and (counts := results[-1].counts) and counts.failed:
         # Some runners list the failures after the counts.
-        failing = [*results[-1].failing, *_captures(runner.failing, rest)]
+        failing = [*results[-1].failing, *_captures(runner.failing, text[start:])]
         results[-1] = results[-1]._replace(failing=tuple(failing))
-    elif runner.broken and re.search(runner.broken, rest, re.MULTILINE):
-        names = tuple(dict.fromkeys(_captures(runner.failing, rest)))
-        results.append(_Result(len(text), Counts(failed=len(names) or 1), names))
     return results
 
 
 def _captures(pattern: str, text: str) -> list[str]:
     if not pattern:
         return []
-    return [match[match.lastindex or 0] for match in re.finditer(pattern, text, re.MULTILINE)]
+    return [" ".join(match[match.lastindex or 0].split()) for match in re.finditer(pattern, text, re.MULTILINE)]
 
 
 def _by_suite(results: list[_Result], text: str) -> list[list[_Result]]:
@@ -159,7 +205,7 @@ def _standing(runner: Runner, results: list[_Result], text: str) -> list[_Result
 
 def _last_of_each_part(runner: Runner, results: list[_Result], text: str) -> list[_Result]:
     """The last result of each binary, package or module. Parts without a name count only in the last run."""
-    last_start = 0
+    last_start = results[-1].position - 1
     if runner.ends:
         ends = [match.end() for match in re.finditer(runner.ends, text, re.MULTILINE)]
         last_start = max((end for end in ends if end < results[-1].position), default=0)

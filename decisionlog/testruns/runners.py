@@ -77,7 +77,19 @@ def _gradle(summary: str, before: str) -> Counts | None:
     return None if summary.startswith("BUILD") else _number_first(summary, before)
 
 
-def _playwright(summary: str, before: str) -> Counts:
+def _cargo(summary: str, before: str) -> Counts | None:
+    """The empty run of doc tests that ends most output says nothing, and is often all that `tail` leaves."""
+    counts = _number_first(summary, before)
+    if any(counts) or " Running " in before or " 0 filtered out" not in summary:
+        return counts
+    return None
+
+
+def _playwright(summary: str, before: str) -> Counts | None:
+    if re.search(r"(?m)^    \S.* › .*\n\Z", before[-1000:]):
+        return None  # the line that says whether these tests failed or were flaky was cut off
+    if "passed" not in summary and "›" not in summary and " worker" not in before:
+        return None  # "2 skipped" alone could be anyone's
     return _number_first(" ".join(re.findall(r"(?m)^  \d+ [a-z]+", summary)), before)
 
 
@@ -88,13 +100,19 @@ def _prove(summary: str, before: str) -> Counts:
     return Counts(max(total - failed, 0), failed)
 
 
-def _tap(summary: str, before: str) -> Counts:
+def _tap(summary: str, before: str) -> Counts | None:
     """Count the test lines. Where the start was cut off, the closing comments still give the totals."""
-    if "\n# pass" in summary:
-        return _word_first(summary, before)
     lines = re.findall(r"(?m)^(?:not )?ok \d.*", before + summary)
     counted = [line for line in lines if not re.search(r"(?i)# (?:skip|todo)", line)]
     failed = sum(line.startswith("not") for line in counted)
+    plan = re.match(r"1\.\.(\d{1,9})", summary)
+    if plan is None or len(lines) < int(plan[1]):
+        if "# pass " in summary:
+            return _word_first(summary, before)
+        if "# Looks like you failed" in summary:
+            failed = max(failed, 1)
+        if not failed:
+            return None
     return Counts(len(counted) - failed, failed, len(lines) - len(counted))
 
 
@@ -110,6 +128,7 @@ class Runner(NamedTuple):
     files: str = ""  # captures a file that ran; runs with no file in common are different suites
     part: str = ""  # captures the binary, package or module that a summary is for; such summaries add up
     ends: str = ""  # closes a run that has parts
+    opens: str = ""  # starts a run; a summary between this and the run's own was printed by a test
     quotes: str = ""  # another runner, whose summaries this one prints inside its own output
 
 
@@ -125,6 +144,7 @@ RUNNERS = (
         failing=r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$|^(\S+\.py::.+?) (?:FAILED|ERROR)\b",
         broken=r"^ImportError while loading conftest ",
         files=r"^(\S+\.py)(?: [.FEsxX]+(?: |$)|::\S+ (?:PASSED|FAILED))",
+        opens=r"= test session starts =+$",
     ),
     Runner(
         "unittest",
@@ -153,26 +173,26 @@ RUNNERS = (
     ),
     Runner(
         "Mocha",
-        hints=(" passing (", "Exception during run:"),
+        hints=(" passing (", "Exception during run:", "\n      at "),
         summary=r"^ *\d+ passing \(\d+m?[smh]\)$(?:\n +\d+ pending$)?(?:\n +\d+ failing$)?",
-        failing=r"^ {4,}\d+\) (.+)",
-        broken=r"^ ?Exception during run: ",
+        failing=r"^  \d+\) ((?:.+\n {7,}(?=\S)){0,9}.+):$",
+        # Mocha lists the failures last, and ends the last stack trace with three empty lines.
+        broken=r"^ ?Exception during run: |^      at \S.*:\d+:\d+\)?\n{5}\Z",
     ),
     Runner(
         "node --test",
-        hints=(" cancelled ", "✖ failing tests:"),
-        summary=r"^(?:1\.\.\d+\n# tests \d+\n# suites \d+\n)?(?:[#ℹ] pass \d+\n)?"
-        r"[#ℹ] fail \d+\n[#ℹ] cancelled \d+\n[#ℹ] skipped \d+\n[#ℹ] todo \d+$",
+        hints=(" cancelled ", "\n✖ "),
+        summary=r"^(?:[#ℹ] pass \d+\n|(?=. fail [1-9]))[#ℹ] fail \d+\n"
+        r"[#ℹ] cancelled \d+\n[#ℹ] skipped \d+\n[#ℹ] todo \d+$",
         count=_word_first,
         failing=r"^ *not ok \d+ - (?!.*# TODO)(.+)|^ *✖ (.+) \([\d.]+ms\)$",
-        broken=r"^✖ failing tests:$",
-        quotes="TAP",
+        broken=r"^✖ failing tests:$|^test at \S+:\d+:\d+\n✖ ",
     ),
     Runner(
         "Bun",
         hints=(" fail\n",),
         summary=r"^ *\d+ pass\n(?: *\d+ (?:skip|todo|filtered out)\n)* *\d+ fail$(?:\n *\d+ errors?$)?"
-        r"|^ *\d+ fail(?=\n(?: *\d+ .*\n){0,3}Ran \d+ tests? across )",
+        r"|^ *[1-9]\d* fail(?=\n(?: *\d+ .*\n){0,3}Ran \d+ tests? across )",
         count=_bun,
         failing=r"^(?:\(fail\)|✗) (.+?)(?: \[[\d.]+m?s\])?$",
     ),
@@ -189,7 +209,8 @@ RUNNERS = (
     Runner(
         "cargo test",
         hints=("test result: ", "error: could not compile", "error: test failed", " failed:\n"),
-        summary=r"^test result: (?:ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored",
+        summary=r"^test result: (?:ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored.*",
+        count=_cargo,
         failing=r"^test (.+) \.\.\. FAILED$|^---- (.+) stdout ----$",
         broken=r"^error: (?:could not compile `\S+` \((?:.* test|test .*)\)"
         r"|test failed, to rerun|\d+ targets? failed:)",
@@ -244,10 +265,11 @@ RUNNERS = (
     ),
     Runner(
         "Playwright",
-        hints=(" › ", " passed (", " skipped\n"),
+        hints=(" › ", " passed (", " skipped\n", "Error: No tests found"),
         summary=r"^(?:  \d+ (?:failed|interrupted|flaky)\n(?:    \S.* › .*\n)+)+"
         r"(?:  \d+ (?:skipped|did not run)\n)*(?:  \d+ passed \([\d.]+m?[smh]\)$)?"
-        r"|^(?:  \d+ (?:skipped|did not run)\n){0,2}  \d+ passed \([\d.]+m?[smh]\)$",
+        r"|^(?:  \d+ (?:skipped|did not run)\n){0,2}  \d+ passed \([\d.]+m?[smh]\)$|^  \d+ skipped$",
+        broken=r"^Error: No tests found\.?$",
         count=_playwright,
         failing=r"^    (\S.*:\d+:\d+ › .*[^ ─\n])",
     ),
@@ -264,7 +286,7 @@ RUNNERS = (
         hints=("1..", "# pass "),
         # The plan comes before the test lines or after them.
         summary=r"^(?:1\.\.\d+\n)?(?:# tests \d+\n)?# pass  \d+(?:\n# (?:fail|skip|todo) +\d+)*"
-        r"|^1\.\.\d+$(?:\n(?:(?:not )?ok \d|#|  ).*)*",
+        r"|^1\.\.\d+$(?!\n# tests \d+\n# suites )(?:\n(?:(?:not )?ok \d|#|  ).*)*",
         count=_tap,
         failing=r"^not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)",
     ),
