@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from decisionlog.evidence.commit_ranges import head_at, written_by
+from decisionlog.evidence.names import can_check, holds_name
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
 from decisionlog.evidence.pointers import Pointer, PointerKind, find_pointers
 from decisionlog.git.log import Commit, commits_between, main_line
@@ -22,6 +23,7 @@ from decisionlog.trail.times import is_exact
 
 NEAR = timedelta(minutes=45)  # a commit this close to a row is taken to be the same piece of work
 _LARGEST_READ = 16 * 1024 * 1024
+_LARGEST_SEARCHED = 1024 * 1024  # for a test or heading
 _WORST_FIRST = ("missing", "unchecked", "local", "changed", "found")
 _NOT_CHECKED: dict[PointerKind, str] = {
     "url": "links are never fetched",
@@ -224,7 +226,7 @@ class EvidenceResolver:
         return Evidence(pointer, first.status, detail, path, first.commit, tuple(names))
 
     def _locate(self, row: Row, pointer: Pointer, folder: str) -> Evidence | None:
-        """The first file that the pointer may mean. One that lacks the cited lines is the last resort."""
+        """The first file that the pointer may mean. One that lacks the cited lines or name is the last resort."""
         added = self.commit_of(row)
         tried: list[str] = []
         too_short = None
@@ -291,7 +293,7 @@ class EvidenceResolver:
         if self.paths.is_ignored(path):
             return Evidence(pointer, "local", "on this machine only: git ignores it", path)
         detail = "on disk now, though not in the row's commit" if commit else "on disk"
-        return self._check_lines(Evidence(pointer, "found", detail, path), None)
+        return self._check_place(Evidence(pointer, "found", detail, path), None)
 
     def _at(self, pointer: Pointer, path: str, commit: str | None) -> Evidence | None:
         """The path in this commit, compared with now. None if the commit lacks it."""
@@ -304,7 +306,7 @@ class EvidenceResolver:
             evidence = Evidence(pointer, "changed", f"as of {commit[:7]}; {change} since", path, commit)
         else:
             evidence = Evidence(pointer, "found", f"as of {commit[:7]}; the same now", path, commit)
-        return self._check_lines(evidence, then)
+        return self._check_place(evidence, then)
 
     def _change_since(self, path: str, then: Object) -> str:
         """What has happened to a file or folder since it was `then`. Empty if it is the same."""
@@ -321,10 +323,10 @@ class EvidenceResolver:
             same = blob_id(self._on_disk(path) or b"") == then.sha
         return "" if same else "edited"
 
-    def _check_lines(self, evidence: Evidence, then: Object | None) -> Evidence:
-        """Make the evidence "missing" if it cites lines past the end of the file."""
+    def _check_place(self, evidence: Evidence, then: Object | None) -> Evidence:
+        """Make the evidence "missing" if it cites lines past the end of the file, or a name that is not in it."""
         if evidence.pointer.anchor:
-            return evidence._replace(detail=f"{evidence.detail}; only the file was checked, not the name in it")
+            return self._check_name(evidence, then)
         # Editors show an empty line after the last newline, so a range may end one past the file.
         wanted = max((max(first, last - 1) for first, last in evidence.pointer.lines), default=0)
         if not wanted:
@@ -334,14 +336,29 @@ class EvidenceResolver:
             return evidence
         return evidence._replace(status="missing", detail=f"it goes past the end of the file ({lines} lines)")
 
+    def _check_name(self, evidence: Evidence, then: Object | None) -> Evidence:
+        """A name is missing only if it is in the file neither as of the row nor now."""
+        anchor = evidence.pointer.anchor
+        data = self._contents(evidence.path, then) if can_check(evidence.pointer, evidence.path) else None
+        if data is None or len(data) > _LARGEST_SEARCHED:
+            return evidence._replace(detail=f"{evidence.detail}; only the file was checked, not the name in it")
+        if holds_name(data.decode("utf-8", "replace"), evidence.path, anchor):
+            return evidence
+        if then and (now := self._at_or_on_disk(evidence.pointer, evidence.path, None)) and now.status == "found":
+            return now._replace(detail="the name is in the file now, though not in the row's commit")
+        return evidence._replace(status="missing", detail="the file is there, but that name is not in it")
+
     def _count_lines(self, path: str, then: Object | None) -> int | None:
-        """The lines in `then`, or else in the file on disk. None for a folder or a very large file."""
-        if then and self.repo:
-            if then.kind != "blob" or then.size > _LARGEST_READ:
-                return None
-            return len(self.repo.read(then, _LARGEST_READ).splitlines())
-        data = self._on_disk(path)
+        data = self._contents(path, then)
         return None if data is None else len(data.splitlines())
+
+    def _contents(self, path: str, then: Object | None) -> bytes | None:
+        """The bytes of `then`, or else of the file on disk. None for a folder or a very large file."""
+        if not (then and self.repo):
+            return self._on_disk(path)
+        if then.kind != "blob" or then.size > _LARGEST_READ:
+            return None
+        return self.repo.read(then, _LARGEST_READ)
 
     def _on_disk(self, path: str) -> bytes | None:
         file = self.root.path / path
