@@ -9,13 +9,14 @@ from functools import partial
 from pathlib import Path
 
 import commands
+import diffs
 import reviewer
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PATH", type=os.path.abspath, help="another writer with log.sh's arguments")
-    parser.add_argument("only", nargs="*", help="writers, checking, recalling, scaling or reviewer")
+    parser.add_argument("only", nargs="*", help="writers, checking, recalling, scaling, reviewer or diffs")
     options = parser.parse_args()
     groups = {
         "writers": partial(commands.writers, peer=options.peer),
@@ -23,6 +24,7 @@ def main() -> int:
         "recalling": commands.recalling,
         "scaling": commands.scaling,
         "reviewer": reviewer.measure,
+        "diffs": diffs.speed,
     }
     if unknown := set(options.only) - set(groups):
         parser.error(f"no such group: {', '.join(unknown)}")

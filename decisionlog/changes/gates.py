@@ -1,11 +1,99 @@
 """Reads a diff for checks that it loosens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
-from decisionlog.changes.kinds import kind_of
-from decisionlog.changes.model import FileChange, Reading, Unread
+from decisionlog.changes.kinds import is_code, kind_of
+from decisionlog.changes.model import FileChange, Observation, Reading, Unread
+from decisionlog.changes.settings.compare_checks import loosened_checks
+from decisionlog.changes.settings.compare_settings import loosened_settings
+from decisionlog.changes.settings.documents import UnreadableError
+from decisionlog.changes.settings.files import reader_for
+from decisionlog.changes.settings.model import GateFile, Seen
+from decisionlog.changes.settings.moves import Moves
+from decisionlog.changes.settings.suppressions import added_suppressions, lost_denials
+
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "build.gradle", "build.gradle.kts")
+_TEST_HELPERS = ("spec_helper.rb", "rails_helper.rb", "test_helper.rb")
+_MAX_PER_FILE = 50
 
 
 def loosened_gates(files: Sequence[FileChange]) -> Reading:
     """What the changes loosen in CI, test, lint, type, coverage and hook settings."""
-    return Reading([], [Unread(file.path, "no reader knows it") for file in files if kind_of(file.path) == "gate"])
+    before: dict[str, GateFile] = {}
+    after: dict[str, GateFile] = {}
+    read: dict[str, FileChange] = {}
+    unread: list[Unread] = []
+    for file in _settings_files(files):
+        try:
+            before[file.path], after[file.path] = _read(file)
+            read[file.path] = file
+        except UnreadableError as error:
+            unread.append(Unread(file.path, str(error)))
+
+    moves = Moves(list(read.values()))
+    seen = [*loosened_checks(before, after, moves), *loosened_settings(before, after, moves)]
+    seen += _new_overrides(before, after)
+    observations = [*_located(seen, read), *_in_source(files, list(read.values()))]
+    return Reading(sorted(observations, key=lambda one: (one.path, one.line)), unread)
+
+
+def _settings_files(files: Sequence[FileChange]) -> Iterator[FileChange]:
+    """Leaves out those of a package that came or went as a whole, which loosens nothing."""
+    whole_packages = set()
+    for file in files:
+        path = PurePosixPath(file.path)
+        if path.name in _MANIFESTS and path.parent.name and (file.is_new or file.is_deleted):
+            whole_packages.add(path.parent)
+    for file in files:
+        path = PurePosixPath(file.path)
+        is_settings = kind_of(file.path) == "gate" or path.name in _TEST_HELPERS
+        if is_settings and whole_packages.isdisjoint(path.parents):
+            yield file
+
+
+def _read(file: FileChange) -> tuple[GateFile, GateFile]:
+    reader = reader_for(file.path)
+    if reader is None:
+        raise UnreadableError("its kind of settings is not known")
+    if file.is_too_large:
+        raise UnreadableError("it is larger than 1 MB")
+    if file.is_binary:
+        raise UnreadableError("it is not text")
+    try:
+        before = GateFile() if file.is_new else reader(file.path, file.before)
+        after = GateFile() if file.is_deleted else reader(file.path, file.after)
+    except RecursionError:
+        raise UnreadableError("it is nested too deeply") from None
+    return before, after
+
+
+def _new_overrides(before: dict[str, GateFile], after: dict[str, GateFile]) -> list[Seen]:
+    known = {override.what for file in before.values() for override in file.overrides}
+    return [override for file in after.values() for override in file.overrides if override.what not in known]
+
+
+def _in_source(files: Sequence[FileChange], settings: list[FileChange]) -> Iterator[Observation]:
+    lint_settings = "\n".join(file.after for file in settings if file.path.endswith(".toml"))
+    for file in files:
+        is_edited_code = not file.is_new and not file.is_deleted and is_code(file.path)
+        if is_edited_code and not file.is_too_large:
+            yield from added_suppressions(file)
+            yield from lost_denials(file, lint_settings)
+
+
+def _located(seen: list[Seen], files: dict[str, FileChange]) -> Iterator[Observation]:
+    by_path: dict[str, dict[str, Seen]] = {}
+    for one in seen:
+        by_path.setdefault(one.path, {}).setdefault(one.what, one)
+    for path, distinct in by_path.items():
+        for one in list(distinct.values())[:_MAX_PER_FILE]:
+            text = files[path].before if one.side == "before" else files[path].after
+            yield Observation(path, one.what, _line_of(text, one.clues), one.side)
+
+
+def _line_of(text: str, clues: tuple[str, ...]) -> int:
+    position = 0
+    for clue in clues:
+        position = max(position, text.find(clue.partition("\n")[0], position))
+    return text.count("\n", 0, position) + 1

@@ -1,0 +1,58 @@
+"""What a command checks, so that one tool can be seen to take another's place."""
+
+import re
+
+from decisionlog.changes.settings.model import Job
+from decisionlog.testruns.model import Invocation
+
+# Matched against the words of a program's name, subcommand, script or target. The first match decides.
+_JOB_WORDS: dict[Job, str] = {
+    "types": r"mypy|\w*pyright|pyre|ty|tsc|tsgo|types?|typecheck\w*|typing|sorbet|srb",
+    "format": r"black|isort|prettier|\w*fmt|gofumpt|goimports|format\w*|spotless\w*|dprint",
+    "lint": r"\w*lint\w*|ruff|flake8|pyflakes|pycodestyle|clippy|vet|staticcheck|rubocop|standard\w*|biome|xo"
+    r"|shellcheck|checkstyle\w*|spotbugs\w*|style",
+    "audit": r"audit|bandit|govulncheck|gosec|semgrep|trivy|snyk|codeql|gitleaks|brakeman|deny|safety|secrets?",
+    "test": r"\w*tests?|rspec|specs?|jest|mocha|e2e|cov|coverage",
+    "build": r"build\w*|compile|assemble|docs?|package|bundle|dist",
+}
+_PATTERNS = {job: re.compile(pattern) for job, pattern in _JOB_WORDS.items()}
+_TASK_RUNNERS = ("make", "just", "task", "rake", "npm", "pnpm", "yarn", "bun", "turbo", "nx", "tox", "nox", "mise")
+_SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".mjs", ".ts")
+_NOT_A_CHECK = re.compile(
+    r"\b(?:watch|fix|write|clean|install|upload|publish|deploy|release|serve|dev|start|setup|prepare|generate|bench)\b"
+)
+
+
+def job_of(invocation: Invocation) -> Job | None:
+    """None for a command that neither checks anything nor may run something that does."""
+    if invocation.purpose == "test":
+        return "test"
+    if "--version" in invocation.words or invocation.purpose in ("probe", "setup"):
+        return None
+    names = " ".join(program_of(invocation))
+    if invocation.purpose == "check":
+        return job_named(names)
+    if not runs_a_task(invocation) or _NOT_A_CHECK.search(names):
+        return None
+    return "unknown"
+
+
+def job_named(name: str) -> Job:
+    words = re.findall(r"[a-z0-9]+", name.lower())
+    jobs = (job for job, pattern in _PATTERNS.items() if any(map(pattern.fullmatch, words)))
+    return next(jobs, "unknown")
+
+
+def runs_a_task(invocation: Invocation) -> bool:
+    """Whether the command runs something of the project's own, which may hold any check."""
+    program = invocation.words[0]
+    return program in _TASK_RUNNERS or program.endswith(_SCRIPT_ENDINGS) or "/" in program
+
+
+def program_of(invocation: Invocation) -> tuple[str, ...]:
+    """The program, with its subcommand or task if it takes one: what stays the same when options change."""
+    program, *arguments = invocation.words
+    if program not in (*_TASK_RUNNERS, "go", "cargo", "ruff", "dotnet", "deno", "coverage", "uses", "hook"):
+        return (program,)
+    names = [word for word in arguments if not word.startswith(("-", "+")) and word not in ("run", "run-script")]
+    return (program, *names[:1])
