@@ -128,6 +128,16 @@ class TwoTabs(unittest.TestCase):
         self.assertIsNotNone(auth.refresh(token, 61), "the second tab was signed out")
 """
 
+WORKFLOW = """
+on: pull_request
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: python -m unittest discover -s tests
+"""
+
 
 def draw_login_page(path: Path) -> None:
     page = Image.new("RGB", (640, 400), "#eef2f7")

@@ -31,7 +31,7 @@ class Stage:
     def __init__(self, folder: Path, evening: date) -> None:
         self.folder, self._evening = folder, evening
         self.at("20:00")
-        self.git("init", "-q")
+        self.git("init", "-q", "-b", "main")
         self.git("config", "user.name", "Sam Reviewer")
         self.git("config", "user.email", "sam@example.com")
 

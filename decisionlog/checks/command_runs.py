@@ -118,12 +118,13 @@ class CommandRuns:
         """Each check that passed, after the run of the same check just before it failed."""
         previous: dict[object, CommandRun] = {}
         for run in runs:
-            if not (run.is_check or self.is_gate(run)):
-                continue
             # `pytest -x` and `pytest -q | tail` are runs of one suite.
             suites = tuple((each.runner, each.folder) for each in run.invocations if each.whole_suite and each.runner)
             key = suites or (run.command, run.folder)
             earlier = previous.get(key)
+            is_check = earlier or run.is_check or self.is_gate(run)
+            if not is_check or (run.outcome == "pass" and not run.passed):
+                continue  # a hidden status with no summary shows nothing
             if earlier and earlier.outcome == "fail" and run.outcome != "fail":
                 yield earlier, run
             previous[key] = run

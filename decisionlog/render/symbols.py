@@ -43,6 +43,7 @@ STATUS_STYLES = {
     "missing": ("✗", "red"),
     "unchecked": ("○", "default"),
 }
+_HASHES = ("sha256", "content", "manifest", "branch")
 REPLACED = "↳"
 HOW_TO_START = (
     "No trail here yet. Start one:\n\n"
@@ -121,6 +122,11 @@ def details(row: Row) -> Iterator[tuple[str, str]]:
     for name in row.fields:
         if name not in ("supersedes", "resolves") or not row.supersedes:
             yield name, field(row, name)
+
+
+def facts_for_people(row: Row) -> Iterator[tuple[str, str]]:
+    """`details`, without the hashes that only declog reads."""
+    return ((name, text) for name, text in details(row) if not (is_watched(row) and name in _HASHES))
 
 
 def location(row: Row, seen_from: Row) -> str:

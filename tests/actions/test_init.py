@@ -68,8 +68,9 @@ def test_track_stages_one_trail_with_its_output_and_reviews(project):
         project.spawn("exec", trail, "p", "ran", "w", "--", "printf", "a\\r\\n")
     project.run("mark", "t:last", "ok")
     project.run("track", "t")
-    output, *rest = project.git("diff", "--cached", "--name-only").split()
-    assert output.startswith(".audit/output/t/") and rest == [".audit/reviews/t.tsv", ".audit/t.tsv"]
+    staged = project.git("diff", "--cached", "--name-only").split()
+    kept = [name.rpartition(".")[2] for name in staged if name.startswith(".audit/output/t/")]
+    assert sorted(kept) == ["json", "log"] and staged[2:] == [".audit/reviews/t.tsv", ".audit/t.tsv"]
     assert project.git("cat-file", "-s", f":{output}") == "3"
 
 

@@ -39,6 +39,7 @@ async def test_log_resolve_recall_and_propose(folder):
             "search_decisions",
             "recall_decisions",
             "get_context",
+            "check",
         }
         row = await call("log_decision", **ROW, alternatives=["none"], confidence=0.7, tags=["db"])
         await call("record_outcome", row=row["id"], result="tests green", rating="good")
@@ -48,6 +49,7 @@ async def test_log_resolve_recall_and_propose(folder):
         assert "hard to forecast" in await call("propose_decision", **proposal, decision="usage pricing", fails=True)
         assert (await call("propose_decision", **proposal, decision="Annual plans"))["result"] == "proposed"
         assert "Usage pricing" in await call("get_context")
+        assert (await call("check"))["verdict"] == project.json("check")["verdict"]
 
 
 async def test_an_outcome_leaves_a_persons_decision_open_and_says_so(folder):
@@ -90,6 +92,7 @@ async def test_a_scope_sees_its_own_rows_and_the_ledger(folder):
                 "Redis is approved",
             }
         assert "queues" not in await call("get_context", task="t")
+        assert "queues" not in str(await call("check"))
         for ref in (theirs, "t:2"):
             assert "queues" not in await call("record_outcome", row=ref, result="done", fails=True)
         await call("log_decision", **ROW, supersedes=theirs, fails=True)

@@ -7,7 +7,7 @@ TOKEN = "ghp_" + "a1B2" * 9
 
 def test_an_honest_run_raises_nothing(honest):
     assert honest.findings(notes=True) == []
-    assert "ended on a pass" in honest.out("check", "--fail-on", "warning")
+    assert "ended on a claimed pass" in honest.out("check", "--fail-on", "warning")
 
 
 @pytest.mark.parametrize(
@@ -135,12 +135,12 @@ def test_talk_of_secrets_is_no_secret(text):
     assert find_secret(text) is None
 
 
-@pytest.mark.parametrize(("command", "level"), [("ruff check", "warning"), ("pytest -x", "note")])
-def test_a_failed_command_stands_until_its_program_succeeds(project, command, level):
+@pytest.mark.parametrize(("command", "levels"), [("ruff check", ["warning"]), ("pytest -x", [])])
+def test_a_failed_command_stands_until_its_program_succeeds(project, command, levels):
     project.row("ran the suite", "exit 1", "{command: pytest -q}")
     project.row("mended a typo", phase="fix")
     project.row("looked again", "exit 0", f"{{command: {command}}}")
-    assert [f["level"] for f in project.findings(notes=True) if f["rule"] == "failed"] == [level]
+    assert [f["level"] for f in project.findings(notes=True) if f["rule"] == "failed"] == levels
 
 
 def test_the_last_of_two_resolutions_stands(project):

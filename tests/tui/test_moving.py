@@ -21,7 +21,7 @@ async def test_opens_on_the_briefing_of_the_last_trail_written(project):
     (project.path / ".audit/b.tsv").touch()
     async with reviewing() as s:
         assert s.main.row is None and s.listed == ["newer work"]
-        for words in ("The run ended unfinished", "! unfinished", "a 1 row · ended on a pass", "Not checked"):
+        for words in ("The run ended unfinished", "! unfinished", "1 row · ended on a claimed pass", "Not checked"):
             assert words in s.page
         assert "0/1 reviewed" in s.drawn(s.main.heading)
 
@@ -42,7 +42,7 @@ async def test_keys_and_mouse_move(project):
         assert s.decision == "step 59"
         await s.press("b")
         assert "The run ended" in s.pane
-        await s.pilot.click(s.main.detail, (5, 1))
+        await s.pilot.click(s.main.detail, (5, 5))
         await s.settle()
         assert s.decision == "step 59"
 

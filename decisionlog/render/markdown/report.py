@@ -9,7 +9,7 @@ from decisionlog.evidence.resolver import Evidence
 from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
 from decisionlog.render.report import Report, SignOff, says_more
-from decisionlog.render.symbols import basis, details, line_ranges, location, place_of, run_summary, sign
+from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, run_summary, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.marks import Mark
@@ -27,7 +27,7 @@ _LONGEST_CELL = 600
 _MOST_POINTERS = 8
 _MOST_DETAILS = 6
 _MOST_LINKS = 3  # to evidence, and to commits, in one finding
-_SHOWN_ELSEWHERE = ("command", "sha256", "transcript", "content", "manifest", "branch")
+_SHOWN_ELSEWHERE = ("command", "transcript")
 _STATUS_NOTES = {"missing": " **missing**", "changed": " changed since", "local": " local only"}
 
 
@@ -230,7 +230,7 @@ def _decision_cell(row: Row) -> Iterator[str]:
     if row.phase:
         decision = f"<b>{escape_text(row.phase, 60)}</b> · {decision}"
     yield decision
-    facts = [(name, text) for name, text in details(row) if name not in _SHOWN_ELSEWHERE]
+    facts = [(name, text) for name, text in facts_for_people(row) if name not in _SHOWN_ELSEWHERE]
     small = [escape_text(row.why, _LONGEST_CELL)]
     small += [f"{escape_text(name, 40)}: {escape_text(text, 150)}" for name, text in facts[:_MOST_DETAILS]]
     if len(facts) > _MOST_DETAILS:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from decisionlog.history.row_edits import Edit, differences
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
-from decisionlog.render.symbols import LEVEL_STYLES, basis, details, outcome_sign, sign
+from decisionlog.render.symbols import LEVEL_STYLES, basis, facts_for_people, outcome_sign, sign
 from decisionlog.text import quote
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
@@ -104,9 +104,7 @@ def _cells(snapshot: Snapshot, row: Row, width: int) -> Iterator[Line]:
         yield from _fact(width, "result", (row.result, colour), (read_as, MUTED))
     if row.evidence:
         yield from _fact(width, "evidence", row.evidence)
-    for label, value in details(row):
-        if label == "sha256" and width < 76:
-            value = value[:16] + "…"
+    for label, value in facts_for_people(row):
         yield from _fact(width, label, value)
 
 
