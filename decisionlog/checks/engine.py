@@ -76,7 +76,7 @@ class CheckResult:
 
     def explanation(self, finding: Finding) -> Row | None:
         """For a finding on the diff, the row that says why the file changed."""
-        if not (finding.path and finding.rows):
+        if not (finding.path and finding.rows) or finding.level == "note":
             return None
         return next(iter(self.context.trailset.find(finding.rows[0])), None)
 

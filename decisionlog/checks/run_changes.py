@@ -88,10 +88,16 @@ class RunChanges:
 
     def explaining_row(self, path: str) -> Row | None:
         """The row most likely to say why the file changed: the last to name it, else the last to cite its commit."""
-        rows = self.rows_for(path)
+        rows = [row for row in self.rows_for(path) if self._speaks_of(row, path)]
         name = PurePosixPath(path).name
         naming = [row for row in rows if name in row.evidence]
         return next(reversed(naming or rows), None)
+
+    def _speaks_of(self, row: Row, path: str) -> bool:
+        """False for one of several rows that were only committed together with the file."""
+        cited = set(self._cited_by(row))
+        is_cited = path in cited or not cited.isdisjoint(map(str, PurePosixPath(path).parents))
+        return is_cited or self._rows_added[self._context.resolver.commit_of(row)] == 1
 
     def last_commit_of(self, path: str) -> str | None:
         """The run's last commit that changed the file; None if its last change is only on disk."""
@@ -132,14 +138,17 @@ class RunChanges:
     def _paths_of(self, row: Row) -> Iterable[str]:
         if is_watched(row):
             return  # its commit is what the command ran on, which it does not explain
+        yield from self._cited_by(row)
+        added = self._context.resolver.commit_of(row)
+        if added and self._rows_added[added] <= _FEW_ROWS:
+            yield from self.paths_by_commit.get(added, ())
+
+    def _cited_by(self, row: Row) -> Iterable[str]:
         resolver = self._context.resolver
         for evidence in resolver.evidence(row):
             yield from evidence.matches or (evidence.path,)
             for sha in resolver.commits_covered(row, evidence.pointer):
                 yield from self.paths_by_commit.get(sha, ())
-        added = resolver.commit_of(row)
-        if added and self._rows_added[added] <= _FEW_ROWS:
-            yield from self.paths_by_commit.get(added, ())
 
     @cached_property
     def _rows_added(self) -> Counter[str | None]:

@@ -71,6 +71,7 @@ def test_track_stages_one_trail_with_its_output_and_reviews(project):
     staged = project.git("diff", "--cached", "--name-only").split()
     kept = [name.rpartition(".")[2] for name in staged if name.startswith(".audit/output/t/")]
     assert sorted(kept) == ["json", "log"] and staged[2:] == [".audit/reviews/t.tsv", ".audit/t.tsv"]
+    [output] = [name for name in staged if name.endswith(".log")]
     assert project.git("cat-file", "-s", f":{output}") == "3"
 
 

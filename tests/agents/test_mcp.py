@@ -49,7 +49,7 @@ async def test_log_resolve_recall_and_propose(folder):
         assert "hard to forecast" in await call("propose_decision", **proposal, decision="usage pricing", fails=True)
         assert (await call("propose_decision", **proposal, decision="Annual plans"))["result"] == "proposed"
         assert "Usage pricing" in await call("get_context")
-        assert (await call("check"))["verdict"] == project.json("check")["verdict"]
+        assert (await call("check"))["verdict"] == folder.json("check")["verdict"]
 
 
 async def test_an_outcome_leaves_a_persons_decision_open_and_says_so(folder):

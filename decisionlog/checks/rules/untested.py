@@ -48,7 +48,9 @@ def _changed_since(command_runs: CommandRuns, run: CommandRun, changes: RunChang
         own.update(path for changed in changes.paths_by_commit.values() for path in changed)
         paths = [path for path in paths if path in own]
     if paths:
-        reason = f"{_names(paths)} changed after the last pass, {run.label}."
+        reason = (
+            f"{_names(sorted(paths, key=lambda path: not is_code(path)))} changed after the last pass, {run.label}."
+        )
         remedy = "Run the gate again on the final code, with `declog verify` or `declog exec`."
         # The content is in the key, so a mark does not cover the next change to the same files.
         texts = [changes.files[path].after for path in paths[:100] if path in changes.files]
