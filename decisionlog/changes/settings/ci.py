@@ -1,6 +1,7 @@
 """Reads GitHub Actions workflows, GitLab pipelines, and the commands of other CI services."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -54,8 +55,8 @@ def read_gitlab(path: str, text: str) -> GateFile:
         if name.startswith("."):
             continue
         job = _with_templates(pipeline, name)
-        variables = table_at(pipeline, "variables") | table_at(job, "variables")
-        shell = Shell(name, errexit=True, pipefail=True, environment=_environment(variables))
+        variables = _environment(table_at(job, "variables"), table_at(pipeline, "variables"))
+        shell = Shell(name, errexit=True, pipefail=True, environment=variables)
         script = "\n".join(texts(job.get("before_script")) + texts(job.get("script")))
         checks += snippet_checks(script, _gitlab_shell(job, shell))
     for included in as_list(pipeline.get("include")):
@@ -115,13 +116,13 @@ def _github_job(workflow: Table, job: Table, shell: Shell) -> Iterator[Check]:
     for step in steps:
         if as_text(step.get("id")) in watched_steps:  # a later step acts on its failure
             step = step | {"continue-on-error": "false"}
-        variables = table_at(workflow, "env") | table_at(job, "env") | table_at(step, "env")
+        variables = _environment(table_at(step, "env"), table_at(job, "env"), table_at(workflow, "env"))
         options = defaults | step
         step_shell = replace(
             _github_shell(step, shell),
             pipefail="shell" in options,
             folder=as_text(options.get("working-directory")),
-            environment=_environment(variables),
+            environment=variables,
         )
         yield from _github_step(step, step_shell)
 
@@ -170,8 +171,9 @@ def _action(kind: str, name: str, shell: Shell, arguments: tuple[str, ...] = ())
     return Check(invocation, job, name, shell.owner, shell.ignored_by, shell.disabled_by, shell.condition)
 
 
-def _environment(variables: Table) -> tuple[str, ...]:
-    return tool_environment({name: as_text(value) for name, value in variables.items()})
+def _environment(*scopes: Table) -> tuple[str, ...]:
+    """The first scope that sets a variable wins."""
+    return tool_environment(ChainMap(*scopes))
 
 
 def _with_templates(pipeline: Table, name: str) -> Table:

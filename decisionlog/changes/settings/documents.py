@@ -1,6 +1,7 @@
 """Parses settings files of every syntax into one shape: tables, lists and text."""
 
 import configparser
+import re
 import tomllib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -88,6 +89,8 @@ def load_toml(text: str) -> Value:
 
 
 def load_ini(text: str) -> Value:
+    # configparser's cost is quadratic in a run of spaces.
+    text = re.sub(r"[^\S\n]{100,}", " " * 100, text)
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
         parser.read_string(text)

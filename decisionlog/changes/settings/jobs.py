@@ -1,8 +1,12 @@
 """What a command checks, so that one tool can be seen to take another's place."""
 
 import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
 
 from decisionlog.changes.settings.model import Job
+from decisionlog.testruns.commands import parse_command
 from decisionlog.testruns.model import Invocation
 
 # Matched against the words of a program's name, subcommand, script or target. The first match decides.
@@ -12,7 +16,7 @@ _JOB_WORDS: dict[Job, str] = {
     "lint": r"\w*lint\w*|ruff|flake8|pyflakes|pycodestyle|clippy|vet|staticcheck|rubocop|standard\w*|biome|xo"
     r"|shellcheck|checkstyle\w*|spotbugs\w*|style",
     "audit": r"audit|bandit|govulncheck|gosec|semgrep|trivy|snyk|codeql|gitleaks|brakeman|deny|safety|secrets?",
-    "test": r"\w*tests?|rspec|specs?|jest|mocha|e2e|cov|coverage",
+    "test": r"\w*tests?|rspec|specs?|jest|mocha|e2e|cov|coverage|nyc|c8|tarpaulin",
     "build": r"build\w*|compile|assemble|docs?|package|bundle|dist",
 }
 _PATTERNS = {job: re.compile(pattern) for job, pattern in _JOB_WORDS.items()}
@@ -21,6 +25,29 @@ _SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".mjs", ".ts")
 _NOT_A_CHECK = re.compile(
     r"\b(?:watch|fix|write|clean|install|upload|publish|deploy|release|serve|dev|start|setup|prepare|generate|bench)\b"
 )
+
+
+# Checks that a gate holds, though a run seldom starts them by hand. Matched against the start of a command.
+_GATE_COMMANDS = re.compile(
+    r"(?:coverage report|diff-cover|nyc|c8|cargo (?:llvm-cov|tarpaulin|deny|audit)|(?:npm|pnpm|yarn) audit|pip-audit"
+    r"|bundler?[ -]audit|bandit|govulncheck|gosec|semgrep|brakeman|gitleaks|lint-staged|commitlint|gofmt -[ld]"
+    r"|declog (?:check|verify)|(?:deno|next|ng|nx|biome|react-scripts) (?:lint|check|ci|test)|make all"
+    r"|(?:\./)?(?:mvnw?|gradlew?) .*(?:-DskipTests|test\.skip|-x test)\S*)(?: |$)"
+)
+_SCRIPT_RUNNERS = ("npm-run-all", "run-s", "run-p")
+
+
+def gate_invocations(line: str, folder: str) -> Iterator[Invocation]:
+    """What a line of a gate runs."""
+    for invocation in parse_command(line, folder):
+        program, *arguments = invocation.words
+        if program in _SCRIPT_RUNNERS:
+            for script in arguments:
+                yield from parse_command(shlex.join(["npm", "run", script]), folder)
+        elif _GATE_COMMANDS.match(" ".join(invocation.words)[:1000]):
+            yield replace(invocation, purpose="check")
+        else:
+            yield invocation
 
 
 def job_of(invocation: Invocation) -> Job | None:

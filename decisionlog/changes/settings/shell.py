@@ -1,13 +1,13 @@
 """The checks that a shell script runs, and whether a failure of each would fail the script."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from decisionlog.changes.settings.documents import syntax_tree
-from decisionlog.changes.settings.jobs import job_of
+from decisionlog.changes.settings.jobs import gate_invocations, job_of
 from decisionlog.changes.settings.model import Check, quoted
-from decisionlog.testruns.commands import parse_command
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -43,7 +43,7 @@ class Shell:
         return replace(self, disabled_by=self.disabled_by or reason)
 
 
-def tool_environment(variables: dict[str, str]) -> tuple[str, ...]:
+def tool_environment(variables: Mapping[str, object]) -> tuple[str, ...]:
     """Those of the variables that pass options to a check."""
     return tuple(f"{name}={variables[name]}" for name in _TOOL_VARIABLES if name in variables)
 
@@ -168,7 +168,7 @@ class _Script:
         elif name in ("cd", "pushd", "popd"):
             self._folder = "".join(arguments[-1:]).strip("\"'")
         expanded = _VARIABLE.sub(lambda match: self._variables.get(match[1] or match[2], match[0]), text)
-        for invocation in parse_command(expanded, self._folder):
+        for invocation in gate_invocations(expanded, self._folder):
             job = job_of(invocation)
             if job is None:
                 continue

@@ -1,7 +1,7 @@
 """Finds each tool's settings in the files that can hold them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from decisionlog.changes.settings.documents import Table, Value, as_list, as_table, table_at, texts
 from decisionlog.changes.settings.model import Setting, Settings
@@ -30,7 +30,7 @@ def flatten(path: str, value: Value) -> Settings:
     return {name: Setting(keys, tuple(values), path) for name, (keys, values) in gathered.items()}
 
 
-def shared_tables(path: str, document: Value, places: dict[str, tuple[str, ...]]) -> dict[str, Settings]:
+def shared_tables(path: str, document: Value, places: Mapping[str, tuple[str, ...]]) -> dict[str, Settings]:
     tables = {tool: table_at(document, *keys) for tool, keys in places.items()}
     return {tool: flatten(path, table) for tool, table in tables.items() if table}
 
