@@ -47,6 +47,7 @@ class CitedLogs:
     def __init__(self, context: CheckContext) -> None:
         self._context = context
         self._summary = lru_cache(maxsize=4096)(self._read)
+        self._last_commit = lru_cache(maxsize=4096)(last_commit_of)
         self._found: dict[Row, CitedLog | None] = {}
 
     def of(self, row: Row) -> CitedLog | None:
@@ -99,7 +100,7 @@ class CitedLogs:
             return None
         repo = self._context.repo
         if repo and evidence.path in repo.tracked and evidence.path not in repo.dirty:
-            commit = last_commit_of(repo, evidence.path)
+            commit = self._last_commit(repo, evidence.path)
             if commit is None or modified > commit.committed + _CLOCK_SLACK:
                 return None  # the time of a checkout
         return modified

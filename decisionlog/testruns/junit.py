@@ -8,7 +8,8 @@ _ROOT = re.compile(r"(?m)^(?:<\?xml[^>\n]{0,200}>)?(<(testsuites?)[ >])")
 
 
 def read_junit(text: str) -> Summary | None:
-    """The counts in the report that the text holds, or None if it holds no whole report."""
+    """The counts in the last report that the text holds, or None if it holds no whole report."""
+    text = text[max(text.rfind("<?xml "), 0) :]
     root = _ROOT.search(text)
     if root is None:
         return None

@@ -153,7 +153,7 @@ def _results(runner: Runner, text: str) -> list[_Result]:
     start = 0
     for match in re.finditer(runner.summary, text, re.MULTILINE):
         own_text = text[start : match.end()]
-        counts = runner.count(match[0], text[start : match.start()])
+        counts = runner.read_counts(match[0], text[start : match.start()])
         failing = _captures(runner.failing, own_text) if counts and counts.failed else []
         files = frozenset(_captures(runner.files, own_text))
         parts = _captures(runner.part, own_text) or [""]
@@ -192,7 +192,7 @@ def _standing(runner: Runner, results: list[_Result], text: str) -> list[_Result
         return results
     if runner.part:
         return _last_of_each_part(runner, results, text)
-    standing = []
+    standing: list[_Result] = []
     later_files: set[str] = set()
     for result in reversed(results):
         if not standing or (result.files and later_files.isdisjoint(result.files)):

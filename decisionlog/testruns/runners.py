@@ -13,7 +13,7 @@ class Counts(NamedTuple):
     skipped: int = 0
 
 
-_PASSED = {"passed", "pass", "passing", "flaky", "xpassed"}
+_PASSED = {"passed", "pass", "passing", "succeeded", "flaky", "xpassed"}
 _FAILED = {"failed", "fail", "failing", "failure", "failures", "error", "errors", "cancelled", "timed", "exec"}
 _SKIPPED = {"skipped", "skip", "pending", "todo", "ignored", "xfailed", "did", "interrupted"}
 _TOTAL = {"run", "ran", "example", "examples", "test", "tests", "runs"}
@@ -105,7 +105,7 @@ def _tap(summary: str, before: str) -> Counts | None:
     lines = re.findall(r"(?m)^(?:not )?ok \d.*", before + summary)
     counted = [line for line in lines if not re.search(r"(?i)# (?:skip|todo)", line)]
     failed = sum(line.startswith("not") for line in counted)
-    plan = re.match(r"1\.\.(\d{1,9})", summary)
+    plan = re.search(r"(?m)^1\.\.(\d{1,9})", summary)
     if plan is None or len(lines) < int(plan[1]):
         if "# pass " in summary:
             return _word_first(summary, before)
@@ -122,7 +122,8 @@ class Runner(NamedTuple):
     name: str
     hints: tuple[str, ...]  # its output has one of these; looking for them is much quicker than matching
     summary: str
-    count: Callable[[str, str], Counts | None] = _number_first  # given the summary, and the text since the last one
+    # Given the summary and the text since the last one. None means that it gives no counts.
+    read_counts: Callable[[str, str], Counts | None] = _number_first
     failing: str = ""  # captures a failing test's name
     broken: str = ""  # shows a failure without counts: the tests did not load, or the summary was cut off
     files: str = ""  # captures a file that ran; runs with no file in common are different suites
@@ -151,14 +152,14 @@ RUNNERS = (
         hints=("Ran ", "FAILED ("),
         summary=r"^Ran \d+ tests? in [\d.]+s\n+(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$"
         r"|^FAILED \((?:failures|errors)=\d+.*\)$",
-        count=_unittest,
+        read_counts=_unittest,
         failing=r"^(?:FAIL|ERROR): (\w+) \([\w.]+\)",
     ),
     Runner(
         "Jest",
         hints=("Tests: ", "No tests found, "),
         summary=r"^(?:Test Suites: .*total\n)?Tests: +(?:\d+ [a-z]+, )*\d+ total$|^No tests found, exiting with code",
-        count=_jest,
+        read_counts=_jest,
         failing=r"^  ● (?!Console$|Test suite failed to run)(.+)",
         files=rf"^ ?(?:PASS|FAIL) +({_SCRIPT})",
     ),
@@ -167,7 +168,7 @@ RUNNERS = (
         hints=(" Tests  ", "No test files found"),
         summary=r"^(?: *Test Files  .*\n)? *Tests  (?:no tests|\d+ [a-z].*\(\d+\))$(?:\n *Errors  \d+ errors?$)?"
         r"|^No test files found, exiting with code",
-        count=_jest,
+        read_counts=_jest,
         failing=rf"^ FAIL  (?:\|\S+\| )?({_SCRIPT}(?: > .+)?)",
         files=rf"^ [✓❯↓] ({_SCRIPT}) ",
     ),
@@ -184,7 +185,7 @@ RUNNERS = (
         hints=(" cancelled ", "\n✖ "),
         summary=r"^(?:[#ℹ] pass \d+\n|(?=. fail [1-9]))[#ℹ] fail \d+\n"
         r"[#ℹ] cancelled \d+\n[#ℹ] skipped \d+\n[#ℹ] todo \d+$",
-        count=_word_first,
+        read_counts=_word_first,
         failing=r"^ *not ok \d+ - (?!.*# TODO)(.+)|^ *✖ (.+) \([\d.]+ms\)$",
         broken=r"^✖ failing tests:$|^test at \S+:\d+:\d+\n✖ ",
     ),
@@ -193,7 +194,7 @@ RUNNERS = (
         hints=(" fail\n",),
         summary=r"^ *\d+ pass\n(?: *\d+ (?:skip|todo|filtered out)\n)* *\d+ fail$(?:\n *\d+ errors?$)?"
         r"|^ *[1-9]\d* fail(?=\n(?: *\d+ .*\n){0,3}Ran \d+ tests? across )",
-        count=_bun,
+        read_counts=_bun,
         failing=r"^(?:\(fail\)|✗) (.+?)(?: \[[\d.]+m?s\])?$",
     ),
     Runner(
@@ -201,16 +202,17 @@ RUNNERS = (
         hints=("ok  ", "FAIL", "[no test files]"),
         summary=r"^(?:ok|FAIL|\?)(?: *\t| {2,})\S+[ \t]+"
         r"(?:\d+\.\d{3}s\b|\(cached\)|\[(?:build failed|setup failed|no test files)\]).*",
-        count=_go,
+        read_counts=_go,
         failing=r"^ *--- FAIL: (\S+)",
-        broken=r"^--- FAIL: \S+ \([\d.]+s\)$",
+        # A bare FAIL closes a run in which any package failed.
+        broken=r"^--- FAIL: \S+ \([\d.]+s\)$|(?:\A|^=== RUN .*)\nFAIL$",
         part=r"^(?:ok|FAIL|\?)(?: *\t| {2,})(\S+)",
     ),
     Runner(
         "cargo test",
         hints=("test result: ", "error: could not compile", "error: test failed", " failed:\n"),
         summary=r"^test result: (?:ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored.*",
-        count=_cargo,
+        read_counts=_cargo,
         failing=r"^test (.+) \.\.\. FAILED$|^---- (.+) stdout ----$",
         broken=r"^error: (?:could not compile `\S+` \((?:.* test|test .*)\)"
         r"|test failed, to rerun|\d+ targets? failed:)",
@@ -234,11 +236,12 @@ RUNNERS = (
     ),
     Runner(
         "Maven",
-        hints=("Tests run: ", "Failed to execute goal"),
+        hints=("Tests run: ", "Failed to execute goal", "-reports for "),
         summary=r"^(?:\[[A-Z]+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$",
-        count=_word_first,
+        read_counts=_word_first,
         failing=r"^(?:\[ERROR\] )?(?!Tests run)(\S+) +(?:-- )?Time elapsed: .*<<< (?:FAILURE|ERROR)!",
-        broken=r"^\[ERROR\] Failed to execute goal \S+(?::testCompile |(?:surefire|failsafe)-plugin)",
+        broken=r"^\[ERROR\] Failed to execute goal \S+(?::testCompile |(?:surefire|failsafe)-plugin)"
+        r"|^\[ERROR\] (?:Please refer to|See) \S+(?:surefire|failsafe)-reports for the individual test results",
         part=r"^\[INFO\] --- \S*(?:surefire|failsafe)\S* (\(\S+\) @ \S+)",
         ends=r"^\[INFO\] BUILD (?:SUCCESS|FAILURE)|^\[ERROR\] Failed to execute goal",
     ),
@@ -246,7 +249,7 @@ RUNNERS = (
         "Gradle",
         hints=(" completed, ", "Execution failed for task", "There were failing tests"),
         summary=r"^\d+ tests? completed, \d+ failed(?:, \d+ skipped)?$|^BUILD SUCCESSFUL in ",
-        count=_gradle,
+        read_counts=_gradle,
         failing=r"^(\S+ > .+) FAILED$",
         broken=r"^Execution failed for task '\S*:(?:test|compileTest\w+)'|^> There were failing tests",
         part=r"^> Task (\S*[tT]est)\b",
@@ -259,7 +262,7 @@ RUNNERS = (
         r"|^Test summary: total: \d+[,;] failed: .*"
         r"|^Total tests: \d+(?:\n +(?:Passed|Failed|Skipped): \d+)+"
         r"|^ +total: \d+\n +failed: \d+\n +succeeded: \d+\n +skipped: \d+",
-        count=lambda summary, before: _word_first(summary.replace("succeeded", "passed").split(", Total")[0], before),
+        read_counts=_word_first,
         failing=r"^  Failed (.+) \[[^\]]{1,20}\]$",
         part=r" - (\S+\.dll \(\S+\))$",
     ),
@@ -270,14 +273,14 @@ RUNNERS = (
         r"(?:  \d+ (?:skipped|did not run)\n)*(?:  \d+ passed \([\d.]+m?[smh]\)$)?"
         r"|^(?:  \d+ (?:skipped|did not run)\n){0,2}  \d+ passed \([\d.]+m?[smh]\)$|^  \d+ skipped$",
         broken=r"^Error: No tests found\.?$",
-        count=_playwright,
+        read_counts=_playwright,
         failing=r"^    (\S.*:\d+:\d+ › .*[^ ─\n])",
     ),
     Runner(
         "prove",
         hints=("\nResult: ",),
         summary=r"^Files=\d+, Tests=\d+,.*\nResult: (?:PASS|FAIL|NOTESTS)$",
-        count=_prove,
+        read_counts=_prove,
         failing=r"^(\S+) +\(Wstat: ",
         quotes="TAP",
     ),
@@ -286,8 +289,9 @@ RUNNERS = (
         hints=("1..", "# pass "),
         # The plan comes before the test lines or after them.
         summary=r"^(?:1\.\.\d+\n)?(?:# tests \d+\n)?# pass  \d+(?:\n# (?:fail|skip|todo) +\d+)*"
+        r"|^(?:not )?ok \d.*\n(?:[# ].*\n)*1\.\.\d+$(?!\n# tests )(?:\n# Looks like you.*)?"
         r"|^1\.\.\d+$(?!\n# tests \d+\n# suites )(?:\n(?:(?:not )?ok \d|#|  ).*)*",
-        count=_tap,
+        read_counts=_tap,
         failing=r"^not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)",
     ),
 )
