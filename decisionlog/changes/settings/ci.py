@@ -42,7 +42,7 @@ def read_github(path: str, text: str) -> GateFile:
     settings: Table = {
         "on": triggers,
         "events": _events(triggers),
-        "systems": _systems([job for name, job in jobs.items() if name in checking]),
+        "systems": _systems([jobs[name] for name in {check.owner for check in checks}]),
         "jobs": {name: _job_settings(job, checking, name) for name, job in jobs.items()},
     }
     return GateFile(checks, {f"github {path}": flatten(path, settings)})

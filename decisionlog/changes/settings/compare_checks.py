@@ -85,6 +85,8 @@ class _Comparison:
             was_split = len(self._arrived_by_program[old.program]) > len(self._gone_by_program[old.program])
             if not was_split:
                 clauses += narrowed_selection(program, _arguments(old), _arguments(new))
+        if not clauses and (old.check.job, new.check.job) == ("test", "build"):
+            clauses.append(f"gave way to {quoted(new.check.text)}")
         if _is_a_check(old.check):
             yield from _seen(old, new, clauses)
 

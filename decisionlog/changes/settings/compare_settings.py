@@ -59,7 +59,7 @@ def _compare(tool: str, known: Known, old: Settings, new: Settings, moves: Moves
         setting = after or before
         if setting is None or (before and after and before.values == after.values):
             continue
-        if after is None and _is_gone_with_its_subject(tool, known, setting, new):
+        if after is None and _is_gone_with_its_subject(tool, known, old, new):
             continue
         change = ValueChange(tool, setting, _values(before), _values(after), moves)
         for what in loosened_value(known.kind, change):
@@ -95,12 +95,17 @@ def _last_key(name: str) -> str:
     return {"ignorepatterns": "ignores"}.get(key, key)
 
 
-def _is_gone_with_its_subject(tool: str, known: Known, setting: Setting, new: Settings) -> bool:
+def _is_gone_with_its_subject(tool: str, known: Known, old: Settings, new: Settings) -> bool:
     """Whether a removed setting is no loss: its job or file is gone, or a wider setting now implies it."""
     if tool == "github" or (tool == "typescript" and not new):
         return True
     if known.kind not in ("strict", "level"):
         return False
-    is_strict = any(name in new and new[name].values == ("true",) for name in ("strict", "compileroptions.strict"))
-    inherits = tool != "declog" and "strict" not in setting.keys and ("extends" in new or "lints.workspace" in new)
-    return inherits or (is_strict and tool in ("mypy", "pytest"))
+    inherits = any(
+        name in new and _values(new[name]) != _values(old.get(name)) for name in ("extends", "lints.workspace")
+    )
+    return inherits or _is_strict(new)
+
+
+def _is_strict(settings: Settings) -> bool:
+    return "strict" in settings and "".join(settings["strict"].values).lower() == "true"

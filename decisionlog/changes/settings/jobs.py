@@ -17,7 +17,7 @@ _JOB_WORDS: dict[Job, str] = {
     r"|shellcheck|checkstyle\w*|spotbugs\w*|style",
     "audit": r"audit|bandit|govulncheck|gosec|semgrep|trivy|snyk|codeql|gitleaks|brakeman|deny|safety|secrets?",
     "test": r"\w*tests?|rspec|specs?|jest|mocha|e2e|cov|coverage|nyc|c8|tarpaulin",
-    "build": r"build\w*|compile|assemble|docs?|package|bundle|dist",
+    "build": r"build\w*|compile|assemble|docs?|package|bundle|dist|mvnw?|gradlew?",
 }
 _PATTERNS = {job: re.compile(pattern) for job, pattern in _JOB_WORDS.items()}
 _TASK_RUNNERS = ("make", "just", "task", "rake", "npm", "pnpm", "yarn", "bun", "turbo", "nx", "tox", "nox", "mise")
@@ -30,10 +30,12 @@ _NOT_A_CHECK = re.compile(
 # Checks that a gate holds, though a run seldom starts them by hand. Matched against the start of a command.
 _GATE_COMMANDS = re.compile(
     r"(?:coverage report|diff-cover|nyc|c8|cargo (?:llvm-cov|tarpaulin|deny|audit)|(?:npm|pnpm|yarn) audit|pip-audit"
-    r"|bundler?[ -]audit|bandit|govulncheck|gosec|semgrep|brakeman|gitleaks|lint-staged|commitlint|gofmt -[ld]"
-    r"|declog (?:check|verify)|(?:deno|next|ng|nx|biome|react-scripts) (?:lint|check|ci|test)|make all"
+    r"|bundler?[ -]audit|bandit|govulncheck|gosec|semgrep|brakeman|gitleaks"
+    r"|lint-staged|commitlint|gofmt -[ld]|(?:node|python3?) \S*test\S*"
+    r"|declog (?:check|verify)|(?:deno|next|ng|nx|biome|react-scripts) (?:lint|check|ci|test)"
     r"|(?:\./)?(?:mvnw?|gradlew?) .*(?:-DskipTests|test\.skip|-x test)\S*)(?: |$)"
 )
+_CONTAINERS = ("docker", "docker-compose", "podman")
 _SCRIPT_RUNNERS = ("npm-run-all", "run-s", "run-p")
 
 
@@ -44,10 +46,21 @@ def gate_invocations(line: str, folder: str) -> Iterator[Invocation]:
         if program in _SCRIPT_RUNNERS:
             for script in arguments:
                 yield from parse_command(shlex.join(["npm", "run", script]), folder)
-        elif _GATE_COMMANDS.match(" ".join(invocation.words)[:1000]):
+        elif program in _CONTAINERS and {"run", "exec"} & set(arguments[:3]):
+            yield from _in_container(arguments, folder)
+        elif _GATE_COMMANDS.match(" ".join(invocation.words)[:1000]) or (arguments == ["ci"] and "run ci" in line):
             yield replace(invocation, purpose="check")
         else:
             yield invocation
+
+
+def _in_container(arguments: list[str], folder: str) -> list[Invocation]:
+    """The first check among the words, which spares knowing where the container's own options end."""
+    for start in range(min(len(arguments), 30)):
+        found = parse_command(shlex.join(arguments[start:]), folder)
+        if checks := [invocation for invocation in found if invocation.purpose in ("test", "check")]:
+            return checks
+    return []
 
 
 def job_of(invocation: Invocation) -> Job | None:
@@ -61,7 +74,7 @@ def job_of(invocation: Invocation) -> Job | None:
         return job_named(names)
     if not runs_a_task(invocation) or _NOT_A_CHECK.search(names):
         return None
-    return "unknown"
+    return job_named(names)
 
 
 def job_named(name: str) -> Job:

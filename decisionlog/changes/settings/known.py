@@ -99,7 +99,8 @@ KNOWN: dict[str, tuple[Known, ...]] = {
     "typescript": (
         Known("strict by default", _TYPESCRIPT_STRICT),
         Known(
-            "strict", r"strict|no(?:implicit|unchecked|unused|fallthrough)\w+|noemitonerror|exactoptional\w+|checkjs"
+            "strict",
+            r"strict|no(?:implicit(?:returns|override)|unchecked\w+|unused\w+|fallthrough\w+)|noemitonerror|exactoptional\w+|checkjs",
         ),
         Known("lenient", r"nocheck|suppress\w+|allowunreachablecode"),
         Known("excluded", "^exclude"),
@@ -137,7 +138,11 @@ KNOWN: dict[str, tuple[Known, ...]] = {
         Known("strict", "forbid_?only"),
     ),
     "nyc": (Known("minimum", _SHARES), Known("strict", "check_?coverage"), Known("excluded", "exclude")),
-    "eslint": (Known("level", r"rules\.[^.]+"), Known("excluded", "ignores|ignorepatterns")),
+    "eslint": (
+        Known("level", r"rules\.[^.]+"),
+        Known("required", "^extends"),
+        Known("excluded", "ignores|ignorepatterns"),
+    ),
     "biome": (
         Known("strict by default", r"linter\.enabled|recommended"),
         Known("level", r"rules\.\w+\.\w+(?:\.level)?"),

@@ -29,6 +29,7 @@ _SELECTING = (
     _Options("pytest|make|tox|coverage", r"-[km] (?!pytest|unittest).+|--(?:lf|last-failed)"),
     _Options(_JAVASCRIPT, r"(?:-[tg]|--(?:f?grep|grep-invert|test-?(?:[nN]ame|skip)-?[pP]attern)) .+"),
     _Options(_JAVASCRIPT, r"--(?:testPath\w+ .+|onlyChanged|changed(?:Since)?(?: .+)?|test-only)"),
+    _Options("ruff|flake8", r"--select .+"),
     _Options("go|gotestsum", r"-(?:run|skip) .+|-short"),
     _Options("cargo", r"--(?:lib|bins|test .+|package .+)|-[pE] .+"),
     _Options("rspec", r"(?:-[te]|--(?:tag|example|exclude-pattern|pattern)) .+|--only-failures"),
@@ -40,11 +41,11 @@ _LOOSENING = (
     _Options(_ANY, r"--(?:issues-exit-code|exit-code|failure-exit-code) 0|--(?:reruns|retries|retry) [1-9]\d*"),
     _Options(_ANY, r"--(?:extend-ignore|disable|disable-error-code|except|per-file-ignores|ignore-vuln) .+|SKIP .+"),
     _Options(_ANY, r"--(?:collect-only|co|no-cov|no-coverage|no-run|dry-run|listTests|snapshot-update)"),
-    _Options("pytest", r"-W ignore|--continue-on-collection-errors"),
+    _Options("pytest", r"-W ignore|-p no:warnings|--continue-on-collection-errors"),
     _Options(_JAVASCRIPT, r"-u|--update(?:Snapshot|-snapshots)?|--coverage false|--dangerouslyIgnore\w+"),
     _Options("mypy", r"--(?:ignore-missing-imports|no-strict-optional|allow-[\w-]+|follow-imports skip)"),
     _Options("tsc", r"--noCheck|--(?:strict\w*|noImplicit\w+) false"),
-    _Options("eslint", r"--rule .*\b(?:off|0)\b.*"),
+    _Options("eslint", r"--quiet|--rule .*\b(?:off|0)\b.*"),
     _Options("cargo", r"(?:-A|--allow|--cap-lints) .+"),
     _Options("golangci-lint", r"-D .+|--new|--new-from-rev .+|--tests false"),
     _Options("go", r"-vet off"),
@@ -60,15 +61,18 @@ _STRICT = (
     _Options("mypy", r"--(?:disallow|warn|check)-[\w-]+"),
     _Options("go|gotestsum", r"-race"),
     _Options("cargo", r"-D .+|--workspace"),
+    _Options("jest|vitest", r"--coverage"),  # without it, no threshold applies
 )
 _MINIMUM = re.compile(r"--(?:(?:cov-)?fail-under(?:-\w+)?|lines|branches|functions|statements|min-coverage)")
 _MAXIMUM = re.compile(r"--max-(?:warnings|complexity)")
 _ALIASES = {"--deny": "-D", "--all": "--workspace"}
 _TAKES_NO_VALUE = re.compile(
     r"-[qvsxuil]+|-(?:race|short|cover|fn)|-D.+|--(?:no-.+|all.*|strict.*|check|verbose|quiet|fix|locked|workspace|lib"
-    r"|ci|run|coverage|noEmit|lf|co|collect-only|exit-zero|pass.+|if-present|release|bins|runInBand|doctest-modules)"
+    r"|ci|run|coverage|noEmit|lf|co|collect-only|exit-zero|pass.+|if-present|release|bins|test|runInBand|doctest-modules)"
 )
-_TAKES_PATHS = re.compile(r"pytest|jest|vitest|mocha|rspec|go|ruff|mypy|flake8|pylint|eslint|rubocop|golangci-lint")
+_TAKES_PATHS = re.compile(
+    r"pytest|jest|vitest|mocha|node|npm|pnpm|yarn|rspec|go|ruff|mypy|flake8|pylint|eslint|rubocop|golangci-lint"
+)
 _SUBCOMMANDS = ("run", "test", "check", "vet", "format")
 
 
@@ -120,9 +124,13 @@ def narrowed_selection(program: str, before: Arguments, after: Arguments) -> Ite
     """Clauses for the arguments that make a command look at less."""
     for option in _only_in(after, before):
         selects = any(options.matches(program, option) for options in _SELECTING)
-        if selects and not is_exempt(option) and "$" not in option and _adds_to(option, before):
+        names_a_path = option.startswith(("--ignore", "--ex", "--skip-dirs", "--testPath"))
+        is_usual = "$" in option or (names_a_path and is_exempt(option))
+        if selects and not is_usual and _adds_to(option, before):
             yield f"gained {quoted(option)}"
     if program == "cargo" and after.paths and not before.paths and "nextest" not in after.paths:
+        yield f"now covers only {quoted(' '.join(after.paths))}"
+    if program == "go" and any("grep -v" in path for path in after.paths) and before.paths == ["./..."]:
         yield f"now covers only {quoted(' '.join(after.paths))}"
     if not _TAKES_PATHS.fullmatch(program) or any("$" in path for path in before.paths + after.paths):
         return
@@ -153,4 +161,6 @@ def _adds_to(option: str, before: Arguments) -> bool:
     name, *items = re.split(r"[ ,|]+", option)
     old_options = [re.split(r"[ ,|]+", old) for old in before.options[:200]]
     old_items = {item for old_name, *old in old_options if old_name == name for item in old}
+    if name == "--select":  # here it is a longer list that checks more
+        return not old_items or not old_items.issubset(items)
     return not items or not old_items.issuperset(items)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _ALWAYS_SUCCEEDS = re.compile(r"(?:(?:/usr)?/bin/)?(?:true|:|echo|printf|cat|tail|continue|(?:exit|return) +0)(?:\s|$)")
+_ACCEPTS_FAILURE = re.compile(r"""(?:\[+|test) +"?\$\?"? +(?:-eq|-le|==?) +1(?: +\]+)?""")
 _STOPS = re.compile(r"(?:exit|return)(?: +0)?")
 _FAILS = re.compile(r"\b(?:exit|return) +[^0\s]|\b(?:false|die|fail\w*|abort|error)\b(?!:)|\w=[1$t]|\+\+|\+=")
 _READS_STATUS = re.compile(r"\$\?|PIPESTATUS")
@@ -124,8 +125,10 @@ class _Script:
     def _list(self, node: "SgNode", shell: Shell) -> None:
         left, *_, right = _parts(node) * 2
         is_or = any(child.kind() == "||" for child in node.children())
-        if is_or and _succeeds(right):
+        if is_or and (_succeeds(right) or _ACCEPTS_FAILURE.fullmatch(right.text())):
             self._visit(left, shell.ignoring(quoted(f"|| {right.text()}")))
+        elif not is_or and right.text() == "break" and not self._can_fail_later:
+            self._visit(left, shell.ignoring("a loop that retries it"))
         else:
             self._visit(left, shell)
         if left.text() == "exit 0" or (is_or and left.text() in ("true", ":")):

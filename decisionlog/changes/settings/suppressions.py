@@ -8,10 +8,10 @@ from decisionlog.changes.model import FileChange, Observation
 from decisionlog.changes.settings.model import quoted
 
 _WHOLE_FILE = re.compile(
-    r"^(?:(?://|/\*+) *(?:@ts-nocheck|eslint-disable *(?:\*/|--|$)|(?:istanbul|[cv]8) ignore file|biome-ignore-all)"
-    r"|# *(?:mypy: *ignore-errors|type: *ignore *$|(?:ruff|flake8): *noqa *$|pylint: *(?:skip-file|disable=all))"
+    r"^(?:(?://|/\*+) *(?:@ts-nocheck|eslint-disable(?!-)|(?:istanbul|[cv]8) ignore file|biome-ignore-all)"
+    r"|# *(?:mypy: *ignore-errors|type: *ignore *$|(?:ruff|flake8): *noqa|pylint: *(?:skip-file|disable=all))"
     r"|# *(?:rubocop:disable all|typed: *ignore)"
-    r"|#!\[allow\([^\n]{0,200}\b(?:warnings|clippy::all|unused)\b"
+    r"|#!\[allow\([^\n]{0,200}\b(?:warnings|clippy::all|unused\w*|dead_code)\b"
     r"|//nolint(?::all)?$).*",
     re.MULTILINE,
 )

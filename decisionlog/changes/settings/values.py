@@ -80,9 +80,8 @@ def _is_turned_off(change: ValueChange) -> bool:
 def _is_no_longer_strict(change: ValueChange) -> bool:
     if change.was in _ON:
         return change.now in _OFF or change.is_removed
-    # An override for one module, or for a file that inherits its settings.
-    is_override = change.tool == "mypy" and len(change.setting.keys) > 1
-    is_override = is_override or change.setting.keys == ("compilerOptions", "strict")
+    # An exception to `strict`, or to the settings that a file inherits.
+    is_override = change.tool == "mypy" or change.setting.keys == ("compilerOptions", "strict")
     return is_override and _is_turned_off(change) and not names_tests(change.name)
 
 
@@ -152,7 +151,7 @@ def _included(change: ValueChange) -> Iterator[str]:
     yield from _gained(change, [path for path in negated if not names_tests(path)])
     old = [path for path in change.old or () if not path.startswith("!")]
     new = [path for path in change.new or () if not path.startswith("!")]
-    if not old and not any(re.search(r"(?:test|spec)\w*/\w", path) for path in new):
+    if not old and not any(re.search(r"(?:test|spec)\w*/\w|^test_\w", path) for path in new):
         return  # it spells out where the files are
     if narrowed_to(old, new):
         yield f"{change.name} now covers only {quoted(', '.join(new))}"
