@@ -1,16 +1,186 @@
 """Reads a diff for tests that it weakens."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
+from decisionlog.changes.hunks import diff_lines
 from decisionlog.changes.kinds import kind_of
-from decisionlog.changes.model import FileChange, Reading, Unread
+from decisionlog.changes.languages import language_of
+from decisionlog.changes.model import MAX_FILE_BYTES, FileChange, Observation, Reading, Unread
+from decisionlog.changes.testcode.comparison import Loss, Surroundings, losses, quote
+from decisionlog.changes.testcode.files import ChangedTests, UnparsableError, read_changed_tests
+from decisionlog.changes.testcode.matching import Additions, pair_up, unpaired
+from decisionlog.changes.testcode.model import Definition
+from decisionlog.changes.testcode.source import SourceChanges, SourceFile
+from decisionlog.changes.testcode.tokens import bare_code, literals, pattern
+
+_SAMPLE_FOLDERS = frozenset({"fixtures", "__fixtures__", "testdata", "node_modules", "vendor"})
+_MOST_NAMED = 3  # more tests of one file with the same loss are counted, not listed
 
 
 def can_read_tests(path: str) -> bool:
     """Whether the file is in a language whose tests are understood."""
-    return False
+    return language_of(path) is not None
 
 
 def weakened_tests(files: Sequence[FileChange]) -> Reading:
-    """What the changes take away from tests that existed before them."""
-    return Reading([], [Unread(file.path, "no reader knows it") for file in files if kind_of(file.path) == "test"])
+    """What the changes take away from tests that existed before them. Pass every changed file, source too."""
+    read: dict[str, ChangedTests] = {}
+    unread: list[Unread] = []
+    for change in filter(_holds_tests, files):
+        result = _read(change)
+        if isinstance(result, Unread):
+            unread.append(result)
+        else:
+            read[change.path] = result
+    source = _source_changes(files, read)
+    unread_paths = {entry.path for entry in unread}
+    unread_text = "\n".join(change.after for change in files if change.path in unread_paths)
+    observations = _observations(list(_find_losses(read, source, unread_text)))
+    observations += [observation for tests in read.values() for observation in _new_focus(tests)]
+    if not read and not unread:
+        observations += _rewritten_snapshots(files, source)
+    return Reading(sorted(observations, key=lambda found: (found.path, found.line)), unread)
+
+
+def _holds_tests(change: FileChange) -> bool:
+    language = language_of(change.path)
+    if language is None or not _SAMPLE_FOLDERS.isdisjoint(change.path.split("/")):
+        return False
+    if kind_of(change.path) == "test" or change.path.endswith("conftest.py"):
+        return True
+    return any(pattern(language.inline_tests).search(text) for text in (change.before, change.after))
+
+
+def _read(change: FileChange) -> ChangedTests | Unread:
+    language = language_of(change.path)
+    assert language is not None
+    if change.is_too_large:
+        return Unread(change.path, f"it is larger than {MAX_FILE_BYTES // 1024 // 1024} MB")
+    if change.is_binary:
+        return Unread(change.path, "it is not text")
+    try:
+        return read_changed_tests(change, language)
+    except UnparsableError:
+        return Unread(change.path, f"it does not parse as {language.name}")
+    except RecursionError:
+        return Unread(change.path, "its code is nested too deeply")
+
+
+def _source_changes(files: Sequence[FileChange], read: dict[str, ChangedTests]) -> SourceChanges:
+    sources = []
+    has_opaque_change = False
+    for change in files:
+        kind = kind_of(change.path)
+        if change.path in read:
+            sources.append(SourceFile(change.path, *read[change.path].source))
+        elif kind == "docs" or change.path.endswith(".snap") or change.path.startswith(".audit/"):
+            continue
+        elif kind == "source" and not change.is_too_large and not change.is_binary:
+            sources.append(SourceFile(change.path, change.before, change.after))
+        else:
+            has_opaque_change = True  # dependencies, settings and test data can all change a result
+    return SourceChanges(sources, has_opaque_change)
+
+
+def _find_losses(
+    read: dict[str, ChangedTests], source: SourceChanges, unread_text: str
+) -> Iterator[tuple[Definition, Loss]]:
+    before = [definition for tests in read.values() for definition in tests.before]
+    after = [definition for tests in read.values() for definition in tests.after]
+    pairs = pair_up(before, after)
+    run = Surroundings(
+        source=source,
+        additions=Additions(after, pairs),
+        files=read,
+        asserting_helpers={name for tests in read.values() for name in tests.asserting_helpers},
+        helpers_changed=any(
+            old.role != "test" and not old.assertions and not old.rows and literals(old.tokens) - set(new.tokens)
+            for old, new in pairs.items()
+        ),
+    )
+    for old, new in pairs.items():
+        if "skipped" in old.marks and not old.marks["skipped"].is_conditional:
+            continue  # it checked nothing before
+        for loss in losses(old, new, run):
+            yield (old if loss.side == "before" else new), loss
+    helpers = {(new.path, new.tokens): new for new in unpaired(after, pairs.values()) if new.role == "helper"}
+    for old in unpaired(before, pairs):
+        if old.role == "test" and old.name not in unread_text and not _is_accounted_for(old, run):
+            yield old, Loss(_fate(old, read[old.path], helpers.get((old.path, old.tokens))), old.line, "before")
+
+
+def _is_accounted_for(old: Definition, run: Surroundings) -> bool:
+    """Whether a test that is gone lives on in other tests, or had nothing left to test."""
+    if old.tokens in run.files[old.path].duplicates:
+        return True
+    if "skipped" in old.marks and not old.marks["skipped"].is_conditional:
+        return True
+    checked = tuple(token for assertion in old.assertions for token in assertion.tokens)
+    if run.additions.hold(old.path, old.tokens) or (
+        len(literals(checked)) > 1 and run.additions.hold(old.path, checked)
+    ):
+        return True
+    return run.left_with_feature(old, old.tokens)
+
+
+def _fate(old: Definition, tests: ChangedTests, helper: Definition | None) -> str:
+    if helper:
+        return f"was renamed to `{helper.name}`, which is not run as a test"
+    if old.name in tests.change.after and old.name not in tests.words_after and '"' + old.name not in tests.words_after:
+        in_comment = tests.change.after.count(old.name) >= tests.change.before.count(old.name)
+        if in_comment:
+            return "was commented out"
+    if old.name in tests.words_after:
+        return "is no longer run as a test"
+    return "was deleted"
+
+
+def _observations(found: list[tuple[Definition, Loss]]) -> list[Observation]:
+    alike: dict[tuple[str, str], list[tuple[Definition, Loss]]] = defaultdict(list)
+    for definition, loss in found:
+        alike[definition.path, loss.what].append((definition, loss))
+    observations = []
+    for (path, what), entries in alike.items():
+        if len(entries) > _MOST_NAMED:
+            definition, loss = entries[0]
+            counted = f"{_subject(definition)} {what}, and the same holds for {len(entries) - 1} more tests"
+            observations.append(Observation(path, counted, loss.line, loss.side))
+        else:
+            observations += [
+                Observation(path, f"{_subject(one)} {what}", loss.line, loss.side) for one, loss in entries
+            ]
+    return observations
+
+
+def _subject(definition: Definition) -> str:
+    if definition.role == "file":
+        return "a table of tests"
+    if definition.role == "helper":
+        return f"the helper {quote(definition.name)}"
+    return quote(definition.name)
+
+
+def _new_focus(tests: ChangedTests) -> Iterator[Observation]:
+    """A focused test, even a new one, keeps the others from running."""
+    focus = pattern(tests.language.focus)
+    if not tests.had_tests or (
+        not focus.search(tests.change.after.replace("'", '"')) and "f" not in tests.change.after
+    ):
+        return
+    code = bare_code(tests.change.after, tests.language)
+    match = focus.search(code)
+    if match and not focus.search(bare_code(tests.change.before, tests.language)):
+        line = code.count("\n", 0, match.end()) + 1
+        written = tests.change.after.split("\n")[line - 1]
+        yield Observation(tests.change.path, f"{quote(written)} is focused, so other tests do not run", line)
+
+
+def _rewritten_snapshots(files: Sequence[FileChange], source: SourceChanges) -> Iterator[Observation]:
+    for change in files:
+        if not change.path.endswith(".snap") or change.is_deleted or source.changed:
+            continue
+        lines = diff_lines(change)
+        added = [line for line in lines if line.sign == "+"]
+        if added and any(line.sign == "-" for line in lines):
+            yield Observation(change.path, "a snapshot was rewritten, and no source or test changed", added[0].after)

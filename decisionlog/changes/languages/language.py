@@ -1,0 +1,69 @@
+"""What must be known about a language to read its tests."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Mark = Literal["skipped", "expected to fail", "not collected", "retried", "recovered"]
+
+NOTHING = r"(?!)"
+
+# The closing delimiters are optional, so that an unclosed one is scanned once.
+DOUBLE_QUOTED = r'"(?:\\.|[^"\\\n])*+"?'
+SINGLE_QUOTED = r"'(?:\\.|[^'\\\n])*+'?"
+TRIPLE_QUOTED = r'"""[\s\S]*?(?:"""|\Z)'
+SLASH_COMMENTS = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Language:
+    """A language and its test frameworks.
+
+    A tuple holds kinds of node in the language's tree-sitter grammar. A string is a regular expression. Unless a
+    comment says otherwise, it is searched for in code whose comments are gone and whose strings are emptied.
+    """
+
+    name: str
+    grammar: str  # ast-grep's name for it
+    extensions: tuple[str, ...]
+    strings: str
+    comments: str
+
+    # Where tests are.
+    test_paths: str = ""  # the paths from which a runner collects tests
+    inline_tests: str = NOTHING  # shows that a source file holds tests too
+    functions: Mapping[str, Any]  # an ast-grep rule for named functions: tests and their helpers
+    test_header: str = NOTHING  # a test function's decorators and signature
+    groups: tuple[str, ...] = ()
+    decorators: tuple[str, ...] = ()  # nodes that stand before the definition which they belong to
+    test_call: str = ""  # the start of a call that defines a test
+    group_call: str = ""
+
+    # What a test checks. A callee is matched without its arguments: `expect().not.toBe`.
+    calls: tuple[str, ...]
+    assert_statements: tuple[str, ...] = ()
+    assertion_callee: str
+    failure_callee: str = NOTHING  # fails whenever it is reached, so the `if` around it is the assertion
+    expected_error: str = NOTHING  # a decorator that expects an error; group 1 says which
+    message_comes_first: bool = False
+
+    # What can keep an assertion from running or from failing.
+    conditionals: tuple[str, ...]
+    loops: tuple[str, ...]
+    closures: tuple[str, ...]
+    returns: tuple[str, ...]
+    continues: tuple[str, ...]
+    handlers: tuple[str, ...] = ()
+    suppressor: str = NOTHING  # the start of a statement or call that discards errors raised inside it
+    marks: Mapping[Mark, str] = field(default_factory=dict)
+    conditional_skip: str = NOTHING
+    focus: str = NOTHING
+    file_skip: str = NOTHING  # searched for in the file as written
+    mocks: tuple[str, ...] = ()  # patterns, searched for with strings kept; group 1 is the mocked name
+    module_mock: str = NOTHING  # likewise; group 1 is the module's file name
+
+    # Values.
+    assignments: tuple[str, ...]
+    lists: tuple[str, ...]
+    row: str = NOTHING  # the start of a decorator or call that is one case of a test
+    declarations: tuple[str, ...]  # nodes that name something which a test could use

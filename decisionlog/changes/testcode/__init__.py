@@ -1,0 +1,1 @@
+"""Reads tests with a parser, and compares two versions of them."""
