@@ -173,7 +173,8 @@ def _action(kind: str, name: str, shell: Shell, arguments: tuple[str, ...] = ())
 
 def _environment(*scopes: Table) -> tuple[str, ...]:
     """The first scope that sets a variable wins."""
-    return tool_environment(ChainMap(*scopes))
+    variables = ChainMap[str, Value](*scopes)
+    return tool_environment(variables)
 
 
 def _with_templates(pipeline: Table, name: str) -> Table:
