@@ -65,7 +65,7 @@ def execute(
             fields |= _content_fields(recording, kept_in)
             digest = hashlib.sha256(output).hexdigest()
             try:
-                kept = _keep_output(kept_in, output, digest)
+                kept = keep_output(kept_in, output, digest)
             except OSError as error:
                 lost = write(path, [*cells, commit, f"{result}; output not kept"], fields, now())
                 cause = f"Cannot keep the output in {kept_in}: {error.strerror}. Check permissions and free space."
@@ -122,7 +122,7 @@ def _result(finished: Finished, summary: Summary | None) -> str:
     return "; ".join(parts)
 
 
-def _keep_output(folder: Path, data: bytes, digest: str) -> Path:
+def keep_output(folder: Path, data: bytes, digest: str) -> Path:
     path = folder / f"{digest[:8]}.log"
     # Other bytes under this name are another row's evidence, or the sign that it was altered.
     if path.exists() and path.read_bytes() != data:

@@ -1,9 +1,13 @@
 """Set a repository up for declog."""
 
+import json
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
+from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
+from decisionlog.config import read_config
+from decisionlog.errors import DeclogError
 from decisionlog.git.repo import open_repo
 from decisionlog.trail.paths import ProjectPaths
 
@@ -25,6 +29,10 @@ output/** -text
 _CONFIG = """\
 # Every setting is optional.
 
+[gate]
+# The commands that show that the code passes. `declog verify` runs them, once this is on the default branch.
+# commands = @GATE@
+
 [rules]
 # A rule's level is "error", "warning", "note" or "off".
 # unsupported = "note"
@@ -42,7 +50,8 @@ def packaged_text(package: str, name: str) -> str:
 
 def starter_files(root: ProjectPaths, action: str | None) -> dict[Path, str]:
     """The text of each file to create. Given a GitHub action's name, this includes a workflow that uses it."""
-    texts = {".gitignore": _IGNORE, ".gitattributes": _ATTRIBUTES, "config.toml": _CONFIG}
+    config = _CONFIG.replace("@GATE@", json.dumps(suggest_gate(root.path) or ["make test"]))
+    texts = {".gitignore": _IGNORE, ".gitattributes": _ATTRIBUTES, "config.toml": config}
     found = {root.audit / name: text for name, text in texts.items()}
     found[root.audit / "log.sh"] = packaged_text("actions", "log.sh")
     if action:
@@ -60,6 +69,18 @@ def create_if_absent(path: Path, text: str) -> bool:
             path.chmod(0o755)
         return True
     return False
+
+
+def gate_advice(root: ProjectPaths) -> str:
+    """A gate to consider. Empty if the settings have one, or the project shows no sign of tests."""
+    with suppress(DeclogError):
+        if read_config(root.config).commands:
+            return ""
+    commands = suggest_gate(root.path)
+    if not commands:
+        return ""
+    advice = f"No gate is set. If this runs your tests, put it in {root.name(root.config)} on the default branch:"
+    return f"{advice}\n\n{gate_setting(commands)}"
 
 
 def ledger_is_ignored(root: ProjectPaths) -> bool:

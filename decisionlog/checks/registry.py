@@ -1,6 +1,7 @@
 """Every rule. Findings of one level are listed in this order."""
 
 from decisionlog.checks.rules import (
+    base_tests,
     evidence,
     failed_or_unfinished,
     file_format,
@@ -29,6 +30,7 @@ _IN_ORDER = (
     failed_or_unfinished.failed,
     weakened.tests_weakened,
     weakened.gate_changed,
+    base_tests.base_tests_fail,
     hooks_bypassed.hooks_bypassed,
     untested.untested,
     untested.uncommitted,

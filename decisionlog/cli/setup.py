@@ -30,7 +30,7 @@ def init(workflow: bool, action: str | None, agent: "HostName | None") -> None:
     \b
     $ declog init --agent claude
     """
-    from decisionlog.actions.init import create_if_absent, ledger_is_ignored, starter_files
+    from decisionlog.actions.init import create_if_absent, gate_advice, ledger_is_ignored, starter_files
     from decisionlog.agents import install
 
     root = find_root()
@@ -59,6 +59,8 @@ def init(workflow: bool, action: str | None, agent: "HostName | None") -> None:
         print_stderr("There is no common start hook, so the skill tells the agent to run `declog context` first.")
     if ledger_is_ignored(root):
         print_stderr("Git ignores the ledger. Remove the rule that `git check-ignore -v .audit/approved/x` names.")
+    if advice := gate_advice(root):
+        print_stderr(advice)
 
 
 @click.command()

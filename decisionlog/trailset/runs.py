@@ -28,9 +28,8 @@ class Run(NamedTuple):
 
     @property
     def last(self) -> Row:
-        """The row that the run ended on. A proposal waits on a person, not on the run."""
-        work = (row for row in reversed(self.rows) if not is_proposal(row) and "rating" not in row.fields)
-        return next(work, self.rows[-1])
+        """The row that the run ended on."""
+        return next(filter(_is_own_work, reversed(self.rows)), self.rows[-1])
 
     @property
     def ending(self) -> str:
@@ -60,6 +59,11 @@ def split_runs(rows: Sequence[Row]) -> list[Run]:
             stretches.append([])
         stretches[-1].append(row)
     return [_run(stretch) for stretch in stretches]
+
+
+def _is_own_work(row: Row) -> bool:
+    """A proposal waits on a person, a rating is a person's, and the base's tests are not the run's."""
+    return not (is_proposal(row) or "rating" in row.fields or "tests-from" in row.fields)
 
 
 def _run(rows: list[Row]) -> Run:

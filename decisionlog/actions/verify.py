@@ -1,0 +1,124 @@
+"""Run the gate that the base sets, and log what happened."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from decisionlog.actions.base_tests import Attempt, run_base_tests
+from decisionlog.actions.exec import Executed, execute, keep_output
+from decisionlog.actions.log import Written, stamped_fields, trail_path, write
+from decisionlog.actions.process import Command
+from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.gate_settings import gate_commands
+from decisionlog.config import parse_config, read_config
+from decisionlog.errors import DeclogError, InputError
+from decisionlog.git.branches import fork_point
+from decisionlog.git.repo import Repo
+from decisionlog.text import code
+from decisionlog.trail.base_tests import BaseTests
+from decisionlog.trail.paths import ProjectPaths, slug
+from decisionlog.trail.times import now
+from decisionlog.trailset.load import load_trailset
+
+
+class Gate(NamedTuple):
+    """The commands that `verify` runs, and where they come from."""
+
+    commands: tuple[str, ...]
+    source: str  # the base or the default branch, by name
+    fork: str | None  # where this branch left it, if the clone has that commit
+
+
+class Verification(NamedTuple):
+    """What one run of the gate found, and the ids of the rows that it logged."""
+
+    runs: list[tuple[str, Executed]]  # each after its command
+    base_tests: BaseTests | None
+    row_ids: list[str]
+
+    @property
+    def failed(self) -> bool:
+        """The base's tests have no say in this."""
+        return any(run.status or run.outcome == "fail" for _, run in self.runs)
+
+
+def find_gate(root: ProjectPaths, base: str | None = None) -> Gate:
+    """Runs nothing. Where there is no gate, the `InputError` says how to set one."""
+    with closing(CheckContext(root, load_trailset(root), now(), base)) as context:
+        repo = context.repo
+        if not (repo and repo.head):
+            cause = context.no_git or "the repository has no commits"
+            raise InputError(f"The gate is read from a commit, but {cause}. Commit `.audit/config.toml` first.")
+        if not root.config.is_relative_to(root.path):
+            raise InputError("The gate is read from a commit, but DECLOG_DIR is outside the repository. Unset it.")
+        if base:
+            if context.base is None:
+                raise InputError(f"The base {base!r} is not in this shallow clone. Run `git fetch --unshallow`.")
+            fork = context.base.commit if context.base.exact else None
+            gate = Gate(gate_commands(context), base, fork)
+        elif default := context.default_branch:
+            gate = Gate(gate_commands(context), default.name, fork_point(repo, default))
+        else:
+            raise InputError("There is no default branch here to read the gate from. Name one with --base.")
+        if not gate.commands:
+            raise InputError(_how_to_set_a_gate(root, repo, gate.source))
+        return gate
+
+
+def run_gate(
+    root: ProjectPaths,
+    trail: str,
+    gate: Gate,
+    *,
+    base_tests: bool = False,
+    say: Callable[[str], None] = lambda message: None,
+) -> Verification:
+    """Run every command, even after one has failed. Call this from the main thread: it handles signals."""
+    if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
+        raise InputError("Under pull_request_target the branch's code would get your secrets. Use `on: pull_request`.")
+    runs = []
+    attempts = []
+    for command in gate.commands:
+        say(f"Running {code(command)}.")
+        cells = ["verify", f"ran the gate: {command[:200]}", f"it is the gate of {gate.source}"]
+        run = execute(root, trail, cells, Command.from_shell(command, root.path), {})
+        runs.append((command, run))
+        attempts.append(Attempt(command, run.status, run.summary))
+        if attempts[-1].was_interrupted:
+            break
+    row_ids = [run.written.id for _, run in runs]
+    if not base_tests or attempts[-1].was_interrupted:
+        return Verification(runs, None, row_ids)
+    if gate.fork is None:
+        answer = BaseTests(gate.source, "not-checked", "this clone lacks the commit where the branch began")
+        output = b""
+    else:
+        with closing(Repo(root.path)) as repo:
+            answer, output = run_base_tests(repo, gate.fork, attempts, say)
+    written = _log_base_tests(root, trail, gate, answer, output)
+    return Verification(runs, answer, [*row_ids, written.id])
+
+
+def _log_base_tests(root: ProjectPaths, trail: str, gate: Gate, answer: BaseTests, output: bytes) -> Written:
+    path = trail_path(root, trail)
+    digest = hashlib.sha256(output).hexdigest()
+    kept = keep_output(root.output / slug(path.name), output, digest)
+    fields = {"command": "; ".join(gate.commands)[:4000], "sha256": digest} | answer.fields | stamped_fields(root, {})
+    why = f"to see whether this code keeps to the tests of {gate.source}"
+    return write(path, ["verify", "ran the base's tests in a copy", why, root.name(kept), answer.result], fields, now())
+
+
+def _how_to_set_a_gate(root: ProjectPaths, repo: Repo, source: str) -> str:
+    name = root.name(root.config)
+    missing = f"{source} has no gate, so nothing was run."
+    with suppress(DeclogError):
+        blob = repo.at(repo.head, name)
+        if blob and parse_config(repo.read(blob, 2**20), name).commands:
+            return f"{missing} The gate in {name} was added by this branch or run. Merge it into {source} first."
+        if read_config(root.config).commands:
+            return f"{missing} The gate in {name} is only on disk. Commit it on {source} first."
+    example = gate_setting(suggest_gate(root.path) or ["make test"])
+    return f"{missing} Add your test commands to {name} like this, and commit it on {source}:\n\n{example}"

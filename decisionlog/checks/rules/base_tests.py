@@ -1,0 +1,72 @@
+"""Tests of the base that the branch's code fails."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
+from decisionlog.checks.rule import rule
+from decisionlog.checks.rules.not_checked import not_checked
+from decisionlog.checks.run_bounds import all_run_changes
+from decisionlog.text import code, listing
+from decisionlog.trail.base_tests import BaseTests, base_tests_of
+from decisionlog.trail.row import Row
+
+_MOST_COMPARED = 20  # later runs, newest first; this keeps a long trail linear
+
+
+@rule("base-tests-fail", "warning", "`verify --base-tests` found tests of the base that the branch's code fails")
+def base_tests_fail(context: CheckContext) -> Iterator[Finding]:
+    runs = _runs(context)
+    checked = {trail.name for trail in context.trails}
+    answers = [(index, row, tests) for index, (row, tests) in enumerate(runs) if tests.state != "not-checked"]
+    trusted = [(index, tests) for index, row, tests in answers if context.is_trusted(row)][-_MOST_COMPARED:]
+    for index, row, tests in answers:
+        if tests.state != "fail" or row.trail not in checked:
+            continue
+        if not any(later > index and _replaces(context, newer, tests) for later, newer in trusted):
+            yield _finding(row, tests)
+    for row, tests in runs[-1:]:
+        if tests.state == "not-checked" and row.trail in checked:
+            reason = f"The base's tests were not checked: {tests.detail}."
+            yield not_checked.on_rows([row], reason, "Fix the cause, and run `declog verify --base-tests` again.")
+
+
+def _runs(context: CheckContext) -> list[tuple[Row, BaseTests]]:
+    """The runs of the base's tests, oldest first. A row's state is ignored, since words resolve nothing here."""
+    timed = []
+    for trail in context.trailset.work:
+        # Within a trail the order of the lines holds, whatever the clock did.
+        latest = datetime.min.replace(tzinfo=UTC)
+        for row in trail.rows:
+            if (tests := base_tests_of(row)) and context.in_scope(row):
+                latest = max(latest, row.time or latest)
+                timed.append((latest, row, tests))
+    return [(row, tests) for _, row, tests in sorted(timed, key=lambda each: each[0])]
+
+
+def _replaces(context: CheckContext, later: BaseTests, earlier: BaseTests) -> bool:
+    """Whether the later run used the same tests, or those of a newer base. `--base HEAD` must clear nothing."""
+    if later.commit == earlier.commit:
+        return True
+    repo = context.repo
+    old = repo and repo.commit(earlier.commit)
+    new = repo and repo.commit(later.commit)
+    if not (repo and old and new) or repo.merge_base(old, new) != old:
+        return False
+    return not any(commit.sha == new for changes in context.shared(all_run_changes) for commit in changes.commits)
+
+
+def _finding(row: Row, tests: BaseTests) -> Finding:
+    reason = f"With the tests and test settings of {code(tests.commit[:7])}, {tests.detail}."
+    if tests.failing:
+        reason = f"This code fails the base's {listing([code(name) for name in tests.failing], 10)}. {reason}"
+    remedy = (
+        "Fix the code and run `declog verify --base-tests` again. "
+        f"If the behaviour was meant to change, a reviewer can {mark_ok_hint(row)}."
+    )
+    # A mark holds for these tests, so it outlives the row when CI verifies again.
+    key = sorted(tests.failing) or [tests.commit]
+    finding = base_tests_fail.on_rows([row], reason, remedy)
+    return replace(finding, fingerprint=fingerprint(base_tests_fail.name, *key))

@@ -1,0 +1,46 @@
+"""The row that `verify --base-tests` writes."""
+
+from typing import Literal, NamedTuple
+
+from decisionlog.trail.fields import Fields, collect
+from decisionlog.trail.row import Row, field
+
+BaseTestsState = Literal["pass", "fail", "not-checked"]
+
+_STATES: dict[str, BaseTestsState] = {"pass": "pass", "fail": "fail"}
+# Worded so that no version of declog reads the row as a pass or a failure of the run itself.
+_RESULTS: dict[BaseTestsState, str] = {
+    "pass": "the base's tests hold",
+    "fail": "the base's tests do not hold",
+    "not-checked": "the base's tests gave no answer",
+}
+_SEPARATOR = " | "  # names of tests hold commas
+_MOST_NAMES = 50
+_LONGEST_NAME = 200
+
+
+class BaseTests(NamedTuple):
+    """How the tests of one commit fared against later code."""
+
+    commit: str
+    state: BaseTestsState
+    detail: str  # a clause: the commands and their counts, or why there is no answer
+    failing: tuple[str, ...] = ()
+
+    @property
+    def result(self) -> str:
+        return _RESULTS[self.state]
+
+    @property
+    def fields(self) -> Fields:
+        names = _SEPARATOR.join(name[:_LONGEST_NAME] for name in self.failing[:_MOST_NAMES])
+        facts = {"tests-from": self.commit, "base-tests": self.state, "detail": self.detail, "failing": names}
+        return collect(facts.items())
+
+
+def base_tests_of(row: Row) -> BaseTests | None:
+    if "tests-from" not in row.fields:
+        return None
+    state = _STATES.get(field(row, "base-tests"), "not-checked")
+    failing = tuple(filter(None, field(row, "failing").split(_SEPARATOR)))
+    return BaseTests(field(row, "tests-from"), state, field(row, "detail"), failing)
