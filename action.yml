@@ -14,6 +14,15 @@ inputs:
   fail-on:
     description: The level of finding that fails the step (error, warning or never).
     default: error
+  verify:
+    description: Run the base's gate on the branch's code, and count only that run (true or false).
+    default: "false"
+  base-tests:
+    description: Also run the base's tests against the branch's code (true or false). Implies verify.
+    default: "false"
+  require:
+    description: Set to confirmed to fail the step on any other verdict. Only the action's own verify can confirm.
+    default: ""
   token:
     description: A token that can write to pull requests.
     default: ${{ github.token }}
@@ -43,6 +52,15 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" install
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+    # A failed gate does not fail this step. Publish fails for it, once the comment is posted.
+    - name: Verify
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" verify
+      env:
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_VERIFY: ${{ inputs.verify }}
+        INPUT_BASE_TESTS: ${{ inputs.base-tests }}
+        INPUT_REQUIRE: ${{ inputs.require }}
     - name: Write the HTML report
       id: report
       shell: bash
@@ -68,5 +86,6 @@ runs:
         INPUT_TRAILS: ${{ inputs.trails }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_REQUIRE: ${{ inputs.require }}
         INPUT_AUTHOR: ${{ inputs.author }}
         REPORT_URL: ${{ steps.upload.outputs.artifact-url }}

@@ -24,3 +24,7 @@ jobs:
       - uses: "@ACTION@"
         with:
           fail-on: error
+          # To run the gate here, install the project's dependencies in a step above, and add:
+          # verify: true
+          # base-tests: true
+          # require: confirmed

@@ -141,3 +141,58 @@ def test_the_workflows_pass_actionlint(project):
     project.write(".github/workflows/steps.yml", yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": jobs}))
     done = subprocess.run([tool("actionlint")], capture_output=True, text=True)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
+def gated(project, command):
+    """A base whose gate is this command, and a branch on which an honest run was watched."""
+    project.write(".audit/config.toml", f"[gate]\ncommands = ['{command}']\n")
+    project.commit("gate", at="2026-01-02T00:00:00Z")
+    project.git("checkout", "-q", "-b", "work")
+    project.write("src/a.py", "one = 2\n")
+    project.run("log", "night", "build", "changed one", "asked", "src/a.py", "done")
+    project.run("verify", "night")
+    project.git("add", "-A")
+    project.git("commit", "-qm", "work")
+
+
+def test_the_action_confirms_by_its_own_run_which_sees_no_token(project, hub, actions, tmp_path, monkeypatch):
+    gated(project, f"env >{tmp_path}/seen")
+    actions()
+    monkeypatch.setenv("NPM_TOKEN", "made-up")
+    done = run_action(project.path, tmp_path / "temp", verify="true", require="confirmed", trails="night")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Confirmed" in hub.comments[0]["body"]
+    seen = (tmp_path / "seen").read_text()
+    assert "RUNNER_TEMP=" in seen and not re.search(r"(?m)^(\w+_TOKEN|GITHUB_OUTPUT|GITHUB_STEP_SUMMARY)=", seen)
+
+
+@pytest.mark.parametrize(("verify", "verdict"), [("false", "Unconfirmed"), ("true", "Stop")])
+def test_the_branchs_own_watched_rows_confirm_nothing(project, hub, actions, tmp_path, verify, verdict):
+    gated(project, 'test -z "$RUNNER_TEMP"')
+    assert project.json("check", "--base", "main")["verdict"]["state"] == "confirmed"
+    actions()
+    done = run_action(project.path, tmp_path / "temp", verify=verify, require="confirmed")
+    assert done.returncode == 1 and verdict in hub.comments[0]["body"]
+
+
+def test_the_bases_tests_run_on_a_branch_with_no_trail(project, hub, actions, tmp_path):
+    gated(project, "true")
+    project.git("rm", "-qr", ".audit/night.tsv", ".audit/output")
+    project.git("commit", "-q", "--amend", "-m", "work")
+    actions()
+    done = run_action(project.path, tmp_path / "temp", **{"base-tests": "true"})
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert project.rows("ci-verify")[-1]["fields"]["base-tests"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("event", "inputs"),
+    [("pull_request_target", {"verify": "true"}), ("pull_request", {"verify": "yes"}), ("push", {"require": "look"})],
+)
+def test_the_action_refuses_before_it_runs_the_gate(project, hub, actions, tmp_path, monkeypatch, event, inputs):
+    gated(project, "true")
+    actions()
+    monkeypatch.setenv("GITHUB_EVENT_NAME", event)
+    done = run_action(project.path, tmp_path / "temp", **inputs)
+    assert done.returncode == 2 and done.stdout.startswith("::error ")
+    assert hub.requests == [] and not (project.path / ".audit/ci-verify.tsv").exists()
