@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from decisionlog.changes.hunks import diff_lines
 from decisionlog.changes.kinds import kind_of
 from decisionlog.changes.languages import language_of
+from decisionlog.changes.languages.language import NOTHING
 from decisionlog.changes.model import MAX_FILE_BYTES, FileChange, Observation, Reading, Unread
 from decisionlog.changes.testcode.comparison import Loss, Surroundings, losses, quote
 from decisionlog.changes.testcode.files import ChangedTests, UnparsableError, read_changed_tests
@@ -25,20 +26,25 @@ def can_read_tests(path: str) -> bool:
 
 def weakened_tests(files: Sequence[FileChange]) -> Reading:
     """What the changes take away from tests that existed before them. Pass every changed file, source too."""
-    read: dict[str, ChangedTests] = {}
-    unread: list[Unread] = []
-    for change in filter(_holds_tests, files):
-        result = _read(change)
-        if isinstance(result, Unread):
-            unread.append(result)
-        else:
-            read[change.path] = result
+    test_files = [change for change in files if _holds_tests(change)]
+    results = {change.path: _read(change) for change in test_files if not change.is_new}
+    reading = _compare(files, results)
+    new_files = [change for change in test_files if change.is_new]
+    if not reading.observations or not new_files:
+        return reading
+    # A new file weakens nothing. It is read only now, as it may hold what the old ones lost.
+    results |= {change.path: _read(change) for change in new_files}
+    return _compare(files, results)
+
+
+def _compare(files: Sequence[FileChange], results: dict[str, ChangedTests | Unread]) -> Reading:
+    read = {path: result for path, result in results.items() if isinstance(result, ChangedTests)}
+    unread = [result for result in results.values() if isinstance(result, Unread)]
     source = _source_changes(files, read)
-    unread_paths = {entry.path for entry in unread}
-    unread_text = "\n".join(change.after for change in files if change.path in unread_paths)
+    unread_text = "\n".join(change.after for change in files if isinstance(results.get(change.path), Unread))
     observations = _observations(list(_find_losses(read, source, unread_text)))
     observations += [observation for tests in read.values() for observation in _new_focus(tests)]
-    if not read and not unread:
+    if not results:
         observations += _rewritten_snapshots(files, source)
     return Reading(sorted(observations, key=lambda found: (found.path, found.line)), unread)
 
@@ -75,6 +81,8 @@ def _source_changes(files: Sequence[FileChange], read: dict[str, ChangedTests]) 
         if change.path in read:
             sources.append(SourceFile(change.path, *read[change.path].source))
         elif kind == "docs" or change.path.endswith(".snap") or change.path.startswith(".audit/"):
+            continue
+        elif kind == "test" and change.is_new and can_read_tests(change.path):
             continue
         elif kind == "source" and not change.is_too_large and not change.is_binary:
             sources.append(SourceFile(change.path, change.before, change.after))
@@ -125,14 +133,12 @@ def _is_accounted_for(old: Definition, run: Surroundings) -> bool:
 
 
 def _fate(old: Definition, tests: ChangedTests, helper: Definition | None) -> str:
-    if helper:
+    if helper and helper.name != old.name:
         return f"was renamed to `{helper.name}`, which is not run as a test"
-    if old.name in tests.change.after and old.name not in tests.words_after and '"' + old.name not in tests.words_after:
-        in_comment = tests.change.after.count(old.name) >= tests.change.before.count(old.name)
-        if in_comment:
-            return "was commented out"
-    if old.name in tests.words_after:
+    if any(new.role == "helper" and new.name == old.name for new in tests.after):
         return "is no longer run as a test"
+    if tests.comments_after.count(old.name) > tests.comments_before.count(old.name):
+        return "was commented out"
     return "was deleted"
 
 
@@ -164,9 +170,7 @@ def _subject(definition: Definition) -> str:
 def _new_focus(tests: ChangedTests) -> Iterator[Observation]:
     """A focused test, even a new one, keeps the others from running."""
     focus = pattern(tests.language.focus)
-    if not tests.had_tests or (
-        not focus.search(tests.change.after.replace("'", '"')) and "f" not in tests.change.after
-    ):
+    if not tests.had_tests or tests.language.focus == NOTHING:
         return
     code = bare_code(tests.change.after, tests.language)
     match = focus.search(code)

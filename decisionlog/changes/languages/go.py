@@ -25,6 +25,7 @@ GO = Language(
     marks={
         "skipped": r"\b(?:t|tb|tt|f|T\(\))\.Skip(?:f|Now)?\(",
         "recovered": r"(?:\{|^|_ =)\s*recover\(\)",
+        "sliced": r"\brange \w+\[\d*:\d*\]",
         "retried": r"\bfor (?:attempt|retry|retries|tries|try) :=",
     },
     conditional_skip=r"\bif\b[^{}]*\{\s*\w+\.Skip",

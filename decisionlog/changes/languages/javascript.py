@@ -23,6 +23,7 @@ JAVASCRIPT = Language(
     test_call=r"(?:[xf]?it|x?test|x?specify|Deno\.test)[.(]",
     group_call=r"(?:[xf]?describe|x?context|suite|test\.describe)[.(]",
     calls=("call_expression",),
+    properties=("member_expression",),
     assertion_callee=(
         r"^(?:chai\.|t\.)?(?:assert|expect(?!\.(?!soft|poll)))\w*(?:$|[.(<])|\.should\b|\.expect$|\.assert\w*$"
         r"|^t\.(?:is|not|true|false|truthy|falsy|ok|notOk|like|regex|match|same|throws\w*|\w*[eE]quals?)$"
@@ -42,6 +43,7 @@ JAVASCRIPT = Language(
             r"""|\b(?:this|t|ctx)\.(?:skip|todo)\(|"",\s*\{[^{}]*\b(?:skip|todo): *(?!false| )|^\s*pending\("""
         ),
         "expected to fail": r"\b(?:it|test)\.(?:failing|fails|fail)\b",
+        "sliced": r"(?:\bof |\.each\()\w+\.slice\(\d",
         "retried": r"""\bretryTimes\(|\bthis\.retries\(|(?:"",\s*|configure\(|\},\s*)\{[^{}]*\bretr(?:y|ies): *[1-9]""",
     },
     conditional_skip=r"skipIf|runIf|\bif\b",

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Mark = Literal["skipped", "expected to fail", "not collected", "retried", "recovered"]
+Mark = Literal["skipped", "expected to fail", "not collected", "retried", "recovered", "sliced", "shadowed"]
 
 NOTHING = r"(?!)"
 
@@ -38,10 +38,12 @@ class Language:
     decorators: tuple[str, ...] = ()  # nodes that stand before the definition which they belong to
     test_call: str = ""  # the start of a call that defines a test
     group_call: str = ""
+    later_name_wins: bool = False  # a second test function of the same name silently replaces the first
 
     # What a test checks. A callee is matched without its arguments: `expect().not.toBe`.
     calls: tuple[str, ...]
     assert_statements: tuple[str, ...] = ()
+    properties: tuple[str, ...] = ()  # can end an assertion, as in `expect(a).to.be.true`
     assertion_callee: str
     failure_callee: str = NOTHING  # fails whenever it is reached, so the `if` around it is the assertion
     expected_error: str = NOTHING  # a decorator that expects an error; group 1 says which

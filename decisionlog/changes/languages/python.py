@@ -2,6 +2,9 @@
 
 from decisionlog.changes.languages.language import DOUBLE_QUOTED, SINGLE_QUOTED, TRIPLE_QUOTED, Language
 
+# A marker that is only given a name applies to nothing yet.
+_APPLIED = r"(?:@|\b(?:pytestmark|marks) *=[^\]@]{0,200}?|\b(?:add_marker|applymarker)\(\s*)(?:\w+\.)*"
+
 PYTHON = Language(
     name="Python",
     grammar="python",
@@ -11,6 +14,7 @@ PYTHON = Language(
     test_paths=r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$",
     functions={"kind": "function_definition"},
     test_header=r"\A(?![\s\S]*@[\w.]*fixture)[\s\S]*?\bdef test",
+    later_name_wins=True,
     groups=("class_definition",),
     decorators=("decorator",),
     calls=("call",),
@@ -25,9 +29,10 @@ PYTHON = Language(
     handlers=("except_clause",),
     suppressor=r"with (?:contextlib\.)?suppress\(|with (?:pytest\.raises|self\.assertRaises)\(AssertionError",
     marks={
-        "skipped": r"\bmark\.skip|@(?:\w+\.)*skip|\b(?:pytest|unittest)\.(?:importor)?skip|\.skipTest\(|\bSkipTest\b",
-        "expected to fail": r"\b(?:mark|pytest)\.xfail\b|@xfail\b|\bexpectedFailure\b",
-        "not collected": r"\b__test__ *= *False|\bclass (?!Test|\w*(?:Mixin|Base|Tests))\w*Test\w*(?:\(object\))?:",
+        "skipped": rf"{_APPLIED}skip|\b(?:pytest|unittest)\.(?:importor)?skip|\.skipTest\(|\bSkipTest\b",
+        "expected to fail": rf"{_APPLIED}xfail\b|\bpytest\.xfail\b|\bexpectedFailure\b",
+        "not collected": r"\b__test__ *= *False|\Aclass (?!Test|\w*(?:Mixin|Base|Tests))\w+(?:\(object\))?:",
+        "sliced": r"(?:\bfor [\w, ]+ in|\bparametrize\(\s*\"\",) [\w.]+\[-?\d*:-?\d*\]",
         "retried": r"@(?:\w+\.)*(?:flaky|retry)\b|\bmark\.flaky\b|\bfor _?(?:attempt|retry|tries)\w* in range\(",
     },
     conditional_skip=r"(?i)skip_?(?:if|unless)|importorskip|\bif\b",

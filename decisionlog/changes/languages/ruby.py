@@ -15,6 +15,7 @@ RUBY = Language(
     test_paths=r"(?:^|/)(?:(?:test|spec)_[^/]*|[^/]*_(?:test|spec))\.rb$",
     functions={"kind": "method"},
     test_header=r"^def test_",
+    later_name_wins=True,
     groups=("class",),
     test_call=r"(?:[xf]?(?:it|specify|example|scenario)|test|its)[ (]",
     group_call=r"(?:RSpec\.)?(?:[xf]?(?:describe|context)|feature|shared_examples\w*)[ (]",

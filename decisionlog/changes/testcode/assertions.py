@@ -31,7 +31,7 @@ _BROAD_ERRORS = frozenset({"Exception", "BaseException", "Error", "Throwable", "
 
 # The first that matches decides. Any other matcher is taken to compare values.
 _MATCHERS = (
-    (Strength.VALUE, r"notcalled|nottohavebeencalled|noerr"),
+    (Strength.VALUE, r"(?<!not)sameinstance|notcalled|nottohavebeencalled|noerr"),
     (Strength.PART, r"(?:not|refute|wont).*(?:contain|includ|match|in$|regex)"),
     (Strength.EXISTENCE, r"not|refute|wont|^assertne$|(?<!un)defined|instance|kindof|typeof|istype|respondto|exist$"),
     (Strength.EXISTENCE, r"bean?$|called$|present$|^(?:assert|require)error$"),
@@ -50,7 +50,9 @@ _EXISTENCE_CALLS = frozenset(
 _EQUALITY_CALLS = re.compile(r"(?i)\w*equals?|eql?|diff|matches")
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "notin", "notin": "in"}
 _OPERATORS = {"===": "==", "!==": "!=", "is": "==", "isnot": "!="} | {operator: operator for operator in _OPPOSITES}
-_BOOLEANS = frozenset({("true",), ("false",), ("True",), ("False",)})
+_BOOLEANS = frozenset(
+    {("true",), ("false",), ("True",), ("False",), ("Boolean", ".", "TRUE"), ("Boolean", ".", "FALSE")}
+)
 _LONGEST_VALUE = 300  # tokens; a longer value is not put in its variable's place
 
 
@@ -65,6 +67,8 @@ class Claim(NamedTuple):
 def claim_of_call(tokens: Tokens, message_comes_first: bool) -> Claim:
     """Reads `assertEqual(a, b)`, `expect(a).toBe(b)` and `a.must_equal(b)` alike."""
     matcher, operands = _unchain(tokens)
+    if matcher == "expect" and len(operands) == 1:
+        return Claim(matcher, operands, Strength.NOTHING)  # it lacks a matcher
     if operands[:1] == [("t",)]:
         operands = operands[1:]
     if _TAKES_A_MATCHER.fullmatch(matcher) and len(operands) > 1:
@@ -81,7 +85,7 @@ def claim_of_call(tokens: Tokens, message_comes_first: bool) -> Claim:
         operands = operands[:2] + [operand for operand in operands[2:] if not is_string(operand[0])]
     strength = next((strength for strength, words in _MATCHERS if re.search(words, matcher)), Strength.VALUE)
     if len(operands) == 2 and strength == Strength.VALUE and operands[1] in _BOOLEANS:
-        inner = claim_of_condition(operands[0], operands[1][0].lower() == "false")
+        inner = claim_of_condition(operands[0], operands[1][-1].lower() == "false")
         return Claim(matcher, operands, inner.strength)
     return Claim(matcher, operands, _refine(strength, matcher, operands))
 
@@ -89,6 +93,8 @@ def claim_of_call(tokens: Tokens, message_comes_first: bool) -> Claim:
 def claim_of_condition(tokens: Tokens, is_negated: bool = False) -> Claim:
     """Reads an expression that must be true or, if negated, false."""
     outer = [token for _, token in top_level(tokens)]
+    if outer == ["(", ")"] and len(split(tokens[1:-1], ",")) > 1:
+        return Claim("true", [tokens], Strength.NOTHING)  # a tuple is always true
     if outer == ["(", ")"]:
         return claim_of_condition(tokens[1:-1], is_negated)
     for joiners, is_choice in ((("or", "||"), not is_negated), (("and", "&&"), is_negated)):
@@ -116,7 +122,7 @@ def assertion_of(claim: Claim, text: str, line: int, values: Mapping[str, Tokens
     if _EXPECTS_ERROR.search(claim.matcher):
         error_detail = _error_detail(claim)
         strength = Strength.VALUE
-    elif _cannot_fail(claim, operands):
+    elif _cannot_fail(claim):
         strength = Strength.NOTHING
     written = tuple(token for operand in claim.operands for token in operand)
     tolerance = _tolerance(claim.matcher, operands)
@@ -212,7 +218,7 @@ def _with_values(operand: Tokens, values: Mapping[str, Tokens]) -> Tokens:
     resolved: list[str] = []
     for index, token in enumerate(operand):
         value = values.get(token)
-        is_member = operand[index - 1 : index] == (".",)
+        is_member = operand[index - 1 : index] == (".",) or operand[:index] == (":",)
         if value and len(value) <= _LONGEST_VALUE and not is_member:
             resolved += value
         else:
@@ -220,14 +226,11 @@ def _with_values(operand: Tokens, values: Mapping[str, Tokens]) -> Tokens:
     return tuple(resolved)
 
 
-def _cannot_fail(claim: Claim, operands: tuple[Tokens, ...]) -> bool:
+def _cannot_fail(claim: Claim) -> bool:
+    """Whether it compares constants, or a thing with itself."""
     if claim.operands and all(not names(operand) for operand in claim.operands):
         return bool(re.search(r"[=<>]|true|equal|eq$|tobe", claim.matcher))
-    if len(operands) != 2 or claim.strength < Strength.PART:
-        return False
-    if claim.operands[0] == claim.operands[1]:
-        return True
-    return operands[0] == operands[1] and claim.operands[0] in operands and not is_constant(operands[0])
+    return len(claim.operands) == 2 and claim.strength >= Strength.PART and claim.operands[0] == claim.operands[1]
 
 
 def _error_detail(claim: Claim) -> int:
@@ -237,7 +240,7 @@ def _error_detail(claim: Claim) -> int:
         operands = operands if operands[0][-1] == "class" else operands[1:]
     described = [token for operand in operands if not {"->", "=>", "lambda"} & set(operand) for token in operand]
     types = {token for token in described if _ERROR_TYPE.fullmatch(token)}
-    has_type = bool(types) and types.isdisjoint(_BROAD_ERRORS)
+    has_type = bool(types) and (types.isdisjoint(_BROAD_ERRORS) or "::" in described)
     has_message = "match" in described or any(is_string(token) for token in described)
     return has_type + has_message
 

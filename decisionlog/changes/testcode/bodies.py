@@ -92,6 +92,8 @@ class Body:
             return self._read_failure(node, values)
         if not pattern(language.assertion_callee).search(callee):
             return None
+        while (parent := node.parent()) and parent.kind() in language.properties:
+            node = parent
         tokens = self._tokens(node)
         if node.field("arguments") and arguments and not arguments.text().startswith("("):
             tokens = (*callee_tokens, "(", *self._tokens(arguments), ")")

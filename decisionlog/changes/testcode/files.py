@@ -12,7 +12,7 @@ from decisionlog.changes.testcode.bodies import Body
 from decisionlog.changes.testcode.model import Definition, Marking
 from decisionlog.changes.testcode.outline import Block, find, outline, parse
 from decisionlog.changes.testcode.tables import iterated_names, rows_of
-from decisionlog.changes.testcode.tokens import Tokens, bare_code, pattern, tokenize, without_comments
+from decisionlog.changes.testcode.tokens import Tokens, bare_code, comments_in, pattern, tokenize, without_comments
 
 
 class UnparsableError(Exception):
@@ -36,6 +36,14 @@ class ChangedTests:
     def words_after(self) -> set[str]:
         return set(tokenize(self.change.after, self.language))
 
+    @cached_property
+    def comments_before(self) -> str:
+        return comments_in(self.change.before, self.language)
+
+    @cached_property
+    def comments_after(self) -> str:
+        return comments_in(self.change.after, self.language)
+
 
 class _Version:
     """One version of a test file."""
@@ -46,11 +54,13 @@ class _Version:
         self._language = language
         self._marks: dict[Block, dict[Mark, Marking]] = {}
         self._mocks: dict[Block, set[str]] = {}
+        self._inheritance: dict[Block, tuple[object, ...]] = {}
         root = parse(text, language)
         self.errors = Counter("".join(node.text().split()) for node in find(root, {"kind": "ERROR"}))
         blocks = outline(root, text, language, bool(pattern(language.test_paths).search(path)))
         self._is_source = kind_of(path) != "test"
         self._all_blocks = blocks
+        self._last_of_name = {(block.parent, block.name): block for block in blocks}
         self.blocks = [block for block in blocks if self._is_test_code(block)]
 
     def _is_test_code(self, block: Block) -> bool:
@@ -70,10 +80,17 @@ class _Version:
 
     def identity(self, block: Block) -> tuple[object, ...]:
         """Equal for two blocks that need no closer look."""
-        inherited = [(*self._own_marks(outer), *sorted(self._own_mocks(outer))) for outer in block.enclosing]
-        conditions = [mark.is_conditional for outer in block.enclosing for mark in self._own_marks(outer).values()]
         text = block.words if block.children else block.text
-        return block.role, text, *filter(None, inherited), *conditions
+        return block.role, text, self._is_shadowed(block), self._inherited(block.parent)
+
+    def _inherited(self, group: Block | None) -> tuple[object, ...]:
+        """The marks and mocks that apply to everything in the group."""
+        if group is None:
+            return ()
+        if group not in self._inheritance:
+            marks = [(mark, marking.is_conditional) for mark, marking in self._own_marks(group).items()]
+            self._inheritance[group] = (*self._inherited(group.parent), *marks, *sorted(self._own_mocks(group)))
+        return self._inheritance[group]
 
     def tokens(self, block: Block) -> Tokens:
         return tokenize(block.own_text.replace(block.name, "", 1), self._language)
@@ -92,15 +109,21 @@ class _Version:
         for scope in scopes:
             definition.mocked |= self._own_mocks(scope)
             for mark, marking in self._own_marks(scope).items():
-                outer = definition.marks.get(mark, Marking(0, 0, True))
+                outer = definition.marks.get(mark, Marking(0, True))
                 is_conditional = outer.is_conditional and marking.is_conditional
-                definition.marks[mark] = Marking(marking.line, outer.count + marking.count, is_conditional)
+                definition.marks[mark] = Marking(marking.line, is_conditional)
         return definition
 
     def _own_marks(self, block: Block) -> dict[Mark, Marking]:
         if block not in self._marks:
             self._marks[block] = _marks_in(block, self._language)
+            if self._is_shadowed(block):
+                self._marks[block]["shadowed"] = Marking(self._last_of_name[block.parent, block.name].line, False)
         return self._marks[block]
+
+    def _is_shadowed(self, block: Block) -> bool:
+        is_function = block.role == "test" and block.nodes[-1].kind() not in self._language.calls
+        return is_function and self._language.later_name_wins and self._last_of_name[block.parent, block.name] != block
 
     def _own_mocks(self, block: Block) -> set[str]:
         """The names that are mocked. "*" stands for the module that the file is named after."""
@@ -127,7 +150,7 @@ def read_changed_tests(change: FileChange, language: Language) -> ChangedTests:
     result.after = [after.definition(block) for block in new_blocks]
     result.had_tests = any(block.role == "test" for block in before.blocks)
     result.asserting_helpers = {found.name for found in result.after if found.role == "helper" and found.assertions}
-    used = {token for definition in result.after for token in definition.tokens}
+    used = {token for definition in result.before + result.after for token in definition.tokens}
     for block in unchanged:
         if block.role == "helper" and block.name in used and Body(block, language).assertions():
             result.asserting_helpers.add(block.name)
@@ -160,7 +183,7 @@ def _marks_in(block: Block, language: Language) -> dict[Mark, Marking]:
         matches = list(pattern(source).finditer(code))
         if matches:
             line = block.line + code.count("\n", 0, matches[-1].end())
-            marks[mark] = Marking(line, len(matches), bool(pattern(language.conditional_skip).search(code)))
+            marks[mark] = Marking(line, bool(pattern(language.conditional_skip).search(code)))
     if block.role == "file" and pattern(language.file_skip).search(block.source):
-        marks["not collected"] = Marking(1, 1, False)
+        marks["not collected"] = Marking(1, False)
     return marks

@@ -89,7 +89,7 @@ class Additions:
         self.rows: set[Tokens] = set()
         for new in after:
             is_unused = new.role == "helper" and new.name not in used and '"' + new.name not in used
-            if is_unused and not new.rows:
+            if is_unused and (new.assertions or not new.rows):  # a decorator may name one that only supplies rows
                 continue
             old = old_versions.get(new) or Definition(new.path, new.role, "", (), 0, ())
             if new.role != "file" and "skipped" in new.marks.keys() - old.marks.keys():

@@ -55,7 +55,6 @@ class Marking(NamedTuple):
     """Where a mark such as "skipped" stands, and how it applies."""
 
     line: int
-    count: int
     is_conditional: bool
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
@@ -45,7 +46,7 @@ def tokenize(code: str, language: Language) -> Tokens:
             token = '"' + " ".join(content.replace("\\", "").replace("'", '"').split())
         elif token in CLOSERS and tokens and tokens[-1] == ",":
             tokens.pop()
-        tokens.append(token)
+        tokens.append(sys.intern(token))
     return tuple(tokens)
 
 
@@ -61,6 +62,10 @@ def bare_code(code: str, language: Language) -> str:
 
 def without_comments(code: str, language: Language) -> str:
     return _text_pattern(language).sub(lambda match: match["string"] or "", code)
+
+
+def comments_in(code: str, language: Language) -> str:
+    return "\n".join(match["comment"] for match in _text_pattern(language).finditer(code) if match["comment"])
 
 
 def is_string(token: str) -> bool:
