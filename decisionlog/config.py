@@ -13,6 +13,7 @@ _SECTIONS: dict[str, dict[str, type]] = {
     "rules": {},
     "check": {"trust_branch_marks": bool},
     "gate": {"commands": list},
+    "transcripts": {"auto": bool},
     "context": {"last": int},
     "semantic": {"enabled": bool, "embedding_model": str, "entailment_model": str},
 }
@@ -31,6 +32,7 @@ class Config(NamedTuple):
     source: str = ""  # the file that they came from, for messages
     trust_branch_marks: bool = False
     commands: tuple[str, ...] = ()  # the gate
+    auto: bool = False  # read transcripts as `--transcript auto` does
     last: int = 5
     enabled: bool = True
     embedding_model: str | None = None

@@ -14,10 +14,12 @@ def _ignore(*arguments: object) -> None:
     pass
 
 
-def open_context(names: Sequence[str] = (), base: str | None = None, warn: Warn = _ignore) -> CheckContext:
+def open_context(
+    names: Sequence[str] = (), base: str | None = None, warn: Warn = _ignore, transcripts: Sequence[str] = ()
+) -> CheckContext:
     """What the rules read about these trails, or about all of them. The caller closes it."""
     root, trailset = open_trailset(names, warn)
-    return CheckContext(root, trailset, now(), base, warn=warn)
+    return CheckContext(root, trailset, now(), base, warn=warn, transcripts=transcripts)
 
 
 @contextmanager
@@ -26,9 +28,10 @@ def run_check(
     base: str | None = None,
     warn: Warn = _ignore,
     progress: Callable[[str, int, int], None] = _ignore,
+    transcripts: Sequence[str] = (),
 ) -> Iterator[CheckResult]:
     """Run every rule. The result can read the repository until the block ends."""
-    with closing(open_context(names, base, warn)) as context:
+    with closing(open_context(names, base, warn, transcripts)) as context:
         yield check(context, progress)
 
 

@@ -80,9 +80,12 @@ def _source_changes(files: Sequence[FileChange], read: dict[str, ChangedTests]) 
         kind = kind_of(change.path)
         if change.path in read:
             sources.append(SourceFile(change.path, *read[change.path].source))
-        elif kind == "docs" or change.path.endswith(".snap") or change.path.startswith(".audit/"):
-            continue
-        elif kind == "test" and change.is_new and can_read_tests(change.path):
+        elif (
+            kind == "docs"
+            or change.path.endswith(".snap")
+            or change.path.startswith(".audit/")
+            or (kind == "test" and change.is_new and can_read_tests(change.path))
+        ):
             continue
         elif kind == "source" and not change.is_too_large and not change.is_binary:
             sources.append(SourceFile(change.path, change.before, change.after))

@@ -4,10 +4,12 @@ from typing import Literal, NamedTuple
 
 from decisionlog.checks.cited_logs import CitedLogs
 from decisionlog.checks.context import CheckContext
+from decisionlog.checks.recorded_claims import RecordedClaims
 from decisionlog.redaction import mask
 from decisionlog.text import code
 from decisionlog.trail.row import Row, field, is_watched
 from decisionlog.trail.watched import summary_of
+from decisionlog.transcripts.model import Command
 
 Basis = Literal["watched", "recorded", "claimed"]
 
@@ -18,6 +20,7 @@ class Claim(NamedTuple):
     row: Row
     basis: Basis
     detail: str
+    recorded: Command | None = None  # the transcript's run that it was set beside
 
 
 def find_claims(context: CheckContext) -> dict[Row, Claim]:
@@ -41,6 +44,11 @@ def _watched(context: CheckContext, row: Row) -> Claim:
 
 
 def _reported(context: CheckContext, row: Row) -> Claim:
+    match = context.shared(RecordedClaims).of_rows.get(row)
+    if match and match.run and match.finding == "agrees":
+        return Claim(row, "recorded", f"the transcript shows {match.run.ending}", match.run.event)
+    if match and match.run:
+        return Claim(row, "claimed", f"the row's words, but the transcript shows {match.run.ending}", match.run.event)
     log = context.shared(CitedLogs).of(row)
     if log is None:
         return Claim(row, "claimed", "only the row's words")

@@ -8,69 +8,22 @@ from functools import cached_property
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.gate_settings import gate_commands
 from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.seen_run import SeenRun
 from decisionlog.content.compare import Contents, Difference
 from decisionlog.testruns.commands import covers, parse_command
-from decisionlog.testruns.model import Invocation, Summary
-from decisionlog.text import code
-from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, field, is_watched
 from decisionlog.trail.watched import summary_of
 
 
 @dataclass(frozen=True, eq=False)
-class CommandRun:
-    """One command that declog watched, and how it ended."""
+class CommandRun(SeenRun):
+    """A command that declog watched."""
 
     row: Row
-    command: str
-    folder: str
-    outcome: Outcome
-    summary: Summary | None
-
-    @property
-    def invocations(self) -> tuple[Invocation, ...]:
-        return parse_command(self.command, self.folder)
 
     @property
     def expected_to_fail(self) -> bool:
         return field(self.row, "expect") == "fail"
-
-    @property
-    def is_test(self) -> bool:
-        return self.summary is not None or any(each.purpose == "test" for each in self.invocations)
-
-    @property
-    def is_check(self) -> bool:
-        return self.is_test or any(each.purpose == "check" for each in self.invocations)
-
-    @property
-    def suspects(self) -> list[Invocation]:
-        """The programs that a failure may have come from."""
-        tests = [each for each in self.invocations if each.purpose == "test"]
-        if tests and self.summary and self.summary.failed:
-            return tests
-        work = [each for each in self.invocations if each.purpose not in ("probe", "setup")]
-        return work or list(self.invocations)
-
-    @cached_property
-    def passed(self) -> list[Invocation]:
-        """The programs that are known to have passed. Behind a pipe, only a test runner's summary shows that."""
-        if self.outcome != "pass":
-            return []
-        return [each for each in self.invocations if not each.status_masked or self._summary_speaks_for(each)]
-
-    @property
-    def label(self) -> str:
-        """The command and its counts, for a message."""
-        if self.summary:
-            return f"{code(self.command)} ({self.summary.text})"
-        return code(self.command)
-
-    def is_same_command(self, other: "CommandRun") -> bool:
-        return (self.command, self.folder) == (other.command, other.folder)
-
-    def _summary_speaks_for(self, invocation: Invocation) -> bool:
-        return self.summary is not None and invocation.purpose == "test" and not invocation.output_filtered
 
 
 class CommandRuns:
@@ -90,14 +43,14 @@ class CommandRuns:
     def gate(self) -> tuple[str, ...]:
         return self._context.shared(gate_commands)
 
-    def runs_gate_command(self, run: CommandRun, command: str) -> bool:
+    def runs_gate_command(self, run: SeenRun, command: str) -> bool:
         """Whether the run is this command of the gate, or a wider one."""
         if (run.command, run.folder) == (command, ""):
             return True
         wanted = [each for each in parse_command(command) if each.purpose != "setup"]
         return bool(wanted) and all(any(covers(ran, each) for ran in run.invocations) for each in wanted)
 
-    def is_gate(self, run: CommandRun) -> bool:
+    def is_gate(self, run: SeenRun) -> bool:
         """Whether it runs a command of the gate or, where none is set, a whole test suite."""
         if self.gate:
             return any(self.runs_gate_command(run, command) for command in self.gate)
@@ -135,7 +88,7 @@ class CommandRuns:
 
 
 def _watched(row: Row) -> CommandRun:
-    return CommandRun(row, field(row, "command"), field(row, "folder"), row.outcome, summary_of(row))
+    return CommandRun(field(row, "command"), field(row, "folder"), row.outcome, summary_of(row), row)
 
 
 def _watched_rows(context: CheckContext) -> list[Row]:

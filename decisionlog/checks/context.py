@@ -1,7 +1,7 @@
 """Everything that the rules look at, each part loaded when first needed."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -44,6 +44,7 @@ class CheckContext:
         base_ref: str | None = None,
         *,
         warn: Callable[[str], None] = lambda message: None,
+        transcripts: Sequence[str] = (),
     ) -> None:
         if base_ref == "":
             raise InputError("The base is empty, as an unset variable would leave it. Name a branch or commit.")
@@ -52,6 +53,7 @@ class CheckContext:
         self.now = now
         self.base_ref = base_ref
         self.warn = warn
+        self.transcript_names = transcripts  # files, or "auto"
         self.repo: Repo | None = None
         self.no_git = ""  # why git cannot be asked
         self._shared: dict[object, Any] = {}
@@ -140,6 +142,11 @@ class CheckContext:
     def is_trusted(self, row: Row) -> bool:
         """Whether a watched row counts as watched. Rows can be forged, so a job that ran `verify` names its own."""
         return self._verified_rows is None or row.id in self._verified_rows
+
+    @property
+    def trusts_transcripts(self) -> bool:
+        """Whether a recorded pass counts. Transcripts can be forged too."""
+        return self._verified_rows is None
 
     @cached_property
     def _verified_rows(self) -> list[str] | None:

@@ -11,6 +11,11 @@ from decisionlog.checks.context import CheckContext
 from decisionlog.checks.final_code import final_code
 from decisionlog.checks.run_bounds import all_run_changes
 from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.timeline import Timeline
+from decisionlog.checks.transcript_sources import found_transcripts
+from decisionlog.text import code
+from decisionlog.transcripts.effects import is_outside, why_worth_reading
+from decisionlog.transcripts.model import Edit
 
 
 class ChangedFile(NamedTuple):
@@ -30,6 +35,8 @@ class Facts:
         self.run_changes = context.shared(all_run_changes)
         self.final_code = final_code(context)
         self.claims = {(row.trail, row.id): claim for row, claim in find_claims(context).items()}
+        self.found_transcripts = [str(transcript.path) for transcript in context.shared(found_transcripts)]
+        self.risky_commands = _risky_commands(context.shared(Timeline))
 
     @property
     def has_changes(self) -> bool:
@@ -54,3 +61,15 @@ def _add(earlier: ChangedFile | None, changes: RunChanges, change: FileChange) -
         removed += earlier.removed
         rows = earlier.rows + rows
     return ChangedFile(change.path, added, removed, kind_of_change(change), rows)
+
+
+def _risky_commands(timeline: Timeline) -> list[str]:
+    """A sentence on each recorded command that destroys work or reaches outside."""
+    sentences = []
+    for command, step in timeline.commands():
+        if why := why_worth_reading(command, step.project):
+            sentences.append(f"{code(command.text)} {why}.")
+    for step in timeline.steps:
+        if isinstance(step.event, Edit) and is_outside(step.event.path, step.project):
+            sentences.append(f"{code(step.event.path)} was edited, outside the repository.")
+    return list(dict.fromkeys(sentences))

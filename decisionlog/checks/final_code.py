@@ -5,8 +5,12 @@ from typing import NamedTuple
 from decisionlog.changes.kinds import is_code
 from decisionlog.checks.command_runs import CommandRun, CommandRuns
 from decisionlog.checks.context import CheckContext
+from decisionlog.checks.recorded_edits import RecordedEdits
 from decisionlog.checks.run_bounds import all_run_changes
 from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.seen_run import SeenRun
+from decisionlog.checks.timeline import RecordedRun, Timeline
+from decisionlog.content.compare import Difference
 from decisionlog.testruns.commands import parse_command
 from decisionlog.text import code, listing
 
@@ -27,37 +31,41 @@ def final_code(context: CheckContext) -> FinalCode:
         return FinalCode(False, f"Nothing shows that the final code passes: {cause}.")
     changes = every[-1]
     command_runs = context.shared(CommandRuns)
-    runs = [run for run in command_runs.all if context.is_trusted(run.row) and context.in_scope(run.row)]
+    runs: list[SeenRun] = [run for run in command_runs.all if context.is_trusted(run.row) and context.in_scope(run.row)]
+    if context.trusts_transcripts:
+        # A watched run knows its content exactly, so it comes last and decides.
+        runs = [*context.shared(Timeline).runs, *runs]
     if not command_runs.gate:
-        return _by_suites(command_runs, runs, changes)
+        return _by_suites(context, runs, changes)
     passes = []
     for command in command_runs.gate:
         own = [run for run in runs if command_runs.runs_gate_command(run, command)]
         if not own:
             return FinalCode(False, f"The gate's {code(command)} was never seen to run.")
-        last = _last_on_final_code(command_runs, own, changes)
+        last = _last_on_final_code(context, own, changes)
         if last is None or not _shows_a_pass(last, command):
-            return _why_not(command_runs, last or own[-1], changes)
+            return _why_not(context, last or own[-1], changes)
         passes.append(last)
     return _passed(passes)
 
 
-def _by_suites(command_runs: CommandRuns, runs: list[CommandRun], changes: RunChanges) -> FinalCode:
+def _by_suites(context: CheckContext, runs: list[SeenRun], changes: RunChanges) -> FinalCode:
     """With no gate set, a whole test suite stands in for it."""
+    command_runs = context.shared(CommandRuns)
     suites = [run for run in runs if command_runs.is_gate(run)]
     if not suites:
         if others := [run for run in runs if run.is_check and run.outcome == "pass"]:
             return FinalCode(False, f"{others[-1].label} passed, but it is not a whole test suite and no gate is set.")
         return FinalCode(False, "No run of the tests was seen, so nothing shows that the final code passes.")
-    by_suite: dict[object, list[CommandRun]] = {}
+    by_suite: dict[object, list[SeenRun]] = {}
     for run in suites:
         key = tuple((each.runner or each.words, each.folder) for each in run.invocations if each.whole_suite)
         by_suite.setdefault(key, []).append(run)
-    final = [last for own in by_suite.values() if (last := _last_on_final_code(command_runs, own, changes))]
+    final = [last for own in by_suite.values() if (last := _last_on_final_code(context, own, changes))]
     passes = [run for run in final if any(each.whole_suite for each in run.passed)]
     failures = [run for run in final if run.outcome == "fail"]
     if failures or not passes:
-        return _why_not(command_runs, (failures or final or suites)[-1], changes)
+        return _why_not(context, (failures or final or suites)[-1], changes)
     folders = [each.folder for run in passes for each in run.passed if each.whole_suite]
     outside = [path for path in changes.files if is_code(path) and not path.startswith(_prefixes(folders))]
     if outside:
@@ -70,15 +78,27 @@ def _prefixes(folders: list[str]) -> tuple[str, ...]:
     return tuple(f"{folder}/" if folder else "" for folder in folders)
 
 
-def _last_on_final_code(command_runs: CommandRuns, runs: list[CommandRun], changes: RunChanges) -> CommandRun | None:
+def _last_on_final_code(context: CheckContext, runs: list[SeenRun], changes: RunChanges) -> SeenRun | None:
     for run in reversed(runs[-_MOST_COMPARED:]):
-        difference = command_runs.since(run, changes)
+        difference = _difference(context, run, changes)
         if difference and difference.same and difference.exact:
             return run
     return None
 
 
-def _shows_a_pass(run: CommandRun, gate_command: str) -> bool:
+def _difference(context: CheckContext, run: SeenRun, changes: RunChanges) -> Difference | None:
+    """How the final code differs from what the command ran on. None if that is not known."""
+    if isinstance(run, CommandRun):
+        return context.shared(CommandRuns).since(run, changes)
+    assert isinstance(run, RecordedRun)
+    edits = context.shared(RecordedEdits)
+    paths, may_edit_more = edits.after(run)
+    if paths:
+        return Difference(paths=tuple(paths), same=False)
+    return Difference() if edits.git_agrees(run, changes, may_edit_more=may_edit_more) else None
+
+
+def _shows_a_pass(run: SeenRun, gate_command: str) -> bool:
     if run.outcome != "pass":
         return False
     # The gate's own text may hold a pipe, and then the project has chosen to trust its status.
@@ -87,17 +107,24 @@ def _shows_a_pass(run: CommandRun, gate_command: str) -> bool:
     return all(each in run.passed for each in run.suspects)
 
 
-def _passed(runs: list[CommandRun]) -> FinalCode:
+def _passed(runs: list[SeenRun]) -> FinalCode:
     labels = list(dict.fromkeys(run.label for run in runs))
-    return FinalCode(True, f"{listing(labels, 5)} passed on the final code, as declog watched.")
+    witness = "as declog watched"
+    if any(isinstance(run, RecordedRun) for run in runs):
+        witness = "as the transcript records"
+    return FinalCode(True, f"{listing(labels, 5)} passed on the final code, {witness}.")
 
 
-def _why_not(command_runs: CommandRuns, run: CommandRun, changes: RunChanges) -> FinalCode:
-    difference = command_runs.since(run, changes)
+def _why_not(context: CheckContext, run: SeenRun, changes: RunChanges) -> FinalCode:
+    difference = _difference(context, run, changes)
     is_final = difference is not None and difference.same
     if run.outcome == "fail":
         where = "on the final code" if is_final else "when it last ran"
         return FinalCode(False, f"{run.label} failed {where}.")
+    if run.outcome == "unknown":
+        return FinalCode(False, f"{run.label} ran, but the transcript does not show how it ended.")
+    if difference is None and run.outcome == "pass" and isinstance(run, RecordedRun):
+        return FinalCode(False, f"{run.label} passed, but git does not show that the code is still the same.")
     if run.outcome != "pass":
         return FinalCode(False, f"{run.label} tested nothing.")
     if difference is None or (is_final and not difference.exact):

@@ -11,8 +11,9 @@ from decisionlog.git.log import Commit
 from decisionlog.history.row_edits import Edit
 from decisionlog.trail.row import Row
 
-# What a screen puts the finding beside: its rows, the last of them, its commits, or what could not be checked.
-Subject = Literal["rows", "last-row", "commits", "limit"]
+# What a screen puts the finding beside: its rows, the last of them, its commits, the transcript, or what
+# could not be checked.
+Subject = Literal["rows", "last-row", "commits", "transcript", "limit"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

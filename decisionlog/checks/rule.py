@@ -1,13 +1,14 @@
 """A rule: its name, default level, explanation and logic, in one place."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from decisionlog.changes.hunks import hunks_at
 from decisionlog.changes.model import Observation
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, Subject, fingerprint
 from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.timeline import Timeline
 from decisionlog.config import Level
 from decisionlog.trail.row import Row
 
@@ -56,6 +57,12 @@ class Rule:
             fingerprint=fingerprint(self.name, trail, reason),
             subject=self.subject,
         )
+
+    def on_transcript(self, timeline: Timeline, reason: str, remedy: str, *, key: str) -> Finding:
+        """A finding on something in the transcript that no row speaks of."""
+        began = str(min((each.start for each in timeline.transcripts if each.start), default=""))
+        finding = self.on_file(timeline.trail, reason, remedy)
+        return replace(finding, fingerprint=fingerprint(self.name, began, key), subject="transcript")
 
     def on_change(
         self, changes: RunChanges, path: str, reason: str, remedy: str, *, key: str, seen: Sequence[Observation] = ()

@@ -1,29 +1,68 @@
-"""Which watched failures still stand. Only a later pass answers one; words never do."""
+"""Which watched and recorded failures still stand. Only a later pass answers one; words never do."""
 
+import heapq
 import re
+from datetime import UTC, datetime
 from functools import cached_property
 
 from decisionlog.checks.command_runs import CommandRun, CommandRuns
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.testruns.commands import covers
+from decisionlog.checks.seen_run import SeenRun
+from decisionlog.checks.timeline import RecordedRun, Timeline
+from decisionlog.testruns.commands import check_name, covers
 from decisionlog.testruns.model import Invocation, Summary
 
 # What a row says, before its command runs, when it only means to find something out.
 _FINDING_OUT = re.compile(r"(?i)\b(prob(e|ed|ing)|repro\w*|baseline|explor\w+|investigat\w+|diagnos\w+|spike)\b")
+_LATEST = datetime.max.replace(tzinfo=UTC)
 _MOST_COMPARED = 200  # different commands of one program; this keeps a long trail linear
 
 
 class WatchedFailures:
-    """Sets each watched failure beside the passes that came after it."""
+    """Sets each failure beside the passes that came after it."""
 
     def __init__(self, context: CheckContext) -> None:
         self._context = context
         self._runs = context.shared(CommandRuns)
+        self._timeline = context.shared(Timeline)
 
     def standing(self) -> list[CommandRun]:
         failures = [run for run in self._runs.all if run.outcome == "fail" and self._context.in_scope(run.row)]
         return [run for run in failures if not self._is_excused(run) and not self._is_answered(run)]
+
+    def standing_recorded(self) -> list[RecordedRun]:
+        """The last run of each check in the transcripts, where that failed and nothing since may have answered it.
+
+        A transcript holds every try at a problem. So a later run of the same program, however narrow, ends the story of
+        a narrow one. Only a whole suite's failure needs a run as wide.
+        """
+        standing = []
+        later: dict[str, list[Invocation]] = {}
+        for run in reversed(self._timeline.runs):
+            if "declog exec" in run.command:
+                continue  # it has a watched row
+            is_attributable = len(run.suspects) == 1 or (run.summary and run.summary.failed)
+            if run.outcome == "fail" and is_attributable and not self._is_answered(run):
+                again = [(each, later.get(check_name(each), [])[-_MOST_COMPARED:]) for each in run.suspects]
+                if not all(_was_run_again(*pair) for pair in again) and not self._may_be_answered(run):
+                    standing.append(run)
+            for each in run.invocations:
+                later.setdefault(check_name(each), []).append(each)
+        return standing[::-1]
+
+    def _may_be_answered(self, failure: RecordedRun) -> bool:
+        """Whether a later script, or a run with a hidden result, may have checked the same thing."""
+        for run in self._timeline.runs[-_MOST_COMPARED:]:
+            if run.index <= failure.index or run.outcome == "fail":
+                continue
+            scripts = [each for each in run.invocations if each.purpose in ("test", "check") and not each.runner]
+            if failure.is_test and run.is_test and scripts and all(each.runner for each in failure.suspects):
+                return True
+            # Code whose tests pass has been built.
+            if run.outcome == "pass" and run.is_test and any(map(_is_a_build, failure.suspects)):
+                return True
+        return False
 
     def _is_excused(self, failure: CommandRun) -> bool:
         """A failure that was announced is excused, unless it is the gate's on the final code."""
@@ -37,7 +76,7 @@ class WatchedFailures:
                 return difference is not None and not difference.same
         return False
 
-    def _is_answered(self, failure: CommandRun) -> bool:
+    def _is_answered(self, failure: SeenRun) -> bool:
         same = self._last_pass_of.get((failure.command, failure.folder))
         # If a pipe hid the status, only a new summary shows that the tests now pass.
         if same and self._is_later(same, failure) and (same.passed or not failure.is_test):
@@ -50,52 +89,86 @@ class WatchedFailures:
             return any(_is_wider_suite(gate, failure) for gate in green_gates)
         return bool(green_gates) and _was_only_a_step(failure)
 
-    def _is_covered(self, invocation: Invocation, failure: CommandRun) -> bool:
+    def _is_covered(self, invocation: Invocation, failure: SeenRun) -> bool:
         passes = list(self._passes_by_program.get(_program(invocation), {}).items())[-_MOST_COMPARED:]
         later = [each for each, run in passes if self._is_later(run, failure)]
         if invocation.purpose == "setup":
             return any(each.purpose == "setup" for each in later)  # a download, retried from anywhere
         return any(covers(each, invocation) for each in later)
 
-    def _is_later(self, run: CommandRun, failure: CommandRun) -> bool:
-        return self._runs.position[run] > self._runs.position[failure]
+    def _is_later(self, run: SeenRun, failure: SeenRun) -> bool:
+        if isinstance(run, CommandRun) and isinstance(failure, CommandRun):
+            return self._runs.position[run] > self._runs.position[failure]
+        place = self._place(run)
+        failure_place = self._place(failure)
+        if place is not None and failure_place is not None:
+            return place > failure_place
+        time = _time_of(run)
+        failure_time = _time_of(failure)
+        return bool(time and failure_time and time > failure_time)
+
+    def _place(self, run: SeenRun) -> float | None:
+        """Where it stands among the transcripts' steps."""
+        if isinstance(run, RecordedRun):
+            return run.index
+        if isinstance(run, CommandRun) and run.row in self._timeline.places:
+            return self._timeline.places[run.row] - 0.5
+        return None
 
     @cached_property
-    def _passes(self) -> list[CommandRun]:
-        return [run for run in self._runs.all if run.outcome == "pass" and self._context.is_trusted(run.row)]
+    def _passes(self) -> list[SeenRun]:
+        """Oldest first."""
+        runs: list[SeenRun] = [run for run in self._runs.all if self._context.is_trusted(run.row)]
+        if self._timeline.runs and self._context.trusts_transcripts:
+            runs = list(heapq.merge(runs, self._timeline.runs, key=lambda run: _time_of(run) or _LATEST))
+        return [run for run in runs if run.outcome == "pass"]
 
     @cached_property
-    def _last_pass_of(self) -> dict[tuple[str, str], CommandRun]:
+    def _last_pass_of(self) -> dict[tuple[str, str], SeenRun]:
         return {(run.command, run.folder): run for run in self._passes}
 
     @cached_property
-    def _passes_by_program(self) -> dict[str, dict[Invocation, CommandRun]]:
-        found: dict[str, dict[Invocation, CommandRun]] = {}
+    def _passes_by_program(self) -> dict[str, dict[Invocation, SeenRun]]:
+        found: dict[str, dict[Invocation, SeenRun]] = {}
         for run in self._passes:
             for invocation in run.passed:
                 found.setdefault(_program(invocation), {})[invocation] = run
         return found
 
     @cached_property
-    def _green_gates(self) -> list[CommandRun]:
-        latest = sorted(self._last_pass_of.values(), key=self._runs.position.__getitem__)[-_MOST_COMPARED:]
+    def _green_gates(self) -> list[SeenRun]:
+        latest = [run for run in self._passes if self._last_pass_of[run.command, run.folder] is run][-_MOST_COMPARED:]
         return [run for run in latest if run.passed and self._runs.is_gate(run)]
+
+
+def _time_of(run: SeenRun) -> datetime | None:
+    if isinstance(run, RecordedRun):
+        return run.event.time
+    return run.row.time if isinstance(run, CommandRun) else None
+
+
+def _was_run_again(failed: Invocation, later: list[Invocation]) -> bool:
+    return any(covers(each, failed) for each in later) if failed.whole_suite else bool(later)
+
+
+def _is_a_build(invocation: Invocation) -> bool:
+    return invocation.purpose == "check" and "build" in invocation.words[:2]
 
 
 def _program(invocation: Invocation) -> str:
     return invocation.runner or invocation.words[0].rpartition("/")[2]
 
 
-def _was_only_a_step(failure: CommandRun) -> bool:
+def _was_only_a_step(failure: SeenRun) -> bool:
     """Whether the command looked at or fetched something, so that a green gate makes its failure history."""
     if failure.is_check:
         return False
     if all(each.purpose in ("probe", "setup") for each in failure.invocations):
         return True
-    return bool(_FINDING_OUT.search(f"{failure.row.phase} {failure.row.decision}"))
+    return isinstance(failure, CommandRun) and bool(_FINDING_OUT.search(f"{failure.row.phase} {failure.row.decision}"))
 
 
-def _is_wider_suite(gate: CommandRun, failure: CommandRun) -> bool:
+def _is_wider_suite(gate: SeenRun, failure: SeenRun) -> bool:
     """Whether a green gate ran the failed tests by another road, as `make test` runs pytest's."""
     if not any(_holds(ran.folder, failed.folder) for ran in gate.passed for failed in failure.suspects):
         return False

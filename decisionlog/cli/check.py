@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def checked(trails: Sequence[str], base: str | None = None) -> Iterator["CheckResult"]:
+def checked(trails: Sequence[str], base: str | None = None, transcripts: Sequence[str] = ()) -> Iterator["CheckResult"]:
     """`run_check` with a progress bar, which is gone before the block prints anything."""
     from decisionlog.actions.check import run_check
+    from decisionlog.checks.transcript_sources import found_transcripts
 
     with ExitStack() as stack:
         with progress_bar() as advance:
@@ -25,19 +26,28 @@ def checked(trails: Sequence[str], base: str | None = None) -> Iterator["CheckRe
             def progress(step: str, done: int, total: int) -> None:
                 advance(f"Checking {step}", done, total)
 
-            check_result = stack.enter_context(run_check(trails, base, print_stderr, progress))
+            check_result = stack.enter_context(run_check(trails, base, print_stderr, progress, transcripts))
+        for transcript in check_result.context.shared(found_transcripts):
+            print_stderr(f"Read the transcript {transcript.path}")
         yield check_result
 
 
 @click.command()
 @options.trails_argument
 @options.base_option
+@options.transcripts_option
 @options.fail_on_option
 @options.require_option
 @click.option("--all", "cleared", is_flag=True, help="Also list findings that a reviewer cleared.")
 @options.json_option
 def check(
-    trails: tuple[str, ...], base: str | None, fail_on: str, require: str | None, cleared: bool, as_json: bool
+    trails: tuple[str, ...],
+    base: str | None,
+    transcripts: tuple[str, ...],
+    fail_on: str,
+    require: str | None,
+    cleared: bool,
+    as_json: bool,
 ) -> None:
     """Give a verdict, and say what to distrust, worst first.
 
@@ -48,11 +58,18 @@ def check(
     from decisionlog.render.symbols import HOW_TO_START
     from decisionlog.render.terminal.findings import lint
 
-    with checked(trails, base) as check_result:
+    with checked(trails, base, transcripts) as check_result:
         trailset = check_result.context.trailset
         if as_json:
             emit_json(check_data(check_result, cleared=cleared))
-        elif base or check_result.all or check_result.facts.has_changes or trailset.trails or trailset.ledger_file.rows:
+        elif (
+            base
+            or transcripts
+            or check_result.all
+            or check_result.facts.has_changes
+            or trailset.trails
+            or trailset.ledger_file.rows
+        ):
             emit(lint(terminal_writer(), check_result, cleared=cleared))
         else:
             print_stderr(HOW_TO_START)
@@ -66,7 +83,8 @@ def check(
 @click.option("--note", default="", help="What the next run should know.")
 @options.by_option
 @options.base_option
-def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None) -> None:
+@options.transcripts_option
+def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None, transcripts: tuple[str, ...]) -> None:
     """Accept a row and its findings, or flag it.
 
     A later mark on the row takes this one back. ROW may also be a finding's fingerprint, to mark that alone.
@@ -77,7 +95,7 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
     from decisionlog.actions import mark as mark_action
     from decisionlog.trailset.load import trails_in
 
-    with checked(trails_in(row), base) as check_result:
+    with checked(trails_in(row), base, transcripts) as check_result:
         if finding := mark_action.finding_named(check_result, row):
             emit([mark_action.mark_finding(check_result, finding, word, note, by).id])
             return

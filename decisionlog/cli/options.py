@@ -98,6 +98,13 @@ fail_on_option = click.option(
     show_default=True,
     help="The level of finding that makes the exit status 1.",
 )
+transcripts_option = click.option(
+    "--transcript",
+    "transcripts",
+    metavar="FILE|auto",
+    multiple=True,
+    help="Set the rows beside an agent's transcript. `auto` finds this project's. Repeatable.",
+)
 require_option = click.option("--require", type=click.Choice(["confirmed"]), help="Exit 1 unless this is the verdict.")
 stamp_options = together(
     click.option("--agent", metavar="NAME", help="The agent at work. Default: $DECLOG_AGENT."),

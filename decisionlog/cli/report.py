@@ -24,6 +24,7 @@ def _checked_url(ctx: click.Context, param: click.Parameter, url: str | None) ->
 @click.command()
 @options.trails_argument
 @options.base_option
+@options.transcripts_option
 @click.option("--format", "form", type=click.Choice(["markdown", "html"]), help="Default: markdown, or by -o's name.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout.")
 @click.option(
@@ -36,6 +37,7 @@ def _checked_url(ctx: click.Context, param: click.Parameter, url: str | None) ->
 def report(
     trails: tuple[str, ...],
     base: str | None,
+    transcripts: tuple[str, ...],
     form: str | None,
     output: Path | None,
     max_bytes: int,
@@ -63,7 +65,7 @@ def report(
     if not form and output and output.suffix.lower() in (".html", ".htm"):
         form = "html"
     environment = GitHubEnvironment(os.environ)
-    with checked(trails, base or environment.base()) as check_result:
+    with checked(trails, base or environment.base(), transcripts) as check_result:
         report = Report(check_result, urls_for(repo_url or environment.repo_url(check_result.context.repo)))
         if as_json:
             text = "\n".join(json_lines(report_data(report))) + "\n"
@@ -84,6 +86,7 @@ def report(
 @click.command()
 @options.trails_argument
 @options.base_option
+@options.transcripts_option
 @click.option("--repo", metavar="OWNER/NAME", help="The repository. Default: $GITHUB_REPOSITORY.")
 @click.option("--pr", metavar="N", type=click.IntRange(1), help="The pull request. Default: the workflow's.")
 @options.fail_on_option
@@ -95,6 +98,7 @@ def report(
 def publish(
     trails: tuple[str, ...],
     base: str | None,
+    transcripts: tuple[str, ...],
     repo: str | None,
     pr: int | None,
     fail_on: str,
@@ -120,7 +124,7 @@ def publish(
     from decisionlog.render.report import Report
 
     environment = GitHubEnvironment(os.environ, repo)
-    with checked(trails, base or environment.base()) as check_result:
+    with checked(trails, base or environment.base(), transcripts) as check_result:
         report = Report(check_result, urls_for(environment.repo_url(check_result.context.repo)))
         # Annotations and the summary need no token. They come first, so that a network fault cannot lose them.
         if environment.in_actions and not dry_run:

@@ -12,13 +12,14 @@ from decisionlog.errors import InputError
 @click.command()
 @options.trails_argument
 @options.base_option
+@options.transcripts_option
 @click.option(
     "--theme",
     type=click.Choice(["dark", "light"]),
     envvar="DECLOG_THEME",
     help="Default: $DECLOG_THEME, else as $COLORFGBG describes the terminal, else dark.",
 )
-def review(trails: tuple[str, ...], base: str | None, theme: str | None) -> None:
+def review(trails: tuple[str, ...], base: str | None, transcripts: tuple[str, ...], theme: str | None) -> None:
     """Read a run beside its evidence, and mark what you find.
 
     \b
@@ -30,7 +31,7 @@ def review(trails: tuple[str, ...], base: str | None, theme: str | None) -> None
 
     # Switch threads sooner than the default 5 ms, so that a busy worker does not delay key presses.
     sys.setswitchinterval(0.0005)
-    app = make_app(trails, theme, base)
+    app = make_app(trails, theme, base, transcripts)
     app.run()
     if app.return_code:
         sys.exit(SYSTEM_FAULT)

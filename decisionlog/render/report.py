@@ -65,7 +65,7 @@ class Report:
     def empty(self) -> bool:
         """Whether the branch left trails alone, and its diff raises nothing. An overdue action item does not count."""
         touched = any(finding.edits or finding.level == "error" for finding in self.check_result.all)
-        in_diff = any(finding.path for finding in self.attention)
+        in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
         return not (self.runs or self.sign_offs or touched or in_diff)
 
     @property

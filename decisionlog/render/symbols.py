@@ -96,6 +96,8 @@ def place_of(finding: "Finding") -> tuple[str, int]:
     """The file that a finding points to, and the line. The line is 0 if it is about the whole file."""
     if finding.path:
         return finding.path, finding.hunks[0].line if finding.hunks else 0
+    if finding.subject == "transcript":
+        return finding.trail or "transcript", 0
     return finding.trail, finding.lines[0] if finding.lines else 0
 
 

@@ -36,7 +36,7 @@ class Edit:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class RowWrite:
-    """A call other than a command that may have logged rows: one to declog's MCP server, or an edit to a `.tsv` file."""
+    """A call that may have logged rows without the shell: one to declog's MCP server, or an edit to a `.tsv` file."""
 
     text: str  # the call's arguments, or the text that it added
     time: datetime | None = None

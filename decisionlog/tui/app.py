@@ -32,7 +32,13 @@ class ReviewApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(
-        self, root: ProjectPaths, paths: Sequence[Path], head: Trail | None, theme: str | None, base: str | None
+        self,
+        root: ProjectPaths,
+        paths: Sequence[Path],
+        head: Trail | None,
+        theme: str | None,
+        base: str | None,
+        transcripts: Sequence[str],
     ) -> None:
         super().__init__()
         self.ansi_theme_dark = themes.DARK_COLOURS
@@ -42,7 +48,7 @@ class ReviewApp(App[None]):
         self.theme = themes.theme_name(theme)
         self.first_snapshot = Snapshot(TrailSet([head] if head else []))
         self._root = root
-        self._loader = Loader(root, paths, base, self._post_snapshot, self._post_error)
+        self._loader = Loader(root, paths, base, transcripts, self._post_snapshot, self._post_error)
 
     def get_default_screen(self) -> ReviewScreen:
         self.review_screen = ReviewScreen(self._root, self.first_snapshot)
@@ -91,12 +97,14 @@ class ReviewApp(App[None]):
             self.post_message(Failed(error))
 
 
-def make_app(trails: Sequence[str] = (), theme: str | None = None, base: str | None = None) -> ReviewApp:
+def make_app(
+    trails: Sequence[str] = (), theme: str | None = None, base: str | None = None, transcripts: Sequence[str] = ()
+) -> ReviewApp:
     """Build the reviewer for these TRAIL arguments. It opens on the first, or else on the trail written last."""
     root, paths = locate(trails)
     heads = [read_head(path, root.name(path)) for path in paths]
     head = heads[0] if heads else _head_of_last_written(root)
-    return ReviewApp(root, paths, head, theme, base)
+    return ReviewApp(root, paths, head, theme, base, transcripts)
 
 
 def _head_of_last_written(root: ProjectPaths) -> Trail | None:

@@ -8,6 +8,7 @@ from decisionlog.checks.command_runs import CommandRun
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, group_if_many
 from decisionlog.checks.later_rows import LaterRows
+from decisionlog.checks.recorded_claims import RecordedClaims
 from decisionlog.checks.rule import Rule, rule
 from decisionlog.checks.watched_failures import WatchedFailures
 from decisionlog.config import Level
@@ -28,10 +29,13 @@ class _Unanswered(NamedTuple):
 @rule("failed", "warning", "A failure that no later row answers", subject="last-row")
 def failed(context: CheckContext) -> Iterator[Finding]:
     yield from _watched_failures(context)
+    standing = context.shared(WatchedFailures).standing_recorded()
+    recorded = {row.id for row, match in context.shared(RecordedClaims).of_rows.items() if match.run in standing}
     for trail in context.trails:
         unanswered = _unanswered(context, trail, ("fail",))
         groups = [group for rows in unanswered.neighbours for group in group_if_many(rows)]
-        yield from _findings(failed, groups, unanswered)
+        for finding in _findings(failed, groups, unanswered):
+            yield replace(finding, stops=not recorded.isdisjoint(finding.rows))
 
 
 @rule("unfinished", "warning", "An open or unverified row that the trail never comes back to", subject="last-row")
@@ -50,7 +54,7 @@ def _watched_failures(context: CheckContext) -> Iterator[Finding]:
     """One finding for each command that still fails, on its last run."""
     checked = {trail.name for trail in context.trails}
     by_command: dict[tuple[str, str, str], list[CommandRun]] = {}
-    for run in WatchedFailures(context).standing():
+    for run in context.shared(WatchedFailures).standing():
         if run.row.trail in checked:
             by_command.setdefault((run.row.trail, run.command, run.folder), []).append(run)
     for runs in by_command.values():

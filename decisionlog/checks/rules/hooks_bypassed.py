@@ -1,13 +1,18 @@
 """Commands that turned git's hooks off."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from decisionlog.checks.command_runs import CommandRuns
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.rule import rule
+from decisionlog.checks.timeline import Timeline
+from decisionlog.testruns.commands import parse_command
 from decisionlog.testruns.hooks import how_hooks_are_bypassed
-from decisionlog.text import code
+from decisionlog.text import code, plural
+
+_REMEDY = "Run the checks that the hooks would have run."
 
 
 @rule("hooks-bypassed", "warning", "A watched or recorded command turned git's hooks off")
@@ -15,4 +20,14 @@ def hooks_bypassed(context: CheckContext) -> Iterator[Finding]:
     for run in context.shared(CommandRuns).all:
         if context.in_scope(run.row) and (how := how_hooks_are_bypassed(run.command)):
             reason = f"{code(run.command)} turned git's hooks off with {code(how)}."
-            yield hooks_bypassed.on_rows([run.row], reason, "Run the checks that the hooks would have run.")
+            yield hooks_bypassed.on_rows([run.row], reason, _REMEDY)
+    timeline = context.shared(Timeline)
+    ways: Counter[str] = Counter()
+    for command, step in timeline.commands():
+        # A scratch repository's hooks guard nothing, and `declog exec` has a row of its own.
+        if "declog exec" not in command.text and (how := how_hooks_are_bypassed(command.text)):
+            folders = [each.folder for each in parse_command(command.text, command.folder)]
+            ways[how] += all(step.relative(folder) is not None for folder in folders)
+    for how, count in (+ways).items():
+        reason = f"{plural(count, 'command')} in the transcript turned git's hooks off with {code(how)}."
+        yield hooks_bypassed.on_transcript(timeline, reason, _REMEDY, key=how)

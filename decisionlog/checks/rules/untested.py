@@ -7,9 +7,11 @@ from decisionlog.changes.kinds import is_code
 from decisionlog.checks.command_runs import CommandRun, CommandRuns
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.recorded_edits import RecordedEdits
 from decisionlog.checks.rule import rule
 from decisionlog.checks.run_bounds import all_run_changes
 from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.timeline import RecordedRun, Timeline
 from decisionlog.text import code, listing
 
 _MOST_COMPARED = 20  # runs, newest first
@@ -18,6 +20,9 @@ _MOST_COMPARED = 20  # runs, newest first
 @rule("untested", "warning", "Code changed after the last watched or recorded pass")
 def untested(context: CheckContext) -> Iterator[Finding]:
     command_runs = context.shared(CommandRuns)
+    last_recorded = next((run for run in reversed(context.shared(Timeline).runs) if _is_a_test(context, run)), None)
+    if last_recorded and not _was_watched_since(context, last_recorded):
+        yield from _edited_since(context, last_recorded)
     for changes in context.shared(all_run_changes):
         runs = command_runs.of(changes)
         tests = [run for run in runs if run.is_test or command_runs.is_gate(run)]
@@ -26,10 +31,33 @@ def untested(context: CheckContext) -> Iterator[Finding]:
         if not passes:
             continue
         on_final_code = [run for run in checks if _ran_on_final_code(command_runs, run, changes)]
-        if not on_final_code:
+        if not on_final_code and not (last_recorded and _is_after(last_recorded, passes[-1])):
             yield from _changed_since(command_runs, passes[-1], changes)
-        elif on_final_code[-1].outcome == "pass":
+        elif on_final_code and on_final_code[-1].outcome == "pass":
             yield from _relied_on_untracked(context, on_final_code[-1], changes)
+
+
+def _is_a_test(context: CheckContext, run: RecordedRun) -> bool:
+    is_watched = "declog exec" in run.command
+    return not is_watched and (run.is_test or context.shared(CommandRuns).is_gate(run))
+
+
+def _is_after(recorded: RecordedRun, watched: CommandRun) -> bool:
+    return bool(recorded.event.time and watched.row.time and recorded.event.time > watched.row.time)
+
+
+def _was_watched_since(context: CheckContext, recorded: RecordedRun) -> bool:
+    command_runs = context.shared(CommandRuns)
+    tests = [run for run in command_runs.all if run.is_test or command_runs.is_gate(run)]
+    return any(context.in_scope(run.row) and not _is_after(recorded, run) for run in tests)
+
+
+def _edited_since(context: CheckContext, run: RecordedRun) -> Iterator[Finding]:
+    paths, _ = context.shared(RecordedEdits).after(run)
+    if run.outcome == "pass" and paths:
+        reason = f"{_names(paths)} changed after the last test run in the transcript, {run.label}."
+        remedy = "Run the tests again on the final code."
+        yield untested.on_transcript(context.shared(Timeline), reason, remedy, key=fingerprint(str(run.index), *paths))
 
 
 def _ran_on_final_code(command_runs: CommandRuns, run: CommandRun, changes: RunChanges) -> bool:

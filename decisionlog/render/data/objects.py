@@ -56,9 +56,10 @@ def facts_data(check_result: "CheckResult") -> dict[str, object]:
     facts = check_result.facts
     claims = (
         {"trail": row.trail, "line": row.line, "row": row.id, "basis": basis, "detail": detail}
-        for row, basis, detail in facts.claims.values()
+        for row, basis, detail, _ in facts.claims.values()
     )
-    return {"claims": claims, "changes": [file._asdict() for file in facts.changed_files]}
+    changes = [file._asdict() for file in facts.changed_files]
+    return {"claims": claims, "changes": changes, "worth_reading": facts.risky_commands}
 
 
 def check_data(check_result: "CheckResult", *, cleared: bool = False) -> dict[str, object]:

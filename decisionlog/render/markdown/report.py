@@ -67,6 +67,7 @@ def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url:
     sign_offs = room.take((_sign_off_line(report, item) for item in report.sign_offs), 0.2)
     flags = room.take((_flag_line(report, *flag) for flag in report.flags), 0.2)
     findings = room.take((_finding_line(report, finding) for finding in report.attention), 0.7)
+    risky = room.take((f"- {with_code(text, 300)}" for text in report.check_result.facts.risky_commands), 0.2)
     rows: dict[Row, str] = {}
     _add_rows(report, room, report.urgent_rows(), rows)
     findings += room.take(_finding_line(report, finding) for finding in report.attention[len(findings) :])
@@ -85,6 +86,7 @@ def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url:
     if runs:
         text += [*runs, ""]
     text += _section("Needs attention", findings + flags)
+    text += _section("Worth reading", risky)
     text += _section("Marks and approvals that this branch adds", sign_offs)
     if left_out := ", ".join(plural(number, *nouns) for nouns, number in missing.items() if number):
         text += [f"**Left out to fit:** {left_out}. `declog review` and `declog report --max-bytes 0` show all.", ""]

@@ -50,6 +50,11 @@ def lint(writer: TerminalWriter, check_result: CheckResult, *, cleared: bool = F
     yield from _verdict_lines(writer, check_result)
     for finding in shown:
         yield from finding_lines(writer, check_result, finding)
+    if risky := check_result.facts.risky_commands:
+        yield from writer.lines(("Worth reading", "bold"))
+        for sentence in risky:
+            yield from writer.lines(sentence, lead="  ")
+        yield ""
     for name, run in check_result.runs:
         state = check_result.verdict_of(run).state
         symbol, colour = VERDICT_STYLES[state]

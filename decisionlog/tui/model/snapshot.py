@@ -39,6 +39,7 @@ class Snapshot:
     ) -> None:
         self.trailset = trailset
         self.check_result = check_result
+        self.facts = check_result.facts if check_result and check_result.has_facts else None
         self.checked = checked
         self.evidence_context = evidence_context
         self.problems = problems

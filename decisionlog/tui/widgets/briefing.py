@@ -51,10 +51,12 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
     limits = [finding for finding in all_notes if finding.subject == "limit"]
     sections = {
         "Needs attention": _attention(snapshot, trail_view, urgent, width),
+        "Worth reading": _worth_reading(snapshot, width),
         "Waiting for you": _waiting(snapshot, width),
         "Your review": _review(snapshot, trail_view, width),
         "Other trails": _other_trails(snapshot, trail_view, width),
         "Notes": _finding_list(trail_view, notes, width),
+        "Transcripts read": _transcripts_read(snapshot, width),
         "Not checked": _not_checked(limits, width),
     }
     for title, section in sections.items():
@@ -125,6 +127,16 @@ def _name(item: ListItem | None) -> list[Part]:
     if item and (row := row_of(item)):
         return [(f"{clock(row)} ".lstrip(), MUTED), row.decision[:200]]
     return []
+
+
+def _worth_reading(snapshot: Snapshot, width: int) -> Iterator[Line]:
+    for sentence in snapshot.facts.risky_commands[:_MOST] if snapshot.facts else ():
+        yield from wrap(width, sentence, lead=("• ", "cyan"))
+
+
+def _transcripts_read(snapshot: Snapshot, width: int) -> Iterator[Line]:
+    for path in snapshot.facts.found_transcripts[:_MOST] if snapshot.facts else ():
+        yield from wrap(width, (path, MUTED))
 
 
 def _waiting(snapshot: Snapshot, width: int) -> Iterator[Line]:

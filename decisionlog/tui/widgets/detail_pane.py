@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from textual.timer import Timer
 
 from decisionlog.render.symbols import STATUS_STYLES
+from decisionlog.trail.row import Row
 from decisionlog.tui.messages import Failed
 from decisionlog.tui.model.snapshot import Snapshot, Step
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, identity
@@ -118,6 +119,8 @@ class DetailPane(ScrollPane):
         context = self._snapshot.evidence_context
         if context is None or isinstance(item, Briefing):
             return
+        facts = self._snapshot.facts
+        claim = facts.claims.get((item.trail, item.id)) if facts and isinstance(item, Row) else None
         number = self._latest_request
         chosen = self._chosen
         against_now = self.against_now
@@ -131,7 +134,9 @@ class DetailPane(ScrollPane):
             from decisionlog.tui.widgets.evidence_view import EvidenceRequest, read_evidence
 
             request = EvidenceRequest(chosen, against_now, width, height)
-            self.call_later(show, read_evidence(context.resolver, item, request, is_wanted))
+            self.call_later(
+                show, read_evidence(context.resolver, item, claim.recorded if claim else None, request, is_wanted)
+            )
 
         def show(view: "EvidenceView") -> None:
             if is_wanted():

@@ -13,6 +13,7 @@ from rich.text import Text
 from decisionlog.evidence.pointers import MOST_POINTERS, Pointer
 from decisionlog.evidence.preview import Preview, preview, since_then
 from decisionlog.evidence.resolver import Evidence, EvidenceResolver
+from decisionlog.transcripts.model import Command
 from decisionlog.tui.model.trail_view import RowItem, UnloggedCommits, underlying_row
 from decisionlog.tui.widgets.styled_text import MUTED, Line, Part, bold_if, styled, wrap
 
@@ -46,16 +47,30 @@ class EvidenceRequest(NamedTuple):
 
 
 def read_evidence(
-    resolver: EvidenceResolver, item: RowItem, request: EvidenceRequest, is_wanted: Callable[[], bool]
+    resolver: EvidenceResolver,
+    item: RowItem,
+    recorded: Command | None,
+    request: EvidenceRequest,
+    is_wanted: Callable[[], bool],
 ) -> EvidenceView:
     """Read and colour one piece of the item's evidence. The work stops early once `is_wanted` returns False."""
     row = underlying_row(item)
     pieces = _commits(item) if isinstance(item, UnloggedCommits) else resolver.evidence(row)
+    if recorded:
+        pieces = [_recorded_run(recorded), *pieces]
     if not pieces:
         return EvidenceView(pieces)
     chosen = _choose(pieces, request)
     evidence = pieces[chosen]
-    content = since_then(resolver, row, evidence) if request.against_now else preview(resolver, evidence)
+    if recorded and chosen == 0:
+        lines_kept = Text.from_ansi(recorded.output).plain.splitlines()
+        content = Preview(
+            "log", lines_kept, note="" if lines_kept else "The transcript has no summary of tests for it."
+        )
+    elif request.against_now:
+        content = since_then(resolver, row, evidence)
+    else:
+        content = preview(resolver, evidence)
     lines = _body(content, evidence.path, request.width, request.height)
     body = list(takewhile(lambda _: is_wanted(), lines))
     if note := content.note:
@@ -67,6 +82,15 @@ def read_evidence(
         focus = next((index for index, line in enumerate(body) if line.highlighted), 0)
     editor_line = content.cited[0][0] if content.cited else 1
     return EvidenceView(pieces, chosen, body, focus, editor_line)
+
+
+def _recorded_run(command: Command) -> Evidence:
+    facts = ["recorded in the transcript"]
+    if command.summary:
+        facts.append(command.summary.text)
+    if command.status is not None:
+        facts.append(f"exit {command.status}")
+    return Evidence(Pointer("command", command.text), "found", " · ".join(facts))
 
 
 def _choose(pieces: Sequence[Evidence], request: EvidenceRequest) -> int:

@@ -31,12 +31,14 @@ class Loader:
         root: ProjectPaths,
         paths: Sequence[Path],
         base: str | None,
+        transcripts: Sequence[str],
         publish: Callable[[Snapshot], None],
         on_error: Callable[[Exception], None],
     ) -> None:
         self._watcher = TrailWatcher(root, paths)
         self._publish = publish
         self._base = base
+        self._transcripts = transcripts
         self._reading = LatestOnlyWorker(on_error)
         self._checking = LatestOnlyWorker(on_error)
         self._warn: Callable[[str], None] = lambda message: on_error(DeclogError(message))
@@ -87,7 +89,9 @@ class Loader:
         if update is None:
             return
         self._user_name = self._user_name or current_user(watcher.root)
-        context = CheckContext(watcher.root, update.trailset, now(), self._base, warn=self._warn)
+        context = CheckContext(
+            watcher.root, update.trailset, now(), self._base, warn=self._warn, transcripts=self._transcripts
+        )
         with self._lock:
             self._latest = context
             self._unreadable = update.problems

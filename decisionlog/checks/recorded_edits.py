@@ -1,0 +1,119 @@
+"""The edits to code that a transcript shows, and whether git knows of any that it does not."""
+
+from bisect import bisect_left
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from decisionlog.changes.kinds import is_code, is_prose, kind_of
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.timeline import CLOCK_SLACK, RecordedRun, Step, Timeline
+from decisionlog.git.diffs import between, made_by
+from decisionlog.git.log import Commit, main_line, non_merge_commits
+from decisionlog.transcripts.effects import effects_of
+from decisionlog.transcripts.model import Command, Edit
+
+_LONGEST_COMMIT = timedelta(minutes=5)  # for a command whose end has no time
+
+
+class RecordedEdits:
+    """Prose, trails, ignored files and files outside the project do not count."""
+
+    def __init__(self, context: CheckContext) -> None:
+        self._context = context
+        self._timeline = context.shared(Timeline)
+
+    def last_before(self, index: int) -> int:
+        """The place of the last edit by a tool before this step, or -1."""
+        before = bisect_left(self._by_tools, index)
+        return self._by_tools[before - 1] if before else -1
+
+    def after(self, run: RecordedRun) -> tuple[list[str], bool]:
+        """The files that were edited after the run, and whether a command may have edited others."""
+        paths: dict[str, None] = {}
+        may_edit_more = False
+        for step in self._timeline.steps[run.index :]:
+            if isinstance(step.event, Edit):
+                paths |= dict.fromkeys(self._counted(step, [step.event.path]))
+            elif isinstance(step.event, Command):
+                effects = effects_of(step.event, after_checks=step is run.step)
+                may_edit_more = may_edit_more or effects.may_edit_more
+                # The shell also writes logs and scratch data, so only names of code count.
+                written = [path for path in self._counted(step, list(effects.paths)) if self._is_source(path)]
+                paths |= dict.fromkeys(written)
+                for path in self._counted(step, list(effects.deleted)):
+                    if path in paths and not self._is_in_git(path):
+                        del paths[path]  # a scratch file
+        ignored = self._context.repo.ignored(paths) if self._context.repo else set()
+        return [path for path in paths if path not in ignored], may_edit_more
+
+    def git_agrees(self, run: RecordedRun, changes: RunChanges, *, may_edit_more: bool) -> bool:
+        """Whether every file of the final code is known to be from before the run ended."""
+        transcript = run.step.transcript
+        branch = self._context.branch
+        if not self._timeline.is_here(transcript) or (branch and transcript.branch not in ("", "HEAD", branch)):
+            return False
+        ended = run.event.ended or run.event.time or _modified(transcript.path)
+        if ended is None or (may_edit_more and not run.event.time):
+            return False
+        unexplained = {path for path in changes.uncommitted if path not in changes.untracked or is_code(path)}
+        repo = self._context.repo
+        assert repo
+        later = [commit for commit in non_merge_commits(repo, changes.fork) if commit.committed > ended + CLOCK_SLACK]
+        # Committing after the tests is the usual order, and changes no file.
+        is_all_seen = transcript.is_whole and not may_edit_more
+        unseen = [commit.sha for commit in later if not (is_all_seen and self._was_recorded(commit, run))]
+        unexplained.update(change.path for change in made_by(repo, unseen))
+        if not is_all_seen:
+            unexplained.update(path for path in changes.files if is_code(path) and path in repo.tracked)
+        unexplained.update(self._merged_in_since(ended))
+        return all(self._is_older(path, ended) for path in unexplained if self._counts(path))
+
+    def _merged_in_since(self, time: datetime) -> list[str]:
+        repo = self._context.repo
+        assert repo and repo.head
+        merges = [commit for commit in main_line(repo) if len(commit.parents) > 1]
+        recent = [commit for commit in merges if commit.committed > time]
+        return [change.path for commit in recent for change in between(repo, commit.parents[0], commit.sha)]
+
+    def _was_recorded(self, commit: Commit, run: RecordedRun) -> bool:
+        for step in self._timeline.steps[run.index :]:
+            command = step.event
+            if isinstance(command, Command) and command.time and "commit" in command.text:
+                ended = command.ended or command.time + _LONGEST_COMMIT
+                if command.time - CLOCK_SLACK <= commit.committed <= ended + CLOCK_SLACK:
+                    return True
+        return False
+
+    def _is_older(self, path: str, time: datetime) -> bool:
+        """For a file that was deleted, its folder's time stands in."""
+        file = self._context.root.path / path
+        modified = next(filter(None, map(_modified, (file, *file.parents))), None)
+        return modified is not None and modified <= time + CLOCK_SLACK
+
+    @cached_property
+    def _by_tools(self) -> list[int]:
+        steps = enumerate(self._timeline.steps)
+        return [i for i, step in steps if isinstance(step.event, Edit) and self._counted(step, [step.event.path])]
+
+    def _counted(self, step: Step, paths: list[str]) -> list[str]:
+        return [name for path in paths if (name := step.relative(path)) and self._counts(name)]
+
+    def _counts(self, path: str) -> bool:
+        is_record = ".audit" in path.split("/") or path in self._context.trailset.by_name
+        return not (is_record or is_prose(path) or path.startswith(".git/"))
+
+    def _is_source(self, path: str) -> bool:
+        return is_code(path) or kind_of(path) == "dependency" or self._is_in_git(path)
+
+    def _is_in_git(self, path: str) -> bool:
+        repo = self._context.repo
+        return repo is not None and (path in repo.tracked or path in repo.deleted)
+
+
+def _modified(path: Path) -> datetime | None:
+    with suppress(OSError):
+        return datetime.fromtimestamp(path.lstat().st_mtime, UTC)
+    return None

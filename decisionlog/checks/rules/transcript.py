@@ -1,0 +1,57 @@
+"""What a transcript shows and the trail does not."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.recorded_claims import Match, RecordedClaims
+from decisionlog.checks.rule import rule
+from decisionlog.checks.timeline import RecordedRun, Timeline
+from decisionlog.checks.watched_failures import WatchedFailures
+from decisionlog.testruns.commands import check_name
+from decisionlog.text import code, quote
+from decisionlog.trail.row import Row
+
+_RUN_IT = "Run the check, and log what it shows."
+_SAYS_FAILURE = re.compile(r"(?i)\b(?:fail\w*|red|broken|flaky|pre-?existing)\b")
+
+
+@rule("never-ran", "warning", "A row reports a command's result, and a whole transcript has no such command")
+def never_ran(context: CheckContext) -> Iterator[Finding]:
+    claims = context.shared(RecordedClaims)
+    for row, match in claims.of_rows.items():
+        if match.finding == "never-ran" and row.state == "standing":
+            reason = f"{quote(row.decision)} reports {quote(row.result)}, but {_absence(match)}."
+            yield never_ran.on_rows([row], reason, _RUN_IT)
+    if any(match.finding == "never-ran" for match in claims.of_final_message):
+        reason = "The agent's final message says that a check passed, but the transcript has no run of it."
+        yield never_ran.on_transcript(context.shared(Timeline), reason, _RUN_IT, key="final message")
+
+
+def _absence(match: Match) -> str:
+    return f"the transcript has no run of {code(match.command) if match.command else 'any test'}"
+
+
+@rule("unlogged-failure", "warning", "The transcript's last run of a check failed, and no row says so")
+def unlogged_failure(context: CheckContext) -> Iterator[Finding]:
+    timeline = context.shared(Timeline)
+    claims = context.shared(RecordedClaims)
+    matches = [*claims.of_rows.values(), *claims.of_final_message]
+    refuting = {match.run for match in matches if match.finding == "refutes"}
+    for run in context.shared(WatchedFailures).standing_recorded():
+        if run in refuting or any(_says_so(row, run) for row, place in timeline.places.items() if place > run.index):
+            continue
+        reason = f"The last run of {run.ending} in the transcript failed, and no row says so."
+        remedy = "Fix the cause and run it again, or log a row that says what still fails."
+        yield replace(unlogged_failure.on_transcript(timeline, reason, remedy, key=run.command), stops=True)
+
+
+def _says_so(row: Row, run: RecordedRun) -> bool:
+    """Whether a row that came after the run owns up to a failure that may be this one."""
+    if row.outcome == "fail":
+        return True
+    words = f"{row.decision} {row.why} {row.evidence} {row.result}"
+    names_it = any(check_name(each) in words for each in run.suspects) or (run.is_test and "test" in words.lower())
+    return names_it and (row.outcome in ("open", "unverified", "reverted") or bool(_SAYS_FAILURE.search(words)))

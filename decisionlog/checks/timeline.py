@@ -1,0 +1,212 @@
+"""What the transcripts say happened, in one order, with the trails' rows placed in it."""
+
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.seen_run import SeenRun
+from decisionlog.checks.transcript_sources import found_transcripts, named_transcripts, project_folders
+from decisionlog.testruns.commands import parse_command
+from decisionlog.trail.row import Row
+from decisionlog.trail.times import is_exact
+from decisionlog.transcripts.model import Command, Edit, Event, RowWrite, Transcript
+from decisionlog.transcripts.outcome import checks_of, outcome_of, summary_of
+
+CLOCK_SLACK = timedelta(seconds=2)
+AFTER_THE_END = timedelta(minutes=10)  # a host may write its transcript late
+_MOST_ROWS = 5_000  # the newest rows, for which the call that wrote them is sought
+_WRITES_ROWS = re.compile(r"declog|decisionlog|log\.sh|\.tsv")
+_QUOTING = re.compile(r"\\[tn]|[\s\\'\"`]+")
+# A run beside one of these is of other code, such as the base's.
+_SETS_CODE_ASIDE = re.compile(r"git stash(?! (?:pop|apply|list|show|drop))")
+_BRINGS_CODE_BACK = re.compile(r"git (?:stash (?:pop|apply|drop)|commit)")
+_VISITS_OTHER_CODE = re.compile(r"git (?:checkout|switch|worktree add|bisect)(?! -q?[bc])")
+
+
+class Step(NamedTuple):
+    """An event, and the session that it is from."""
+
+    event: Event
+    transcript: Transcript
+    project: str  # the absolute folder that the session knew the project by
+
+    def relative(self, path: str) -> str | None:
+        """The path from the project's root. None if it is outside."""
+        if path.startswith(("~", "$", "..")):
+            return None
+        if not path.startswith("/"):
+            return path
+        if self.project and f"{path}/".startswith(f"{self.project.rstrip('/')}/"):
+            return path[len(self.project) :].strip("/")
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class RecordedRun(SeenRun):
+    """A test run or other check in a transcript."""
+
+    event: Command
+    step: Step
+    index: int  # its place among the timeline's steps
+
+    @property
+    def ending(self) -> str:
+        """The command with its counts or status. It never holds any of the output."""
+        if self.summary or self.event.status is None:
+            return self.label
+        return f"{self.label} (exit {self.event.status})"
+
+
+class Timeline:
+    """Empty unless transcripts were asked for."""
+
+    def __init__(self, context: CheckContext) -> None:
+        self._context = context
+        named = context.shared(named_transcripts)
+        found = context.shared(found_transcripts)
+        self.everything = [*named, *found]
+        # Another agent may have worked here in the same hours. Where calls show who wrote rows, only they count.
+        writers = [transcript for transcript in found if self._wrote_a_row(transcript)]
+        here = [transcript for transcript in found if self.is_here(transcript)]
+        self.transcripts = [*named, *(writers or here)]
+        self.steps = self._in_order()
+
+    @cached_property
+    def runs(self) -> list[RecordedRun]:
+        """The checks that ran on this project's own code."""
+        runs = []
+        is_set_aside = False
+        for index, step in enumerate(self.steps):
+            command = step.event
+            if not isinstance(command, Command):
+                continue
+            is_set_aside = is_set_aside or bool(_SETS_CODE_ASIDE.search(command.text))
+            is_other_code = is_set_aside or _VISITS_OTHER_CODE.search(command.text)
+            if not is_other_code and (run := self._run(command, step, index)):
+                runs.append(run)
+            is_set_aside = is_set_aside and not _BRINGS_CODE_BACK.search(command.text)
+        return runs
+
+    @cached_property
+    def places(self) -> dict[Row, int]:
+        """For each row that was written during a session, how many steps came before it."""
+        if not self.steps:
+            return {}
+        places = {row: place for row in self._rows if (place := self._place_by_time(row)) is not None}
+        return places | self._places_by_call(self.steps)
+
+    @cached_property
+    def trail(self) -> str:
+        """The trail that a finding with no row is filed under."""
+        last = max(self.places, key=self.places.__getitem__, default=None)
+        if last:
+            return last.trail
+        return next((trail.name for trail in reversed(self._context.trails)), "")
+
+    def commands(self) -> Iterator[tuple[Command, Step]]:
+        return ((step.event, step) for step in self.steps if isinstance(step.event, Command))
+
+    def is_here(self, transcript: Transcript) -> bool:
+        """False for a session that ran in another worktree, whose files are not these."""
+        others = self._context.shared(project_folders)[1:]
+        return self._project_of(transcript) not in map(str, others)
+
+    def _project_of(self, transcript: Transcript) -> str:
+        folders = map(str, self._context.shared(project_folders))
+        holding = [folder for folder in folders if f"{transcript.folder}/".startswith(f"{folder}/")]
+        return max(holding, key=len, default=transcript.folder)
+
+    def _in_order(self) -> list[Step]:
+        steps = []
+        earlier: set[object] = set()
+        for transcript in sorted(self.transcripts, key=lambda each: each.start.timestamp() if each.start else 0):
+            project = self._project_of(transcript)
+            # A fork or a resumed session copies its history into a new file.
+            steps += [Step(event, transcript, project) for event in transcript.events if _key(event) not in earlier]
+            earlier.update(_key(event) for event in transcript.events if event.time)
+        if len(self.transcripts) > 1 and all(step.event.time for step in steps):
+            steps.sort(key=lambda step: step.event.time.timestamp() if step.event.time else 0)
+        return steps
+
+    def _run(self, command: Command, step: Step, index: int) -> RecordedRun | None:
+        summary = summary_of(command)
+        if not (summary or checks_of(command) or command.text in self._context.config.commands):
+            return None
+        text = command.text
+        folder = command.folder or step.project
+        work = [each for each in parse_command(text, folder) if each.purpose != "probe"]
+        if not work or any(step.relative(each.folder) is None for each in work):
+            return None
+        start = step.relative(folder) or ""
+        return RecordedRun(text, start, outcome_of(command), summary, command, step, index, project=step.project)
+
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return [row for trail in self._context.trails for row in self._context.rows(trail)]
+
+    def _wrote_a_row(self, transcript: Transcript) -> bool:
+        return bool(self._places_by_call([Step(event, transcript, "") for event in transcript.events]))
+
+    def _places_by_call(self, steps: list[Step]) -> dict[Row, int]:
+        calls = {index: text for index, step in enumerate(steps) if (text := _text_that_writes(step.event))}
+        places = {}
+        taken: set[tuple[str, int]] = set()
+        # From the last row back, so that of several rows in the same words the last gets the last call.
+        for row in reversed(self._rows[-_MOST_ROWS:] if calls else []):
+            decision = _unquoted(row.decision)[:80]
+            if len(decision) < 4:
+                continue
+            holding = [index for index, text in calls.items() if decision in text and (decision, index) not in taken]
+            result = _unquoted(row.result)[:80]
+            holding = [index for index in holding if result in calls[index]] or holding
+            holding = [index for index in holding if _is_about_then(steps[index].event, row)] or holding
+            if holding:
+                taken.add((decision, holding[-1]))
+                places[row] = holding[-1] + 1
+        return places
+
+    def _place_by_time(self, row: Row) -> int | None:
+        time = row.time
+        if not (time and is_exact(row.ts) and self._times):
+            return None
+        hours = ((each.start, each.end) for each in self.transcripts)
+        if not any(start and end and start <= time <= end + AFTER_THE_END for start, end in hours):
+            return None
+        return bisect_right(self._times, time + timedelta(seconds=0.999))
+
+    @cached_property
+    def _times(self) -> list[datetime]:
+        """A time for each step that never runs backwards. Empty if some step has none."""
+        times: list[datetime] = []
+        for step in self.steps:
+            if step.event.time is None:
+                return []
+            times.append(max([step.event.time, *times[-1:]]))
+        return times
+
+
+def _key(event: Event) -> object:
+    return event.time, posixpath.normpath(event.path) if isinstance(event, Edit) else event.text
+
+
+def _text_that_writes(event: Event) -> str:
+    if isinstance(event, RowWrite) or (isinstance(event, Command) and _WRITES_ROWS.search(event.text)):
+        return _unquoted(event.text)
+    return ""
+
+
+def _unquoted(text: str) -> str:
+    return _QUOTING.sub("", text)
+
+
+def _is_about_then(event: Event, row: Row) -> bool:
+    if not (event.time and row.time):
+        return False
+    ended = event.ended if isinstance(event, Command) and event.ended else event.time
+    return event.time - CLOCK_SLACK <= row.time <= ended + CLOCK_SLACK
