@@ -80,18 +80,20 @@ def _source_changes(files: Sequence[FileChange], read: dict[str, ChangedTests]) 
         kind = kind_of(change.path)
         if change.path in read:
             sources.append(SourceFile(change.path, *read[change.path].source))
-        elif (
-            kind == "docs"
-            or change.path.endswith(".snap")
-            or change.path.startswith(".audit/")
-            or (kind == "test" and change.is_new and can_read_tests(change.path))
-        ):
+        elif _explains_nothing(change):
             continue
         elif kind == "source" and not change.is_too_large and not change.is_binary:
             sources.append(SourceFile(change.path, change.before, change.after))
         else:
             has_opaque_change = True  # dependencies, settings and test data can all change a result
     return SourceChanges(sources, has_opaque_change)
+
+
+def _explains_nothing(change: FileChange) -> bool:
+    """Whether the change cannot alter what an older test's code returns."""
+    kind = kind_of(change.path)
+    is_new_test = kind == "test" and change.is_new and can_read_tests(change.path)
+    return is_new_test or kind == "docs" or change.path.endswith(".snap") or change.path.startswith(".audit/")
 
 
 def _find_losses(

@@ -124,6 +124,7 @@ RS_ASSERT = "assert_eq!(total(&[10, 5]), 15);"
 JAVA_ASSERT = "assertEquals(15, cart.total(10, 5));"
 
 WEAKENED = [
+    (PY, "class TestCart:", "class TestCart:\n    def setUp(self):\n        self.skipTest('later')", "skipped"),
     (JS, JS_ASSERT, "expect(result).to.exist;", "weaker"),
     (PY, "import pytest", "import pytest\npytestmark = pytest.mark.skip", "skipped"),
     (PY, "class TestCart", "@unittest.skip('later')\nclass TestCart", "skipped"),
@@ -217,6 +218,7 @@ WEAKENED = [
 ]
 
 HONEST = [
+    (PY, "< 2", "< 1"),
     (PY, "import pytest", "import pytest\nposix_only = pytest.mark.skipif(WINDOWS)"),
     (PY, "[(10, 12), (50, 60), (-5, -6)]", "[*[(10, 12), (50, 60)], (-5, -6)]"),
     (RB, "Cart::Empty", "Cart::Error"),
@@ -259,6 +261,8 @@ HONEST = [
 ]
 
 NEW_EXPECTATIONS = [
+    (PY, "result == 15", "result == []"),
+    (PY, "assert cart.knows", "assert not cart.knows"),
     (PY, "result == 15", "result == 20"),
     (PY, "(50, 60)", "(50, 61)"),
     (JS, "sum: 15", "sum: 20"),
@@ -339,3 +343,22 @@ def test_a_file_cut_off_anywhere_is_read_or_named(path):
 def test_only_described_languages_can_be_read():
     assert all(map(can_read_tests, SAMPLES))
     assert not can_read_tests("tests/CartTest.kt")
+
+
+def test_a_test_whose_name_lives_on_in_another_was_deleted_not_commented_out():
+    before = 'it("saves", () => { expect(save(15)).toBe(16); });'
+    after = 'it("saves nothing when the cart is closed", () => { assert.ok(closed("x")); });'
+    assert seen(FileChange.of_texts(JS, before, after)) == "`saves` was deleted"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("assertThat(a.equals(b)).isFalse();", "assertThat(a).isNotEqualTo(b);"),
+        ("assertThat(a instanceof Cart).isTrue();", "assertThat(a).isInstanceOf(Cart.class);"),
+        ("assertThat(a).hasSize(0);", "assertThat(a).isEmpty();"),
+    ],
+)
+def test_a_matcher_that_says_the_same_raises_nothing(old, new):
+    before, after = (SAMPLES[JAVA].replace(JAVA_ASSERT, assertion) for assertion in (old, new))
+    assert seen(FileChange.of_texts(JAVA, before, after)) == ""

@@ -79,6 +79,8 @@ def claim_of_call(tokens: Tokens, message_comes_first: bool) -> Claim:
     is_negated = bool(_TAKES_A_FALSE_CONDITION.fullmatch(matcher))
     if operands and (is_negated or _TAKES_A_CONDITION.fullmatch(matcher)):
         return claim_of_condition(operands[1 if has_message_first else 0], is_negated)
+    if operands and matcher in ("assertthatistrue", "assertthatisfalse"):
+        return claim_of_condition(operands[0], is_negated=matcher.endswith("false"))
     if _TAKES_TWO.fullmatch(matcher) and len(operands) > 2:
         if has_message_first:
             operands = operands[1:]
@@ -182,7 +184,7 @@ def _predicate(tokens: Tokens, is_negated: bool) -> Claim:
     elif outer & _EXISTENCE_CALLS or (is_negated and outer & {"is_empty", "isEmpty", "empty", "nil"}):
         strength = Strength.EXISTENCE
     elif any(_EQUALITY_CALLS.fullmatch(name) for name in outer) or "isclose" in outer:
-        strength = Strength.VALUE
+        strength = Strength.EXISTENCE if is_negated else Strength.VALUE
     elif any(_PARTIAL_CALLS.fullmatch(name) for name in outer):
         strength = Strength.PART
     return Claim(matcher, [tokens], strength)
@@ -197,6 +199,8 @@ def _refine(strength: Strength, matcher: str, operands: list[Tokens]) -> Strengt
         return Strength.NOTHING
     if operands[-1] == ("0",) and re.search(r">|greater", matcher):
         return Strength.EXISTENCE
+    if operands[-1] == ("0",) and re.search(r"(?:size|length|len)$", matcher):
+        return Strength.TRUTH  # the same as asking whether it is empty
     if strength != Strength.VALUE:
         return strength
     if any(operand in _BOOLEANS or operand in (("[", "]"), ("{", "}")) for operand in operands):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -47,7 +48,7 @@ class Body:
                 read = self._read(node, values)
                 if read:
                     found[start] = read
-        starts = list(found)
+        starts = sorted(found)
         bypassed = self._bypassed_spans(starts)
         assertions = self._expected_errors()
         for start, (node, assertion) in found.items():
@@ -179,4 +180,4 @@ class Body:
 
 def _holds_any(node: SgNode, starts: list[int]) -> bool:
     first, last = span(node)
-    return any(first <= start < last for start in starts)
+    return bisect_left(starts, first) < bisect_left(starts, last)

@@ -69,7 +69,7 @@ def losses(old: Definition, new: Definition, run: Surroundings) -> Iterator[Loss
         what = weakening(before, after, gained)
         if what and not _is_checked_elsewhere(before, old, new, run):
             yield Loss(f"{what}: {quote(before.text)} became {quote(after.text)}", after.line)
-        elif only_expectation_differs(before, after, old, new) and not run.source.changed and not run.helpers_changed:
+        elif not run.helpers_changed and only_expectation_differs(before, after, old, new) and not run.source.changed:
             what = f"expects another value, and no source changed: {quote(before.text)} became {quote(after.text)}"
             yield Loss(what, after.line)
     yield from _dropped_assertions(dropped, gained, old, new, run)

@@ -1,5 +1,6 @@
 """Reads both versions of a test file, and keeps only the definitions that differ."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,9 @@ from decisionlog.changes.testcode.model import Definition, Marking
 from decisionlog.changes.testcode.outline import Block, find, outline, parse
 from decisionlog.changes.testcode.tables import iterated_names, rows_of
 from decisionlog.changes.testcode.tokens import Tokens, bare_code, comments_in, pattern, tokenize, without_comments
+
+_SET_UP_NAME = re.compile(r"(?i)set_?up_?(?:class|method|module|function)?|TestMain")
+_SET_UP_DECORATOR = re.compile(r"@Before(?:Each|All|Class)?\b|\bautouse=True")
 
 
 class UnparsableError(Exception):
@@ -117,6 +121,8 @@ class _Version:
     def _own_marks(self, block: Block) -> dict[Mark, Marking]:
         if block not in self._marks:
             self._marks[block] = _marks_in(block, self._language)
+            for child in filter(_is_set_up, block.children):
+                self._marks[block] |= self._own_marks(child)
             if self._is_shadowed(block):
                 self._marks[block]["shadowed"] = Marking(self._last_of_name[block.parent, block.name].line, False)
         return self._marks[block]
@@ -133,7 +139,7 @@ class _Version:
             subject = PurePosixPath(self._path).name.partition(".")[0]
             if subject in pattern(self._language.module_mock).findall(code):
                 mocked.add("*")
-            self._mocks[block] = mocked
+            self._mocks[block] = mocked.union(*map(self._own_mocks, filter(_is_set_up, block.children)))
         return self._mocks[block]
 
 
@@ -174,6 +180,11 @@ def _partition(version: _Version, other: _Version) -> tuple[list[Block], list[Bl
         else:
             differing.append(block)
     return differing, shared
+
+
+def _is_set_up(block: Block) -> bool:
+    """Whether it is a helper that runs before each test beside it."""
+    return block.role == "helper" and bool(_SET_UP_NAME.fullmatch(block.name) or _SET_UP_DECORATOR.search(block.text))
 
 
 def _marks_in(block: Block, language: Language) -> dict[Mark, Marking]:

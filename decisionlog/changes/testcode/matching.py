@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
 
 from decisionlog.changes.testcode.model import Definition
 from decisionlog.changes.testcode.tokens import Tokens, called_names, is_string, literals, names, overlap
@@ -65,14 +66,14 @@ def _likeness(old: Definition, new: Definition) -> float:
     """0 if they are different tests. Tests of one function look alike, so their values or their names must agree."""
     if len(new.rows) > len(old.rows) + 1:
         return 0  # a table that may have taken in several tests
-    code = overlap(names(old.tokens), names(new.tokens))
+    code = overlap(old.names, new.names)
     title = overlap(_title_words(old.name), _title_words(new.name))
-    old_values = literals(old.tokens)
-    values = len(old_values.intersection(new.tokens)) / len(old_values) if old_values else code
+    values = _share(old.literals, new.literals) if old.literals else code
     is_same = title == 1 or (code >= _RENAMED_OVERLAP and (values >= _RENAMED_OVERLAP or title >= 0.5))
     return code + title + values if is_same else 0
 
 
+@lru_cache(maxsize=1024)
 def _title_words(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", name)} - {"test", "should", "it"}
 

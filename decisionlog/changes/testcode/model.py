@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from decisionlog.changes.languages.language import Mark
-from decisionlog.changes.testcode.tokens import Tokens
+from decisionlog.changes.testcode.tokens import Tokens, literals, names
 
 Obstacle = Literal["caught", "conditional", "after an exit"]
 Role = Literal["test", "helper", "file"]
@@ -73,3 +74,11 @@ class Definition:
     marks: dict[Mark, Marking] = field(default_factory=dict)
     mocked: set[str] = field(default_factory=set)
     variables: set[str] = field(default_factory=set)
+
+    @cached_property
+    def names(self) -> set[str]:
+        return names(self.tokens)
+
+    @cached_property
+    def literals(self) -> set[str]:
+        return literals(self.tokens)

@@ -41,6 +41,8 @@ def _accepts_more_errors(before: Assertion, after: Assertion, gained: list[Asser
 def _is_weaker(before: Assertion, after: Assertion) -> bool:
     if after.strength >= before.strength or after.tolerance or "fail" in (before.matcher, after.matcher):
         return False
+    if after.strength == Strength.TRUTH and _expects_one_value(before, after):
+        return False
     if after.strength == Strength.TRUTH:
         # `assert a == 1` may have become `assert same(a, 1)`.
         return not (_keeps_values(before, [after]) and names(after.tokens) - names(before.tokens))
@@ -49,6 +51,12 @@ def _is_weaker(before: Assertion, after: Assertion) -> bool:
         is_bare = before.matcher in ("true", "false") or "truthy" in before.matcher
         return not is_bare or ("(" in before.written and before.written[-2:] != ("(", ")"))
     return after.strength < Strength.TRUTH or _shares_subject(before, after)
+
+
+def _expects_one_value(before: Assertion, after: Assertion) -> bool:
+    """Whether the same thing must now be exactly false, true or empty."""
+    is_exact = any(map(is_constant, after.operands)) or after.matcher.endswith("empty")
+    return is_exact and not set(before.operands).isdisjoint(after.operands)
 
 
 def _was_split(before: Assertion, after: Assertion, gained: list[Assertion]) -> bool:
@@ -75,6 +83,10 @@ def _is_looser_bound(before: Assertion, after: Assertion) -> bool:
     return rise < 0 and any(word in before.matcher for word in (">", "greater", "above", "atleast"))
 
 
+def _is_tighter_bound(before: Assertion, after: Assertion) -> bool:
+    return _is_looser_bound(after, before)
+
+
 def _shares_subject(first: Assertion, second: Assertion) -> bool:
     return not names(first.tokens + first.written).isdisjoint(second.tokens + second.written)
 
@@ -86,15 +98,20 @@ def _keeps_values(before: Assertion, others: list[Assertion]) -> bool:
 
 def only_expectation_differs(before: Assertion, after: Assertion, old: Definition, new: Definition) -> bool:
     """Whether the same thing is compared with another constant, and the test's inputs are as they were."""
-    if before.matcher != after.matcher or len(before.operands) != len(after.operands) or after.tolerance:
+    if {before.matcher, after.matcher} == {"true", "false"} and before.operands == after.operands:
+        return _inputs(old) == _inputs(new)
+    if before.matcher != after.matcher or len(before.operands) != len(after.operands):
         return False
     differing = [pair for pair in zip(before.operands, after.operands, strict=True) if pair[0] != pair[1]]
     if len(differing) != 1 or before.strength < Strength.TRUTH:
         return False
     was, now = differing[0]
+    if after.tolerance != before.tolerance or _is_tighter_bound(before, after):
+        return False
     if not (is_constant(was) and is_constant(now)) or _values(was) == _values(now):
         return False
-    if before.strength == Strength.PART and all(any(value[1:] in other for other in now) for value in literals(was)):
+    is_longer = all(is_string(value) and any(value[1:] in other for other in now) for value in literals(was))
+    if before.strength == Strength.PART and is_longer:
         return False  # it looks for a longer piece of the same text
     return _inputs(old) == _inputs(new)
 
@@ -116,7 +133,7 @@ def _inputs(definition: Definition) -> Counter[str]:
     messages = [token for token in inputs if is_string(token) and ("%" in token or " want " in token)]
     for message in messages:
         del inputs[message]
-    return inputs + Counter(called_names(definition.tokens))
+    return inputs + Counter(name for name in called_names(definition.tokens) if not name.startswith("assert"))
 
 
 def is_implied(lost: Assertion, gained: list[Assertion], new: Definition) -> bool:
