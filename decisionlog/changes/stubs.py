@@ -12,13 +12,16 @@ if TYPE_CHECKING:
 
 # Every stub holds one of these, so a file without any is never parsed.
 _HINT = re.compile(r"(?i)to-?do|fixme|implement|stub|placeholder")
-# A comment that says that the work is still to come.
+# A comment that says that the work is still to come. A question, or advice deep in a docstring, does not.
 _NOTE = re.compile(
-    r"\b(?:TODO|FIXME)\b|(?i:^\W*(?:to-?do|fixme|stub|placeholder)(?:\W*$|:)|\bnot (?:yet )?implemented\b"
-    r"|\bimplement (?:me|this|later)\b)"
+    r"(?!.*\?)(?:.{0,80}?\b(?:TODO|FIXME)\b"
+    r"|(?i:\W*(?:(?:to-?do|fixme|stub|placeholder)(?:\W*$|:)"
+    r"|not (?:yet )?implemented|implement (?:me|this|later)\W*$)))"
 )
 _NOT_IMPLEMENTED = re.compile(r"(?i)not[ _]?(?:yet )?implemented|unimplemented|\bimplement me\b|\btodo\b")
-_LEFT_TO_OTHERS = re.compile(r"(?i)sub-?class|overrid|abstract|must implement|deprecated|not supported|unsupported\b")
+_LEFT_TO_OTHERS = re.compile(
+    r"(?i)sub-?class|overrid|abstract|must implement|deprecated|not (?:supported|defined)|unsupported\b"
+)
 _CONSTANT = (
     r"(?:None|null|nil|undefined|[Tt]rue|[Ff]alse|-?[\d.]+|\"[^\"{$#]*\"|'[^']*'|\[\]|\{\}|\(\)|Ok\(\(\)\)|vec!\[\])"
 )
@@ -115,10 +118,10 @@ def _as_stub(function: "SgNode", language: Language, is_test: bool) -> Stub | No
     statement = "".join(statements)
     if any(map(_LEFT_TO_OTHERS.search, [statement, *notes])):
         return None
-    to_do = next(filter(_NOTE.search, notes), "")
+    to_do = next(filter(_NOTE.match, notes), "")
     if re.match(language.gives_up, statement) and _NOT_IMPLEMENTED.search(statement):
-        # Base classes, doubles in tests and code for other platforms give up on purpose. They need a to-do.
-        holders = (*language.classes, "if_statement", "except_clause")
+        # Base classes, closures, doubles in tests and code for other platforms often give up on purpose.
+        holders = (*language.classes, *language.functions, "if_statement", "except_clause")
         may_be_meant = is_test or any(parent.kind() in holders for parent in function.ancestors())
         if to_do or not may_be_meant or re.search(r"(?i)\b(?:todo|yet)\b", statement):
             return Stub(name, first, last, statement)

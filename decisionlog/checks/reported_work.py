@@ -7,11 +7,13 @@ from decisionlog.trail.row import Row, is_proposal
 _EDIT = re.compile(
     r"(?i)(?:(?:I|we|also|then) )?(?:add|adjust|align|bump|chang|clamp|convert|correct|delet|edit|extend|extract|fix"
     r"|harden|implement|inlin|modifi|patch|refactor|remov|renam|repair|replac|rework|simplifi|switch|tighten|tweak"
-    r"|updat)ed\b|(?:(?:I|we|also|then) )?(?:rewrote|wrote)\b"
+    r"|updat|mov|pinn|wir|introduc|port|guard|round|increas|lower|rais)ed\b"
+    r"|(?:(?:I|we|also|then) )?(?:rewrote|wrote|split)\b"
 )
 # After one of those verbs, these say that no file was edited.
 _NO_EDIT = re.compile(
-    r"(?i)\w+ (?:no|nothing|none|zero|up|down|on|with|course|approach|plans?|tack|my|our|to (?:the )?branch)\b"
+    r"(?i)\w+ (?:no|nothing|none|zero|up|down|on|with|course|approach|plans?|tack|my|our|to)\b"
+    r"|raised (?:an? |the )?(?:issue|concern|question|ticket|pr)\b"
     r"|.*\b(?:without (?:chang|touch|edit|modify)|unchanged|untouched|no (?:code )?(?:change|edit)s?\b|already"
     r"|temporar|locally|left \S+ (?:alone|as))"
 )

@@ -27,6 +27,10 @@ STUBS = [
     ("a.rb", "class Shop\n  def refund(n)\n    # TODO: call the bank\n  end\nend\n"),
 ]
 NO_STUBS = [
+    ("a.py", 'def on_start():\n    """Called at the start. Any plugin can implement this hook."""\n'),
+    ("a.py", "def isatty():\n    # TODO: should this be a setting?\n    return True\n"),
+    ("a.py", 'def fill():\n    raise NotImplementedError("fill is not defined for an index")\n'),
+    ("a.py", "def refuse(name):\n    def f():\n        raise NotImplementedError(name)\n    return f\n"),
     ("a.py", "def refund(n):\n    # TODO: log this\n    return -n\n"),
     ("a.py", "def refund(n):\n    if n < 0:\n        raise NotImplementedError\n    return n\n"),
     ("a.py", "def on_close():\n    pass\n# TODO: something else\n"),
