@@ -1,6 +1,7 @@
 """Record what a command runs on, and what it changes."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -40,9 +41,14 @@ class Recording:
         self._kept_in = kept_in
         self._command = digest_of(os.fsencode(command))
         self._counted = CountedFiles(root)
-        work_tree = WorkTree(repo)
+        # `git status` is most of the cost in a large repository, so other work is done while it runs.
+        with ThreadPoolExecutor(1) as pool:
+            status = pool.submit(WorkTree, repo)
+            self._committed = files_of(repo, repo.head)
+        work_tree = status.result()
+        if work_tree.head != repo.head:  # someone has just committed
+            self._committed = files_of(repo, work_tree.head)
         self._before = read_snapshot(root.path, work_tree, self._counted)
-        self._committed = files_of(repo, work_tree.head)
         self.branch = current_branch(repo)
         work = (path for path in work_tree.changes if not (root.path / path).is_relative_to(root.audit))
         self.is_dirty = work_tree.head is not None and any(work)
@@ -50,9 +56,11 @@ class Recording:
 
     def finish(self) -> Recorded:
         snapshot = replace(self._before, created=self._created_earlier())
-        content = fingerprint(self._committed, snapshot, self._counted)
+        with ThreadPoolExecutor(1) as pool:
+            status = pool.submit(WorkTree, self._repo)
+            content = fingerprint(self._committed, snapshot, self._counted)
         try:
-            snapshot = self._from_lasting_commit(self._with_own_changes(snapshot))
+            snapshot = self._from_lasting_commit(self._with_own_changes(snapshot, status.result()))
         except (SystemFault, OSError):
             return Recorded(content, None)
         if len(snapshot.files) + len(snapshot.after) > MOST_FILES:
@@ -74,8 +82,8 @@ class Recording:
         files = {path: entry for path, entry in committed.items() if self._counted.counts(path)}
         return replace(snapshot, commit=self._lasting, files=files | snapshot.files)
 
-    def _with_own_changes(self, before: Snapshot) -> Snapshot:
-        now = read_snapshot(self._root.path, WorkTree(self._repo), self._counted)
+    def _with_own_changes(self, before: Snapshot, work_tree: WorkTree) -> Snapshot:
+        now = read_snapshot(self._root.path, work_tree, self._counted)
         files_now = changes_between(self._repo, before.commit, now.commit) | now.files
         after: Entries = {}
         created = set(before.created)
