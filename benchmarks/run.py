@@ -11,15 +11,17 @@ from pathlib import Path
 import commands
 import diffs
 import reviewer
+import watching
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PATH", type=os.path.abspath, help="another writer with log.sh's arguments")
-    parser.add_argument("only", nargs="*", help="writers, checking, recalling, scaling, reviewer or diffs")
+    parser.add_argument("only", nargs="*", help="writers, watching, checking, recalling, scaling, reviewer or diffs")
     options = parser.parse_args()
     groups = {
         "writers": partial(commands.writers, peer=options.peer),
+        "watching": watching.measure,
         "checking": commands.checking,
         "recalling": commands.recalling,
         "scaling": commands.scaling,
