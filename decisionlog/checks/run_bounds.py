@@ -116,7 +116,8 @@ class _OnDefaultBranch:
             if ran_on:
                 # Times are only to the second, but commits between two watched rows were made during the run.
                 nearby |= set(range(min(ran_on) + 1, max(ran_on) + 1))
-            own |= {index for index in nearby if self._history[index].email in authors}
+            handed_in = self._index_of.get(self._context.history.added.get(run.rows[-1].id, ""), len(self._history))
+            own |= {index for index in nearby if index <= handed_in and self._history[index].email in authors}
         return _Extent(own, max(own | ran_on, default=-1))
 
     def _named(self, run: Run) -> set[int]:
