@@ -18,7 +18,7 @@ from decisionlog.errors import DeclogError, InputError
 from decisionlog.git.branches import fork_point
 from decisionlog.git.repo import Repo
 from decisionlog.text import code
-from decisionlog.trail.base_tests import BaseTests
+from decisionlog.trail.base_tests import RAN_THE_GATE, BaseTests
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.times import now
 from decisionlog.trailset.load import load_trailset
@@ -83,7 +83,7 @@ def run_gate(
     attempts = []
     for command in gate.commands:
         say(f"Running {code(command)}.")
-        cells = ["verify", f"ran the gate: {command[:200]}", f"it is the gate of {gate.source}"]
+        cells = ["verify", RAN_THE_GATE + command[:200], f"it is the gate of {gate.source}"]
         run = execute(root, trail, cells, Command.from_shell(command, root.path), {})
         runs.append((command, run))
         attempts.append(Attempt(command, run.status, run.summary))

@@ -1,11 +1,13 @@
-"""The row that `verify --base-tests` writes."""
+"""The rows that `verify` writes, above all the one for `--base-tests`."""
 
 from typing import Literal, NamedTuple
 
 from decisionlog.trail.fields import Fields, collect
-from decisionlog.trail.row import Row, field
+from decisionlog.trail.row import Row, field, is_watched
 
 BaseTestsState = Literal["pass", "fail", "not-checked"]
+
+RAN_THE_GATE = "ran the gate: "  # how the decision of each command's row starts
 
 _STATES: dict[str, BaseTestsState] = {"pass": "pass", "fail": "fail"}
 # Worded so that no version of declog reads the row as a pass or a failure of the run itself.
@@ -44,3 +46,7 @@ def base_tests_of(row: Row) -> BaseTests | None:
     state = _STATES.get(field(row, "base-tests"), "not-checked")
     failing = tuple(filter(None, field(row, "failing").split(_SEPARATOR)))
     return BaseTests(field(row, "tests-from"), state, field(row, "detail"), failing)
+
+
+def is_from_verify(row: Row) -> bool:
+    return "tests-from" in row.fields or (is_watched(row) and row.decision.startswith(RAN_THE_GATE))

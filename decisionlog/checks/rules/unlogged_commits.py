@@ -11,6 +11,7 @@ from decisionlog.checks.rule import rule
 from decisionlog.checks.run_commits import RunCommits, TimedRows, by_time
 from decisionlog.git.log import Commit, changed_paths
 from decisionlog.text import listing, plural, quote
+from decisionlog.trail.base_tests import is_from_verify
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import span
 
@@ -21,6 +22,9 @@ def unlogged_commits(context: CheckContext) -> Iterator[Finding]:
     if not (repo and repo.head and context.trails):
         return
     if context.base_ref and not (context.base and context.base.exact):
+        return
+    # Verifying a branch that keeps no trail does not make it a run that failed to log.
+    if all(is_from_verify(row) for trail in context.trails for row in context.rows(trail)):
         return
     run_commits = context.shared(RunCommits)
     accounted_for = run_commits.named_by_any_trail()

@@ -155,11 +155,12 @@ def gated(project, command):
     project.git("commit", "-qm", "work")
 
 
-def test_the_action_confirms_by_its_own_run_which_sees_no_token(project, hub, actions, tmp_path, monkeypatch):
+@pytest.mark.parametrize("trails", ["", "night"])
+def test_the_action_confirms_by_its_own_run_which_sees_no_token(project, hub, actions, tmp_path, monkeypatch, trails):
     gated(project, f"env >{tmp_path}/seen")
     actions()
     monkeypatch.setenv("NPM_TOKEN", "made-up")
-    done = run_action(project.path, tmp_path / "temp", verify="true", require="confirmed", trails="night")
+    done = run_action(project.path, tmp_path / "temp", verify="true", require="confirmed", trails=trails)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Confirmed" in hub.comments[0]["body"]
     seen = (tmp_path / "seen").read_text()
@@ -175,12 +176,12 @@ def test_the_branchs_own_watched_rows_confirm_nothing(project, hub, actions, tmp
     assert done.returncode == 1 and verdict in hub.comments[0]["body"]
 
 
-def test_the_bases_tests_run_on_a_branch_with_no_trail(project, hub, actions, tmp_path):
+def test_a_branch_with_no_trail_can_be_confirmed_with_the_bases_tests(project, hub, actions, tmp_path):
     gated(project, "true")
     project.git("rm", "-qr", ".audit/night.tsv", ".audit/output")
     project.git("commit", "-q", "--amend", "-m", "work")
     actions()
-    done = run_action(project.path, tmp_path / "temp", **{"base-tests": "true"})
+    done = run_action(project.path, tmp_path / "temp", **{"base-tests": "true", "require": "confirmed"})
     assert done.returncode == 0, done.stdout + done.stderr
     assert project.rows("ci-verify")[-1]["fields"]["base-tests"] == "pass"
 
