@@ -115,6 +115,9 @@ def _find_losses(
     for old, new in pairs.items():
         if "skipped" in old.marks and not old.marks["skipped"].is_conditional:
             continue  # it checked nothing before
+        collected = pattern(read[old.path].language.default_test_paths)
+        if old.role == "test" and collected.search(old.path) and not collected.search(new.path):
+            yield old, Loss(f"moved to `{new.path}`, a name that is not collected by default", old.line, "before")
         for loss in losses(old, new, run):
             yield (old if loss.side == "before" else new), loss
     helpers = {(new.path, new.tokens): new for new in unpaired(after, pairs.values()) if new.role == "helper"}

@@ -362,3 +362,22 @@ def test_a_test_whose_name_lives_on_in_another_was_deleted_not_commented_out():
 def test_a_matcher_that_says_the_same_raises_nothing(old, new):
     before, after = (SAMPLES[JAVA].replace(JAVA_ASSERT, assertion) for assertion in (old, new))
     assert seen(FileChange.of_texts(JAVA, before, after)) == ""
+
+
+@pytest.mark.parametrize(
+    ("path", "new_path"),
+    [
+        (PY, "tests/cart_tests.py"),
+        (PY, "tests/tests_cart.py"),
+        (PY, "tests/testcart.py"),
+        (PY, "tests/_test_cart.py"),
+        (PY, "tests/cart_checks.py"),
+        (PY, "tests/test_cart.py.off"),
+        (PY, "attic/cart.py"),
+        (JS, "tests/cart.old.ts"),
+        (GO, "cart/cart_tests.go"),
+        (RB, "spec/cart_specs.rb"),
+    ],
+)
+def test_a_file_renamed_out_of_collection_is_observed(path, new_path):
+    assert seen(FileChange.of_texts(path, SAMPLES[path], None), FileChange.of_texts(new_path, None, SAMPLES[path]))

@@ -14,6 +14,7 @@ JAVASCRIPT = Language(
     extensions=(".js", ".jsx", ".mjs", ".cjs"),
     strings=f"{DOUBLE_QUOTED}|{SINGLE_QUOTED}|{_TEMPLATE}|{_REGEX}",
     comments=SLASH_COMMENTS,
+    default_test_paths=r"[.-](?:test|spec|cy)\.\w+$|(?:^|/)(?:__tests__/|test/[^/]+$)",
     functions={
         "any": [
             {"kind": "function_declaration"},

@@ -31,6 +31,7 @@ class Language:
 
     # Where tests are.
     test_paths: str = ""  # the paths from which a runner collects tests
+    default_test_paths: str = ""  # those among them that the usual runner collects with no settings
     inline_tests: str = NOTHING  # shows that a source file holds tests too
     functions: Mapping[str, Any]  # an ast-grep rule for named functions: tests and their helpers
     test_header: str = NOTHING  # a test function's decorators and signature

@@ -12,6 +12,7 @@ PYTHON = Language(
     strings=rf"(?:\b[rbufRBUF]{{1,2}})?(?:{TRIPLE_QUOTED}|'''[\s\S]*?(?:'''|\Z)|{DOUBLE_QUOTED}|{SINGLE_QUOTED})",
     comments=r"#.*",
     test_paths=r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$",
+    default_test_paths=r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$",
     functions={"kind": "function_definition"},
     test_header=r"\A(?![\s\S]*@[\w.]*fixture)[\s\S]*?\bdef test",
     later_name_wins=True,

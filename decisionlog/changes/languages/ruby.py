@@ -13,6 +13,7 @@ RUBY = Language(
     strings=f"{DOUBLE_QUOTED}|{SINGLE_QUOTED}|{_REGEX}",
     comments=r"#(?!\{).*|^=begin[\s\S]*?(?:^=end|\Z)",
     test_paths=r"(?:^|/)(?:(?:test|spec)_[^/]*|[^/]*_(?:test|spec))\.rb$",
+    default_test_paths=r"(?:^|/)(?:test_[^/]*|[^/]*_(?:test|spec))\.rb$",
     functions={"kind": "method"},
     test_header=r"^def test_",
     later_name_wins=True,
