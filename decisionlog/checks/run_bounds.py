@@ -116,8 +116,7 @@ class _OnDefaultBranch:
             if ran_on:
                 # Times are only to the second, but commits between two watched rows were made during the run.
                 nearby |= set(range(min(ran_on) + 1, max(ran_on) + 1))
-            handed_in = self._index_of.get(self._context.history.added.get(run.rows[-1].id, ""), len(self._history))
-            own |= {index for index in nearby if index <= handed_in and self._history[index].email in authors}
+            own |= {index for index in nearby if self._history[index].email in authors}
         return _Extent(own, max(own | ran_on, default=-1))
 
     def _named(self, run: Run) -> set[int]:
@@ -135,7 +134,10 @@ class _OnDefaultBranch:
         for earlier, later in pairwise(times):
             if later - earlier <= LONGEST_PAUSE:
                 found |= self._authored_between(earlier, later)
-        return found
+        # Times are only to the second. What the last row ran on, or was committed in, says where the writing ended.
+        last = run.rows[-1]
+        ends = self._indexes([self._run_commits.ran_on(last), self._context.history.added.get(last.id)])
+        return {index for index in found if not ends or index <= min(ends)}
 
     def _after_last_row(self, run: Run, last: int) -> set[int]:
         """Commits just after the last row. A run whose trail is committed, or that was merged, has ended."""
