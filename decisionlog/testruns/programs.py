@@ -22,7 +22,7 @@ _NAMES: dict[Purpose, str] = {
     "probe": "grep, egrep, rg, ag, find, fd, ls, tree, stat, file, which, type, command, test, [, diff, cmp, jq, yq, "
     "sed, awk, pwd, date, du, df, ps, pgrep, lsof, ping, dig, nc, uname, whoami, printenv, nl, less, "
     "git status, git diff, git log, git show, git grep, git blame, git ls-files, git rev-parse, pip show, pip list, "
-    "npm ls, npm view, " + ", ".join(DECORATION),
+    "npm ls, npm view, gh run, gh api, docker logs, kubectl logs, " + ", ".join(DECORATION),
     "setup": "curl, wget, pip install, pip download, pip3 install, uv sync, uv pip, uv add, uv venv, venv, "
     "poetry install, npm install, npm i, npm ci, pnpm install, pnpm i, pnpm add, yarn install, yarn add, bun install, "
     "bun add, cargo fetch, cargo install, go mod, go get, go install, bundle install, gem install, apt, apt-get, "
@@ -47,6 +47,8 @@ def purpose_of_program(words: Sequence[str]) -> Purpose:
         return "check"
     if _INTERPRETER.fullmatch(program) and len(words) > 1:
         return "other" if words[1].startswith("-") else _purpose_of_file(words[1:])
+    if words[0].startswith("/tmp/"):
+        return "other"  # a scratch build, whatever it is called
     if "/" in words[0] or "." in program:
         return _purpose_of_file(words)
     return "other"

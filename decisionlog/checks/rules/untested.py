@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.changes.kinds import is_code
+from decisionlog.changes.kinds import is_code, kind_of
 from decisionlog.checks.command_runs import CommandRun, CommandRuns
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint
@@ -54,6 +54,7 @@ def _was_watched_since(context: CheckContext, recorded: RecordedRun) -> bool:
 
 def _edited_since(context: CheckContext, run: RecordedRun) -> Iterator[Finding]:
     paths, _ = context.shared(RecordedEdits).after(run)
+    paths = [path for path in paths if kind_of(path) != "docs"]
     if run.outcome == "pass" and paths:
         reason = f"{_names(paths)} changed after the last test run in the transcript, {run.label}."
         remedy = "Run the tests again on the final code."
