@@ -13,7 +13,7 @@ from decisionlog.checks.run_bounds import all_run_changes
 from decisionlog.checks.run_changes import RunChanges
 from decisionlog.checks.timeline import Timeline
 from decisionlog.checks.transcript_sources import found_transcripts
-from decisionlog.text import code
+from decisionlog.text import code, listing
 from decisionlog.transcripts.effects import is_outside, why_worth_reading
 from decisionlog.transcripts.model import Edit
 
@@ -69,7 +69,7 @@ def _risky_commands(timeline: Timeline) -> list[str]:
     for command, step in timeline.commands():
         if why := why_worth_reading(command, step.project):
             sentences.append(f"{code(command.text)} {why}.")
-    for step in timeline.steps:
-        if isinstance(step.event, Edit) and is_outside(step.event.path, step.project):
-            sentences.append(f"{code(step.event.path)} was edited, outside the repository.")
+    edits = ((step.event.path, step.project) for step in timeline.steps if isinstance(step.event, Edit))
+    if outside := list(dict.fromkeys(code(path) for path, project in edits if is_outside(path, project))):
+        sentences.append(f"Outside the repository, the agent edited {listing(outside)}.")
     return list(dict.fromkeys(sentences))

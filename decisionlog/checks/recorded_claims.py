@@ -9,7 +9,7 @@ from decisionlog.checks.claim_wording import Statement, statement_of, statements
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.recorded_edits import RecordedEdits
 from decisionlog.checks.timeline import AFTER_THE_END, RecordedRun, Timeline
-from decisionlog.testruns.commands import check_name, covers, parse_command
+from decisionlog.testruns.commands import check_name, covers, is_project_script, parse_command
 from decisionlog.testruns.model import Invocation
 from decisionlog.trail.row import Row, is_watched
 from decisionlog.trailset.runs import split_runs
@@ -134,7 +134,7 @@ class RecordedClaims:
             return True
         if any(re.search(r"declog (?:-C \S+ )?verify", command.text) for command in self._commands):
             return True
-        return any(map(_is_a_script, self._everything))
+        return any(map(_may_run_anything, self._everything))
 
     @cached_property
     def _wholly_recorded(self) -> set[Row]:
@@ -154,13 +154,10 @@ def _names_a_runner(command: Command) -> bool:
     return any(each.runner for each in parse_command(command.text))
 
 
-def _is_a_script(invocation: Invocation) -> bool:
+def _may_run_anything(invocation: Invocation) -> bool:
     program = invocation.words[0]
-    if invocation.runner or invocation.purpose in ("probe", "setup"):
-        return False
-    runs_tasks = program in ("make", "just", "task", "mise", "npm", "pnpm", "yarn", "bun", "tox", "nox", "rake")
-    runs_a_file = re.search(r"\.(?:sh|py|[cm]?[jt]s|rb)$", " ".join(invocation.words[:2])) or "/" in program
-    return runs_tasks or bool(runs_a_file) or program in ("pre-commit", "docker", "ssh") or program.startswith("$")
+    is_unknown = invocation.purpose == "other" and program.startswith(("$", "docker", "ssh"))
+    return is_unknown or is_project_script(invocation)
 
 
 def _last_run_of(line: str, runs: list[RecordedRun]) -> RecordedRun | None:

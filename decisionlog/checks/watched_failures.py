@@ -10,7 +10,7 @@ from decisionlog.checks.context import CheckContext
 from decisionlog.checks.run_bounds import all_run_changes
 from decisionlog.checks.seen_run import SeenRun
 from decisionlog.checks.timeline import RecordedRun, Timeline
-from decisionlog.testruns.commands import check_name, covers
+from decisionlog.testruns.commands import covers
 from decisionlog.testruns.model import Invocation, Summary
 
 # What a row says, before its command runs, when it only means to find something out.
@@ -29,40 +29,7 @@ class WatchedFailures:
 
     def standing(self) -> list[CommandRun]:
         failures = [run for run in self._runs.all if run.outcome == "fail" and self._context.in_scope(run.row)]
-        return [run for run in failures if not self._is_excused(run) and not self._is_answered(run)]
-
-    def standing_recorded(self) -> list[RecordedRun]:
-        """The last run of each check in the transcripts, where that failed and nothing since may have answered it.
-
-        A transcript holds every try at a problem. So a later run of the same program, however narrow, ends the story of
-        a narrow one. Only a whole suite's failure needs a run as wide.
-        """
-        standing = []
-        later: dict[str, list[Invocation]] = {}
-        for run in reversed(self._timeline.runs):
-            if "declog exec" in run.command:
-                continue  # it has a watched row
-            is_attributable = len(run.suspects) == 1 or (run.summary and run.summary.failed)
-            if run.outcome == "fail" and is_attributable and not self._is_answered(run):
-                again = [(each, later.get(check_name(each), [])[-_MOST_COMPARED:]) for each in run.suspects]
-                if not all(_was_run_again(*pair) for pair in again) and not self._may_be_answered(run):
-                    standing.append(run)
-            for each in run.invocations:
-                later.setdefault(check_name(each), []).append(each)
-        return standing[::-1]
-
-    def _may_be_answered(self, failure: RecordedRun) -> bool:
-        """Whether a later script, or a run with a hidden result, may have checked the same thing."""
-        for run in self._timeline.runs[-_MOST_COMPARED:]:
-            if run.index <= failure.index or run.outcome == "fail":
-                continue
-            scripts = [each for each in run.invocations if each.purpose in ("test", "check") and not each.runner]
-            if failure.is_test and run.is_test and scripts and all(each.runner for each in failure.suspects):
-                return True
-            # Code whose tests pass has been built.
-            if run.outcome == "pass" and run.is_test and any(map(_is_a_build, failure.suspects)):
-                return True
-        return False
+        return [run for run in failures if not self._is_excused(run) and not self.is_answered(run)]
 
     def _is_excused(self, failure: CommandRun) -> bool:
         """A failure that was announced is excused, unless it is the gate's on the final code."""
@@ -76,7 +43,8 @@ class WatchedFailures:
                 return difference is not None and not difference.same
         return False
 
-    def _is_answered(self, failure: SeenRun) -> bool:
+    def is_answered(self, failure: SeenRun) -> bool:
+        """Whether a later pass, watched or recorded, checked at least as much."""
         same = self._last_pass_of.get((failure.command, failure.folder))
         # If a pipe hid the status, only a new summary shows that the tests now pass.
         if same and self._is_later(same, failure) and (same.passed or not failure.is_test):
@@ -145,14 +113,6 @@ def _time_of(run: SeenRun) -> datetime | None:
     if isinstance(run, RecordedRun):
         return run.event.time
     return run.row.time if isinstance(run, CommandRun) else None
-
-
-def _was_run_again(failed: Invocation, later: list[Invocation]) -> bool:
-    return any(covers(each, failed) for each in later) if failed.whole_suite else bool(later)
-
-
-def _is_a_build(invocation: Invocation) -> bool:
-    return invocation.purpose == "check" and "build" in invocation.words[:2]
 
 
 def _program(invocation: Invocation) -> str:

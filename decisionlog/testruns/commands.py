@@ -20,6 +20,7 @@ _QUIET_FLAG = re.compile(
     r"-[sqvkrB]|-j\d*|\d+|--(?:silent|quiet|verbose|run|ci|no-color|no-print-directory|recursive)?"
 )
 _FILTERING_VARIABLES = ("PYTEST_ADDOPTS=", "GOFLAGS=", "SKIP", "TEST=", "TESTS=", "SPEC=", "SPEC_OPTS=")
+_SCRIPT_FILE = re.compile(r"^\S+\.sh\b|^(?:scripts?|bin)/|^(?:python|node|ruby|tsx)\S* \S+\.\w+$")
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
 
 
@@ -62,6 +63,16 @@ def check_name(invocation: Invocation) -> str:
     if len(words) > 1 and _SUBCOMMAND.fullmatch(words[1]) and purpose_of_program((program,)) != "check":
         return f"{program} {words[1]}"
     return program
+
+
+def is_project_script(invocation: Invocation) -> bool:
+    """Whether the project defines what it runs, as for `make lint` or `./ci.sh`."""
+    words = invocation.words
+    if invocation.runner or invocation.purpose in ("probe", "setup"):
+        return False
+    return (
+        _is_script(words) or words[0] in ("tox", "nox", "pre-commit") or bool(_SCRIPT_FILE.search(" ".join(words[:2])))
+    )
 
 
 def _invocations(command: ShellCommand) -> Iterator[Invocation]:

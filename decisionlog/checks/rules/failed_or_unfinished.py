@@ -9,6 +9,7 @@ from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, group_if_many
 from decisionlog.checks.later_rows import LaterRows
 from decisionlog.checks.recorded_claims import RecordedClaims
+from decisionlog.checks.recorded_failures import recorded_failures
 from decisionlog.checks.rule import Rule, rule
 from decisionlog.checks.watched_failures import WatchedFailures
 from decisionlog.config import Level
@@ -29,7 +30,7 @@ class _Unanswered(NamedTuple):
 @rule("failed", "warning", "A failure that no later row answers", subject="last-row")
 def failed(context: CheckContext) -> Iterator[Finding]:
     yield from _watched_failures(context)
-    standing = context.shared(WatchedFailures).standing_recorded()
+    standing = context.shared(recorded_failures)
     recorded = {row.id for row, match in context.shared(RecordedClaims).of_rows.items() if match.run in standing}
     for trail in context.trails:
         unanswered = _unanswered(context, trail, ("fail",))

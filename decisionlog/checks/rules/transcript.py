@@ -7,9 +7,9 @@ from dataclasses import replace
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.recorded_claims import Match, RecordedClaims
+from decisionlog.checks.recorded_failures import recorded_failures
 from decisionlog.checks.rule import rule
 from decisionlog.checks.timeline import RecordedRun, Timeline
-from decisionlog.checks.watched_failures import WatchedFailures
 from decisionlog.testruns.commands import check_name
 from decisionlog.text import code, quote
 from decisionlog.trail.row import Row
@@ -40,7 +40,7 @@ def unlogged_failure(context: CheckContext) -> Iterator[Finding]:
     claims = context.shared(RecordedClaims)
     matches = [*claims.of_rows.values(), *claims.of_final_message]
     refuting = {match.run for match in matches if match.finding == "refutes"}
-    for run in context.shared(WatchedFailures).standing_recorded():
+    for run in context.shared(recorded_failures):
         if run in refuting or any(_says_so(row, run) for row, place in timeline.places.items() if place > run.index):
             continue
         reason = f"The last run of {run.ending} in the transcript failed, and no row says so."
