@@ -11,6 +11,7 @@ INTRO = """\
 
 `TRAIL` is a path, or a slug for `.audit/SLUG.tsv`. With none, a reading command takes every trail. `ROW` is an id or
 4 or more of its digits, `TRAIL:LINE` or `TRAIL:last`. Results go to stdout and all else to stderr.
+`declog -C DIR COMMAND` runs any command as if it were started in `DIR`.
 
 | Exit status | Meaning |
 |---|---|

@@ -5,8 +5,10 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
+import tomlkit
+
 from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
-from decisionlog.config import read_config
+from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError
 from decisionlog.git.repo import open_repo
 from decisionlog.trail.paths import ProjectPaths
@@ -69,6 +71,29 @@ def create_if_absent(path: Path, text: str) -> bool:
             path.chmod(0o755)
         return True
     return False
+
+
+def has_transcript_setting(root: ProjectPaths) -> bool:
+    """Whether the user has chosen either way. Settings that cannot be read are not asked about."""
+    try:
+        return "auto" in _settings(root, "").get("transcripts", {})
+    except DeclogError:
+        return True
+
+
+def with_transcript_setting(root: ProjectPaths, starter: str, *, auto: bool) -> str | None:
+    """The settings' text with `[transcripts] auto` set, or None if it already is. `starter` stands in for no file."""
+    document = _settings(root, starter)
+    if document.get("transcripts", {}).get("auto") == auto:
+        return None
+    document.setdefault("transcripts", tomlkit.table())["auto"] = auto
+    return tomlkit.dumps(document)
+
+
+def _settings(root: ProjectPaths, starter: str) -> tomlkit.TOMLDocument:
+    data = root.config.read_bytes() if root.config.exists() else starter.encode()
+    parse_config(data, str(root.config))  # says what is wrong with them
+    return tomlkit.parse(data.decode("utf-8-sig", "replace"))
 
 
 def gate_advice(root: ProjectPaths) -> str:

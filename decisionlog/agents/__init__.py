@@ -1,1 +1,1 @@
-"""What coding agents use: the MCP server, the skill and the start hook."""
+"""What coding agents use: the MCP server, the skill and the hooks."""

@@ -1,73 +1,84 @@
-"""The skill, the start hook and the MCP entry for each agent host."""
+"""Install the skill, the hooks and the MCP entry beside what the user already has."""
 
+import hashlib
 import json
 import re
+import tomllib
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
+
+import tomlkit
 
 from decisionlog.actions.init import packaged_text
+from decisionlog.agents.hosts import HOSTS, PLAIN_SERVER, HostName, Settings
 from decisionlog.errors import InputError
 from decisionlog.trail.paths import ProjectPaths
 
-_SERVER = {"mcpServers": {"declog": {"command": "declog", "args": ["mcp"]}}}
-
-
-HostName = Literal["claude", "cursor", "generic"]
-
-
-class Host(NamedTuple):
-    """Where an agent host keeps its skills, and what declog adds to each of its settings files."""
-
-    skills: str
-    settings: dict[str, dict[str, Any]]
-
-
-HOSTS: dict[HostName, Host] = {
-    "claude": Host(
-        ".claude/skills",
-        {
-            ".claude/settings.json": {
-                "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "declog context"}]}]}
-            },
-            ".mcp.json": _SERVER,
-        },
-    ),
-    "cursor": Host(
-        ".agents/skills",
-        {
-            ".cursor/hooks.json": {
-                "version": 1,
-                "hooks": {"sessionStart": [{"command": "declog context --format cursor"}]},
-            },
-            ".cursor/mcp.json": _SERVER,
-        },
-    ),
-    "generic": Host(".agents/skills", {".mcp.json": _SERVER}),
-}
+# The SHA-256 of each SKILL.md that was released. A copy with one of these has no edits to lose.
+_RELEASED_SKILLS = ("566b1936a75e198d220e3ec3c9126daba76b4ae1788c498f3c722566c5127508",)
+_HOOK_COMMAND = re.compile(r"(?:declog|decisionlog)\W{0,2} (?:-C .{1,200}? )?(context|hook stop)")
 
 
 def skill_file(root: ProjectPaths, host: HostName) -> dict[Path, str]:
     return {root.path / HOSTS[host].skills / "declog" / "SKILL.md": packaged_text("agents", "SKILL.md")}
 
 
+def is_outdated_skill(path: Path) -> bool:
+    """Whether this is an earlier release's skill, which nobody has edited."""
+    if not path.is_file():
+        return False
+    text = path.read_text("utf-8", "replace")
+    is_released = hashlib.sha256(text.encode()).hexdigest() in _RELEASED_SKILLS
+    return is_released and text != packaged_text("agents", "SKILL.md")
+
+
 def merged_settings(root: ProjectPaths, host: HostName) -> dict[Path, str | None]:
     """Each settings file's new text, or None where it already has our entries. Nothing is written."""
-    return {root.path / name: _merged(root.path / name, ours) for name, ours in HOSTS[host].settings.items()}
+    merged = {}
+    for name, ours in HOSTS[host].settings.items():
+        merge = _merged_toml if name.endswith(".toml") else _merged_json
+        merged[root.path / name] = merge(root.path / name, ours)
+    return merged
 
 
-def _merged(path: Path, ours: dict[str, Any]) -> str | None:
+def _merged_json(path: Path, ours: Settings) -> str | None:
     try:
         text = path.read_text("utf-8-sig") if path.exists() else ""
         theirs = json.loads(text.strip() or "{}")
         both = _merge(theirs, ours)
     except ValueError as error:
-        by_hand = f"Correct it and run this again, or add this to it yourself: {json.dumps(ours)}"
-        raise InputError(f"{path} was left alone, as it is not the plain JSON expected ({error}). {by_hand}") from None
+        raise _left_alone(path, "plain JSON", error, json.dumps(ours)) from None
     if both == theirs:
         return None
     first_indent = re.search(r"\n([ \t]+)\S", text)
     indent = first_indent[1] if first_indent else "  "
     return json.dumps(both, indent=indent, ensure_ascii=False) + "\n"
+
+
+def _merged_toml(path: Path, ours: Settings) -> str | None:
+    """Add our servers, and keep the file's comments and layout."""
+    try:
+        text = path.read_text("utf-8-sig") if path.exists() else ""
+        theirs = tomllib.loads(text)
+        both = _merge(theirs, ours)
+        if both == theirs:
+            return None
+        document = tomlkit.parse(text)
+        for section, entries in ours.items():
+            table = document.setdefault(section, tomlkit.table(is_super_table=True))
+            for name in entries:
+                table[name] = both[section][name]
+        merged = tomlkit.dumps(document)
+        if tomllib.loads(merged) != both:
+            raise ValueError("its layout leaves no place for another entry")
+    except ValueError as error:
+        raise _left_alone(path, "TOML", error, f"\n{tomlkit.dumps(ours)}") from None
+    return merged
+
+
+def _left_alone(path: Path, format: str, error: ValueError, ours: str) -> InputError:
+    by_hand = f"Correct it and run this again, or add this to it yourself: {ours}"
+    return InputError(f"{path} was left alone, as it is not the {format} expected ({error}). {by_hand}")
 
 
 def _merge(theirs: Any, ours: Any) -> Any:
@@ -77,9 +88,10 @@ def _merge(theirs: Any, ours: Any) -> Any:
     if not isinstance(ours, dict):
         return theirs
     if not isinstance(theirs, dict):
-        raise ValueError(f"found {json.dumps(theirs)[:40]} where an object belongs")
+        raise ValueError(f"found {json.dumps(theirs, default=str)[:40]} where an object belongs")
     if "command" in ours:
-        return theirs  # our MCP entry, which the user may have edited
+        # Our MCP entry. It is upgraded unless the user has edited it.
+        return ours if theirs == PLAIN_SERVER else theirs
     merged = dict(theirs)
     for key, value in ours.items():
         merged[key] = _merge(theirs[key], value) if key in theirs else value
@@ -87,10 +99,11 @@ def _merge(theirs: Any, ours: Any) -> Any:
 
 
 def _merge_hooks(theirs: Any, ours: list[Any]) -> list[Any]:
-    """Add our hook, unless one of theirs already runs `declog context`."""
+    """Add our hook, unless one of theirs already runs the same declog command."""
     if not isinstance(theirs, list):
         raise ValueError(f"found {json.dumps(theirs)[:40]} where a list belongs")
-    if "declog context" in json.dumps(theirs):
+    [command] = _HOOK_COMMAND.findall(json.dumps(ours))
+    if command in _HOOK_COMMAND.findall(json.dumps(theirs)):
         return theirs
     return theirs + ours
 

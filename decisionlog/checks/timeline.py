@@ -13,7 +13,8 @@ from decisionlog.checks.context import CheckContext
 from decisionlog.checks.seen_run import SeenRun
 from decisionlog.checks.transcript_sources import found_transcripts, named_transcripts, project_folders
 from decisionlog.testruns.commands import parse_command
-from decisionlog.trail.row import Row
+from decisionlog.trail.paths import slug
+from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import is_exact
 from decisionlog.transcripts.model import Command, Edit, Event, RowWrite, Transcript
 from decisionlog.transcripts.outcome import checks_of, outcome_of, summary_of
@@ -22,6 +23,8 @@ CLOCK_SLACK = timedelta(seconds=2)
 AFTER_THE_END = timedelta(minutes=10)  # a host may write its transcript late
 _MOST_ROWS = 5_000  # the newest rows, for which the call that wrote them is sought
 _WRITES_ROWS = re.compile(r"declog|decisionlog|log\.sh|\.tsv")
+_APPENDS = re.compile(r"(?:declog|decisionlog)(?: -C \S+)?[ .](?:log|exec|verify|resolve|propose)\b|log\.sh|>>|tee -a")
+_WORDS_ITS_OWN_ROWS = re.compile(r"(?:declog|decisionlog)(?: -C \S+)? (?:verify|resolve)\b")
 _QUOTING = re.compile(r"\\[tn]|[\s\\'\"`]+")
 # A run beside one of these is of other code, such as the base's.
 _SETS_CODE_ASIDE = re.compile(r"git stash(?! (?:pop|apply|list|show|drop))")
@@ -100,6 +103,12 @@ class Timeline:
             return {}
         places = {row: place for row in self._rows if (place := self._place_by_time(row)) is not None}
         return places | self._places_by_call(self.steps)
+
+    @cached_property
+    def own_rows(self) -> set[Row]:
+        """The rows that the sessions' own calls wrote. Another agent's rows from the same hours are not among them."""
+        decisions = {row: _unquoted(row.decision)[:80] for row in self._rows[-_MOST_ROWS:]}
+        return {row for step in self.steps for row in _written_by(step.event, decisions)}
 
     @cached_property
     def trail(self) -> str:
@@ -199,6 +208,24 @@ def _text_that_writes(event: Event) -> str:
     if isinstance(event, RowWrite) or (isinstance(event, Command) and _WRITES_ROWS.search(event.text)):
         return _unquoted(event.text)
     return ""
+
+
+def _written_by(event: Event, decisions: dict[Row, str]) -> list[Row]:
+    text = _text_that_writes(event)
+    if not text or (isinstance(event, Command) and not _APPENDS.search(event.text)):
+        return []
+    rows = [row for row, decision in decisions.items() if len(decision) >= 4 and decision in text]
+    rows = [row for row in rows if slug(row.trail) in text] or rows
+    rows = [row for row in rows if _is_about_then(event, row)] or list({decisions[row]: row for row in rows}.values())
+    if isinstance(event, Command) and _WORDS_ITS_OWN_ROWS.search(event.text):
+        then = [row for row in decisions if _is_about_then(event, row)]
+        rows += [row for row in then if slug(row.trail) in text or _resolves_one_named(row, text)]
+    return rows
+
+
+def _resolves_one_named(row: Row, text: str) -> bool:
+    resolved = field(row, "resolves")
+    return bool(resolved) and resolved[:4] in text
 
 
 def _unquoted(text: str) -> str:

@@ -1,10 +1,11 @@
-"""`declog mcp`."""
+"""`declog mcp` and `hook`."""
+
+import sys
 
 import click
 
-from decisionlog.cli.output import install_hint, print_stderr
+from decisionlog.cli.output import emit, install_hint, on_terminal, print_stderr
 from decisionlog.errors import InputError
-from decisionlog.trail.paths import find_root
 
 
 @click.command()
@@ -15,16 +16,42 @@ from decisionlog.trail.paths import find_root
     help="Stamp rows with it and see only those. Default: $DECLOG_AGENT.",
 )
 @click.option("--run", metavar="NAME", envvar="DECLOG_RUN", help="Likewise. Default: $DECLOG_RUN.")
-def mcp(agent: str | None, run: str | None) -> None:
+@click.pass_context
+def mcp(ctx: click.Context, agent: str | None, run: str | None) -> None:
     """Serve the agent's tools over MCP, on stdio.
+
+    It refuses a folder that is no project. Name the project with `declog -C DIR mcp`.
 
     \b
     $ declog mcp --agent builder --run night-7
     """
+    from decisionlog.agents.project import project_to_serve
+
+    root = project_to_serve(ctx.find_root().params["folder"])
     try:
         from decisionlog.agents.mcp_server import serve
     except ImportError:
         raise InputError(f"`declog mcp` needs {install_hint('mcp')}") from None
     from decisionlog.agents.mcp_tools import Tools
 
-    serve(Tools(find_root(), agent, run, print_stderr))
+    serve(Tools(root, agent, run, print_stderr))
+
+
+@click.command()
+@click.argument("event", metavar="EVENT", type=click.Choice(["stop"]))
+@click.option("--host", required=True, type=click.Choice(["claude", "codex", "cursor"]), help="Who calls the hook.")
+def hook(event: str, host: str) -> None:
+    """Send an agent back, once, with the findings that it can answer.
+
+    The host runs this, with its JSON on stdin. EVENT is `stop`. On any error the agent may stop: the exit status is
+    always 0.
+
+    \b
+    $ declog hook stop --host claude
+    """
+    from decisionlog.agents.stop_hook import answer
+
+    if on_terminal():
+        raise InputError("`declog hook` reads a host's JSON on stdin. Install it with `declog init --agent HOST`.")
+    if reply := answer(host, sys.stdin.buffer.read()):
+        emit([reply])

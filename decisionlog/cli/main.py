@@ -6,7 +6,10 @@ import every command's module, so each command imports the rest of the package i
 
 import gc
 import sys
+from collections.abc import Sequence
+from contextlib import chdir
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -36,7 +39,14 @@ JOBS = {
         "import": "ledger_views",
         "archive": "ledger_views",
     },
-    "Learn": {"context": "query", "search": "query", "recall": "query", "stats": "query", "mcp": "agents"},
+    "Learn": {
+        "context": "query",
+        "search": "query",
+        "recall": "query",
+        "stats": "query",
+        "mcp": "agents",
+        "hook": "agents",
+    },
 }
 _MODULES = {name: module for commands in JOBS.values() for name, module in commands.items()}
 
@@ -61,6 +71,15 @@ class Commands(click.Group):
                     formatter.write(f"  {command.name:<10} {command.get_short_help_str(66)}\n")
                     formatter.write(f"  {'':<10}   $ {example}\n")
 
+    def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> Any:
+        try:
+            return super().main(args, *others, **options)
+        except SystemExit:
+            # Hosts read status 2 as "keep the agent working", so not even a mistyped flag may give it.
+            if _command_name(sys.argv[1:] if args is None else args) == "hook":
+                sys.exit(0)
+            raise
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             try:
@@ -79,6 +98,12 @@ class Commands(click.Group):
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else SYSTEM_FAULT)
 
 
+def _command_name(args: Sequence[str]) -> str:
+    """The command in arguments that may not parse."""
+    words = (word for before, word in zip(["", *args], args, strict=False) if before != "-C")
+    return next((word for word in words if word in _MODULES), "")
+
+
 def _explain(error: Exception) -> str:
     if isinstance(error, InputError | SystemFault):
         return str(error)
@@ -92,13 +117,19 @@ def _explain(error: Exception) -> str:
 @click.group("declog", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="decisionlog")
 @click.option("--debug", is_flag=True, help="Show a traceback on errors.")
-def declog(debug: bool) -> None:
+@click.option(
+    "-C", "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False), help="Run as if started in DIR."
+)
+@click.pass_context
+def declog(ctx: click.Context, debug: bool, folder: str | None) -> None:
     """Log an unattended run's decisions, and learn in minutes whether to trust it.
 
     \b
     TRAIL is a path, or a slug for .audit/SLUG.tsv.
     ROW is an id (4 or more digits of it), TRAIL:LINE or TRAIL:last.
     """
+    if folder:
+        ctx.with_resource(chdir(folder))
 
 
 def main() -> None:

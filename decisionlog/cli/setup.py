@@ -6,14 +6,22 @@ from typing import TYPE_CHECKING
 import click
 
 from decisionlog.cli import options
-from decisionlog.cli.output import FINDINGS, emit, print_stderr
+from decisionlog.cli.output import FINDINGS, emit, on_terminal, print_stderr
+from decisionlog.cli.prompts import ask
 from decisionlog.trail.cells import clean
 from decisionlog.trail.paths import find_root
 
 if TYPE_CHECKING:
-    from decisionlog.agents.install import HostName
+    from decisionlog.agents.hosts import HostName
 
 _UNNAMED_ACTION = "OWNER/declog@main"
+_TRANSCRIPTS_QUESTION = (
+    "Should checks read this project's agent transcripts, from each run's hours, without being asked?"
+)
+_TRANSCRIPTS_ADVICE = (
+    "The stop hook reads its own conversation's transcript. Other commands read none without --transcript; "
+    "`declog init --auto-transcripts` lets them find this project's."
+)
 
 
 @click.command()
@@ -21,17 +29,30 @@ _UNNAMED_ACTION = "OWNER/declog@main"
 @click.option("--action", metavar="OWNER/REPO@REF", help="Where that workflow finds declog. Implies --workflow.")
 @click.option(
     "--agent",
-    type=click.Choice(["claude", "cursor", "generic"]),
-    help="Also install the skill, start hook and MCP entry for this host.",
+    type=click.Choice(["claude", "codex", "cursor", "generic"]),
+    help="Also install or upgrade the skill, hooks and MCP entry for this host.",
 )
-def init(workflow: bool, action: str | None, agent: "HostName | None") -> None:
-    """Set this repository up, overwriting nothing.
+@click.option(
+    "--auto-transcripts/--no-auto-transcripts",
+    default=None,
+    help="Whether checks read this project's transcripts unasked. Default: no, but --agent asks on a terminal.",
+)
+def init(workflow: bool, action: str | None, agent: "HostName | None", auto_transcripts: bool | None) -> None:
+    """Set this repository up, overwriting nothing of yours.
 
     \b
     $ declog init --agent claude
     """
-    from decisionlog.actions.init import create_if_absent, gate_advice, ledger_is_ignored, starter_files
+    from decisionlog.actions.init import (
+        create_if_absent,
+        gate_advice,
+        has_transcript_setting,
+        ledger_is_ignored,
+        starter_files,
+        with_transcript_setting,
+    )
     from decisionlog.agents import install
+    from decisionlog.agents.hosts import HOSTS
 
     root = find_root()
     default_action = _UNNAMED_ACTION if workflow else None
@@ -40,12 +61,21 @@ def init(workflow: bool, action: str | None, agent: "HostName | None") -> None:
     if agent:
         files |= install.skill_file(root, agent)
         settings = install.merged_settings(root, agent)
+    is_offered = agent not in (None, "generic") and auto_transcripts is None and not has_transcript_setting(root)
+    if is_offered and on_terminal() and ask(f"{_TRANSCRIPTS_QUESTION} [y/N]").lower() in ("y", "yes"):
+        auto_transcripts = True
+    if auto_transcripts is not None:
+        settings[root.config] = with_transcript_setting(root, files.pop(root.config), auto=auto_transcripts)
 
     def say(what: str, path: Path) -> None:
         emit([clean(f"{what:<8}{root.name(path)}")])
 
     for path, text in files.items():
-        say("created" if create_if_absent(path, text) else "kept", path)
+        if install.is_outdated_skill(path):
+            install.save(path, text)
+            say("updated", path)
+        else:
+            say("created" if create_if_absent(path, text) else "kept", path)
     for path, merged in settings.items():
         if merged is None:
             say("kept", path)
@@ -55,8 +85,10 @@ def init(workflow: bool, action: str | None, agent: "HostName | None") -> None:
         say("merged" if existed else "created", path)
     if workflow and not action:
         print_stderr(f"In the workflow, replace {_UNNAMED_ACTION} with the repository that you get declog from.")
-    if agent == "generic":
-        print_stderr("There is no common start hook, so the skill tells the agent to run `declog context` first.")
+    if agent and HOSTS[agent].advice:
+        print_stderr(HOSTS[agent].advice)
+    if is_offered and not auto_transcripts:
+        print_stderr(_TRANSCRIPTS_ADVICE)
     if ledger_is_ignored(root):
         print_stderr("Git ignores the ledger. Remove the rule that `git check-ignore -v .audit/approved/x` names.")
     if advice := gate_advice(root):

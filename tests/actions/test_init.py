@@ -21,7 +21,7 @@ def test_init_tracks_the_ledger_and_settings_only(project):
     assert project.read(".audit/log.sh") == LOG_SH.read_text()
 
 
-@pytest.mark.parametrize("agent", ["claude", "cursor", "generic"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "cursor", "generic"])
 def test_init_is_idempotent_and_overwrites_nothing(project, agent):
     project.write(".audit/config.toml", "# mine\n")
     project.run("init", "--agent", agent, "--action", "acme/declog@v1")
@@ -38,7 +38,8 @@ def test_settings_are_merged_without_loss(project):
     project.write(".mcp.json", '\ufeff{"mcpServers": {"other": {"command": "o"}}}')
     project.run("init", "--agent", "claude")
     ours = {"hooks": [{"type": "command", "command": "declog context"}]}
-    expected = {"model": "x", "hooks": {"SessionStart": [theirs, ours], "Stop": []}}
+    stop = {"hooks": [{"type": "command", "command": "declog hook stop --host claude"}]}
+    expected = {"model": "x", "hooks": {"SessionStart": [theirs, ours], "Stop": [stop]}}
     assert json.loads(project.read(".claude/settings.json")) == expected
     assert list(json.loads(project.read(".mcp.json"))["mcpServers"]) == ["other", "declog"]
 

@@ -11,6 +11,7 @@ ROW = {"trail": "t", "phase": "db", "decision": "Cache in Redis", "why": "slow",
 
 @asynccontextmanager
 async def serving(folder, *options):
+    (folder.path / ".audit").mkdir(exist_ok=True)
     server = mcp.StdioServerParameters(
         command=DECLOG[0], args=[*DECLOG[1:], "mcp", *options], cwd=folder.path, env=dict(os.environ)
     )
