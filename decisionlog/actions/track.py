@@ -1,4 +1,4 @@
-"""Stage a trail for its reviewers, unless it holds a secret."""
+"""Stage a trail for its reviewers, unless it holds a secret. A host's transcript is never staged."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +11,7 @@ from decisionlog.redaction import find_secret
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import output_of
+from decisionlog.transcripts.read import holds_transcript
 
 
 class TrackResult(NamedTuple):
@@ -18,16 +19,24 @@ class TrackResult(NamedTuple):
 
     staged: list[Path]
     secrets: list[str]
+    transcripts: list[Path]  # left out, since they hold an agent's prompts and messages
 
 
 def track_trail(root: ProjectPaths, path: Path) -> TrackResult:
     """Stage a trail with its output and marks. One secret in any of them, and nothing is staged."""
     files = _files_of(root, path)
+    transcripts = [file for file in files if holds_transcript(file)]
+    if path in transcripts:
+        raise InputError(
+            f"Nothing was staged, because {root.name(path)} holds an agent's transcript. "
+            "Share its rows with `declog report` or `declog publish`."
+        )
+    files = [file for file in files if file not in transcripts]
     secrets = list(_secrets_in(root, files))
     if secrets:
-        return TrackResult([], secrets)
+        return TrackResult([], secrets, transcripts)
     _stage(root, files)
-    return TrackResult(files, [])
+    return TrackResult(files, [], transcripts)
 
 
 def _files_of(root: ProjectPaths, path: Path) -> list[Path]:

@@ -100,7 +100,8 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
 def track(trail: str) -> None:
     """Stage a trail with its output and reviews.
 
-    If any of them holds a secret, nothing is staged and the exit status is 1.
+    If any of them holds a secret, nothing is staged and the exit status is 1. Output that holds an agent's
+    transcript is left out.
 
     \b
     $ declog track night
@@ -110,7 +111,7 @@ def track(trail: str) -> None:
     from decisionlog.trailset.load import locate
 
     root, [path] = locate([trail])
-    staged, secrets = track_trail(root, path)
+    staged, secrets, transcripts = track_trail(root, path)
     if secrets:
         print_stderr(
             f"Nothing was staged, because of what looks like a secret at {listing(secrets, 5)}. "
@@ -118,3 +119,5 @@ def track(trail: str) -> None:
         )
         raise click.exceptions.Exit(FINDINGS)
     emit(clean(f"staged  {root.name(file)}") for file in staged)
+    for file in transcripts:
+        print_stderr(f"{root.name(file)} was not staged, because it holds an agent's transcript.")

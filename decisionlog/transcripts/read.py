@@ -44,6 +44,11 @@ def is_transcript(path: Path) -> bool:
         return False
 
 
+def holds_transcript(path: Path) -> bool:
+    """Whether any line is a host's record, as in the output of a command that ran an agent or printed its session."""
+    return any(_reader_shown_by(record) or _is_message(record) for record in filter(None, records_in(path)))
+
+
 def _reader_for(path: Path) -> type[Reader] | None:
     likely: type[Reader] | None = None
     for record in filter(None, islice(records_in(path), _FIRST_LINES)):
