@@ -1,6 +1,5 @@
 """Run a command, and log what it ran on and what really happened."""
 
-import hashlib
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -13,14 +12,16 @@ from decisionlog.actions.process import Command, Finished, run_to_end
 from decisionlog.content.manifest import SUFFIX, digest_of
 from decisionlog.content.recording import Recording
 from decisionlog.errors import SystemFault
+from decisionlog.git.branches import current_branch
 from decisionlog.git.repo import Repo, open_repo
 from decisionlog.testruns.model import Summary
 from decisionlog.trail.append import encode_row, handing_back
 from decisionlog.trail.exec_result import outcome_of
 from decisionlog.trail.fields import Fields, collect, join_block
-from decisionlog.trail.kept_files import summary_in
+from decisionlog.trail.kept_files import hash_fields, summary_in
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.paths import ProjectPaths, slug
+from decisionlog.trail.running import Begun, recording_start
 from decisionlog.trail.times import now, stamp
 
 _LONGEST_COMMAND = 4000
@@ -58,20 +59,28 @@ def execute(
     with open_repo(root.path) as repo:
         commit = f"commit {repo.short_id(repo.head)}" if repo and repo.head else ""
         recording = _start_recording(root, repo, kept_in, f"{fields.get('folder', '')}\0{command.text}")
-        with run_to_end(command) as finished:
+        begun = Begun(
+            trail=root.name(path),
+            command=str(fields["command"]),
+            folder=str(fields.get("folder", "")),
+            branch=current_branch(repo) if repo else "",
+            decision=cells[1],
+            ts=stamp(now()),
+        )
+        with recording_start(root, begun), run_to_end(command) as finished:
             output = finished.output.kept()
             summary = summary_in(output)
             result = _result(finished, summary)
             fields |= _content_fields(recording, kept_in)
-            digest = hashlib.sha256(output).hexdigest()
+            hashes = hash_fields(output)
             try:
-                kept = keep_output(kept_in, output, digest)
+                kept = keep_output(kept_in, output, hashes["sha256"])
             except OSError as error:
                 lost = write(path, [*cells, commit, f"{result}; output not kept"], fields, now())
                 cause = f"Cannot keep the output in {kept_in}: {error.strerror}. Check permissions and free space."
                 raise SystemFault(f"{cause} Row {lost.id} was logged without it.") from None
             evidence = "; ".join(filter(None, (root.name(kept), commit)))
-            fields = {"command": fields["command"], "sha256": digest} | fields
+            fields = {"command": fields["command"], **hashes, **fields}
             written = write(path, [*cells, evidence, result], fields, now())
     return Executed(finished.status, written, summary, outcome_of(finished.status, summary, command.text))
 
@@ -119,6 +128,8 @@ def _result(finished: Finished, summary: Summary | None) -> str:
         parts.append(summary.text)
     if finished.output.left_out:
         parts.append(f"output truncated to its head and tail, {finished.output.left_out:,} bytes left out")
+    if finished.cut_off:
+        parts.append("its output was cut off, since the reader had left")
     return "; ".join(parts)
 
 

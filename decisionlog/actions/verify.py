@@ -1,6 +1,5 @@
 """Run the gate that the base sets, and log what happened."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -19,6 +18,7 @@ from decisionlog.git.branches import fork_point
 from decisionlog.git.repo import Repo
 from decisionlog.text import code
 from decisionlog.trail.base_tests import RAN_THE_GATE, BaseTests
+from decisionlog.trail.kept_files import hash_fields
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.times import now
 from decisionlog.trailset.load import load_trailset
@@ -104,9 +104,9 @@ def run_gate(
 
 def _log_base_tests(root: ProjectPaths, trail: str, gate: Gate, answer: BaseTests, output: bytes) -> Written:
     path = trail_path(root, trail)
-    digest = hashlib.sha256(output).hexdigest()
-    kept = keep_output(root.output / slug(path.name), output, digest)
-    fields = {"command": "; ".join(gate.commands)[:4000], "sha256": digest} | answer.fields | stamped_fields(root, {})
+    hashes = hash_fields(output)
+    kept = keep_output(root.output / slug(path.name), output, hashes["sha256"])
+    fields = {"command": "; ".join(gate.commands)[:4000], **hashes} | answer.fields | stamped_fields(root, {})
     why = f"to see whether this code keeps to the tests of {gate.source}"
     return write(path, ["verify", "ran the base's tests in a copy", why, root.name(kept), answer.result], fields, now())
 

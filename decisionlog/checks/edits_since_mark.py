@@ -39,6 +39,7 @@ def removals_since_marked(context: CheckContext) -> Iterator[Removal]:
 
 
 def _whose_row_is_gone(context: CheckContext, marks: list[Mark]) -> list[Mark]:
+    marks = [mark for mark in marks if "finding" not in mark.row.fields]  # a mark on a finding never had a row
     # Under a base, a loss from before the branch is not the branch's doing.
     gone = [mark for mark in marks if not context.trailset.find(mark.target) and context.in_scope(mark.row)]
     if not (gone and context.repo):

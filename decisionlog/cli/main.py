@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from decisionlog.cli.output import BAD_INPUT, SYSTEM_FAULT, discard_stdout, print_stderr
+from decisionlog.cli.streams import prepare_streams
 from decisionlog.errors import InputError, SystemFault
 
 # Job -> command -> the module in this package that defines it.
@@ -133,12 +134,7 @@ def declog(ctx: click.Context, debug: bool, folder: str | None) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
-    if hasattr(sys.stdout, "reconfigure"):
-        # `emit` flushes when it is done. PYTHONUNBUFFERED would otherwise cost a system call for each line.
-        sys.stdout.reconfigure(write_through=False)
+    prepare_streams()
     # Rows hold no reference cycles, so frequent garbage collection only wastes time.
     gc.set_threshold(20_000)
     try:

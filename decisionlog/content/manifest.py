@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from decisionlog.content.snapshot import DIGITS, Snapshot
-from decisionlog.trail.kept_files import read_kept
+from decisionlog.trail.kept_files import Hashes, read_kept
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field, output_of
 
@@ -50,7 +50,7 @@ def manifest_of(row: Row) -> str:
 
 def read_manifest(root: ProjectPaths, name: str) -> Manifest | None:
     """None if the file is missing, was altered, or is no manifest."""
-    data = read_kept(root, name, posixpath.basename(name).removesuffix(SUFFIX))
+    data = read_kept(root, name, Hashes(posixpath.basename(name).removesuffix(SUFFIX)))
     if data is None:
         return None
     try:

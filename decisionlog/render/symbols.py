@@ -43,7 +43,7 @@ STATUS_STYLES = {
     "missing": ("✗", "red"),
     "unchecked": ("○", "default"),
 }
-_HASHES = ("sha256", "content", "manifest", "branch")
+_HASHES = ("sha256", "trimmed", "content", "manifest", "branch")
 REPLACED = "↳"
 HOW_TO_START = (
     "No trail here yet. Start one:\n\n"

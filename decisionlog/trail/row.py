@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from decisionlog.testruns.model import Summary
 from decisionlog.trail.exec_result import outcome_of, read_result
 from decisionlog.trail.fields import Fields, items, split_block
-from decisionlog.trail.kept_files import KeptOutput
+from decisionlog.trail.kept_files import Hashes, KeptOutput
 from decisionlog.trail.outcome import REFUSAL_PREFIX, Outcome, read_outcome
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.times import parse_time
@@ -109,11 +109,15 @@ def output_of(row: Row) -> str:
     return ""
 
 
+def output_hashes(row: Row) -> Hashes:
+    return Hashes(field(row, "sha256"), field(row, "trimmed"))
+
+
 def attach_output(root: ProjectPaths, rows: Iterable[Row]) -> None:
     """Tell watched rows where their kept output is. Until then, their outcome comes from their result alone."""
     for row in rows:
         if row._fields and "sha256" in row._fields and row._output is None:
-            row._output = KeptOutput(root, output_of(row), field(row, "sha256"))
+            row._output = KeptOutput(root, output_of(row), output_hashes(row))
 
 
 def kept_summary(row: Row) -> Summary | None:

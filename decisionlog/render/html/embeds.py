@@ -4,7 +4,6 @@ A page gets shared, and a cell can name any path, so every other file is refused
 """
 
 import base64
-import hashlib
 import io
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -14,7 +13,8 @@ from decisionlog.evidence.preview import cited_lines, commit_summary, read_commi
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.redaction import mask
 from decisionlog.trail.cells import clean
-from decisionlog.trail.row import Row, field
+from decisionlog.trail.kept_files import Hashes
+from decisionlog.trail.row import Row, output_hashes
 
 _PICTURES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
 _LARGEST_FILE = 4 * 2**20
@@ -49,14 +49,14 @@ class Embeds:
     def __init__(self, context: CheckContext) -> None:
         self._context = context
         self._repo = context.repo
-        self._made: dict[tuple[Evidence, str], Embed] = {}
+        self._made: dict[tuple[Evidence, Hashes | None], Embed] = {}
         self._room = _PAGE_BYTES
 
     def of(self, row: Row, evidence: Evidence) -> Embed:
         if evidence.matches or evidence.status == "missing" or not (evidence.path or evidence.commit):
             return Embed()
-        checksum = field(row, "sha256") if evidence.path == self._context.kept_output(row) else ""
-        key = (evidence, checksum)
+        hashes = output_hashes(row) if evidence.path == self._context.kept_output(row) else None
+        key = (evidence, hashes)
         if self._room <= 0 or (key not in self._made and len(self._made) >= _MOST_READS):
             return Embed(note="No excerpt: this page holds as many as it can.")
         if key not in self._made:
@@ -65,13 +65,13 @@ class Embeds:
         self._room -= len(made.picture) + sum(len(line.text) + 40 for line in made.lines)
         return made
 
-    def _make(self, evidence: Evidence, checksum: str) -> Embed:
-        """`checksum` is given for output that `declog exec` kept, which is embedded only if it still matches."""
+    def _make(self, evidence: Evidence, hashes: Hashes | None) -> Embed:
+        """`hashes` are given for output that `declog exec` kept, which is embedded only if it still matches."""
         if not evidence.path:
             return self._commit(evidence.commit or "")
-        if checksum:
+        if hashes:
             for data in (self._on_disk(evidence.path), self._in_git(evidence)):
-                if data is not None and hashlib.sha256(data).hexdigest() == checksum:
+                if data is not None and hashes.match(data):
                     return _excerpt(data, evidence, tail=True)
             return Embed(note="No excerpt: the output as it was kept is not here.")
         entry = self._repo.at(evidence.commit or self._repo.head, evidence.path) if self._repo else None

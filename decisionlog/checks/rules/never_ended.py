@@ -1,0 +1,27 @@
+"""Commands that `declog exec` began, and that have no row because declog itself was killed."""
+
+from collections.abc import Iterator
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.rule import rule
+from decisionlog.text import code, quote
+from decisionlog.trail.cells import clean
+from decisionlog.trail.running import abandoned
+
+
+@rule("never-ended", "warning", "`exec` or `verify` began a command, and was killed before it could log the ending")
+def never_ended(context: CheckContext) -> Iterator[Finding]:
+    killed = abandoned(context.root).values()
+    last_of_each = {(begun.trail, begun.command, begun.folder, begun.branch): begun for begun in killed}
+    for begun in last_of_each.values():
+        if begun.branch and context.branch and begun.branch != context.branch:
+            continue
+        trail = clean(begun.trail)
+        reason = (
+            f"{quote(begun.decision)} began {code(begun.command)} at {clean(begun.ts[:40])}, "
+            "and declog was killed before it could log how that ended."
+        )
+        mark = f"`declog mark {fingerprint(never_ended.name, trail, reason)} ok`"
+        remedy = f"Run the same command again with `declog exec`, or have a reviewer {mark}."
+        yield never_ended.on_file(trail, reason, remedy)
