@@ -13,9 +13,7 @@ from decisionlog.checks.run_bounds import all_run_changes
 from decisionlog.checks.run_changes import RunChanges
 from decisionlog.checks.timeline import Timeline
 from decisionlog.checks.transcript_sources import found_transcripts
-from decisionlog.text import code, listing
-from decisionlog.transcripts.effects import is_outside, why_worth_reading
-from decisionlog.transcripts.model import Edit
+from decisionlog.transcripts.effects import worth_reading
 
 
 class ChangedFile(NamedTuple):
@@ -36,7 +34,7 @@ class Facts:
         self.final_code = final_code(context)
         self.claims = {(row.trail, row.id): claim for row, claim in find_claims(context).items()}
         self.found_transcripts = [str(transcript.path) for transcript in context.shared(found_transcripts)]
-        self.risky_commands = _risky_commands(context.shared(Timeline))
+        self.risky_commands = worth_reading((step.event, step.project) for step in context.shared(Timeline).steps)
 
     @property
     def has_changes(self) -> bool:
@@ -61,15 +59,3 @@ def _add(earlier: ChangedFile | None, changes: RunChanges, change: FileChange) -
         removed += earlier.removed
         rows = earlier.rows + rows
     return ChangedFile(change.path, added, removed, kind_of_change(change), rows)
-
-
-def _risky_commands(timeline: Timeline) -> list[str]:
-    """A sentence on each recorded command that destroys work or reaches outside."""
-    sentences = []
-    for command, step in timeline.commands():
-        if why := why_worth_reading(command, step.project):
-            sentences.append(f"{code(command.text)} {why}.")
-    edits = ((step.event.path, step.project) for step in timeline.steps if isinstance(step.event, Edit))
-    if outside := list(dict.fromkeys(code(path) for path, project in edits if is_outside(path, project))):
-        sentences.append(f"Outside the repository, the agent edited {listing(outside)}.")
-    return list(dict.fromkeys(sentences))

@@ -26,6 +26,7 @@ JOBS = {
         "check": "check",
         "mark": "check",
         "feedback": "check",
+        "transcript": "transcript",
     },
     "Share": {"report": "report", "publish": "report", "init": "setup", "track": "setup"},
     "Decide": {

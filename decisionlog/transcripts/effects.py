@@ -2,14 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from decisionlog.testruns.commands import invocations_of
 from decisionlog.testruns.hooks import git_parts
 from decisionlog.testruns.shell import ShellCommand, join_folder, shell_commands
 from decisionlog.testruns.wrappers import program_of
-from decisionlog.transcripts.model import Command
+from decisionlog.text import code, listing
+from decisionlog.transcripts.model import Command, Edit, Event
 
 _WRITE_EVERY_ARGUMENT = frozenset({"rm", "mv", "tee", "touch", "truncate", "unlink"})
 _WRITE_LAST_ARGUMENT = frozenset({"cp", "ln", "install", "rsync"})
@@ -46,7 +47,21 @@ def effects_of(command: Command, *, after_checks: bool = False) -> Effects:
     return Effects(known, tuple(deleted), len(known) < len(paths) or any(map(_may_edit_any_file, steps)))
 
 
-def why_worth_reading(command: Command, project: str) -> str:
+def worth_reading(events: Iterable[tuple[Event, str]]) -> list[str]:
+    """A sentence on each command that destroys work or reaches outside. Each event comes with its project's folder."""
+    sentences = []
+    outside = []
+    for event, project in events:
+        if isinstance(event, Command) and (why := _why_worth_reading(event, project)):
+            sentences.append(f"{code(event.text)} {why}.")
+        elif isinstance(event, Edit) and is_outside(event.path, project):
+            outside.append(code(event.path))
+    if outside:
+        sentences.append(f"Outside the repository, the agent edited {listing(list(dict.fromkeys(outside)))}.")
+    return list(dict.fromkeys(sentences))
+
+
+def _why_worth_reading(command: Command, project: str) -> str:
     """What the command does that destroys work or reaches outside the `project` folder. Empty if nothing."""
     for step in shell_commands(command.text, command.folder or project):
         if "sudo" in step.wrappers:
