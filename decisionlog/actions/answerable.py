@@ -37,6 +37,7 @@ _REMEDIES = {
     "unfinished": 'If you know how it turned out, record that with `declog resolve {row} "RESULT"`.',
     "evidence-missing": "Cite what exists in a new row{superseding}.",
     "unsupported": "Run the check with `declog exec`, or cite the evidence in a new row{superseding}.",
+    "unlogged-commits": "If you made them, log a row that cites them and says why.",
 }
 # Either is cleared by undoing the change. Once a row explains the change, it is for a reviewer to judge.
 _LOOSENINGS = ("tests-weakened", "gate-changed")

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from decisionlog.actions.init import packaged_text
-from decisionlog.agents.hosts import HOSTS, PLAIN_SERVER, HostName, Settings
+from decisionlog.agents.hosts import HOSTS, PLAIN_SERVER, HostName, Settings, settings_for
 from decisionlog.errors import InputError
 from decisionlog.trail.paths import ProjectPaths
 
@@ -35,7 +35,7 @@ def is_outdated_skill(path: Path) -> bool:
 def merged_settings(root: ProjectPaths, host: HostName) -> dict[Path, str | None]:
     """Each settings file's new text, or None where it already has our entries. Nothing is written."""
     merged = {}
-    for name, ours in HOSTS[host].settings.items():
+    for name, ours in settings_for(host, root.path).items():
         merge = _merged_toml if name.endswith(".toml") else _merged_json
         merged[root.path / name] = merge(root.path / name, ours)
     return merged

@@ -9,6 +9,8 @@ from decisionlog.trail.paths import ProjectPaths, find_project_root, find_root
 
 def project_at(folder: Path) -> ProjectPaths | None:
     """None if the folder is in no project. A home folder is none, even with dotfiles in git or a stray `.audit`."""
+    if not folder.is_dir():
+        return None
     root = find_root(folder)
     if os.path.isabs(os.environ.get("DECLOG_DIR", "")):
         return root
@@ -18,13 +20,18 @@ def project_at(folder: Path) -> ProjectPaths | None:
     return root
 
 
-def project_to_serve(named: str | None) -> ProjectPaths:
-    """The current folder's project. `named` is the folder that `-C` gave, if any."""
-    root = project_at(Path())
-    # Claude Code sets this in the server's environment, but may expand it to "." in the server's arguments.
-    from_host = os.environ.get("CLAUDE_PROJECT_DIR")
-    if root is None and from_host and named in (None, "."):
-        root = project_at(Path(from_host))
+def project_from_host(named: str | None, fallback: str | None = None) -> ProjectPaths | None:
+    """The current folder's project, else the fallback's or Claude Code's. `named` is the folder that `-C` gave."""
+    folders = [".", fallback]
+    # Claude Code sets this in the environment, but may expand it to "." in a server's arguments.
+    if named in (None, "."):
+        folders.append(os.environ.get("CLAUDE_PROJECT_DIR"))
+    roots = (project_at(Path(folder)) for folder in folders if folder)
+    return next(filter(None, roots), None)
+
+
+def project_to_serve(named: str | None, fallback: str | None = None) -> ProjectPaths:
+    root = project_from_host(named, fallback)
     if root is None:
         raise InputError(
             f"{Path.cwd()} is not a project: that is a git repository or a folder with .audit/, other than your home "

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from decisionlog.actions.answerable import Answerable, answerable_findings
-from decisionlog.agents.project import project_at
+from decisionlog.agents.project import project_at, project_from_host
 from decisionlog.errors import InputError
+from decisionlog.trail.paths import ProjectPaths
 
 _MOST_LISTED = 10
 _QUIET = 0.25  # seconds without a write, after which the transcript is taken to have caught up
@@ -25,8 +26,8 @@ _CLOSING = (
 Payload = dict[str, Any]
 
 
-def answer(host: str, stdin: bytes) -> str:
-    """The JSON that sends the agent back. Empty if it may stop."""
+def answer(host: str, stdin: bytes, folder: str | None = None) -> str:
+    """The JSON that sends the agent back. Empty if it may stop. `folder` is the one that `-C` gave."""
     payload = _parse(stdin)
     was_sent_back = payload.get("stop_hook_active") or payload.get("loop_count")
     was_interrupted = payload.get("status") in ("aborted", "error")
@@ -34,13 +35,13 @@ def answer(host: str, stdin: bytes) -> str:
     if was_sent_back or was_interrupted or not transcript_name:
         return ""
     transcript = Path(transcript_name).expanduser()
-    roots = [root for root in dict.fromkeys(map(project_at, _folders(payload))) if root and root.trails()]
+    roots = [root for root in _projects(payload, folder) if root.trails()]
     if not roots:
         return ""
     _wait_until_written(transcript)
     last_message = _text(payload, "last_assistant_message")
-    findings = [each for root in roots for each in answerable_findings(root, transcript, last_message)]
-    findings = _not_yet_told(findings, transcript)
+    found = {each.fingerprint: each for root in roots for each in answerable_findings(root, transcript, last_message)}
+    findings = _not_yet_told(list(found.values()), transcript)
     if not findings:
         return ""
     if host == "cursor":
@@ -63,11 +64,19 @@ def _text(payload: Payload, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def _projects(payload: Payload, folder: str | None) -> list[ProjectPaths]:
+    """Where the agent is, and where its session began: it may have changed folders since it logged a row."""
+    roots = [project_from_host(folder)]
+    if folder in (None, "."):
+        roots = [*map(project_at, _folders(payload)), *roots]
+    return list(dict.fromkeys(filter(None, roots)))
+
+
 def _folders(payload: Payload) -> list[Path]:
     names = [_text(payload, "cwd")]
     if isinstance(payload.get("workspace_roots"), list):
         names += payload["workspace_roots"]
-    return [Path(name) for name in names if name and isinstance(name, str)] or [Path()]
+    return [Path(name) for name in names if name and isinstance(name, str)]
 
 
 def _wait_until_written(transcript: Path) -> None:

@@ -217,10 +217,15 @@ def _written_by(event: Event, decisions: dict[Row, str]) -> list[Row]:
     rows = [row for row, decision in decisions.items() if len(decision) >= 4 and decision in text]
     rows = [row for row in rows if slug(row.trail) in text] or rows
     rows = [row for row in rows if _is_about_then(event, row)] or list({decisions[row]: row for row in rows}.values())
-    if isinstance(event, Command) and _WORDS_ITS_OWN_ROWS.search(event.text):
+    # The row's words are not in the call if declog chose them, or if they were in a variable.
+    if isinstance(event, Command) and (_WORDS_ITS_OWN_ROWS.search(event.text) or (not rows and "$" in event.text)):
         then = [row for row in decisions if _is_about_then(event, row)]
-        rows += [row for row in then if slug(row.trail) in text or _resolves_one_named(row, text)]
+        rows += [row for row in then if _names_trail(event.text, row) or _resolves_one_named(row, text)]
     return rows
+
+
+def _names_trail(command: str, row: Row) -> bool:
+    return bool(re.search(rf"(?<![\w-]){re.escape(slug(row.trail))}(?![\w-])", command))
 
 
 def _resolves_one_named(row: Row, text: str) -> bool:

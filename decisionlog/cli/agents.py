@@ -16,8 +16,9 @@ from decisionlog.errors import InputError
     help="Stamp rows with it and see only those. Default: $DECLOG_AGENT.",
 )
 @click.option("--run", metavar="NAME", envvar="DECLOG_RUN", help="Likewise. Default: $DECLOG_RUN.")
+@click.option("--fallback", metavar="DIR", help="The project to serve if the current folder is none.")
 @click.pass_context
-def mcp(ctx: click.Context, agent: str | None, run: str | None) -> None:
+def mcp(ctx: click.Context, agent: str | None, run: str | None, fallback: str | None) -> None:
     """Serve the agent's tools over MCP, on stdio.
 
     It refuses a folder that is no project. Name the project with `declog -C DIR mcp`.
@@ -27,7 +28,7 @@ def mcp(ctx: click.Context, agent: str | None, run: str | None) -> None:
     """
     from decisionlog.agents.project import project_to_serve
 
-    root = project_to_serve(ctx.find_root().params["folder"])
+    root = project_to_serve(ctx.find_root().params["folder"], fallback)
     try:
         from decisionlog.agents.mcp_server import serve
     except ImportError:
@@ -40,7 +41,8 @@ def mcp(ctx: click.Context, agent: str | None, run: str | None) -> None:
 @click.command()
 @click.argument("event", metavar="EVENT", type=click.Choice(["stop"]))
 @click.option("--host", required=True, type=click.Choice(["claude", "codex", "cursor"]), help="Who calls the hook.")
-def hook(event: str, host: str) -> None:
+@click.pass_context
+def hook(ctx: click.Context, event: str, host: str) -> None:
     """Send an agent back, once, with the findings that it can answer.
 
     The host runs this, with its JSON on stdin. EVENT is `stop`. On any error the agent may stop: the exit status is
@@ -53,5 +55,5 @@ def hook(event: str, host: str) -> None:
 
     if on_terminal():
         raise InputError("`declog hook` reads a host's JSON on stdin. Install it with `declog init --agent HOST`.")
-    if reply := answer(host, sys.stdin.buffer.read()):
+    if reply := answer(host, sys.stdin.buffer.read(), ctx.find_root().params["folder"]):
         emit([reply])

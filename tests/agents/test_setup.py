@@ -43,6 +43,15 @@ def test_claude_codes_variable_stands_in_only_for_an_unnamed_folder(project, hom
     assert "not a project" in home.run("-C", home.path, "mcp", status=2).stderr
 
 
+def test_the_fallback_is_served_only_from_outside_a_project(project, home, tmp_path, monkeypatch):
+    other = tmp_path / "other"
+    (other / ".audit").mkdir(parents=True)
+    assert project_to_serve(".", str(other)).path == project.path
+    monkeypatch.chdir(home.path)
+    assert project_to_serve(".", str(other)).path == other
+    assert "not a project" in home.run("mcp", "--fallback", other / "gone", status=2).stderr
+
+
 @pytest.mark.parametrize(
     "theirs",
     [
@@ -57,7 +66,7 @@ def test_codex_keeps_its_comments_and_servers(project, theirs):
     assert "/hooks" in project.run("init", "--agent", "codex").stderr
     text = project.read(".codex/config.toml")
     servers = tomllib.loads(text)["mcp_servers"]
-    assert servers.pop("declog") == {"command": "declog", "args": ["-C", ".", "mcp"]}
+    assert servers.pop("declog") == {"command": "declog", "args": ["-C", ".", "mcp", "--fallback", str(project.path)]}
     assert servers == tomllib.loads(theirs).get("mcp_servers", {}) and text.count("#") == theirs.count("#")
     assert "declog hook stop --host codex" in project.read(".codex/hooks.json")
     assert not (project.path / ".mcp.json").exists()
