@@ -87,9 +87,10 @@ def close_decision(
 
 def read(*trails: TrailName) -> list[Row]:
     """The rows of these trails, or of every trail, in file order."""
-    from decisionlog.trailset.load import open_trailset
+    from decisionlog.trail.paths import find_root
+    from decisionlog.trailset.trees import read_everywhere
 
-    _, trailset = open_trailset([_name(trail) for trail in trails], _warn)
+    _, trailset = read_everywhere(find_root(), [_name(trail) for trail in trails], _warn)
     return trailset.rows
 
 
@@ -106,9 +107,10 @@ def recall(query: str, k: int = 5) -> list[Recalled]:
     from decisionlog.config import read_config
     from decisionlog.search.recall import recall as recall_rows
     from decisionlog.similarity.models.loader import models_for
-    from decisionlog.trailset.load import open_trailset
+    from decisionlog.trail.paths import find_root
+    from decisionlog.trailset.trees import read_everywhere
 
-    root, trailset = open_trailset(warn=_warn)
+    root, trailset = read_everywhere(find_root(), warn=_warn)
     models = models_for(read_config(root.config), _warn)
     return recall_rows(trailset, trailset.everything, query, k, models)
 

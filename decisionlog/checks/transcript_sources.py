@@ -6,7 +6,7 @@ from pathlib import Path
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.errors import DeclogError
-from decisionlog.git.branches import worktrees
+from decisionlog.git.layout import worktrees
 from decisionlog.trailset.runs import split_runs
 from decisionlog.transcripts.model import Transcript
 
@@ -44,8 +44,7 @@ def found_transcripts(context: CheckContext) -> list[Transcript]:
 
 def project_folders(context: CheckContext) -> list[Path]:
     """The root, then its other worktrees."""
-    others = worktrees(context.repo) if context.repo else []
-    return list(dict.fromkeys([context.root.path, *others]))
+    return list(dict.fromkeys([context.root.path, *worktrees(context.root.path)]))
 
 
 def _read(path: Path) -> Transcript:

@@ -74,10 +74,10 @@ def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     from decisionlog.render.data.objects import row_data
     from decisionlog.render.terminal.rows import listed
     from decisionlog.search import keyword
-    from decisionlog.trailset.load import open_trailset
+    from decisionlog.trailset.trees import read_everywhere
 
     wanted = options.filters_from(filters)
-    _, trailset = open_trailset(warn=print_stderr)
+    _, trailset = read_everywhere(find_root(), warn=print_stderr)
     rows = wanted.apply(keyword.search(trailset.everything, " ".join(query)))
     if as_json:
         emit_json({"rows": map(row_data, rows)})
@@ -104,9 +104,9 @@ def recall(query: tuple[str, ...], k: int, semantic: bool, as_json: bool, **filt
     from decisionlog.render.terminal.rows import recalled_lines
     from decisionlog.search.recall import recall as recall_rows
     from decisionlog.similarity.models.loader import models_for
-    from decisionlog.trailset.load import open_trailset
+    from decisionlog.trailset.trees import read_everywhere
 
-    root, trailset = open_trailset(warn=print_stderr)
+    root, trailset = read_everywhere(find_root(), warn=print_stderr)
     rows = options.filters_from(filters).apply(trailset.everything)
     models = models_for(read_config(root.config), print_stderr)
     hint = f"{install_hint('embeddings')} The semantic extra includes it."

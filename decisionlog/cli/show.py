@@ -33,11 +33,17 @@ def show(
     from decisionlog.render.data import csv_jsonl
     from decisionlog.render.data.objects import row_data
     from decisionlog.render.terminal.rows import by_group, by_trail, card, grouped
-    from decisionlog.trailset.load import find_row, open_trailset, trails_in
+    from decisionlog.trail.paths import find_root
+    from decisionlog.trailset.load import trails_in
+    from decisionlog.trailset.trees import read_everywhere, row_anywhere
 
     wanted = options.filters_from(filters)
-    root, trailset = open_trailset(trails or trails_in(row or ""), print_stderr)
-    rows = wanted.apply([find_row(root, trailset, row)] if row else trailset.rows)
+    if row:
+        root, trailset, found = row_anywhere(find_root(), row, trails or trails_in(row), print_stderr)
+        rows = wanted.apply([found])
+    else:
+        root, trailset = read_everywhere(find_root(), trails, print_stderr)
+        rows = wanted.apply(trailset.rows)
     if as_json:
         document: dict[str, object] = {"rows": map(row_data, rows)}
         if group_by:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from decisionlog.changes.kinds import is_prose
 from decisionlog.trail.cells import COLUMNS
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
+from decisionlog.trailset.packages import package_of
 
 _TEST_FOLDER = re.compile(r"(?:^|/)_*(?:tests?|specs?|testdata|fixtures?|snapshots?|golden|e2e)_*/", re.IGNORECASE)
 _TRAIL_HEADER = "\t".join(COLUMNS).encode()
@@ -19,7 +20,7 @@ class CountedFiles:
         self._audit = (".audit/", f"{root.name(root.audit)}/")
 
     def counts(self, path: str) -> bool:
-        if path.startswith(self._audit) or is_prose(path):
+        if path.startswith(self._audit) or package_of(path) or is_prose(path):
             return False
         if path.endswith(".log"):
             return _TEST_FOLDER.search(path) is not None

@@ -10,6 +10,7 @@ from functools import cached_property
 from decisionlog.evidence.pointers import Pointer
 from decisionlog.git.repo import Repo
 from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trailset.packages import package_of
 
 _MOST_EXPANSIONS = 64
 
@@ -41,6 +42,8 @@ class PathCandidates:
             yield self.normalize(" ".join([*words[index:], pointer.target]))
         if folder and "/" not in path:
             yield posixpath.join(folder, path)
+        if package := package_of(trail):
+            yield posixpath.normpath(posixpath.join(package, path))
         yield path
         if posixpath.isabs(path):
             return

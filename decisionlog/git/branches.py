@@ -1,6 +1,5 @@
 """Which branch is checked out, and which is the project's default."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.git.repo import Repo
@@ -33,9 +32,3 @@ def default_branch(repo: Repo) -> DefaultBranch | None:
 def fork_point(repo: Repo, default: DefaultBranch) -> str | None:
     """The newest commit that HEAD shares with the default branch, here or on origin."""
     return repo.ask("merge-base", "HEAD", *default.tips).strip() or None
-
-
-def worktrees(repo: Repo) -> list[Path]:
-    """The folders of all the repository's worktrees, the main one first."""
-    lines = repo.ask("worktree", "list", "--porcelain").split("\n")
-    return [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]

@@ -2,7 +2,7 @@
 
 import copy
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 
 from decisionlog.trail.paths import FileKind
@@ -47,9 +47,29 @@ class TrailSet:
         self.ledger_file = ledger
         self.marks = list(marks)
         self.by_name = {trail.name: trail for trail in (*trails, *others, ledger, *marks)}
+        self._asked = {trail.name for trail in trails}
         self._mark_files = {trail.name for trail in marks}
         # A ledger or marks file that was asked for by name is shown, but does not count as a trail of work.
         self.work = [trail for trail in (*trails, *others) if self.kind(trail.name) == "trail"]
+
+    def take_in(self, other: "TrailSet", rename: Callable[[str], str], repeated: Collection[str]) -> None:
+        """Add another tree's trails under new names, without its `repeated` rows. This uses `other` up.
+
+        The rows keep the links and states that they have in their own tree.
+        """
+        for trail in {*other.trails, *other.others}:
+            trail.name = rename(trail.name)
+            for row in trail.rows:
+                row.trail = trail.name
+            trail.rows = [row for row in trail.rows if row.id not in repeated]
+        trails = [trail for trail in other.trails if trail.rows or other.named]
+        others = [trail for trail in other.others if trail.rows]
+        self._hold([*self.trails, *trails], [*self.others, *others], self.ledger_file, self.marks)
+        self._earlier |= other._earlier
+        self._later |= other._later
+        self._maybe |= other._maybe
+        self._maybe_later |= other._maybe_later
+        vars(self).pop("_sorted", None)
 
     @property
     def rows(self) -> list[Row]:
@@ -62,7 +82,7 @@ class TrailSet:
 
     def covers(self, trail: str) -> bool:
         """Whether this file was asked for. When no trail was named, every file was, even a deleted one."""
-        return not self.named or any(asked.name == trail for asked in self.trails)
+        return not self.named or trail in self._asked
 
     def kind(self, trail: str) -> FileKind:
         if trail == self.ledger_file.name:

@@ -7,8 +7,9 @@ from pathlib import Path
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.trail.paths import ProjectPaths, find_project_root, find_root, tsv_files
 from decisionlog.trail.reader import Trail, read_ledger, read_trail
-from decisionlog.trail.row import Row, attach_output, where
+from decisionlog.trail.row import Row, attach_output, output_of, where
 from decisionlog.trailset.links import MIN_PREFIX, TrailSet
+from decisionlog.trailset.packages import package_marks, package_of, package_trails, records_of
 
 Warn = Callable[[str], None]
 
@@ -30,11 +31,15 @@ def load_trailset(
     *,
     warn: Warn | None = None,
     read: Callable[[Path, str], Trail] = read_trail,
+    packages: Sequence[Path] | None = None,
 ) -> TrailSet:
     """The named trails, or all of them, folded with the rest of the root's files.
 
     A named file that cannot be read is an error. Any other is reported to `warn` and passed over.
+    `packages` are the packages' trails, if the caller has already looked for them.
     """
+    if packages is None:
+        packages = package_trails(root)
     loaded: dict[str, Trail] = {root.name(path): read(path, root.name(path)) for path in paths}
     asked = list(loaded.values())
 
@@ -50,21 +55,30 @@ def load_trailset(
                     unreadable[name] = str(error)
         return [loaded[name] for name in map(root.name, files) if name in loaded]
 
-    live = read_each(root.trails(), report=not paths)
+    live = read_each([*root.trails(), *packages], report=not paths)
     archived = read_each(root.archived(), report=False)
     if not paths:
         asked = live
-    others = [trail for trail in (*live, *archived) if trail not in asked]
+    asked_names = {trail.name for trail in asked}
+    others = [trail for trail in (*live, *archived) if trail.name not in asked_names]
     ledger = loaded.get(root.name(root.ledger_path)) or read_ledger(root, read)
-    marks = read_each(tsv_files(root.marks_dir), report=True)
+    marks = read_each([*tsv_files(root.marks_dir), *package_marks(packages)], report=True)
     for trail in (*asked, *others):
-        attach_output(root, trail.rows)
+        _attach_output(root, trail)
     trailset = TrailSet(asked, others, ledger, marks, named=bool(paths))
     trailset.unreadable = unreadable
     if warn:
         for problem in unreadable.values():
             warn(problem)
     return trailset
+
+
+def _attach_output(root: ProjectPaths, trail: Trail) -> None:
+    if not package_of(trail.name):
+        attach_output(root, trail.rows)
+        return
+    for row in trail.rows:
+        attach_output(records_of(root, trail.name, output_of(row)), [row])
 
 
 def open_trailset(names: Sequence[str] = (), warn: Warn | None = None) -> tuple[ProjectPaths, TrailSet]:

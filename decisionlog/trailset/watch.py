@@ -11,9 +11,12 @@ from decisionlog.trail.paths import ProjectPaths, tsv_files
 from decisionlog.trail.reader import HEAD_BYTES, Trail, parse, read_bytes
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.load import load_trailset
+from decisionlog.trailset.packages import package_marks, package_trails
 
 # Seconds that an unterminated last line must hold still before it counts as a row.
 STABLE_SECONDS = 1.0
+# Looking for packages walks the whole work tree, which is too slow for every poll.
+_PACKAGE_SECONDS = 5.0
 
 
 class _Stamp(NamedTuple):
@@ -51,14 +54,19 @@ class TrailWatcher:
         self.root = root
         self.paths = list(paths)
         self._files: dict[Path, _File] = {}
+        self._packages: list[Path] = []
+        self._next_search = 0.0
 
     def poll(self, now: float, *, force: bool = False) -> Update | None:
         """The trail set as of `now`, in seconds since the epoch; None if it is as it was."""
         root = self.root
         before = self._files
-        marks = tsv_files(root.marks_dir)
+        if force or now >= self._next_search:
+            self._packages = package_trails(root)
+            self._next_search = now + _PACKAGE_SECONDS
+        marks = [*tsv_files(root.marks_dir), *package_marks(self._packages)]
         ledger = [root.ledger_path] if root.ledger_path.exists() else []
-        paths = dict.fromkeys((*self.paths, *root.trails(), *root.archived(), *ledger, *marks))
+        paths = dict.fromkeys((*self.paths, *root.trails(), *self._packages, *root.archived(), *ledger, *marks))
         files = {path: self._advance(path, before.get(path), now) for path in paths}
         changed = {path for path in files | before if _content(files.get(path)) != _content(before.get(path))}
         self._files = files
@@ -69,7 +77,7 @@ class TrailWatcher:
             return files[path].trail if path in files else Trail(name)
 
         problems = [file.problem for file in files.values() if file.problem]
-        trailset = load_trailset(root, self.paths, read=read)
+        trailset = load_trailset(root, self.paths, read=read, packages=self._packages)
         # The trail set may hold copies of rows. Go on from those, so that the next one need not copy them again.
         for path, file in files.items():
             files[path] = file._replace(trail=trailset.by_name.get(file.trail.name, file.trail))

@@ -1,0 +1,67 @@
+"""What lies in and beside a work tree: nested folders of one name, submodules and linked worktrees.
+
+Every command that reads trails asks this, so it runs git without the cost of importing GitPython.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+
+
+def files_in_folders(root: Path, name: str) -> list[str]:
+    """The `.tsv` files directly in any folder of this name, tracked or not.
+
+    The folder itself may be ignored. Other ignored folders, such as `node_modules`, are not searched.
+    """
+    not_ignored = (f"--exclude=!{name}/", f"--exclude=!**/{name}/*")
+    options = ("-z", "--cached", "--others", "--exclude-standard", *not_ignored)
+    listing = _ask(root, "ls-files", *options, "--", f":(glob,icase)**/{name}/*.tsv")
+    return sorted(set(listing.split("\0")) - {""})
+
+
+def submodule_folders(root: Path) -> list[str]:
+    """The submodules that `.gitmodules` names, from the root. They need not be checked out."""
+    if not (root / ".gitmodules").is_file():
+        return []
+    listing = _ask(root, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    folders = {entry.partition("\n")[2].rstrip("/") for entry in listing.split("\0")}
+    return sorted(folder for folder in folders if _is_below(root, folder))
+
+
+def worktrees(root: Path) -> list[Path]:
+    """The folders of the repository's worktrees that still exist, the main one first."""
+    if (root / ".git").is_dir() and not (root / ".git/worktrees").exists():
+        return [root]
+    lines = _ask(root, "worktree", "list", "--porcelain").split("\n")
+    folders = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
+    return [Path(os.path.realpath(folder)) for folder in folders if is_work_tree(Path(folder))]
+
+
+def is_work_tree(folder: Path) -> bool:
+    return os.path.exists(folder / ".git")
+
+
+def _is_below(root: Path, folder: str) -> bool:
+    """Anyone can write `.gitmodules`, so a path that climbs out or passes through a link is refused."""
+    return (
+        root in Path(os.path.realpath(root / folder)).parents and os.path.realpath(root / folder) == f"{root / folder}"
+    )
+
+
+def _ask(root: Path, *args: str) -> str:
+    """A command's output. It is empty where there is no repository, or no git."""
+    if not is_work_tree(root):
+        return ""
+    try:
+        done = subprocess.run(
+            ["git", *args], cwd=root, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
+    except OSError:
+        return ""
+    return os.fsdecode(done.stdout)
+
+
+def _environment() -> dict[str, str]:
+    # A git hook is given the first three, which would lead every tree back to the hook's own.
+    unwanted = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    return {name: value for name, value in os.environ.items() if name not in unwanted and "PATHSPECS" not in name}

@@ -1,0 +1,170 @@
+"""The work trees whose trails a command reads: this one, its submodules and the repository's other worktrees."""
+
+import filecmp
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from decisionlog.errors import DeclogError
+from decisionlog.git.layout import is_work_tree, submodule_folders, worktrees
+from decisionlog.trail.paths import ProjectPaths, find_project_root, find_root, is_path
+from decisionlog.trail.row import Row
+from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.load import Warn, find_row, load_trailset
+from decisionlog.trailset.packages import package_trails
+
+TreeKind = Literal["project", "worktree", "submodule"]
+
+
+class Tree(NamedTuple):
+    """A work tree. Its trails are judged against its own files, commits, marks and settings."""
+
+    root: ProjectPaths
+    paths: Sequence[Path] = ()  # the trails that were named in it; none stands for all
+    folder: str = ""  # from the root where the command ran, or absolute; empty for that root
+    kind: TreeKind = "project"
+    parent: "Tree | None" = None  # the tree that has this one as a submodule
+
+    def name(self, name: str) -> str:
+        """A path from this tree's root, as seen from where the command ran."""
+        if self.folder and name:
+            return os.path.join(self.folder, name)
+        return name
+
+
+class LoadedTree(NamedTuple):
+    """A tree with its trails read."""
+
+    tree: Tree
+    trailset: TrailSet
+    repeated: frozenset[str] = frozenset()  # the ids of its rows that an earlier tree holds too
+
+
+def find_trees(root: ProjectPaths, names: Sequence[str] = (), *, with_worktrees: bool = True) -> list[Tree]:
+    """The trees that hold these TRAIL arguments. With none, the root's own tree and then all the others."""
+    if names:
+        return _holding(root, [_find_trail(root, name) for name in names])
+    here = Tree(root)
+    if root.audit != root.path / ".audit":
+        return [here]  # DECLOG_DIR has chosen the one folder to read
+    trees = [here, *_submodules(here)]
+    if with_worktrees:
+        for folder in worktrees(root.path):
+            if folder != root.path:
+                worktree = Tree(find_root(folder), (), root.name(folder), "worktree")
+                trees += [worktree, *_submodules(worktree)]
+    return trees
+
+
+def load_trees(trees: Sequence[Tree], warn: Warn | None = None) -> list[LoadedTree]:
+    """The first tree, then each other one that was named or has a row of its own."""
+    first = LoadedTree(trees[0], load_trailset(trees[0].root, trees[0].paths, warn=warn))
+    return [first, *load_others(first, trees[1:], warn)]
+
+
+def load_others(first: LoadedTree, trees: Sequence[Tree], warn: Warn | None = None) -> Iterator[LoadedTree]:
+    """Those of the trees that were named, or that have a row which no earlier tree has."""
+    trees = [tree for tree in trees if tree.paths or _may_add_rows(tree.root, first.tree.root)]
+    seen = _ids(first.trailset) if trees else set()
+    for tree in trees:
+        if tree.paths:
+            yield LoadedTree(tree, load_trailset(tree.root, tree.paths, warn=warn_in(tree, warn)))
+            continue
+        try:
+            trailset = load_trailset(tree.root, warn=warn_in(tree, warn))
+        except DeclogError as error:
+            warn_in(tree, warn)(str(error))
+            continue
+        if any(row.id not in seen for trail in trailset.work for row in trail.rows):
+            ids = _ids(trailset)
+            yield LoadedTree(tree, trailset, frozenset(ids & seen))
+            seen |= ids
+
+
+def read_everywhere(
+    root: ProjectPaths, names: Sequence[str] = (), warn: Warn | None = None
+) -> tuple[ProjectPaths, TrailSet]:
+    """Every tree's trails as one set, for listing and searching. A row that several trees hold is in it once."""
+    loaded = load_trees(find_trees(root, names), warn)
+    first = loaded[0]
+    if len(loaded) == 1:
+        return first.tree.root, first.trailset
+    joined = TrailSet([], named=bool(names)) if first.tree.folder else first.trailset
+    for tree, trailset, repeated in loaded:
+        if trailset is not joined:
+            joined.take_in(trailset, tree.name, repeated)
+    return root, joined
+
+
+def row_anywhere(
+    root: ProjectPaths, ref: str, names: Sequence[str] = (), warn: Warn | None = None
+) -> tuple[ProjectPaths, TrailSet, Row]:
+    """The row that a ROW argument names, with the root and the trails of the first tree that holds it."""
+    loaded = load_trees(find_trees(root, names), warn)
+    tree, trailset, _ = next((each for each in loaded if each.trailset.find(ref.strip())), loaded[0])
+    return tree.root, trailset, find_row(tree.root, trailset, ref)
+
+
+def warn_in(tree: Tree, warn: Warn | None) -> Warn:
+    """Warns as `warn` does, and says which tree the warning is about."""
+
+    def located(message: str) -> None:
+        if warn:
+            warn(f"In {tree.folder}: {message}" if tree.folder else message)
+
+    return located
+
+
+def _submodules(tree: Tree) -> Iterator[Tree]:
+    for folder in submodule_folders(tree.root.path):
+        if is_work_tree(tree.root.path / folder):
+            submodule = Tree(find_root(tree.root.path / folder), (), tree.name(folder), "submodule", tree)
+            yield submodule
+            yield from _submodules(submodule)
+
+
+def _find_trail(root: ProjectPaths, name: str) -> Path:
+    """The file that a TRAIL argument names. A slug that the root lacks may be a package's or another tree's."""
+    path = root.to_read(name)
+    if is_path(name) or path.exists():
+        return path
+    for tree in find_trees(root):
+        for trail in _trails(tree.root):
+            if trail.stem == name:
+                return trail
+    return path
+
+
+def _holding(root: ProjectPaths, paths: Sequence[Path]) -> list[Tree]:
+    """A tree for each project that holds some of the paths. A trail in no project is judged against the root."""
+    by_home: dict[Path, list[Path]] = {}
+    for path in dict.fromkeys(paths):
+        home = find_project_root(Path(os.path.realpath(path.parent)))
+        if home is None or path.is_relative_to(root.audit):
+            home = root.path
+        by_home.setdefault(home, []).append(path)
+    if len(by_home) == 1:
+        [(home, held)] = by_home.items()
+        return [Tree(root if home == root.path else find_root(home), held)]
+    known = {tree.root.path: tree for tree in find_trees(root)}
+    trees = []
+    for home in sorted(by_home, key=lambda folder: folder != root.path):
+        tree = known.get(home) or Tree(find_root(home), (), root.name(home))
+        trees.append(tree._replace(paths=by_home[home]))
+    return trees
+
+
+def _trails(root: ProjectPaths) -> list[Path]:
+    return root.trails() + package_trails(root)
+
+
+def _may_add_rows(root: ProjectPaths, first: ProjectPaths) -> bool:
+    """Most worktrees hold only copies of tracked trails, and comparing bytes costs far less than reading rows."""
+    names = [root.name(path) for path in (*_trails(root), *root.archived())]
+    same, _, _ = filecmp.cmpfiles(root.path, first.path, names, shallow=False)
+    return len(same) < len(names)
+
+
+def _ids(trailset: TrailSet) -> set[str]:
+    return {row.id for trail in trailset.by_name.values() for row in trail.rows}
