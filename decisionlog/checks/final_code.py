@@ -10,6 +10,7 @@ from decisionlog.checks.run_bounds import all_run_changes
 from decisionlog.checks.run_changes import RunChanges
 from decisionlog.checks.seen_run import SeenRun
 from decisionlog.checks.timeline import RecordedRun, Timeline
+from decisionlog.checks.unfetched import unfetched_files
 from decisionlog.content.compare import Difference
 from decisionlog.testruns.commands import parse_command
 from decisionlog.text import code, listing
@@ -25,6 +26,13 @@ class FinalCode(NamedTuple):
 
 
 def final_code(context: CheckContext) -> FinalCode:
+    found = _by_gate(context)
+    if context.shared(unfetched_files):
+        return FinalCode(False, f"{found.sentence} History was not fully checked: this is a partial clone.")
+    return found
+
+
+def _by_gate(context: CheckContext) -> FinalCode:
     every = context.shared(all_run_changes)
     if not every or (context.repo and context.repo.shallow):
         cause = context.no_git or "its history is not here"

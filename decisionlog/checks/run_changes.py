@@ -55,7 +55,9 @@ class RunChanges:
             after[change.path] = change.new
         files = {}
         for path in sorted(before.keys() | self.uncommitted):
-            if path in self.uncommitted:
+            if path in self.unfetched:
+                files[path] = FileChange(path, bytes, bytes)  # one side alone would look like a rewrite
+            elif path in self.uncommitted:
                 old = before[path] if path in before else self._blob_at_head(path)
                 file = self._context.root.path / path
                 read_after = partial(_read_from_disk, file) if os.path.lexists(file) else None
@@ -64,6 +66,15 @@ class RunChanges:
             elif before[path] != after[path] and not self._is_record(path):
                 files[path] = FileChange(path, self._reader(before[path]), self._reader(after[path]))
         return files
+
+    @cached_property
+    def unfetched(self) -> frozenset[str]:
+        """The changed files of which a partial clone lacks a version."""
+        repo = self._repo
+        if not repo.partial:
+            return frozenset()
+        lacking = {c.path for c in self._committed if not all(map(repo.blob, filter(None, (c.old, c.new))))}
+        return frozenset(path for path in lacking if not (self._is_record(path) or repo.is_submodule(path)))
 
     @cached_property
     def uncommitted(self) -> frozenset[str]:

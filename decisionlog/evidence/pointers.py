@@ -41,7 +41,8 @@ _PIECES = re.compile(
 _LOCATION = re.compile(
     r"(?:::(?P<test>.+)|(?:#L|:L?)(?P<lines>\d{1,9}(?:[-–,]L?\d{1,9})*)(?::\d+)?|[#:](?P<name>[^\W\d][\w.-]*)(?:\(\))?)$"
 )
-_COMMIT = re.compile(r"([0-9a-f]{7,40})(?:\.\.\.?([0-9a-f]{7,40}|HEAD))?")
+_ID = r"[0-9a-f]{7,40}|[0-9a-f]{64}"  # the second is a full id in a SHA-256 repository
+_COMMIT = re.compile(rf"({_ID})(?:\.\.\.?({_ID}|HEAD))?")
 _PATH_AT_COMMIT = re.compile(
     r"(?P<sha>[0-9a-f]{7,40}):(?P<path>[^.]+\..+)|(?P<at_path>[^@]+)@(?P<at_sha>[0-9a-f]{7,40})"
 )
@@ -147,6 +148,8 @@ def _commit(word: str, previous: str, announced: bool) -> Pointer | None:
             return None  # a range of numbers
         target = sha if range_end == "HEAD" else range_end
         return Pointer("commit", word, target, range_start=sha, range_end=range_end)
+    if len(sha) == 64 and (label or previous).lower() == "sha":
+        return None  # more often a checksum
     if not (announced or _looks_like_commit(sha)):
         return None
     return Pointer("commit", word, sha, sure=announced or len(sha) == 40 or not previous)

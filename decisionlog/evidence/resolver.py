@@ -14,9 +14,9 @@ from decisionlog.evidence.names import can_check, holds_name
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
 from decisionlog.evidence.pointers import Pointer, PointerKind, find_pointers
 from decisionlog.git.log import Commit, commits_between, main_line
+from decisionlog.git.objects import is_blob_of
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
-from decisionlog.history.versions import blob_id
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import is_exact
@@ -320,7 +320,7 @@ class EvidenceResolver:
         elif at_head and path not in dirty:
             same = at_head == then
         else:
-            same = blob_id(self._on_disk(path) or b"") == then.sha
+            same = is_blob_of(then.sha, self._on_disk(path) or b"")
         return "" if same else "edited"
 
     def _check_place(self, evidence: Evidence, then: Object | None) -> Evidence:

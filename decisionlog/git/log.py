@@ -93,7 +93,7 @@ def file_changes(repo: Repo, suffix: str, paths: Iterable[str]) -> list[Change]:
     pathspecs = [f":(icase)*{suffix}"]
     pathspecs += [f":(literal){path}" for path in paths if not path.lower().endswith(suffix)]
     walk = ("--full-history", "--topo-order", "--reverse", "-m")
-    text = repo.run("-c", "log.diffMerges=separate", "log", *walk, *RAW_FORMAT, "HEAD", "--", *pathspecs)
+    text = repo.run("log", *walk, *RAW_FORMAT, "HEAD", "--", *pathspecs)
     return list(parse_changes(text))
 
 

@@ -4,26 +4,21 @@ import os
 import re
 import shutil
 import tempfile
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any
 
 from decisionlog.errors import SystemFault
-from decisionlog.git.trees import ABSENT, changes_between, files_of
+from decisionlog.git.objects import Object, ObjectStore
+from decisionlog.git.settings import ENVIRONMENT, GIT
+from decisionlog.git.trees import ABSENT, SUBMODULE_MODE, changes_between, files_of, id_in
 from decisionlog.git.work_tree import WorkTree
 
-ObjectKind = Literal["blob", "tree", "commit", "tag"]
+__all__ = ["FETCH_ALL", "NoRepo", "Object", "Repo", "open_repo"]
 
-
-class Object(NamedTuple):
-    """An entry in git's object store: a file's contents, a folder, a commit or a tag."""
-
-    sha: str
-    kind: ObjectKind
-    size: int
+FETCH_ALL = "git fetch --refetch --no-filter"  # completes a partial clone
 
 
 class NoRepo(Exception):
@@ -48,9 +43,9 @@ class Repo:
 
         self.root = root
         self._git: Any = git.Git(root)
-        # Never take the index lock from a running job, and never fetch for a partial clone.
-        self._git.update_environment(GIT_OPTIONAL_LOCKS="0", GIT_NO_LAZY_FETCH="1", GIT_NO_REPLACE_OBJECTS="1")
-        self._lock = threading.Lock()
+        self._git.update_environment(**ENVIRONMENT)
+        self._store = ObjectStore(root)
+        self._files_in: dict[str, dict[str, str]] = {}  # by a folder's id: its files' ids
         self._objects: dict[str, Object | None] = {}
         status, out, error = self._run(["rev-parse", "--is-shallow-repository"])
         if status:
@@ -60,8 +55,7 @@ class Repo:
         self.head = self.revision("HEAD")
 
     def close(self) -> None:
-        with self._lock:
-            self._git.clear_cache()
+        self._store.close()
 
     def nested(self, path: str) -> "Repo | None":
         """The repository in this folder, such as a submodule. The caller closes it."""
@@ -76,7 +70,7 @@ class Repo:
                 given.write(b"".join(os.fsencode(line) for line in lines))
                 given.seek(0)
             result: tuple[int, bytes, str] = self._git.execute(
-                ["git", "-c", "log.showSignature=false", "-c", "log.follow=false", *args],
+                [*GIT, *args],
                 istream=given,
                 with_extended_output=True,
                 with_exceptions=False,
@@ -92,6 +86,8 @@ class Repo:
     def run(self, *args: str, lines: Iterable[str] | None = None) -> str:
         """A command's output. A failure raises `SystemFault`."""
         status, out, error = self._run(list(args), lines)
+        if status and "promisor" in error:
+            raise SystemFault(f"This partial clone lacks history that is needed. Run `{FETCH_ALL}` and try again.")
         if status:
             raise SystemFault(f"git failed: {error.strip()[:500]} Fix that and run this again.")
         return os.fsdecode(out)
@@ -99,7 +95,7 @@ class Repo:
     def start_of(self, limit: int, *args: str) -> bytes:
         """Up to `limit` bytes of a command's output; the command is stopped there."""
         # GitPython kills the process once its wrapper is dropped, so the wrapper needs a name.
-        running = self._git.execute(["git", "-c", "core.quotePath=false", *args], as_process=True)
+        running = self._git.execute([*GIT, *args], as_process=True)
         with running.proc as process:
             data: bytes = process.stdout.read(limit)
             process.kill()
@@ -108,14 +104,7 @@ class Repo:
     def lookup(self, name: str) -> Object | None:
         """The object with this name. Answers come from one long-lived process, and are cached."""
         if name not in self._objects:
-            with self._lock:
-                try:
-                    sha, kind, size = self._git.get_object_header(name)
-                    self._objects[name] = Object(os.fsdecode(sha), cast(ObjectKind, os.fsdecode(kind)), size)
-                except (ValueError, OSError) as error:
-                    if "missing" not in str(error):
-                        self._git.clear_cache()  # the process may have died, or be out of step
-                    self._objects[name] = None
+            self._objects[name] = self._store.find(name)
         return self._objects[name]
 
     def commit(self, hex: str) -> str | None:
@@ -136,18 +125,36 @@ class Repo:
 
     def at(self, commit: str | None, path: str) -> Object | None:
         """The file or folder at this path in a commit."""
-        # "HEAD:../x" would kill the process that answers these.
-        if not commit or not path.isprintable() or {"..", ".", ""} & set(path.split("/")):
+        if not commit or not _is_plain(path):
             return None
         return self.lookup(f"{commit}:{path}")
+
+    def unfetched_at(self, commit: str | None, path: str) -> str | None:
+        """The id of a file that the commit has, if a partial clone has left its contents on the remote."""
+        if not (self.partial and commit and _is_plain(path)) or self.at(commit, path):
+            return None
+        folder, _, name = path.rpartition("/")
+        tree = self.lookup(f"{commit}:{folder}")
+        if tree is None or tree.kind != "tree":
+            return None
+        if tree.sha not in self._files_in:
+            entries = (record.partition("\t") for record in self._paths("ls-tree", "-z", tree.sha))
+            self._files_in[tree.sha] = {file: id_in(facts) for facts, _, file in entries if " blob " in facts}
+        return self._files_in[tree.sha].get(name)
+
+    def is_submodule(self, path: str) -> bool:
+        return self.ask("ls-files", "--stage", "--", f":(literal){path}").startswith(SUBMODULE_MODE)
+
+    @cached_property
+    def partial(self) -> bool:
+        """Whether the clone was made with a filter, such as `--filter=blob:none`."""
+        return bool(self.ask("config", "--get-regexp", r"^(extensions\.partialclone|remote\..*\.promisor)$"))
 
     def read(self, blob: Object, limit: int) -> bytes:
         """Up to `limit` bytes of a file's contents."""
         if blob.size > limit:
             return self.start_of(limit, "cat-file", "blob", blob.sha)
-        with self._lock:
-            data: bytes = self._git.get_object_data(blob.sha)[3]
-        return data
+        return self._store.contents(blob.sha)
 
     def revision(self, ref: str) -> str | None:
         """The commit that a branch, tag or other name stands for."""
@@ -246,6 +253,11 @@ class Repo:
 
     def config_value(self, name: str) -> str:
         return self.ask("config", "--get", name).strip()
+
+
+def _is_plain(path: str) -> bool:
+    """A name such as "HEAD:../x" would kill the process that answers look-ups."""
+    return path.isprintable() and not {"..", ".", ""} & set(path.split("/"))
 
 
 @contextmanager

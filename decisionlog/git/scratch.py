@@ -7,6 +7,7 @@ from pathlib import Path
 
 from decisionlog.errors import SystemFault
 from decisionlog.git.repo import Repo
+from decisionlog.git.settings import PLAIN_PATHSPECS
 
 # Inside a hook these name the user's repository, and would send the clone's writes there.
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
@@ -39,8 +40,9 @@ def ignored_entries(repo: Repo) -> list[str]:
 
 def _git(folder: Path, *args: str, given: str = "") -> None:
     command = ["git", "-c", f"core.hooksPath={os.devnull}", *args]
+    environment = detached_environment() | PLAIN_PATHSPECS
     done = subprocess.run(
-        command, cwd=folder, env=detached_environment(), input=os.fsencode(given), capture_output=True, check=False
+        command, cwd=folder, env=environment, input=os.fsencode(given), capture_output=True, check=False
     )
     if done.returncode:
         raise SystemFault(f"git failed: {done.stderr.decode(errors='replace').strip()[:500]}")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from decisionlog.errors import DeclogError
 from decisionlog.git.log import Change, file_changes
 from decisionlog.git.repo import Repo
+from decisionlog.history.changed_lines import ChangedLines, ChangedRows
 from decisionlog.history.row_edits import Edit, compare
 from decisionlog.history.versions import Version, Versions
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
@@ -46,12 +47,15 @@ class TrailHistory:
         self.added: dict[str, str] = {}  # row id -> the first commit that holds it
         self.edits: list[Edit] = []
         self.removals: list[Removal] = []
+        self.trailset = trailset
+        self.unfetched: set[str] = set()  # trails with a change that a partial clone cannot show
         if repo is None or repo.head is None:
             return
         self._root = root
-        self._trailset = trailset
+        self._repo = repo
         self._scope = scope
         self._versions = Versions(repo)
+        self._changed_lines = ChangedLines(repo)
         self._audit = root.name(root.audit)
         self._watched = {name for name in trailset.by_name if name and not PurePosixPath(name).is_absolute()}
         changes = file_changes(repo, ".tsv", self._watched)
@@ -85,7 +89,7 @@ class TrailHistory:
         if sha != _DISK:
             return self._versions.get(path, sha)
         with suppress(DeclogError):
-            trail = self._trailset.by_name.get(path) or read_trail(self._root.path / path, path)
+            trail = self.trailset.by_name.get(path) or read_trail(self._root.path / path, path)
             return Version(trail, len(trail.rows))
         return None
 
@@ -146,17 +150,39 @@ class TrailHistory:
     def _inspect(self, step: _Step) -> list[Edit]:
         """Record the rows that a step added, and return its edits."""
         change = step.change
+        if changed := self._changed_rows(step):
+            return self._edits(change, changed.old, changed.new)
         new = self._version(change.path, change.new)
         old = self._version(step.source, change.old)
+        if self._is_unfetched(change.new, new) or self._is_unfetched(change.old, old):
+            self._record_added(_rows(new), change)
+            if self._scope is None or change.commit in self._scope:
+                self.unfetched.add(change.path)
+            return []
         if new and old and new.trail is old.trail and new.size >= old.size:  # rows were only appended
             self._record_added(new.trail.rows[old.size : new.size], change)
             return []
-        before = list(_rows(old))
-        after = _rows(new)
+        before = _rows(old)
+        if old and old.torn and before and before[-1].line in old.trail.damage:
+            # The last row was committed half-written, so finishing it is no edit.
+            return [edit for edit in self._edits(change, before, _rows(new)) if edit.old is not before[-1]]
+        return self._edits(change, before, _rows(new))
+
+    def _changed_rows(self, step: _Step) -> ChangedRows | None:
+        """The quick way to compare, where it applies. In a partial clone, `Versions` must see every version."""
+        change = step.change
+        if self._repo.partial or step.source != change.path or not (change.commit and change.old and change.new):
+            return None
+        return self._changed_lines.between(change.path, change.old, change.new)
+
+    def _is_unfetched(self, sha: str | None, version: Version | None) -> bool:
+        if version or not sha or sha == _DISK:
+            return False
+        return self._repo.partial and self._repo.blob(sha) is None
+
+    def _edits(self, change: Change, before: Sequence[Row], after: Sequence[Row]) -> list[Edit]:
         known = {row.id for row in before}
         self._record_added([row for row in after if row.id not in known], change)
-        if old and old.torn and before and before[-1].line in old.trail.damage:
-            before.pop()  # the last row was committed half-written, so finishing it is no edit
         # A merge interleaves the rows of both sides, so a change of order is no edit there.
         return compare(change.path, before, after, order=not change.merge)
 
@@ -207,7 +233,7 @@ class TrailHistory:
 
     def _was_moved(self, removal: Removal) -> bool:
         """Whether every removed row is in another trail, as after a copy in one commit and a deletion in the next."""
-        return all(any(now.trail != removal.trail for now in self._trailset.find(row.id)) for row in removal.rows)
+        return all(any(now.trail != removal.trail for now in self.trailset.find(row.id)) for row in removal.rows)
 
 
 def _rows(version: Version | None) -> Sequence[Row]:

@@ -1,6 +1,5 @@
 """Past versions of trails, read from git as seldom as possible."""
 
-import hashlib
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -9,9 +8,12 @@ from itertools import product
 from typing import NamedTuple
 
 from decisionlog.errors import InputError
-from decisionlog.git.repo import Object, Repo
+from decisionlog.git.objects import Object, blob_id, is_blob_of
+from decisionlog.git.repo import Repo
 from decisionlog.trail.reader import MAX_BYTES, Trail, parse
 from decisionlog.trail.row import Row
+
+_MOST_HASHED = 2**30  # bytes, to find the versions of one trail that a partial clone lacks
 
 
 class Version(NamedTuple):
@@ -44,12 +46,15 @@ class Versions:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._last_parsed: dict[str, _Parsed] = {}
+        self._prefixes: dict[Trail, dict[str, int]] = {}  # for each, the sizes of its prefixes by their ids
         self.get = lru_cache(maxsize=8)(self._get)
 
     def _get(self, path: str, sha: str) -> Version | None:
         """None if the blob is not a trail, or is not in this clone."""
         blob = self._repo.blob(sha)
-        if blob is None or blob.size > MAX_BYTES:
+        if blob is None:
+            return self._unfetched(path, sha) if self._repo.partial else None
+        if blob.size > MAX_BYTES:
             return None
         parsed = self._last_parsed.get(path)
         if parsed and (version := _as_prefix(parsed, blob)):
@@ -63,13 +68,26 @@ class Versions:
         self._last_parsed[path] = _Parsed(data, line_ends, trail)
         return Version(trail, len(trail.rows), torn=not data.endswith((b"\n", b"\r")))
 
+    def _unfetched(self, path: str, sha: str) -> Version | None:
+        """A partial clone has the ids of old versions. One that is the id of a prefix needs no fetching."""
+        parsed = self._last_parsed.get(path)
+        if parsed is None or sum(parsed.line_ends) > _MOST_HASHED:
+            return None
+        if parsed.trail not in self._prefixes:
+            data = memoryview(parsed.data)
+            self._prefixes[parsed.trail] = {blob_id(data[:end], like=sha): end for end in parsed.line_ends}
+        size = self._prefixes[parsed.trail].get(sha)
+        if size is None:
+            return None
+        return _as_prefix(parsed, Object(sha, "blob", size))
+
 
 def _as_prefix(parsed: _Parsed, blob: Object) -> Version | None:
     """The blob's version, if the blob is exactly the first lines of the parsed file."""
     index = bisect_left(parsed.line_ends, blob.size)
     if index == len(parsed.line_ends) or parsed.line_ends[index] != blob.size:
         return None
-    if blob_id(memoryview(parsed.data)[: blob.size]) != blob.sha:
+    if not is_blob_of(blob.sha, memoryview(parsed.data)[: blob.size]):
         return None
     row_count = bisect_right(parsed.trail.rows, index + 1, key=lambda row: row.line)
     return Version(parsed.trail, row_count)
@@ -78,19 +96,15 @@ def _as_prefix(parsed: _Parsed, blob: Object) -> Version | None:
 def ids_at(repo: Repo, revisions: Iterable[str], paths: Iterable[str]) -> frozenset[str]:
     """The ids of the rows that these files hold in any of these commits."""
     blobs = set()
+    versions = Versions(repo)
     for revision, path in product(revisions, paths):
         if blob := repo.at(revision, path):
             blobs.add((path, blob.sha))
-    versions = Versions(repo)
+        elif (sha := repo.unfetched_at(revision, path)) and (newest := repo.at(repo.head, path)):
+            versions.get(path, newest.sha)  # the old version may be a prefix of this one
+            blobs.add((path, sha))
     ids: set[str] = set()
     for path, sha in blobs:
         if version := versions.get(path, sha):
             ids.update(row.id for row in version.rows)
     return frozenset(ids)
-
-
-def blob_id(data: bytes | memoryview) -> str:
-    """The id that git would give a file with these contents."""
-    digest = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
-    digest.update(data)
-    return digest.hexdigest()

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.unfetched import unfetched_files
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.git.log import Commit, describe
 from decisionlog.render.permalinks import Permalinks, RepoUrls
@@ -72,13 +73,14 @@ class Report:
     def level(self) -> ReportLevel:
         if self.check_result.count("error"):
             return "error"
-        if self.attention or self.flags or self._shallow:
+        if self.attention or self.flags or self._lacks_history:
             return "warning"
         return "clear"
 
     @property
-    def _shallow(self) -> bool:
-        return bool(self.context.repo and self.context.repo.shallow)
+    def _lacks_history(self) -> bool:
+        repo = self.context.repo
+        return bool(repo and (repo.shallow or self.context.shared(unfetched_files)))
 
     @property
     def title(self) -> str:
@@ -95,7 +97,7 @@ class Report:
             "flag": len(self.flags),
         }
         parts = [plural(number, noun) for noun, number in counts.items() if number]
-        if self._shallow:
+        if self._lacks_history:
             parts.append("history not checked")
         return ", ".join(parts).capitalize() or "Nothing needs attention"
 
@@ -105,7 +107,7 @@ class Report:
         ref = self.context.base_ref
         if not (ref and self.context.base):
             return ""
-        if len(ref) == 40 and self.context.repo and self.context.repo.commit(ref):
+        if len(ref) in (40, 64) and self.context.repo and self.context.repo.commit(ref):
             return ref[:7]
         return ref
 

@@ -1,11 +1,14 @@
 """The checks that could not be made."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import Finding
+from decisionlog.checks.finding import Finding, fingerprint
 from decisionlog.checks.rule import rule
 from decisionlog.checks.rules.weakened import gate_readings, test_readings
+from decisionlog.checks.unfetched import unfetched_files
+from decisionlog.git.repo import FETCH_ALL
 from decisionlog.text import code, listing
 
 _NEEDS_GIT = "History, commits and missing evidence were not"
@@ -14,6 +17,7 @@ _NEEDS_GIT = "History, commits and missing evidence were not"
 @rule("not-checked", "note", "A check could not be made", subject="limit")
 def not_checked(context: CheckContext) -> Iterator[Finding]:
     yield from _unread_files(context)
+    yield from _left_on_remote(context)
     if not context.trailset.trails:
         return
     repo = context.repo
@@ -30,6 +34,16 @@ def not_checked(context: CheckContext) -> Iterator[Finding]:
     elif names := _never_committed(context):
         reason = f"Edits to unmarked rows were not checked in {listing(names)}: git has no history of them."
         yield not_checked.on_file(names[0], reason, "`declog track` stages a trail, if you want it guarded.")
+
+
+def _left_on_remote(context: CheckContext) -> Iterator[Finding]:
+    if paths := context.shared(unfetched_files):
+        names = listing([code(path) for path in paths])
+        reason = f"History was not fully checked: this partial clone lacks other versions of {names}."
+        remedy = f"Run `{FETCH_ALL}`, or clone without `--filter`."
+        yield replace(
+            not_checked.on_file(paths[0], reason, remedy), fingerprint=fingerprint(not_checked.name, "partial")
+        )
 
 
 def _unread_files(context: CheckContext) -> Iterator[Finding]:
