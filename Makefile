@@ -27,6 +27,7 @@ bench: .venv/installed-models
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 docs: .venv/installed
+	cp scripts/log.sh decisionlog/actions/log.sh
 	$(BIN)/python docs/commands.py > docs/commands.md
 	$(BIN)/python examples/screenshot.py
 

@@ -4,7 +4,30 @@
 # TRAIL is a file (it contains "/" or ends in ".tsv") or a slug, which means .audit/SLUG.tsv.
 # Silent on success. Otherwise the cause and the row go to stderr, with status 2 (input) or 3 (disk).
 # Needs only bash 3.2 and POSIX tools, so it can be copied anywhere. From declog, MIT licence.
-set -u
+
+# Under another shell, or when sourced, run this file in a new bash. This part is POSIX sh, and sets nothing.
+# shellcheck disable=SC2128  # the arrays' first elements, in a form that every shell can parse
+if [ -z "${BASH_VERSINFO-}" ] || [ "${BASH_LINENO:-0}" != 0 ]; then
+  (
+    set +eu
+    script=${BASH_SOURCE:-$0}
+    case ${KSH_VERSION-} in *93*) eval 'script=${.sh.file}' ;; esac
+    [ -z "${ZSH_VERSION-}" ] || eval 'script=${(%):-%x}'
+    cause="This needs bash. Install it, or use declog log."
+    if command -v bash >/dev/null; then
+      # Some shells do not tell a sourced file its name, and $0 is then the caller.
+      if grep -q '^# Append one decision to a trail:' "$script" 2>/dev/null; then exec bash -- "$script" "$@"; fi
+      cause="This shell cannot source log.sh. Run it as a command."
+    fi
+    printf 'log.sh: %s This row was not written:\n' "$cause" >&2
+    printf '%s\t' "$@" | LC_ALL=C tr '\001-\010\012-\037' '[ *]' >&2
+    echo >&2
+    exit 3
+  )
+  return # in these shells, a script that was not sourced exits here
+fi
+
+set -u +o posix
 export LC_ALL=C
 tab=$'\t' lf=$'\n' limit=65536 recent_bash=
 [ "${BASH_VERSINFO[0]}${BASH_VERSINFO[1]}" -lt 44 ] || recent_bash=yes
@@ -74,6 +97,7 @@ ended() {
 pause() { sleep 0.05 2>/dev/null || sleep 1; }
 
 # An unended line may be another writer's row in flight: act only once the size holds still.
+# A busy system can pause a write part-way for longer than we wait. On Linux, touch waits for that write to end.
 end_last_line() {
   local tries=0 size before=
   until mkdir "$file.lock" 2>/dev/null; do
@@ -85,9 +109,22 @@ end_last_line() {
     if [ "$size" = "$before" ]; then printf '\n' >>"$file"; break; fi
     before=$size
     pause
+    touch -c "$file" 2>/dev/null
   done
   rmdir "$file.lock" 2>/dev/null
   ended || [ "$(wc -c <"$file")" != "$size" ]
+}
+
+write_once() { # FILE TEXT
+  # The text must go out in one write, and the builtin splits long ones.
+  if [ "${#2}" -le 1000 ]; then
+    printf %s "$2" >>"$1"
+  elif dd if=/dev/null of=/dev/null iflag=fullblock oflag=append conv=notrunc 2>/dev/null; then
+    # dd opens the file itself, because uutils' dd truncates a redirected stdout.
+    printf %s "$2" | dd of="$1" bs="${#2}" iflag=fullblock oflag=append conv=notrunc 2>/dev/null
+  else # the BSDs' dd has no such flags
+    printf %s "$2" | dd obs="${#2}" >>"$1" 2>/dev/null
+  fi
 }
 
 append() {
@@ -96,12 +133,7 @@ append() {
   [ -s "$file" ] || printf 'ts\tphase\tdecision\twhy\tevidence\tresult\n' 1<>"$file" || return
   [ -f "$file" ] && [ -r "$file" ] || return
   ended || end_last_line || return
-  # The row must go out in one write, and the builtin splits long ones.
-  if [ "${#row}" -lt 1000 ]; then
-    printf '%s\n' "$row" >>"$file"
-  else
-    printf '%s\n' "$row" | dd obs=$((${#row} + 1)) >>"$file" 2>/dev/null
-  fi
+  write_once "$file" "$row$lf"
 }
 
 printf -v row '%s\t' ${1+"$@"}

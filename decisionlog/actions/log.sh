@@ -1,1 +1,164 @@
-../../scripts/log.sh
+#!/bin/bash
+# Append one decision to a trail:  log.sh TRAIL PHASE DECISION WHY EVIDENCE RESULT
+#
+# TRAIL is a file (it contains "/" or ends in ".tsv") or a slug, which means .audit/SLUG.tsv.
+# Silent on success. Otherwise the cause and the row go to stderr, with status 2 (input) or 3 (disk).
+# Needs only bash 3.2 and POSIX tools, so it can be copied anywhere. From declog, MIT licence.
+
+# Under another shell, or when sourced, run this file in a new bash. This part is POSIX sh, and sets nothing.
+# shellcheck disable=SC2128  # the arrays' first elements, in a form that every shell can parse
+if [ -z "${BASH_VERSINFO-}" ] || [ "${BASH_LINENO:-0}" != 0 ]; then
+  (
+    set +eu
+    script=${BASH_SOURCE:-$0}
+    case ${KSH_VERSION-} in *93*) eval 'script=${.sh.file}' ;; esac
+    [ -z "${ZSH_VERSION-}" ] || eval 'script=${(%):-%x}'
+    cause="This needs bash. Install it, or use declog log."
+    if command -v bash >/dev/null; then
+      # Some shells do not tell a sourced file its name, and $0 is then the caller.
+      if grep -q '^# Append one decision to a trail:' "$script" 2>/dev/null; then exec bash -- "$script" "$@"; fi
+      cause="This shell cannot source log.sh. Run it as a command."
+    fi
+    printf 'log.sh: %s This row was not written:\n' "$cause" >&2
+    printf '%s\t' "$@" | LC_ALL=C tr '\001-\010\012-\037' '[ *]' >&2
+    echo >&2
+    exit 3
+  )
+  return # in these shells, a script that was not sourced exits here
+fi
+
+set -u +o posix
+export LC_ALL=C
+tab=$'\t' lf=$'\n' limit=65536 recent_bash=
+[ "${BASH_VERSINFO[0]}${BASH_VERSINFO[1]}" -lt 44 ] || recent_bash=yes
+
+refuse() { # STATUS CAUSE
+  [ "${#row}" -le "$limit" ] || row="${row:0:1000} ..."
+  [[ $row != *[$'\001'-$'\010\012'-$'\037']* ]] || row=$(printf %s "$row" | tr '\001-\010\012-\037' ' ')
+  printf 'log.sh: %s This row was not written:\n%s\n' "$2" "$row" >&2
+  exit "$1"
+}
+
+# Format 1 for any cells. ENVIRON carries them because awk reads escapes and options in arguments.
+encode() {
+  c1=$1 c2=$2 c3=$3 c4=$4 c5=$5 awk 'BEGIN {
+    bad = "\357\277\275"; more = "[\200-\277]"
+    valid = "[\302-\337]" more "|(\340[\240-\277]|[\341-\354\356\357]" more "|\355[\200-\237])" more
+    valid = valid "|(\360[\220-\277]|[\361-\363]" more "|\364[\200-\217])" more more
+    for (n = 1; n <= 5; n++) {
+      s = ENVIRON["c" n]
+      gsub("[\011-\015\034-\036]", " ", s)
+      if (s ~ "[\200-\377]") {
+        # Fence each character; a high byte alone in its fence belongs to none.
+        gsub(valid "|[\200-\377]", "\n&\t", s); gsub("\n[\200-\377]\t", bad, s); gsub("[\n\t]", "", s)
+        gsub("\302\205|\342\200[\250\251]", " ", s)
+        gsub("\302[\200-\237]|\342\200[\252-\256]|\342\201[\246-\251]|\357\273\277", bad, s)
+      }
+      gsub("\033[[][0-9;:]*m", "", s); gsub("[\001-\037\177]", bad, s)
+      if (n == 2 && s ~ /^ *$/) empty = 1
+      if (s ~ "^[ \047]*([-=+@]|\357\274[\235\213\215\240])") s = "\047" s
+      if (s ~ /"|[,;] *=/) { gsub(/"/, "\"\"", s); s = "\"" s "\"" }
+      printf "\t%s", s
+    }
+    exit empty ? 9 : 0
+  }'
+}
+
+# Sets $file. The root is the nearest folder upward with .git, else with .audit/, else this one.
+locate() {
+  case $1 in
+    /*) file=$1; return ;;
+    */* | *.[tT][sS][vV]) file=./$1; return ;;
+    "" | [._-]* | *[!A-Za-z0-9._$'\200'-$'\377'-]*)
+      refuse 2 "TRAIL must be a path, or a slug of letters, digits, '.', '_' and '-'." ;;
+  esac
+  if [ -n "${DECLOG_DIR:-}" ]; then locate "$DECLOG_DIR/$1.tsv"; return; fi
+  cd -P . || refuse 3 "The current folder is gone. Change to one that exists."
+  local dir=${PWD%/} root=
+  while :; do
+    if [ -e "$dir/.git" ]; then root=$dir/; break; fi
+    if [ -z "$root" ] && [ -d "$dir/.audit" ]; then root=$dir/; fi
+    [ -n "$dir" ] || break
+    dir=${dir%/*}
+  done
+  file=${root:-./}.audit/$1.tsv
+}
+
+ended() {
+  local lines
+  # A short file is quicker to read here than to start tail for.
+  if [ -n "$recent_bash" ]; then
+    mapfile -n 200 lines <"$file"
+    [[ ${#lines[@]} -lt 200 && ${lines[*]: -1} == *"$lf" ]] && return
+  fi
+  IFS= read -r _ < <(exec tail -c 1 "$file")
+}
+
+pause() { sleep 0.05 2>/dev/null || sleep 1; }
+
+# An unended line may be another writer's row in flight: act only once the size holds still.
+# A busy system can pause a write part-way for longer than we wait. On Linux, touch waits for that write to end.
+end_last_line() {
+  local tries=0 size before=
+  until mkdir "$file.lock" 2>/dev/null; do
+    ended && return
+    [ $((tries += 1)) -lt 60 ] || break # left behind by a killed writer, or a read-only folder
+    pause
+  done
+  until size=$(wc -c <"$file") && ended; do
+    if [ "$size" = "$before" ]; then printf '\n' >>"$file"; break; fi
+    before=$size
+    pause
+    touch -c "$file" 2>/dev/null
+  done
+  rmdir "$file.lock" 2>/dev/null
+  ended || [ "$(wc -c <"$file")" != "$size" ]
+}
+
+write_once() { # FILE TEXT
+  # The text must go out in one write, and the builtin splits long ones.
+  if [ "${#2}" -le 1000 ]; then
+    printf %s "$2" >>"$1"
+  elif dd if=/dev/null of=/dev/null iflag=fullblock oflag=append conv=notrunc 2>/dev/null; then
+    # dd opens the file itself, because uutils' dd truncates a redirected stdout.
+    printf %s "$2" | dd of="$1" bs="${#2}" iflag=fullblock oflag=append conv=notrunc 2>/dev/null
+  else # the BSDs' dd has no such flags
+    printf %s "$2" | dd obs="${#2}" >>"$1" 2>/dev/null
+  fi
+}
+
+append() {
+  [ -d "${file%/*}/" ] || mkdir -p "${file%/*}" || return
+  # At offset 0 and not appended: writers that race here all write the same bytes.
+  [ -s "$file" ] || printf 'ts\tphase\tdecision\twhy\tevidence\tresult\n' 1<>"$file" || return
+  [ -f "$file" ] && [ -r "$file" ] || return
+  ended || end_last_line || return
+  write_once "$file" "$row$lf"
+}
+
+printf -v row '%s\t' ${1+"$@"}
+[ $# -eq 6 ] || refuse 2 "Got $# arguments; give six: TRAIL PHASE DECISION WHY EVIDENCE RESULT."
+locate "$1"
+shift
+
+status=0
+cells=$tab$1$tab$2$tab$3$tab$4$tab$5
+# Plain ASCII that cannot be a formula is written as it is, with no other process.
+if [[ $1$2$3$4$5 == *[!\ \!\#-~]* || $cells == *"$tab"[-=+@\ \']* || $cells == *[,\;\ ]=* ]]; then
+  cells=$(encode "$@") || status=$?
+elif [[ $2 != *[!\ ]* ]]; then
+  status=9
+fi
+[ "$status" -ne 9 ] || refuse 2 "The decision is empty. Say what was decided."
+[ "$status" -eq 0 ] || refuse 3 "awk could not encode the cells. Check that it is installed."
+
+if [ -n "$recent_bash" ]; then
+  TZ=UTC0 printf -v now '%(%Y-%m-%dT%H:%M:%SZ)T' -1
+else
+  now=$(date -u +%Y-%m-%dT%H:%M:%SZ)
+fi
+row=$now$cells
+[ "${#row}" -le "$limit" ] || refuse 2 "The row is over 64 KiB. Put the long text in a file and cite that."
+
+trap '' XFSZ # a file size limit should fail the write, not kill the script before it can say so
+append || refuse 3 "Cannot append to $file. Check the path, permissions and free space."

@@ -59,7 +59,7 @@ def append(path: Path, cells: Sequence[str]) -> int:
             _, ended = _tail(fd)
             if not ended:
                 with _lock(Path(f"{path}.lock")):
-                    _end_last_line(fd)
+                    _end_last_line(path, fd)
             _write(fd, line)
             return os.lseek(fd, 0, os.SEEK_CUR)
     except OSError as error:
@@ -97,7 +97,7 @@ def _tail(fd: int) -> tuple[int, bool]:
     return size, size == 0 or os.read(fd, 1) == b"\n"
 
 
-def _end_last_line(fd: int) -> None:
+def _end_last_line(path: Path, fd: int) -> None:
     # An unended line may be a row that another writer is still writing. Wait until the size stops changing.
     before = -1
     while True:
@@ -108,6 +108,9 @@ def _end_last_line(fd: int) -> None:
             return _write(fd, b"\n")
         before = size
         time.sleep(_PAUSE)
+        # A busy system can pause a write part-way for longer than that. On Linux, this waits for the write to end.
+        with suppress(OSError):
+            os.utime(path)
 
 
 @contextmanager
