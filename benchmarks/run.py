@@ -11,13 +11,16 @@ from pathlib import Path
 import commands
 import diffs
 import reviewer
+import stopping
 import watching
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PATH", type=os.path.abspath, help="another writer with log.sh's arguments")
-    parser.add_argument("only", nargs="*", help="writers, watching, checking, recalling, scaling, reviewer or diffs")
+    parser.add_argument(
+        "only", nargs="*", help="writers, watching, checking, recalling, scaling, reviewer, diffs or stopping"
+    )
     options = parser.parse_args()
     groups = {
         "writers": partial(commands.writers, peer=options.peer),
@@ -27,6 +30,7 @@ def main() -> int:
         "scaling": commands.scaling,
         "reviewer": reviewer.measure,
         "diffs": diffs.speed,
+        "stopping": stopping.measure,
     }
     if unknown := set(options.only) - set(groups):
         parser.error(f"no such group: {', '.join(unknown)}")
