@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import import_module
+from typing import NamedTuple
 
 from decisionlog.trail.cells import clean
 
@@ -12,8 +13,6 @@ MASK = "[secret]"
 _PLUGINS = {
     "aws": "AWSKeyDetector",
     "azure_storage_key": "AzureStorageKeyDetector",
-    "discord": "DiscordBotTokenDetector",
-    "github_token": "GitHubTokenDetector",
     "gitlab_token": "GitLabTokenDetector",
     "mailchimp": "MailchimpDetector",
     "npm": "NpmDetector",
@@ -26,10 +25,13 @@ _PLUGINS = {
 }
 # Shapes that the library lacks, or matches too loosely for prose.
 _TOKENS = {
-    "GitHub Token": r"github_pat_\w{22,}",
+    "GitHub Token": r"github_pat_\w{22,}|gh[pousr]_[A-Za-z\d]{36}|(?<![A-Za-z])gh[pousr]_\w{36}"
+    r"|ghs_[A-Za-z\d.]{1,40}_eyJ[\w-]{8}|\bghs_(?=[\w.-]*[A-Z])[\w.-]{35}[\w-]",
     "API key": r"\bsk-(?:ant-|proj-|or-)?(?=[\w-]*[A-Z])(?=[\w-]*\d)[\w-]{24,}|\bAIza[\w-]{35}|\bhf_[A-Za-z]{34}"
     r"|\bnpm_[A-Za-z\d]{36}",
-    "JSON Web Token": r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
+    # With neither a digit nor a run of capitals in its first part, it is a test's dotted name.
+    "Discord Bot Token": r"\b[MNO](?=[\w-]{0,24}\d|[a-zA-Z]{0,22}[A-Z]{3})[\w-]{23,25}\.[\w-]{6}\.[\w-]{27}",
+    "JSON Web Token": r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}",
 }
 _PHRASES = {
     "private key": r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,8}-----(.*?)(?:-----END|\Z)",
@@ -43,17 +45,54 @@ _PHRASES = {
 }
 _HINTS = ("private key", "://", "bearer", "authorization", "passw", "secret", "token", "key", "-u")
 _WINDOW = 512
+# Every token has a long unbroken run, or a vendor's prefix; most long words are paths, with neither.
+_MAY_BE_TOKEN = r"[A-Za-z\d]{16}|xox|gl[a-z]{2,5}-|sk-|eyJ|AIza|pypi-|_auth|sq0|SG\.|_pat_|gh._"
+_REST_OF_TOKEN = r"(?:[\w+=/-]|\.(?=[\w-])){0,8192}"
+# A terminal's codes for colour, erasing and character sets: as printed, as a cell stores them, and as JSON spells them.
+_TERMINAL_CODE = r"(?:\x1b|\ufffd|\\u001[bB]|\\x1[bB]|\\033)(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)"
+
+
+class Secret(NamedTuple):
+    """Text that looks like a credential, and the line that it is on."""
+
+    line: int
+    kind: str
+    text: str
+
+    @property
+    def is_known_by_shape(self) -> bool:
+        """True for a vendor's token or a private key. The others are known only by the words before them."""
+        return self.kind == "private key" or self.kind not in _PHRASES
 
 
 def find_secret(text: str) -> str | None:
     """What kind of credential the text seems to hold, if any."""
-    return next((kind for kind, _, _ in _spans(text)), None)
+    return next((kind for kind, _, _ in _spans(without_terminal_codes(text))), None)
 
 
-def mask(text: str) -> str:
+def secrets_by_line(text: str) -> Iterator[Secret]:
+    """The secrets in a file or a command's output, in the order of their lines."""
+    for number, line in enumerate(without_terminal_codes(text).split("\n"), 1):
+        for kind, start, end in _spans(line):
+            yield Secret(number, kind, line[start:end])
+
+
+def without_terminal_codes(text: str) -> str:
+    """`grep --color=always` puts codes in the middle of a token, which hides its shape."""
+    if "\x1b" in text or "\ufffd" in text or "\\" in text:
+        return re.sub(_TERMINAL_CODE, "", text)
+    return text
+
+
+def mask(given: str) -> str:
+    """The text with each secret replaced. If it has one, it also loses its terminal codes."""
+    text = without_terminal_codes(given)
+    spans = sorted(_spans(text), key=lambda span: span[1])
+    if not spans:
+        return given
     parts = []
     done = 0
-    for _, start, end in sorted(_spans(text), key=lambda span: span[1]):
+    for _, start, end in spans:
         if start >= done:
             parts += [text[done:start], MASK + "\n" * text.count("\n", start, end)]
         done = max(done, end)
@@ -89,14 +128,13 @@ def _spans(text: str) -> Iterator[tuple[str, int, int]]:
         # Some of the library's patterns are quadratic, so each sees only a window of one word.
         for start in range(word.start(), max(word.end() - _WINDOW // 2, word.start() + 1), _WINDOW // 2):
             for kind, first, last in _tokens(text[start : min(start + _WINDOW, word.end())]):
-                rest = re.compile(r"[\w+=/-]{0,4096}").match(text, start + last)
+                rest = re.compile(_REST_OF_TOKEN).match(text, start + last)
                 yield kind, start + first, rest.end() if rest else start + last
 
 
 @lru_cache(maxsize=20_000)
 def _tokens(word: str) -> list[tuple[str, int, int]]:
-    # Every token has a long unbroken run, or a vendor's prefix; most long words are paths, with neither.
-    if not re.search(r"[A-Za-z\d]{16}|xox|gl[a-z]{2,5}-|sk-|eyJ|AIza|pypi-|_auth|sq0|SG\.|_pat_|gh._", word):
+    if not re.search(_MAY_BE_TOKEN, word):
         return []
     if re.fullmatch(r"[0-9a-f]+\W?", word):
         return []

@@ -1,13 +1,14 @@
-"""Stage a trail for its reviewers, unless it holds a secret. A host's transcript is never staged."""
+"""Stage trails for their reviewers, unless they hold a secret. A host's transcript is never staged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.content.manifest import manifest_of
 from decisionlog.errors import InputError
-from decisionlog.git.repo import open_repo
-from decisionlog.redaction import find_secret
+from decisionlog.git.repo import Repo, open_repo
+from decisionlog.redaction import secrets_by_line
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import output_of
@@ -15,28 +16,63 @@ from decisionlog.transcripts.read import holds_transcript
 
 
 class TrackResult(NamedTuple):
-    """The files that were staged, or where the secrets are that stopped it."""
+    """The names of the files that were staged, or where the secrets are that stopped it."""
 
-    staged: list[Path]
+    staged: list[str]
     secrets: list[str]
-    transcripts: list[Path]  # left out, since they hold an agent's prompts and messages
+    left_out: list[tuple[str, str]]  # each file's name, and what it holds
 
 
-def track_trail(root: ProjectPaths, path: Path) -> TrackResult:
-    """Stage a trail with its output and marks. One secret in any of them, and nothing is staged."""
-    files = _files_of(root, path)
-    transcripts = [file for file in files if holds_transcript(file)]
-    if path in transcripts:
-        raise InputError(
-            f"Nothing was staged, because {root.name(path)} holds an agent's transcript. "
-            "Share its rows with `declog report` or `declog publish`."
-        )
-    files = [file for file in files if file not in transcripts]
-    secrets = list(_secrets_in(root, files))
-    if secrets:
-        return TrackResult([], secrets, transcripts)
-    _stage(root, files)
-    return TrackResult(files, [], transcripts)
+def track_trails(trails: Sequence[tuple[ProjectPaths, Path]]) -> TrackResult:
+    """Stage trails, each in its own project, with their output and marks, and the ledger if it has changed.
+
+    One secret in a trail, its output or its marks, and nothing is staged.
+    """
+    result = TrackResult([], [], [])
+    by_root: dict[ProjectPaths, list[Path]] = {}
+    for root, path in dict.fromkeys(trails):
+        files = _without_transcripts(root, path, result)
+        result.secrets.extend(_secrets_in(root, files))
+        by_root.setdefault(root, []).extend(files)
+    if result.secrets:
+        return result
+    with ExitStack() as stack:
+        repos = {root: _repo_of(root, files, stack) for root, files in by_root.items()}
+        for root, files in by_root.items():
+            ledger = _ledger_to_stage(root, repos[root], files, result)
+            names = list(dict.fromkeys(map(root.name, files + ledger)))
+            repos[root].stage(names)
+            result.staged.extend(names)
+    return result
+
+
+def _without_transcripts(root: ProjectPaths, path: Path, result: TrackResult) -> list[Path]:
+    files = []
+    for file in _files_of(root, path):
+        if not holds_transcript(file):
+            files.append(file)
+        elif file == path:
+            raise InputError(
+                f"Nothing was staged, because {root.name(path)} holds an agent's transcript. "
+                "Share its rows with `declog report` or `declog publish`."
+            )
+        else:
+            result.left_out.append((root.name(file), "an agent's transcript"))
+    return files
+
+
+def _ledger_to_stage(root: ProjectPaths, repo: Repo, files: list[Path], result: TrackResult) -> list[Path]:
+    """The ledger goes with the rows that it rules on. A secret in it, which no one can remove, holds back no trail."""
+    ledger = root.ledger_path
+    name = root.name(ledger)
+    if ledger in files or not ledger.is_file() or ledger.is_symlink():
+        return []
+    if name in repo.tracked and name not in repo.dirty:
+        return []
+    if place := next(_secrets_in(root, [ledger]), None):
+        result.left_out.append((name, f"what looks like a secret at {place}"))
+        return []
+    return [] if name.startswith("/") else [ledger]
 
 
 def _files_of(root: ProjectPaths, path: Path) -> list[Path]:
@@ -50,14 +86,15 @@ def _files_of(root: ProjectPaths, path: Path) -> list[Path]:
 
 def _secrets_in(root: ProjectPaths, paths: list[Path]) -> Iterator[str]:
     for path in paths:
-        with path.open(encoding="utf-8", errors="replace") as file:
-            for number, line in enumerate(file, 1):
-                if kind := find_secret(line):
-                    yield f"{root.name(path)}:{number} ({kind})"
+        text = path.read_bytes().decode("utf-8", "replace")
+        kinds = {found.line: found.kind for found in secrets_by_line(text)}
+        for line, kind in kinds.items():
+            yield f"{root.name(path)}:{line} ({kind})"
 
 
-def _stage(root: ProjectPaths, paths: list[Path]) -> None:
-    with open_repo(root.path) as repo:
-        if repo is None or any(root.name(path).startswith("/") for path in paths):
-            raise InputError(f"{root.name(paths[0])} is in no git repository. Share it with `declog report` instead.")
-        repo.stage(root.name(path) for path in paths)
+def _repo_of(root: ProjectPaths, paths: list[Path], stack: ExitStack) -> Repo:
+    repo = stack.enter_context(open_repo(root.path))
+    outside = [path for path in paths if repo is None or root.name(path).startswith("/")]
+    if repo is None or outside:
+        raise InputError(f"{root.name(outside[0])} is in no git repository. Share it with `declog report` instead.")
+    return repo

@@ -96,28 +96,28 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
 
 
 @click.command()
-@options.trail_argument
-def track(trail: str) -> None:
-    """Stage a trail with its output and reviews.
+@click.argument("trails", metavar="TRAIL...", nargs=-1, required=True, shell_complete=options.complete_trail)
+def track(trails: tuple[str, ...]) -> None:
+    """Stage trails with their output and reviews, and the ledger.
 
-    If any of them holds a secret, nothing is staged and the exit status is 1. Output that holds an agent's
-    transcript is left out.
+    If a trail, its output or its reviews hold a secret, nothing is staged and the exit status is 1. Output that holds
+    an agent's transcript is left out.
 
     \b
-    $ declog track night
+    $ declog track night morning
     """
-    from decisionlog.actions.track import track_trail
+    from decisionlog.actions.track import track_trails
     from decisionlog.text import listing
     from decisionlog.trailset.load import locate
 
-    root, [path] = locate([trail])
-    staged, secrets, transcripts = track_trail(root, path)
+    located = [locate([trail]) for trail in trails]
+    staged, secrets, left_out = track_trails([(root, path) for root, [path] in located])
     if secrets:
         print_stderr(
             f"Nothing was staged, because of what looks like a secret at {listing(secrets, 5)}. "
             "Revoke it, and share the trail with `declog report` or `declog publish`, which mask secrets."
         )
         raise click.exceptions.Exit(FINDINGS)
-    emit(clean(f"staged  {root.name(file)}") for file in staged)
-    for file in transcripts:
-        print_stderr(f"{root.name(file)} was not staged, because it holds an agent's transcript.")
+    emit(clean(f"staged  {name}") for name in staged)
+    for name, contents in left_out:
+        print_stderr(f"{name} was not staged, because it holds {contents}.")

@@ -81,3 +81,22 @@ def test_track_refuses_a_secret_in_kept_output(project):
     project.spawn("exec", "t", "p", "ran", "w", "--", "cat", "../token")
     message = project.run("track", "t", status=1).stderr
     assert ".log:1" in message and "a1B2" not in message and project.git("diff", "--cached") == ""
+
+
+def test_track_takes_several_trails_and_the_ledger(project):
+    project.write(".gitignore", ".audit/\n")
+    project.commit()
+    for trail in ("a", "b", "c"):
+        project.row(f"chose {trail}", trail=trail)
+    project.run("approve", "a:2", "--yes")
+    project.row("used ghp_" + "a1B2" * 9, trail="c")
+    project.run("track", "a", "c", status=1)
+    assert project.git("diff", "--cached") == ""
+    project.run("track", "a", "b", "a")
+    staged = project.git("diff", "--cached", "--name-only").split()
+    assert staged == [".audit/a.tsv", ".audit/approved/decisions.tsv", ".audit/b.tsv"]
+    project.commit()
+    assert project.out("track", "a") == "staged  .audit/a.tsv"
+    project.run("approve", "c:3", "--yes")
+    assert "decisions.tsv was not staged" in project.run("track", "a").stderr
+    project.run("track", ".audit/approved/decisions.tsv", status=1)

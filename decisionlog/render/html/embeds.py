@@ -1,17 +1,18 @@
-"""The excerpts that a page may embed: files that git tracks and output that `declog exec` kept.
+"""The excerpts that a page may embed: files that the branch or its base holds, and output that `declog exec` kept.
 
 A page gets shared, and a cell can name any path, so every other file is refused here.
 """
 
 import base64
 import io
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.evidence.preview import cited_lines, commit_summary, read_committed, read_on_disk
 from decisionlog.evidence.resolver import Evidence
-from decisionlog.redaction import mask
+from decisionlog.redaction import mask, without_terminal_codes
 from decisionlog.trail.cells import clean
 from decisionlog.trail.kept_files import Hashes
 from decisionlog.trail.row import Row, output_hashes
@@ -25,6 +26,7 @@ _CONTEXT = 3  # lines around the cited ones
 _SHOWN = 24  # lines in an excerpt
 _WIDEST = 240
 _KEY_LINES = 120  # how far above an excerpt a private key may begin
+_NOT_HELD = "No excerpt: neither this branch nor its base holds that commit."
 
 
 class HtmlLine(NamedTuple):
@@ -51,6 +53,7 @@ class Embeds:
         self._repo = context.repo
         self._made: dict[tuple[Evidence, Hashes | None], Embed] = {}
         self._room = _PAGE_BYTES
+        self._held: dict[str, bool] = {}
 
     def of(self, row: Row, evidence: Evidence) -> Embed:
         if evidence.matches or evidence.status == "missing" or not (evidence.path or evidence.commit):
@@ -78,6 +81,9 @@ class Embeds:
         if entry and entry.kind != "blob":
             return Embed()
         if self._repo and evidence.commit:
+            is_same_now = entry == self._repo.at(self._repo.head, evidence.path)
+            if not (is_same_now or self._is_held(evidence.commit)):
+                return Embed(note=_NOT_HELD)
             data = self._in_git(evidence)
         elif self._repo and evidence.path in self._repo.tracked:
             data = self._on_disk(evidence.path)
@@ -88,9 +94,31 @@ class Embeds:
         return _excerpt(data, evidence, tail=evidence.path.endswith((".log", ".out")))
 
     def _commit(self, sha: str) -> Embed:
+        if not self._is_held(sha):
+            return Embed(note=_NOT_HELD)
         # Names and counts only: a patch could hold a file that has been ignored since.
         data = commit_summary(self._repo, sha) if self._repo else b""
         return Embed(tuple(HtmlLine(None, text) for text in _masked(data.splitlines()) if text))
+
+    def _is_held(self, commit: str) -> bool:
+        """False for a stash, a dropped commit or another branch's, which the page's readers may never be given."""
+        repo = self._repo
+        if commit not in self._held:
+            self._held[commit] = any(repo and repo.merge_base(commit, tip) == commit for tip in self._tips)
+        return self._held[commit]
+
+    @cached_property
+    def _tips(self) -> list[str]:
+        """HEAD and the base. With no base, the default branch stands in."""
+        context = self._context
+        if self._repo is None:
+            return []
+        tips = [self._repo.head]
+        if context.base_ref:
+            tips.append(self._repo.revision(context.base_ref))
+        elif context.default_branch:
+            tips += context.default_branch.tips
+        return [tip for tip in dict.fromkeys(tips) if tip]
 
     def _in_git(self, evidence: Evidence) -> bytes | None:
         if not (self._repo and evidence.commit) or self._context.resolver.paths.is_ignored(evidence.path):
@@ -130,5 +158,6 @@ def _excerpt(data: bytes, evidence: Evidence, *, tail: bool) -> Embed:
 def _masked(lines: list[bytes]) -> list[str]:
     """The lines as text. They are masked together, since a key can span lines, and only then shortened."""
     last_drawn = (line.rstrip(b"\r").rpartition(b"\r")[2][: _WIDEST + 2000] for line in lines)
-    text = mask("\n".join(clean(line.decode("utf-8", "replace").expandtabs(4)) for line in last_drawn))
+    plain = (without_terminal_codes(line.decode("utf-8", "replace")) for line in last_drawn)
+    text = mask("\n".join(clean(line.expandtabs(4)) for line in plain))
     return [line if len(line) <= _WIDEST else line[:_WIDEST] + "…" for line in text.split("\n")]

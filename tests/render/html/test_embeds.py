@@ -100,3 +100,21 @@ def test_a_call_that_makes_a_token_is_not_masked_as_one(project):
     project.write("src/a.py", "token = secrets.token_urlsafe(32)\n")
     project.row("a")
     assert "token = secrets.token_urlsafe(32)" in page(project)
+
+
+@pytest.mark.parametrize("how", ["dropped", "stashed", "other branch"])
+def test_a_commit_that_the_branch_does_not_hold_stays_out(project, how):
+    project.git("switch", "-qc", "other" if how == "other branch" else "work")
+    project.write("config/.env", PRIVATE)
+    if how == "stashed":
+        project.git("add", "config")
+        project.git("stash", "-q")
+        sha = project.git("rev-parse", "stash")
+    else:
+        sha = project.commit("add settings")
+        project.git("switch", "-qC", "work", "main")
+    project.row("a", evidence=f"config/.env; commit {sha}")
+    project.row("b", evidence=f"{sha}:config/.env")
+    for options in ([], ["--base", "main"]):
+        text = project.out("report", "--format", "html", *options)
+        assert PRIVATE not in text and "neither this branch nor its base" in text
