@@ -136,6 +136,37 @@ append() {
   write_once "$file" "$row$lf"
 }
 
+# Copy the row into git's folder, where no git command deletes it. decisionlog/trail/journal.py gives the layout.
+journal() {
+  cd -P "${file%/*}/" || return
+  local top=${PWD%/} name git_dir common key=main head=
+  until [ -e "$top/.git" ]; do
+    [ -n "$top" ] || return
+    top=${top%/*}
+  done
+  name=${PWD%/}/${file##*/}
+  git_dir=$top/.git
+  if [ -f "$git_dir" ]; then
+    IFS=$'\r' read -r git_dir <"$git_dir"
+    git_dir=${git_dir#gitdir: }
+    [[ $git_dir == /* ]] || git_dir=$top/$git_dir
+  fi
+  read -r head <"$git_dir/HEAD" || [ -n "$head" ] || return
+  [[ $head == "ref: refs/heads/"* ]] || head=
+  if [ -f "$git_dir/commondir" ]; then
+    # Writers that race here each append a key, and all then use the first.
+    [ -s "$git_dir/declog-key" ] || printf '%s\n' "${git_dir##*/}-$$$RANDOM" >>"$git_dir/declog-key" || return
+    IFS= read -r key <"$git_dir/declog-key" || return
+    IFS= read -r common <"$git_dir/commondir"
+    [[ $common == /* ]] || common=$git_dir/$common
+  else
+    common=$git_dir
+  fi
+  name=$common/declog/journal/$key${name#"$top"}
+  [ -d "${name%/*}" ] || { [ -w "$common" ] && mkdir -p "${name%/*}"; } || return
+  write_once "$name" "$lf${head#ref: refs/heads/}$tab$row$tab."
+}
+
 printf -v row '%s\t' ${1+"$@"}
 [ $# -eq 6 ] || refuse 2 "Got $# arguments; give six: TRAIL PHASE DECISION WHY EVIDENCE RESULT."
 locate "$1"
@@ -162,3 +193,4 @@ row=$now$cells
 
 trap '' XFSZ # a file size limit should fail the write, not kill the script before it can say so
 append || refuse 3 "Cannot append to $file. Check the path, permissions and free space."
+journal 2>/dev/null || : # the row is in its trail, even where git's folder cannot be written

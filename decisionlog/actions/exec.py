@@ -18,6 +18,7 @@ from decisionlog.testruns.model import Summary
 from decisionlog.trail.append import encode_row, handing_back
 from decisionlog.trail.exec_result import outcome_of
 from decisionlog.trail.fields import Fields, collect, join_block
+from decisionlog.trail.journal import record_output, write_whole
 from decisionlog.trail.kept_files import hash_fields, summary_in
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.paths import ProjectPaths, slug
@@ -117,7 +118,7 @@ def _content_fields(recording: Recording | None, kept_in: Path) -> Fields:
     if manifest:
         digest = digest_of(manifest)
         with suppress(OSError):  # the fingerprint is still of use without it
-            _write_whole(kept_in / f"{digest}{SUFFIX}", manifest)
+            _keep(kept_in / f"{digest}{SUFFIX}", manifest)
             fields["manifest"] = digest
     return fields
 
@@ -138,16 +139,10 @@ def keep_output(folder: Path, data: bytes, digest: str) -> Path:
     # Other bytes under this name are another row's evidence, or the sign that it was altered.
     if path.exists() and path.read_bytes() != data:
         path = folder / f"{digest[:8]}-{time.time_ns()}.log"
-    _write_whole(path, data)
+    _keep(path, data)
     return path
 
 
-def _write_whole(path: Path, data: bytes) -> None:
-    """Write a file so that no reader sees a part of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}.tmp")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def _keep(path: Path, data: bytes) -> None:
+    write_whole(path, data)
+    record_output(path, data)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.trail.cells import COLUMNS, clean, encode
+from decisionlog.trail.journal import record
 
 MAX_ROW_BYTES = 64 * 1024
 HEADER = ("\t".join(COLUMNS) + "\n").encode()
@@ -46,25 +47,32 @@ def encode_row(cells: Sequence[str]) -> bytes:
 
 
 def append(path: Path, cells: Sequence[str]) -> int:
-    """Append one row, and return the file offset at which it ends."""
+    """Append one row and journal it. Returns the file offset at which it ends."""
     line = encode_row(cells)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with open(os.open(path, os.O_RDWR | os.O_APPEND | _FLAGS, 0o666), "r+b", buffering=0) as file:
-            fd = file.fileno()
-            if os.fstat(fd).st_size == 0:
-                # At offset 0 and not appended: writers that race here all write the same bytes.
-                with open(os.open(path, os.O_WRONLY | _FLAGS), "wb", buffering=0) as start:
-                    _write(start.fileno(), HEADER)
-            _, ended = _tail(fd)
-            if not ended:
-                with _lock(Path(f"{path}.lock")):
-                    _end_last_line(path, fd)
-            _write(fd, line)
-            return os.lseek(fd, 0, os.SEEK_CUR)
+        end = append_lines(path, line)
     except OSError as error:
         cause = f"Cannot append to {path}: {error.strerror}. Check the path, permissions and free space."
         raise SystemFault(not_written(cause, cells)) from None
+    record(path, line)
+    return end
+
+
+def append_lines(path: Path, lines: bytes) -> int:
+    """Append encoded rows in one write. Returns the file offset at which they end."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(os.open(path, os.O_RDWR | os.O_APPEND | _FLAGS, 0o666), "r+b", buffering=0) as file:
+        fd = file.fileno()
+        if os.fstat(fd).st_size == 0:
+            # At offset 0 and not appended: writers that race here all write the same bytes.
+            with open(os.open(path, os.O_WRONLY | _FLAGS), "wb", buffering=0) as start:
+                _write(start.fileno(), HEADER)
+        _, ended = _tail(fd)
+        if not ended:
+            with _lock(Path(f"{path}.lock")):
+                _end_last_line(path, fd)
+        _write(fd, lines)
+        return os.lseek(fd, 0, os.SEEK_CUR)
 
 
 def line_at(path: Path, end: int) -> int:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.testruns.model import Summary
+from decisionlog.trail.journal import file_or_copy
 from decisionlog.trail.paths import ProjectPaths
 
 MAX_KEPT_BYTES = 8 * 1024 * 1024
@@ -60,10 +61,13 @@ def summary_in(output: bytes) -> Summary | None:
 
 
 def read_kept(root: ProjectPaths, name: str, hashes: Hashes) -> bytes | None:
-    """A file in the output folder, named from the root. None unless it matches the hashes."""
+    """A file in the output folder, named from the root, or its copy. None unless it matches the hashes."""
     try:
         path = Path(os.path.realpath(root.path / name))
-        if not (path.is_relative_to(os.path.realpath(root.output)) and path.is_file()):
+        if not path.is_relative_to(os.path.realpath(root.output)):
+            return None
+        path = file_or_copy(path)
+        if not path.is_file():
             return None
         with path.open("rb") as file:
             data = file.read(MAX_KEPT_BYTES)

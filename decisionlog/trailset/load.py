@@ -9,6 +9,7 @@ from decisionlog.trail.paths import ProjectPaths, find_project_root, find_root, 
 from decisionlog.trail.reader import Trail, read_ledger, read_trail
 from decisionlog.trail.row import Row, attach_output, output_of, where
 from decisionlog.trailset.links import MIN_PREFIX, TrailSet
+from decisionlog.trailset.missing import gone_trails
 from decisionlog.trailset.packages import package_marks, package_of, package_trails, records_of
 
 Warn = Callable[[str], None]
@@ -36,11 +37,16 @@ def load_trailset(
     """The named trails, or all of them, folded with the rest of the root's files.
 
     A named file that cannot be read is an error. Any other is reported to `warn` and passed over.
+    A trail whose file is gone is read from the journal.
     `packages` are the packages' trails, if the caller has already looked for them.
     """
     if packages is None:
         packages = package_trails(root)
-    loaded: dict[str, Trail] = {root.name(path): read(path, root.name(path)) for path in paths}
+    gone = gone_trails(root, paths)
+    loaded: dict[str, Trail] = {}
+    for path in paths:
+        name = root.name(path)
+        loaded[name] = gone.get(name) or read(path, name)
     asked = list(loaded.values())
 
     unreadable: dict[str, str] = {}
@@ -56,6 +62,7 @@ def load_trailset(
         return [loaded[name] for name in map(root.name, files) if name in loaded]
 
     live = read_each([*root.trails(), *packages], report=not paths)
+    live += [trail for name, trail in gone.items() if name not in loaded]
     archived = read_each(root.archived(), report=False)
     if not paths:
         asked = live
