@@ -119,9 +119,7 @@ def _explain(error: Exception) -> str:
 @click.group("declog", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="decisionlog")
 @click.option("--debug", is_flag=True, help="Show a traceback on errors.")
-@click.option(
-    "-C", "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False), help="Run as if started in DIR."
-)
+@click.option("-C", "folder", metavar="DIR", help="Run as if started in DIR.")
 @click.pass_context
 def declog(ctx: click.Context, debug: bool, folder: str | None) -> None:
     """Log an unattended run's decisions, and learn in minutes whether to trust it.
@@ -130,8 +128,14 @@ def declog(ctx: click.Context, debug: bool, folder: str | None) -> None:
     TRAIL is a path, or a slug for .audit/SLUG.tsv.
     ROW is an id (4 or more digits of it), TRAIL:LINE or TRAIL:last.
     """
-    if folder:
-        ctx.with_resource(chdir(folder))
+    # A host may leave a variable in the server's settings unexpanded. The server checks its own folder anyway.
+    if folder and folder.startswith("${") and ctx.invoked_subcommand == "mcp":
+        ctx.params["folder"] = None
+    elif folder is not None:
+        try:
+            ctx.with_resource(chdir(folder))
+        except OSError as error:
+            raise InputError(f"Cannot work in {folder!r}: {error.strerror}. Give -C the project's folder.") from None
 
 
 def main() -> None:

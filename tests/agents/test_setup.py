@@ -21,7 +21,17 @@ def home(tmp_path, monkeypatch):
 def test_a_command_runs_in_the_folder_that_is_named(project, home):
     assert home.spawn("-C", "../project/src", "log", "t", "p", "chose a", "w", "e", "r").returncode == 0
     assert [row["decision"] for row in project.rows()] == ["chose a"] and not list(home.path.iterdir())
-    assert "does not exist" in project.run("-C", "nowhere", "show", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["nowhere", "src/a.py", "", "${workspaceFolder}"])
+def test_a_folder_that_cannot_be_entered_is_an_error(project, name):
+    assert "Give -C the project's folder" in project.run("-C", name, "show", status=2).stderr
+
+
+def test_a_variable_that_the_host_left_unexpanded_names_no_folder(project, home):
+    pytest.importorskip("mcp")
+    assert project.spawn("-C", "${workspaceFolder}", "mcp", input="").returncode == 0
+    assert "not a project" in home.spawn("-C", "${workspaceFolder}", "mcp", input="").stderr
 
 
 @pytest.mark.parametrize("holds", ["notes", ".audit", ".git"])

@@ -195,7 +195,7 @@ def test_bad_input_lets_the_agent_stop(project, stdin):
 )
 def test_a_mistyped_hook_lets_the_agent_stop(project, args):
     done = project.run(*args.split(), input="{}")
-    assert done.stdout == "" and "Error" in done.stderr
+    assert done.stdout == "" and done.stderr
 
 
 def test_broken_settings_let_the_agent_stop(project, session):
