@@ -35,6 +35,15 @@ _TEST_WORDS = frozenset({"test", "tests", "runtests", "spec", "specs", "e2e", "u
 _CHECK_WORDS = frozenset(
     {"ci", "check", "checks", "lint", "verify", "validate", "gate", "typecheck", "types", "build", "vet", "presubmit"}
 )
+_LOOKING = {words for words, purpose in _PURPOSES.items() if purpose == "probe"} | {("cd",)}
+_LOOKING.remove(("command",))  # it may start another program
+_MAY_START_A_COMMAND = re.compile(r"[|;(`\n]|(?<!>)&")
+
+
+def plainly_only_looks(line: str) -> bool:
+    """A quick test that spares parsing most of an agent's commands. Where a quote misleads it, it says no."""
+    starts = (tuple(part.split(None, 2)[:2]) for part in _MAY_START_A_COMMAND.split(line))
+    return all(start[:1] in _LOOKING or start in _LOOKING for start in starts if start)
 
 
 def purpose_of_program(words: Sequence[str]) -> Purpose:

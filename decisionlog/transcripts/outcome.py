@@ -4,6 +4,7 @@ from typing import Literal
 
 from decisionlog.testruns.commands import parse_command
 from decisionlog.testruns.model import Invocation, Summary
+from decisionlog.testruns.programs import plainly_only_looks
 from decisionlog.transcripts.model import Command
 
 CommandOutcome = Literal["pass", "fail", "unverified", "unknown"]
@@ -13,6 +14,8 @@ _COULD_NOT_RUN = 124  # statuses from here up mean a time limit, a missing progr
 
 def checks_of(command: Command) -> list[Invocation]:
     """The test runs and other checks in the command line."""
+    if plainly_only_looks(command.text):
+        return []
     return [each for each in parse_command(command.text) if each.purpose in ("test", "check")]
 
 
