@@ -99,7 +99,7 @@ def check(*trails: TrailName, base: str | None = None) -> list[Finding]:
     from decisionlog.actions.check import run_check
 
     with run_check([_name(trail) for trail in trails], base, _warn) as check_result:
-        return check_result.open
+        return check_result.everywhere()
 
 
 def recall(query: str, k: int = 5) -> list[Recalled]:

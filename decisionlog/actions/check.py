@@ -1,13 +1,20 @@
 """Load trails beside their repository, and check them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.engine import CheckResult, check
+from decisionlog.checks.finding import Finding
 from decisionlog.checks.registry import CONFLICTS
+from decisionlog.errors import DeclogError
+from decisionlog.git.branches import default_branch
+from decisionlog.git.repo import open_repo
+from decisionlog.git.submodules import pinned_commit
+from decisionlog.trail.paths import ProjectPaths, find_root
 from decisionlog.trail.times import now
 from decisionlog.trailset.load import Warn, open_trailset
+from decisionlog.trailset.trees import LoadedTree, Tree, find_trees, load_others, load_tree, warn_in
 
 
 def _ignore(*arguments: object) -> None:
@@ -17,7 +24,7 @@ def _ignore(*arguments: object) -> None:
 def open_context(
     names: Sequence[str] = (), base: str | None = None, warn: Warn = _ignore, transcripts: Sequence[str] = ()
 ) -> CheckContext:
-    """What the rules read about these trails, or about all of them. The caller closes it."""
+    """What the rules read about these trails, or about all of this tree's. The caller closes it."""
     root, trailset = open_trailset(names, warn)
     return CheckContext(root, trailset, now(), base, warn=warn, transcripts=transcripts)
 
@@ -29,13 +36,87 @@ def run_check(
     warn: Warn = _ignore,
     progress: Callable[[str, int, int], None] = _ignore,
     transcripts: Sequence[str] = (),
+    *,
+    root: ProjectPaths | None = None,
+    with_worktrees: bool = True,
 ) -> Iterator[CheckResult]:
-    """Run every rule. The result can read the repository until the block ends."""
-    with closing(open_context(names, base, warn, transcripts)) as context:
-        yield check(context, progress)
+    """Run every rule in every tree. The result can read the repositories until the block ends.
+
+    A base leaves out the other worktrees, since they hold other branches.
+    """
+    first, *rest = find_trees(root or find_root(), names, with_worktrees=with_worktrees and not base)
+    with ExitStack() as stack:
+        context = stack.enter_context(closing(_context(load_tree(first, warn), base, warn, transcripts)))
+        result = check(context, progress)
+        for other in check_others(result, rest, base, warn):
+            stack.enter_context(closing(other.context))
+            result.others.append(other)
+        yield result
+
+
+def check_others(first: CheckResult, trees: Sequence[Tree], base: str | None, warn: Warn) -> Iterator[CheckResult]:
+    """A result for each of the trees that has something of its own to say. The caller closes their contexts."""
+    reported = {finding.fingerprint for finding in first.found}
+    for loaded in load_others(LoadedTree(first.context.tree, first.context.trailset), trees, warn):
+        tree = loaded.tree
+        context = _context(loaded, base, warn_in(tree, warn), first.context.transcript_names)
+        try:
+            whole = check(context)
+        except DeclogError as error:
+            context.close()
+            if tree.paths:
+                raise
+            context.warn(f"No rule could run. {error}")
+            continue
+        found = [finding for finding in whole.found if _is_news(finding, tree, reported)]
+        result = CheckResult(context, found)
+        if tree.paths or result.runs or any(finding.edits for finding in found):
+            reported.update(finding.fingerprint for finding in found)
+            yield result
+        else:
+            context.close()
+
+
+def base_in(tree: Tree, base: str | None) -> str | None:
+    """What `base` means in a tree. In a submodule it is the commit that was pinned where the branch left the base."""
+    if not (base and tree.parent):
+        return base
+    pinned = _pinned_at_fork(tree.parent, tree, base_in(tree.parent, base))
+    with open_repo(tree.root.path) as repo:
+        if repo is None:
+            return None
+        if pinned and repo.commit(pinned):
+            return pinned
+        # The branch adds the submodule, and does not answer for all that its origin holds.
+        default = default_branch(repo)
+        return repo.revision(f"refs/remotes/origin/{default.name}") if default else None
 
 
 def check_conflicts(warn: Warn = _ignore) -> CheckResult:
     """Run only the rules about conflicts with the ledger."""
     with closing(open_context(warn=warn)) as context:
         return check(context, steps=CONFLICTS)
+
+
+def _context(loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str]) -> CheckContext:
+    tree, trailset, repeated = loaded
+    base = base_in(tree, base)
+    return CheckContext(
+        tree.root, trailset, now(), base, warn=warn, transcripts=transcripts, tree=tree, repeated=repeated
+    )
+
+
+def _pinned_at_fork(parent: Tree, submodule: Tree, base: str | None) -> str | None:
+    with open_repo(parent.root.path) as repo:
+        tip = repo.revision(base) if repo and base else None
+        if not (repo and repo.head and tip):
+            return None
+        fork = repo.merge_base(tip, repo.head) or tip
+        return pinned_commit(repo, fork, parent.root.name(submodule.root.path))
+
+
+def _is_news(finding: Finding, tree: Tree, reported: set[str]) -> bool:
+    """Worktrees share a ledger and a past, and the first tree answers for the transcript as a whole."""
+    if finding.subject == "transcript":
+        return False
+    return bool(tree.paths or finding.path) or finding.fingerprint not in reported

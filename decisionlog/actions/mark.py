@@ -14,13 +14,25 @@ from decisionlog.trailset.load import find_row
 from decisionlog.trailset.marks import MarkKind
 
 
+def tree_holding(check_result: CheckResult, ref: str) -> CheckResult:
+    """The result of the first tree that has this row or finding, which is where its mark belongs."""
+    for result in check_result.trees:
+        if result.context.trailset.find(ref.strip()) or finding_named(result, ref) or _old_rows(result, ref):
+            return result
+    return check_result
+
+
+def _old_rows(check_result: CheckResult, ref: str) -> dict[str, Row]:
+    edits = (edit for finding in check_result.all for edit in finding.edits)
+    return {edit.old.id: edit.old for edit in edits if edit.old.id.startswith(ref)}
+
+
 def markable(check_result: CheckResult, ref: str) -> Row:
     """As `find_row`, but a row that was deleted answers to its old id."""
     try:
         return find_row(check_result.context.root, check_result.context.trailset, ref)
     except InputError:
-        edits = (edit for finding in check_result.all for edit in finding.edits)
-        old_rows = {edit.old.id: edit.old for edit in edits if edit.old.id.startswith(ref)}
+        old_rows = _old_rows(check_result, ref)
         if len(old_rows) != 1 or len(ref) < MIN_PREFIX:
             raise
         [old_row] = old_rows.values()

@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
-from pathlib import Path
 from typing import Literal
 
+from decisionlog.actions.check import run_check
 from decisionlog.actions.decide import LedgerService
 from decisionlog.actions.log import log
 from decisionlog.actions.resolve import open_decision_warning, resolve_in_trail
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.engine import CheckResult, check
+from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
@@ -26,6 +24,7 @@ from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import now
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.load import find_row, load_trailset, trails_in
+from decisionlog.trailset.trees import read_everywhere
 
 Data = dict[str, object]
 _MOST_RESULTS = 100
@@ -111,13 +110,13 @@ class Tools:
 
     def search_decisions(self, query: str, limit: int = 20) -> Data:
         """Find rows by keyword, newest last. Takes AND, OR and "quoted phrases"."""
-        found = search(self._readable(self._trailset()), query)
+        found = search(self._readable(self._everywhere()), query)
         newest = found[-_bounded(limit) :]
         return {"matches": len(found), "rows": [row_data(row) for row in newest]}
 
     def recall_decisions(self, query: str, k: int = 5) -> Data:
         """The past decisions most like a question, with how each turned out and whether it was rejected."""
-        trailset = self._trailset()
+        trailset = self._everywhere()
         found = recall(trailset, self._readable(trailset), query, _bounded(k), self._models)
         return {"rows": [recalled_data(row) for row in found]}
 
@@ -130,18 +129,24 @@ class Tools:
 
     def check(self, trail: str | None = None, base: str | None = None) -> Data:
         """The verdict that a reviewer will get, and what stands in its way. Call it before you hand back. `base` is
-        the branch that the work will be merged into. Nothing is run."""
-        paths = [Path(self._trail(trail))] if trail else []
-        trailset = load_trailset(self._root, paths)
-        with closing(CheckContext(self._root, trailset, now(), base, warn=self._warn)) as context:
-            everything = check(context)
-            # A scoped server gives no other agent's rows away, not even in a finding's words.
-            own = [finding for finding in everything.found if self._may_see(trailset, finding)]
-            result = CheckResult(context, own, everything.facts)
+        the branch that the work will be merged into. Without either, other worktrees count too. Nothing is run."""
+        names = [self._trail(trail)] if trail else []
+        with run_check(names, base, self._warn, root=self._root) as everything:
+            result = self._visible(everything)
+            result.others = [self._visible(other) for other in everything.others if self._has_own_rows(other)]
+            findings = result.everywhere()
             verdict = verdict_data(result.verdict)
             if self._scope:
-                verdict["reasons"] = [finding.reason for finding in result.open if finding.needs_attention]
-            return {"verdict": verdict, "findings": [finding_data(each) for each in result.open[:_MOST_RESULTS]]}
+                verdict["reasons"] = [finding.reason for finding in findings if finding.needs_attention]
+            return {"verdict": verdict, "findings": [finding_data(each) for each in findings[:_MOST_RESULTS]]}
+
+    def _visible(self, result: CheckResult) -> CheckResult:
+        """A scoped server gives no other agent's rows away, not even in a finding's words."""
+        own = [finding for finding in result.found if self._may_see(result.context.trailset, finding)]
+        return CheckResult(result.context, own, result.facts)
+
+    def _has_own_rows(self, result: CheckResult) -> bool:
+        return any(self._in_scope(row) for _, run in result.runs for row in run.rows)
 
     def _may_see(self, trailset: TrailSet, finding: Finding) -> bool:
         if not self._scope or finding.path:
@@ -151,6 +156,10 @@ class Tools:
 
     def _trailset(self) -> TrailSet:
         return load_trailset(self._root)
+
+    def _everywhere(self) -> TrailSet:
+        _, trailset = read_everywhere(self._root)
+        return trailset
 
     def _in_scope(self, row: Row) -> bool:
         return all(field(row, name) == value for name, value in self._scope.items())

@@ -20,6 +20,8 @@ from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, output_of
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Marks
+from decisionlog.trailset.packages import records_of
+from decisionlog.trailset.trees import Tree
 
 T = TypeVar("T")
 
@@ -34,7 +36,10 @@ class Base(NamedTuple):
 
 
 class CheckContext:
-    """Trails beside their repository. With `base_ref`, only what the branch did is in scope."""
+    """Trails beside their repository. With `base_ref`, only what the branch did is in scope.
+
+    Nor are the `repeated` rows, which are checked in another tree.
+    """
 
     def __init__(
         self,
@@ -45,10 +50,14 @@ class CheckContext:
         *,
         warn: Callable[[str], None] = lambda message: None,
         transcripts: Sequence[str] = (),
+        tree: Tree | None = None,
+        repeated: frozenset[str] = frozenset(),
     ) -> None:
         if base_ref == "":
             raise InputError("The base is empty, as an unset variable would leave it. Name a branch or commit.")
         self.root = root
+        self.tree = tree or Tree(root)
+        self._repeated = repeated
         self.trailset = trailset
         self.now = now
         self.base_ref = base_ref
@@ -65,6 +74,8 @@ class CheckContext:
     def close(self) -> None:
         if self.repo:
             self.repo.close()
+        if "resolver" in vars(self):
+            self.resolver.paths.submodules.close()
 
     def shared(self, work: Callable[["CheckContext"], T]) -> T:
         """The result of work that several rules need, done once."""
@@ -133,7 +144,9 @@ class CheckContext:
         return models_for(self.config, self.warn)
 
     def in_scope(self, row: Row) -> bool:
-        """Whether the row is the branch's own. Without a base, every row is."""
+        """Whether the row is the branch's own. Without a base, every row is, unless it is repeated."""
+        if row.id in self._repeated:
+            return False
         if self.base is None:
             return True
         added = self.history.added.get(row.id)
@@ -155,7 +168,7 @@ class CheckContext:
 
     def rows(self, trail: Trail) -> list[Row]:
         """A trail's rows that are in scope."""
-        if self.base is None:
+        if self.base is None and not self._repeated:
             return trail.rows
         return [row for row in trail.rows if self.in_scope(row)]
 
@@ -167,7 +180,7 @@ class CheckContext:
     def trails(self) -> list[Trail]:
         """The trails of work that are being checked."""
         work = [trail for trail in self.trailset.trails if self.trailset.kind(trail.name) == "trail"]
-        if self.base is None:
+        if self.base is None and not self._repeated:
             return work
         return [trail for trail in work if self.rows(trail)]
 
@@ -180,7 +193,7 @@ class CheckContext:
         if "sha256" not in row.fields:
             return None
         path = self.resolver.paths.normalize(output_of(row))
-        folder = self.root.name(self.root.output)
+        folder = self.root.name(records_of(self.root, row.trail, path).output)
         if path.startswith(f"{folder}/") and ".." not in path.split("/"):
             return path
         return None

@@ -10,7 +10,7 @@ from decisionlog.checks.facts import Facts
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.registry import RULES
 from decisionlog.checks.rule import Rule
-from decisionlog.checks.verdict import Verdict, decide
+from decisionlog.checks.verdict import Verdict, decide, worst_of
 from decisionlog.config import LEVELS, Config, Level
 from decisionlog.errors import InputError
 from decisionlog.redaction import mask
@@ -33,6 +33,8 @@ class CheckResult:
 
     `found` holds them before marks. After a new mark, a front end passes `found` and `facts` with a newer context,
     and so need not run the rules again.
+
+    `others` are the results in other trees. The verdict and the counts cover them; all else is this tree's alone.
     """
 
     def __init__(self, context: CheckContext, found: Sequence[Finding], facts: Facts | None = None) -> None:
@@ -40,6 +42,7 @@ class CheckResult:
         self._facts = facts
         self._own_marks: dict[str, Mark] = {}  # by fingerprint: marks that the branch made, and that cleared a warning
         self.found = found
+        self.others: list[CheckResult] = []
         clearing = context.marks.clearing()
         marked = [self._apply_marks(finding, clearing.get(finding.fingerprint, [])) for finding in found]
         self.all = sorted(marked, key=_worst_first)
@@ -55,8 +58,23 @@ class CheckResult:
         """Whether the facts are at hand. A screen must not wait for them."""
         return self._facts is not None
 
-    @cached_property
+    @property
+    def trees(self) -> list["CheckResult"]:
+        """This result, then the others."""
+        return [self, *self.others]
+
+    @property
     def verdict(self) -> Verdict:
+        """The worst of the trees' verdicts."""
+        own = self.own_verdict
+        if not self.others:
+            return own
+        has_work = self.runs or self.facts.has_changes or own.state != "unconfirmed"
+        others = [(other.context.tree, other.own_verdict) for other in self.others]
+        return worst_of(own if has_work else None, others)
+
+    @cached_property
+    def own_verdict(self) -> Verdict:
         """The worst of the runs' verdicts, and of what was found outside any run."""
         return self._decide(self.all, self._flags)
 
@@ -84,8 +102,20 @@ class CheckResult:
         """The findings that name this row, cleared ones too."""
         return self._by_row.get((row.trail, row.id), [])
 
+    def located(self, finding: Finding) -> Finding:
+        """The finding, with its files named from where the command ran."""
+        tree = self.context.tree
+        if not tree.folder:
+            return finding
+        return replace(finding, trail=tree.name(finding.trail), path=tree.name(finding.path))
+
+    def everywhere(self, *, cleared: bool = False) -> list[Finding]:
+        """The open findings of every tree, located and worst first. `cleared` adds those that a mark cleared."""
+        findings = [result.located(finding) for result in self.trees for finding in result.all]
+        return sorted((finding for finding in findings if cleared or not finding.cleared), key=_worst_first)
+
     def count(self, level: str) -> int:
-        return sum(finding.level == level for finding in self.open)
+        return sum(finding.level == level for result in self.trees for finding in result.open)
 
     def fails(self, fail_on: str, require: str | None = None) -> bool:
         """Whether an open finding has this level or a worse one, or the verdict is not the one required."""
@@ -102,7 +132,9 @@ class CheckResult:
         for trail in self.context.trails:
             runs = split_runs(trail.rows)
             for number, run in enumerate(runs, 1):
-                name = trail.name if len(runs) == 1 else f"{trail.name}, run {number}"
+                name = self.context.tree.name(trail.name)
+                if len(runs) > 1:
+                    name += f", run {number}"
                 if any(map(self.context.in_scope, run.rows)):
                     named.append((name, run))
         return named

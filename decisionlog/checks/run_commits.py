@@ -14,6 +14,7 @@ from decisionlog.git.log import Commit, describe, non_merge_commits
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, is_watched
 from decisionlog.trail.times import is_exact
+from decisionlog.trailset.packages import package_of
 from decisionlog.trailset.runs import split_runs
 
 LONGEST_PAUSE = timedelta(hours=12)  # rows further apart than this were not written in one sitting
@@ -58,7 +59,7 @@ class RunCommits:
     def paths_are_cited(self, commit: Commit, changed: list[str], rows: TimedRows) -> bool:
         """Whether a row cites a file that the commit touched, and is near it or is the first row after it."""
         trails = self._context.trailset.by_name
-        work = [path for path in changed if not path.startswith(self._audit) and path not in trails]
+        work = [path for path in changed if not (path.startswith(self._audit) or package_of(path) or path in trails)]
         if changed and not work:
             return True
         latest = commit.authored + NEAR
@@ -127,7 +128,9 @@ class RunCommits:
                 time = row.time if row.time and is_exact(row.ts) else _ANY_TIME
                 for evidence in context.resolver.evidence(row):
                     for path in evidence.matches or (evidence.path,):
-                        times.setdefault(path, []).append(time)
+                        # A commit here changes a submodule as a whole.
+                        for cited in (path, *context.resolver.paths.submodules.holding(path)):
+                            times.setdefault(cited, []).append(time)
         return {path: sorted(moments) for path, moments in times.items() if path}
 
 

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple, get_args
 
 from decisionlog.checks.final_code import FinalCode
 from decisionlog.checks.finding import Finding
-from decisionlog.text import listing, plural, quote
+from decisionlog.text import code, listing, plural, quote
 from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.trees import Tree
 
 VerdictState = Literal["stop", "look", "unconfirmed", "confirmed"]
 STATES: tuple[VerdictState, ...] = get_args(VerdictState)  # worst first
@@ -44,6 +45,25 @@ def decide(
     elif own_marks or not final_code.passes:
         state = "unconfirmed"
     return Verdict(state, (*reasons, *context), tuple(context), len(own_marks))
+
+
+def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Verdict:
+    """One verdict for several trees. `own` is the first tree's, or None if it holds nothing to judge."""
+    states = [own.state] if own else []
+    verdicts = [own] if own else []
+    context = list(own.context) if own else []
+    for tree, verdict in others:
+        # A gate that passed here ran on the submodule's content too.
+        is_covered = own and own.state == "confirmed" and tree.kind == "submodule" and not verdict.own_marks
+        if not (is_covered and verdict.state == "unconfirmed"):
+            states.append(verdict.state)
+        located = tuple(f"In {code(tree.folder, 200)}: {reason}" for reason in verdict.reasons)
+        verdicts.append(verdict._replace(reasons=located))
+        context.append(f"In the {tree.kind} {code(tree.folder, 200)} the verdict is {verdict.state}.")
+    verdicts.sort(key=lambda verdict: STATES.index(verdict.state))
+    reasons = tuple(reason for verdict in verdicts for reason in verdict.reasons)
+    own_marks = sum(verdict.own_marks for verdict in verdicts)
+    return Verdict(min(states, key=STATES.index), reasons, tuple(context), own_marks)
 
 
 def _flagged(mark: Mark) -> str:

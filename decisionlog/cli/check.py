@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def checked(trails: Sequence[str], base: str | None = None, transcripts: Sequence[str] = ()) -> Iterator["CheckResult"]:
+def checked(
+    trails: Sequence[str], base: str | None = None, transcripts: Sequence[str] = (), *, with_worktrees: bool = True
+) -> Iterator["CheckResult"]:
     """`run_check` with a progress bar, which is gone before the block prints anything."""
     from decisionlog.actions.check import run_check
     from decisionlog.checks.transcript_sources import found_transcripts
@@ -26,7 +28,8 @@ def checked(trails: Sequence[str], base: str | None = None, transcripts: Sequenc
             def progress(step: str, done: int, total: int) -> None:
                 advance(f"Checking {step}", done, total)
 
-            check_result = stack.enter_context(run_check(trails, base, print_stderr, progress, transcripts))
+            checking = run_check(trails, base, print_stderr, progress, transcripts, with_worktrees=with_worktrees)
+            check_result = stack.enter_context(checking)
         for transcript in check_result.context.shared(found_transcripts):
             print_stderr(f"Read the transcript {transcript.path}")
         yield check_result
@@ -66,6 +69,7 @@ def check(
             base
             or transcripts
             or check_result.all
+            or check_result.others
             or check_result.facts.has_changes
             or trailset.trails
             or trailset.ledger_file.rows
@@ -95,7 +99,8 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
     from decisionlog.actions import mark as mark_action
     from decisionlog.trailset.load import trails_in
 
-    with checked(trails_in(row), base, transcripts) as check_result:
+    with checked(trails_in(row), base, transcripts) as everywhere:
+        check_result = mark_action.tree_holding(everywhere, row)
         if finding := mark_action.finding_named(check_result, row):
             emit([mark_action.mark_finding(check_result, finding, word, note, by).id])
             return

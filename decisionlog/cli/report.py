@@ -124,7 +124,8 @@ def publish(
     from decisionlog.render.report import Report
 
     environment = GitHubEnvironment(os.environ, repo)
-    with checked(trails, base or environment.base(), transcripts) as check_result:
+    # A comment is about one branch, even where no base is given.
+    with checked(trails, base or environment.base(), transcripts, with_worktrees=False) as check_result:
         report = Report(check_result, urls_for(environment.repo_url(check_result.context.repo)))
         # Annotations and the summary need no token. They come first, so that a network fault cannot lose them.
         if environment.in_actions and not dry_run:

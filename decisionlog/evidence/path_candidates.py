@@ -1,13 +1,15 @@
 """Which files a written path might mean."""
 
-import fnmatch
 import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
+from decisionlog.evidence.globs import GlobIndex
 from decisionlog.evidence.pointers import Pointer
+from decisionlog.evidence.submodules import Submodules
 from decisionlog.git.repo import Repo
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trailset.packages import package_of
@@ -22,6 +24,7 @@ class PathCandidates:
         self._root = root
         self._repo = repo
         self._audit = root.name(root.audit)
+        self.submodules = Submodules(repo)
         self._ignored: dict[str, bool] = {}
 
     def normalize(self, target: str) -> str:
@@ -55,15 +58,16 @@ class PathCandidates:
         same_name = self._by_name.get(posixpath.basename(path), ())
         yield from [name for name in same_name if name.endswith(f"/{path}")][:8]
 
-    def matching(self, pattern: str) -> list[str]:
-        """The files that a glob matches, from the root or else from any folder."""
-        # Square brackets name route folders far more often than they are wildcards.
-        pattern = self.normalize(pattern).replace("[", "[[]").replace("**/", "*")
+    def matching(self, pattern: str, most: int | None = None) -> list[str]:
+        """The files that a glob matches, from the root or else from any folder. `most` keeps only the first few."""
+        pattern = self.normalize(pattern).replace("**/", "*")
         if self._repo:
-            return fnmatch.filter(self._files, pattern) or fnmatch.filter(self._files, f"*/{pattern}")
+            from_root = list(islice(self._globs.matching(pattern), most))
+            return from_root or list(islice(self._globs.matching(f"*/{pattern}"), most))
         if is_outside(pattern):
             return []
-        on_disk = self._root.path.glob(re.sub(r"\*+", "*", pattern))
+        # Square brackets name route folders far more often than they are wildcards.
+        on_disk = self._root.path.glob(re.sub(r"\*+", "*", pattern.replace("[", "[[]")))
         return sorted(self._root.name(path) for path in on_disk)
 
     def learn_ignored(self, paths: Iterable[str]) -> None:
@@ -87,7 +91,11 @@ class PathCandidates:
     def _files(self) -> list[str]:
         if self._repo is None:
             return []
-        return sorted({*self._repo.tracked, *self._repo.untracked, *self._repo.deleted})
+        return sorted({*self._repo.tracked, *self._repo.untracked, *self._repo.deleted, *self.submodules.files()})
+
+    @cached_property
+    def _globs(self) -> GlobIndex:
+        return GlobIndex(self._files)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -13,7 +13,8 @@ from decisionlog.evidence.commit_ranges import head_at, written_by
 from decisionlog.evidence.names import can_check, holds_name
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
 from decisionlog.evidence.pointers import Pointer, PointerKind, find_pointers
-from decisionlog.git.log import Commit, commits_between, main_line
+from decisionlog.git.commit_graph import CommitGraph
+from decisionlog.git.log import Commit, main_line
 from decisionlog.git.objects import is_blob_of
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
@@ -84,6 +85,8 @@ class EvidenceResolver:
         self._since = lru_cache(maxsize=50_000)(self._change_since)
         self._line_count = lru_cache(maxsize=50_000)(self._count_lines)
         self._between = lru_cache(maxsize=256)(self._commits_between)
+        self._matching = lru_cache(maxsize=4096)(self.paths.matching)
+        self._graph = CommitGraph(repo) if repo else None
 
     def prefetch(self, rows: Iterable[Row]) -> None:
         """Call this before resolving many rows. It asks git about all of their paths at once."""
@@ -164,6 +167,8 @@ class EvidenceResolver:
 
     def _commit(self, row: Row, pointer: Pointer) -> Evidence:
         start, end = self._ends(row, pointer)
+        if not (start and end) and (folder := self.paths.submodules.with_commit(pointer.target)):
+            return Evidence(pointer, "found", f"the commit is in the submodule {folder}", folder)
         if not (start and end):
             return self._absent(row, pointer, "no such commit in this clone (a squash or rebase also causes this)")
         range_start = start if start != end else None
@@ -181,12 +186,12 @@ class EvidenceResolver:
         return start, self.repo.commit(pointer.target)
 
     def _commits_between(self, start: str, end: str) -> list[Commit]:
-        assert self.repo
-        return commits_between(self.repo, start, end)
+        assert self._graph
+        return self._graph.between(start, end)
 
     def _absent(self, row: Row, pointer: Pointer, detail: str, path: str = "") -> Evidence:
         """A target that was not found is "missing" only if nothing else can explain that."""
-        doubt = self._history_gap
+        doubt = self._history_gap or self.paths.submodules.doubt(path)
         if is_outside(row.trail) and not row.trail.startswith(self._audit):
             doubt = doubt or "the trail is outside this repository and may cite another"
         elif not pointer.sure:
@@ -195,7 +200,7 @@ class EvidenceResolver:
             return Evidence(pointer, "unchecked", f"not found here, but {doubt}", path)
         return Evidence(pointer, "missing", detail, path)
 
-    def _path(self, row: Row, pointer: Pointer, folder: str) -> Evidence:
+    def _path(self, row: Row, pointer: Pointer, folder: str, most_matches: int | None = None) -> Evidence:
         if evidence := self._locate(row, pointer, folder):
             return evidence
         path = self.paths.normalize(pointer.target)
@@ -203,19 +208,29 @@ class EvidenceResolver:
             return Evidence(pointer, "local", "outside the repository", path)
         if len(names := expand_braces(pointer.target)) > 1:
             return self._braces(row, pointer, names, folder)
-        if "*" in path and (names := self.paths.matching(path)):
+        if "*" in path and (names := self._matching(path, most_matches)):
             return self._glob(row, pointer, path, names)
         if self.paths.is_ignored(path):
             return Evidence(pointer, "local", "ignored by git, and not on this machine", path)
+        if self.paths.submodules.has_deleted(path):
+            return Evidence(pointer, "changed", "moved or deleted since, in its submodule", path)
         return self._absent(row, pointer, "no such path then or now", path)
 
     def _braces(self, row: Row, pointer: Pointer, names: list[str], folder: str) -> Evidence:
         """A path such as `src/{a,b}.py` has the status of its worst file."""
         # A brace left over at the limit of expansions must not be expanded again.
-        parts = [self._path(row, pointer._replace(target=name.replace("{", "(")), folder) for name in names]
-        worst = min(parts, key=lambda part: _WORST_FIRST.index(part.status))
+        parts: dict[Pointer, Evidence] = {}
+        for name in names:
+            part = pointer._replace(target=name.replace("{", "("))
+            if parts and "*" in name and next(reversed(parts.values())).status in ("missing", "unchecked"):
+                # Nothing can be worse, and a glob that matches nothing is tried on every file.
+                parts[part] = Evidence(part, "unchecked", "", self.paths.normalize(part.target))
+            else:
+                parts[part] = self._path(row, part, folder, most_matches=1)
+        worst_part = min(parts, key=lambda part: _WORST_FIRST.index(parts[part].status))
+        worst = self._path(row, worst_part, folder)
         detail = f"{worst.path}: {worst.detail}"
-        return worst._replace(pointer=pointer, detail=detail, matches=tuple(part.path for part in parts))
+        return worst._replace(pointer=pointer, detail=detail, matches=tuple(part.path for part in parts.values()))
 
     def _glob(self, row: Row, pointer: Pointer, path: str, names: list[str]) -> Evidence:
         """A path such as `src/*.py` has the status of its first match."""

@@ -7,6 +7,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from decisionlog.git.settings import ENVIRONMENT, GIT
+
 
 def files_in_folders(root: Path, name: str) -> list[str]:
     """The `.tsv` files directly in any folder of this name, tracked or not.
@@ -54,7 +56,7 @@ def _ask(root: Path, *args: str) -> str:
         return ""
     try:
         done = subprocess.run(
-            ["git", *args], cwd=root, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False
+            [*GIT, *args], cwd=root, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False
         )
     except OSError:
         return ""
@@ -64,4 +66,4 @@ def _ask(root: Path, *args: str) -> str:
 def _environment() -> dict[str, str]:
     # A git hook is given the first three, which would lead every tree back to the hook's own.
     unwanted = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    return {name: value for name, value in os.environ.items() if name not in unwanted and "PATHSPECS" not in name}
+    return {name: value for name, value in os.environ.items() if name not in unwanted} | ENVIRONMENT

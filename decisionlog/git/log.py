@@ -10,6 +10,7 @@ _FORMAT = "--format=%H%x00%at%x00%ct%x00%an%x00%ae%x00%P%x00%s"
 RAW_FORMAT = ("--raw", "--no-abbrev", "--no-renames", "--root", "-z", "--format=%x01%H %P")
 _FIELDS = 7  # in _FORMAT
 _MOST_COMMITS = "--max-count=50000"
+MOST_IN_RANGE = 5000
 _LATEST_SECOND = 2**37  # git accepts dates that datetime cannot hold
 
 
@@ -55,7 +56,12 @@ def non_merge_commits(repo: Repo, after: str | None = None) -> list[Commit]:
 
 def commits_between(repo: Repo, start: str, end: str) -> list[Commit]:
     """The newest 5,000 commits in `start..end`, parents before children."""
-    return commits(repo, "--topo-order", "--max-count=5000", f"{start}..{end}")
+    return commits(repo, "--topo-order", f"--max-count={MOST_IN_RANGE}", f"{start}..{end}")
+
+
+def recent_history(repo: Repo) -> list[Commit]:
+    """The newest commits of HEAD and of every branch, parents before children."""
+    return commits(repo, "--topo-order", _MOST_COMMITS, "HEAD", "--branches", "--remotes")
 
 
 def last_commit_of(repo: Repo, path: str) -> Commit | None:

@@ -16,6 +16,7 @@ from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
 from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import Row
 from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.packages import package_of
 
 _DISK = "disk"  # stands for a blob id in the work tree, which is treated as one more commit
 
@@ -69,6 +70,8 @@ class TrailHistory:
     def _is_trail_path(self, path: str) -> bool:
         """Whether trails are kept at this path, even if no file is there today."""
         folder = PurePosixPath(path).parent
+        if folder.name == ".audit" and package_of(path):
+            return True
         inside = [self._audit, *(f"{self._audit}/{name}" for name in ("reviews", "approved"))]
         return path in LOOSE_TRAILS or str(folder) in inside or str(folder.parent) == f"{self._audit}/archive"
 

@@ -54,6 +54,8 @@ class Report:
         named = (row for finding in self.attention for row in self.rows_of(finding))
         self.rows = sorted({*own, *named}, key=lambda row: (row.trail, row.line))
         self.flags = self._flags()
+        # The addresses are this tree's. Another may be a different repository, or a branch that was never pushed.
+        self.others = [Report(other) for other in check_result.others]
 
     def _flags(self) -> list[tuple[Mark, Row]]:
         marks = self.context.marks
@@ -67,15 +69,19 @@ class Report:
         """Whether the branch left trails alone, and its diff raises nothing. An overdue action item does not count."""
         touched = any(finding.edits or finding.level == "error" for finding in self.check_result.all)
         in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
-        return not (self.runs or self.sign_offs or touched or in_diff)
+        return not (self.runs or self.sign_offs or touched or in_diff or self.others)
 
     @property
     def level(self) -> ReportLevel:
         if self.check_result.count("error"):
             return "error"
-        if self.attention or self.flags or self._lacks_history:
+        if self.check_result.count("warning") or self._flag_count or self._lacks_history:
             return "warning"
         return "clear"
+
+    @property
+    def _flag_count(self) -> int:
+        return sum(len(report.flags) for report in (self, *self.others))
 
     @property
     def _lacks_history(self) -> bool:
@@ -94,7 +100,7 @@ class Report:
         counts = {
             "error": self.check_result.count("error"),
             "warning": self.check_result.count("warning"),
-            "flag": len(self.flags),
+            "flag": self._flag_count,
         }
         parts = [plural(number, noun) for noun, number in counts.items() if number]
         if self._lacks_history:

@@ -57,9 +57,13 @@ def find_trees(root: ProjectPaths, names: Sequence[str] = (), *, with_worktrees:
     return trees
 
 
+def load_tree(tree: Tree, warn: Warn | None = None) -> LoadedTree:
+    return LoadedTree(tree, load_trailset(tree.root, tree.paths, warn=warn_in(tree, warn)))
+
+
 def load_trees(trees: Sequence[Tree], warn: Warn | None = None) -> list[LoadedTree]:
     """The first tree, then each other one that was named or has a row of its own."""
-    first = LoadedTree(trees[0], load_trailset(trees[0].root, trees[0].paths, warn=warn))
+    first = load_tree(trees[0], warn)
     return [first, *load_others(first, trees[1:], warn)]
 
 
@@ -69,7 +73,7 @@ def load_others(first: LoadedTree, trees: Sequence[Tree], warn: Warn | None = No
     seen = _ids(first.trailset) if trees else set()
     for tree in trees:
         if tree.paths:
-            yield LoadedTree(tree, load_trailset(tree.root, tree.paths, warn=warn_in(tree, warn)))
+            yield load_tree(tree, warn)
             continue
         try:
             trailset = load_trailset(tree.root, warn=warn_in(tree, warn))

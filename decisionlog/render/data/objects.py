@@ -43,7 +43,7 @@ def verdict_data(verdict: "Verdict") -> dict[str, object]:
 
 def run_data(check_result: "CheckResult", run: "Run") -> dict[str, object]:
     return {
-        "trail": run.last.trail,
+        "trail": check_result.context.tree.name(run.last.trail),
         "rows": len(run.rows),
         "outcome": run.last.outcome,
         "ending": run.ending,
@@ -53,23 +53,29 @@ def run_data(check_result: "CheckResult", run: "Run") -> dict[str, object]:
 
 def facts_data(check_result: "CheckResult") -> dict[str, object]:
     """The keys that `check` and `report` share."""
-    facts = check_result.facts
+    results = check_result.trees
     claims = (
-        {"trail": row.trail, "line": row.line, "row": row.id, "basis": basis, "detail": detail}
-        for row, basis, detail, _ in facts.claims.values()
+        {"trail": each.context.tree.name(row.trail), "line": row.line, "row": row.id, "basis": basis, "detail": detail}
+        for each in results
+        for row, basis, detail, _ in each.facts.claims.values()
     )
-    changes = [file._asdict() for file in facts.changed_files]
-    return {"claims": claims, "changes": changes, "worth_reading": facts.risky_commands}
+    changes = [
+        file._asdict() | {"path": each.context.tree.name(file.path)}
+        for each in results
+        for file in each.facts.changed_files
+    ]
+    worth_reading = dict.fromkeys(sentence for each in results for sentence in each.facts.risky_commands)
+    return {"claims": claims, "changes": changes, "worth_reading": list(worth_reading)}
 
 
 def check_data(check_result: "CheckResult", *, cleared: bool = False) -> dict[str, object]:
     """All of `declog check --json`. `cleared` also lists the findings that a reviewer cleared."""
-    findings = check_result.all if cleared else check_result.open
+    results = check_result.trees
     return {
         "verdict": verdict_data(check_result.verdict),
-        "findings": [finding_data(finding) for finding in findings],
-        "evidence": evidence_data(check_result),
-        "runs": [run_data(check_result, run) for _, run in check_result.runs],
+        "findings": [finding_data(finding) for finding in check_result.everywhere(cleared=cleared)],
+        "evidence": (evidence for each in results for evidence in evidence_data(each)),
+        "runs": [run_data(each, run) for each in results for _, run in each.runs],
         **facts_data(check_result),
     }
 
@@ -82,7 +88,7 @@ def evidence_data(check_result: "CheckResult") -> Iterator[dict[str, object]]:
     for row in rows:
         for evidence in context.resolver.evidence(row):
             yield {
-                "trail": row.trail,
+                "trail": context.tree.name(row.trail),
                 "line": row.line,
                 "row": row.id,
                 "kind": evidence.pointer.kind,

@@ -7,15 +7,17 @@ from decisionlog.trail.row import Row
 
 
 def report_data(report: Report) -> dict[str, object]:
-    report.context.resolver.prefetch(report.rows)
+    reports = [report, *report.others]
+    for each in reports:
+        each.context.resolver.prefetch(each.rows)
     return {
         "verdict": verdict_data(report.verdict),
         "level": report.level,
         "headline": report.headline,
-        "runs": (mask_data(run_data(report.check_result, run)) for _, run in report.runs),
-        "findings": (mask_data(finding_data(finding)) for finding in report.check_result.all),
-        "sign_offs": (mask_data(_sign_off(item)) for item in report.sign_offs),
-        "rows": (mask_data(_row(report, row)) for row in report.rows),
+        "runs": (mask_data(run_data(each.check_result, run)) for each in reports for _, run in each.runs),
+        "findings": (mask_data(finding_data(finding)) for finding in report.check_result.everywhere(cleared=True)),
+        "sign_offs": (mask_data(_sign_off(item)) for each in reports for item in each.sign_offs),
+        "rows": (mask_data(_row(each, row)) for each in reports for row in each.rows),
         **facts_data(report.check_result),
     }
 
@@ -37,6 +39,7 @@ def _row(report: Report, row: Row) -> dict[str, object]:
         for evidence in report.context.resolver.evidence(row)
     ]
     return row_data(row) | {
+        "trail": report.context.tree.name(row.trail),
         "url": report.links.row(row) or None,
         "pointers": pointers,
         "mark": mark and {"verdict": mark.kind, "by": mark.by, "note": mark.note},

@@ -16,12 +16,13 @@ from decisionlog.history.row_edits import differences
 from decisionlog.redaction import find_secret, redacted_line
 from decisionlog.render import symbols
 from decisionlog.render.html.embeds import Embed, Embeds
-from decisionlog.render.html.timeline import timeline
+from decisionlog.render.html.timeline import HtmlTimeline, timeline
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.markdown.escape import COMMANDS
 from decisionlog.render.report import Report, says_more
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
+from decisionlog.trailset.runs import Run
 
 # A browser slows to a crawl on many more. The other rows are included as JSON, which page.js draws on demand.
 MOST_CARDS = 1000
@@ -42,29 +43,49 @@ class Card(NamedTuple):
     says_more: bool
 
 
+class Part(NamedTuple):
+    """What the page draws for one tree."""
+
+    report: Report
+    runs: list[tuple[str, Run, HtmlTimeline]]
+    trails: list[tuple[str, list[Card]]]
+
+
 def html_report(report: Report) -> str:
     style = _asset("page.css")
     script = _asset("page.js")
-    cards = _cards(report)
-    carded = [cards[row] for row in report.rows if row in cards]
-    urgent = set(report.urgent_rows())
+    reports = [report, *report.others]
+    cards: dict[Row, Card] = {}
+    for each in reports:
+        cards |= _cards(each, MOST_CARDS // len(reports))
+    rows = [row for each in reports for row in each.rows]
+    urgent = {row for each in reports for row in each.urgent_rows()}
+    rest = [_row_as_list(each, row, row in urgent) for each in reports for row in each.rows if row not in cards]
     template = _environment().get_template("page.html")
     return template.render(
         report=report,
         context=report.context,
         links=report.links,
-        runs=[(name, run, timeline(report.check_result, run)) for name, run in report.runs[-_MOST_RUNS:]],
-        trails=[(trail, list(group)) for trail, group in groupby(carded, key=lambda card: card.row.trail)],
-        rest=_as_data([_row_as_list(report, row, row in urgent) for row in report.rows if row not in cards]),
+        trees=[_part(each, cards) for each in reports],
+        row_count=len(rows),
+        run_count=sum(len(each.runs) for each in reports),
+        rest=_as_data(rest),
         carded=len(cards),
         urgent=urgent,
-        phases=sorted(phase for phase, _ in Counter(row.phase for row in report.rows).most_common(_MOST_PHASES)),
-        outcomes=Counter(row.outcome for row in report.rows),
+        phases=sorted(phase for phase, _ in Counter(row.phase for row in rows).most_common(_MOST_PHASES)),
+        outcomes=Counter(row.outcome for row in rows),
         most=_MOST_LISTED,
         style=Markup(style),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _part(report: Report, cards: dict[Row, Card]) -> Part:
+    runs = [(name, run, timeline(report.check_result, run)) for name, run in report.runs[-_MOST_RUNS:]]
+    carded = [cards[row] for row in report.rows if row in cards]
+    by_trail = groupby(carded, key=lambda card: card.row.trail)
+    return Part(report, runs, [(report.context.tree.name(trail), list(group)) for trail, group in by_trail])
 
 
 def _asset(name: str) -> str:
@@ -104,9 +125,9 @@ def _with_code(text: str) -> Markup:
     )
 
 
-def _cards(report: Report) -> dict[Row, Card]:
+def _cards(report: Report, most: int) -> dict[Row, Card]:
     """Built in order of importance, so the rows that need attention get their excerpts first."""
-    rows = report.by_importance()[:MOST_CARDS]
+    rows = report.by_importance()[:most]
     resolver = report.context.resolver
     embeds = Embeds(report.context)
     resolver.prefetch(rows)
@@ -126,7 +147,7 @@ def _cards(report: Report) -> dict[Row, Card]:
 def _row_as_list(report: Report, row: Row, urgent: bool) -> list[object]:
     """A row that has no card, as values in the order that page.js unpacks."""
     evidence = "; ".join(filter(None, [row.evidence, *(f"{name}: {text}" for name, text in symbols.details(row))]))
-    cells = (row.phase, row.decision, row.why, evidence, row.result, where(row))
+    cells = (row.phase, row.decision, row.why, evidence, row.result, report.context.tree.name(where(row)))
     symbol, _ = symbols.sign(row, report.check_result)
     facts = [row.id, symbol, row.outcome, row.state, int(urgent), f"{row.time:%H:%M}" if row.time else ""]
     # Nearly every row is harmless, and one look at the whole of it is far quicker than one at each cell.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.verdict import VerdictState
+from decisionlog.checks.verdict import STATES, VerdictState
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
@@ -58,10 +58,37 @@ class _Room:
 
 def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url: str = "") -> str:
     """At most `limit` bytes, which is SMALLEST or more. `page_url` is where the HTML report can be had."""
-    head = [f"## {_SIGNS[report.verdict.state]} {TITLE} · {report.title}", ""]
-    head += [" ".join(with_code(sentence, 500) for sentence in report.verdict.context), ""]
+    size = limit or 2**60
+    text = [f"## {_SIGNS[report.verdict.state]} {TITLE} · {report.title}", ""]
+    text += [" ".join(_Room(size / 3).take(with_code(sentence, 500) for sentence in report.verdict.context)), ""]
     foot = _footer(report, page_url)
-    room = _Room((limit or 2**60) - _FRAME_BYTES - len("".join(head + foot).encode()))
+    others = _other_trees(report, (size - _bytes(text + foot)) // 2)
+    text += _body(report, size - _bytes(text + others + foot))
+    return "\n".join(text + others + foot).rstrip() + "\n"
+
+
+def _bytes(lines: list[str]) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)
+
+
+def _other_trees(report: Report, size: int) -> list[str]:
+    """A part for each other tree, the worst first. They share `size` equally, as far as that leaves each enough."""
+    worst_first = sorted(report.others, key=lambda other: STATES.index(other.verdict.state))
+    shown = worst_first[: size // SMALLEST]
+    text = []
+    for other in shown:
+        tree = other.context.tree
+        head = [f"## {_SIGNS[other.verdict.state]} In the {tree.kind} {code(tree.folder)} · {other.title}", ""]
+        head += [" ".join(with_code(sentence, 500) for sentence in other.verdict.context), ""]
+        text += head + _body(other, size // len(shown) - _bytes(head))
+    if left_out := len(worst_first) - len(shown):
+        text += [f"**Left out to fit:** {plural(left_out, 'other tree')}. `declog check` shows all.", ""]
+    return text
+
+
+def _body(report: Report, size: int) -> list[str]:
+    """One tree's runs, findings and rows."""
+    room = _Room(size - _FRAME_BYTES)
     # The most important parts go first, each limited to a share, so that none can take all the room.
     runs = room.take((_run_line(report, *run) for run in reversed(report.runs)), 0.15)[::-1]
     sign_offs = room.take((_sign_off_line(report, item) for item in report.sign_offs), 0.2)
@@ -82,7 +109,7 @@ def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url:
         ("note", ""): len(report.notes) - len(notes),
         ("row", ""): len(report.rows) - len(rows),
     }
-    text = head.copy()
+    text = []
     if runs:
         text += [*runs, ""]
     text += _section("Needs attention", findings + flags)
@@ -93,7 +120,7 @@ def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url:
     text += _tables(report, rows)
     if notes:
         text += _collapsible(f"Notes and cleared findings ({len(notes):,})", notes)
-    return "\n".join(text + foot).rstrip() + "\n"
+    return text
 
 
 def _add_rows(report: Report, room: _Room, wanted: list[Row], rows: dict[Row, str]) -> None:

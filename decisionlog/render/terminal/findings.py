@@ -1,9 +1,11 @@
 """Findings, printed the way a linter would."""
 
+import shlex
 from collections.abc import Iterator
 
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.verdict import Verdict
 from decisionlog.config import LEVELS
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, line_ranges, place_of, run_summary, verdict_title
@@ -16,14 +18,18 @@ _HUNK_LINES = 14
 
 def tally(check_result: CheckResult) -> str:
     counts = [plural(check_result.count(level), level) for level in LEVELS if check_result.count(level)]
-    if cleared := len(check_result.all) - len(check_result.open):
+    if cleared := _cleared(check_result):
         counts.append(f"{cleared:,} cleared")
     return ", ".join(counts) or "no findings"
 
 
+def _cleared(check_result: CheckResult) -> int:
+    return sum(len(result.all) - len(result.open) for result in check_result.trees)
+
+
 def finding_lines(writer: TerminalWriter, check_result: CheckResult, finding: Finding) -> Iterator[str]:
     _, colour = LEVEL_STYLES[finding.level]
-    path, line = place_of(finding)
+    path, line = place_of(check_result.located(finding))
     location = f"{path}:{line or 1}:"
     rule = f"[{finding.rule}]"
     if finding.cleared:
@@ -46,9 +52,21 @@ def finding_lines(writer: TerminalWriter, check_result: CheckResult, finding: Fi
 
 def lint(writer: TerminalWriter, check_result: CheckResult, *, cleared: bool = False) -> Iterator[str]:
     """All that `declog check` prints. `cleared` also lists the findings that a reviewer cleared."""
-    shown = check_result.all if cleared else check_result.open
-    yield from _verdict_lines(writer, check_result)
-    for finding in shown:
+    yield from _verdict_lines(writer, check_result.verdict)
+    yield from _tree_lines(writer, check_result, cleared)
+    for other in check_result.others:
+        tree = other.context.tree
+        how = f"  Commands on its rows take `-C {shlex.quote(str(tree.root.path))}`."
+        yield ""
+        yield from writer.lines((f"In the {tree.kind} {tree.folder}", "bold"), (how, "dim"))
+        yield from _verdict_lines(writer, other.verdict)
+        yield from _tree_lines(writer, other, cleared)
+    hint = " (--all shows cleared ones)" if _cleared(check_result) and not cleared else ""
+    yield from writer.lines((tally(check_result).capitalize() + ".", "bold"), (hint, "dim"))
+
+
+def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool) -> Iterator[str]:
+    for finding in check_result.all if cleared else check_result.open:
         yield from finding_lines(writer, check_result, finding)
     if risky := check_result.facts.risky_commands:
         yield from writer.lines(("Worth reading", "bold"))
@@ -63,12 +81,9 @@ def lint(writer: TerminalWriter, check_result: CheckResult, *, cleared: bool = F
     if flagged := check_result.context.marks.flags():
         notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."
         yield from writer.lines(notice, lead=("⚑ ", "red"))
-    hint = " (--all shows cleared ones)" if len(shown) < len(check_result.all) else ""
-    yield from writer.lines((tally(check_result).capitalize() + ".", "bold"), (hint, "dim"))
 
 
-def _verdict_lines(writer: TerminalWriter, check_result: CheckResult) -> Iterator[str]:
-    verdict = check_result.verdict
+def _verdict_lines(writer: TerminalWriter, verdict: Verdict) -> Iterator[str]:
     symbol, colour = VERDICT_STYLES[verdict.state]
     yield from writer.lines((verdict_title(verdict), f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
     for sentence in verdict.context:
