@@ -21,20 +21,26 @@ _SOURCE = "".join(f"{n:6}\tdef f{n}(x): return x + {n}\n" for n in range(200))
 def measure(folder: Path) -> Iterator[Figure]:
     project = folder.resolve() / "project"
     build(project, ROWS)
-    transcript = _session(project).save(folder / "session.jsonl")
+    for name, reads_files in (("mixed work", True), ("short calls only", False)):
+        session = _session(project, reads_files=reads_files)
+        yield _figure(name, session.save(folder / "session.jsonl"), project)
+
+
+def _figure(name: str, transcript: Path, project: Path) -> Figure:
     os.utime(transcript, (0, 0))  # the hook waits for a file that is still being written
-    payload = folder / "payload.json"
+    payload = transcript.with_name("payload.json")
     payload.write_text(json.dumps({"transcript_path": str(transcript), "cwd": str(project)}))
     hook = ["sh", "-c", 'exec "$0" hook stop --host claude < "$1"', DECLOG, str(payload)]
     check = ["sh", "-c", 'exec "$0" check', DECLOG]
     # The hook exits 0 on any error, so a quick failure could pass for speed.
     if "You edited" not in subprocess.run(hook, cwd=project, capture_output=True, text=True).stdout:
         raise SystemExit("The hook did not report the edit that follows the last test run.")
-    what = f"hook stop, {transcript.stat().st_size / 1e6:.1f} MB and {ROWS} rows / check"
-    yield ratio(what, hook, check, project, 15, 2)
+    commands = transcript.read_text().count('"Bash"')
+    what = f"hook stop, {name}, {transcript.stat().st_size / 1e6:.1f} MB, {commands:,} commands / check"
+    return ratio(what, hook, check, project, 15, 2)
 
 
-def _session(project: Path) -> Claude:
+def _session(project: Path, *, reads_files: bool) -> Claude:
     """Before each row the agent reads, searches, edits and tests. It ends on an edit."""
     session = Claude(project, START)
     for n in range(ROWS):
@@ -42,8 +48,9 @@ def _session(project: Path) -> Claude:
         while size < BYTES / ROWS:
             known = len(session.records)
             path = f"src/m{known % 50}.py"
-            session.say("I will look at the lock next.").call("Read", file_path=str(project / path))
-            session.result(_SOURCE, file={"content": _SOURCE})
+            if reads_files:
+                session.say("I will look at the lock next.").call("Read", file_path=str(project / path))
+                session.result(_SOURCE, file={"content": _SOURCE})
             session.bash(f"grep -rn 'f{known}(' src | head -40", _SOURCE[:1200]).edit(path)
             session.bash(f"git diff --stat -- {path}", f" {path} | 2 +-\n")
             size += sum(len(json.dumps(record)) for record in session.records[known:])
