@@ -1,13 +1,19 @@
-"""Move idle trails and transcripts out of the way. Bytes and ids stay as they are."""
+"""Move idle trails and transcripts out of the way, and empty their journals. Bytes and ids stay as they are."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from itertools import count
 from pathlib import Path
 
+from decisionlog.actions.discard import drop_copies
+from decisionlog.actions.restore import restore_output
 from decisionlog.git.log import last_commit_of
 from decisionlog.git.repo import Repo, open_repo
+from decisionlog.history.losses import Loss, find_losses
+from decisionlog.trail.append import append_lines
 from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trailset.journalled import JournalledTrail, journalled_trails
 from decisionlog.trailset.links import TrailSet
 
 
@@ -28,12 +34,45 @@ def archive(
                 else:
                     path.rename(target)
             yield root.name(path), root.name(target)
+    yield from _empty_idle_journals(root, today, days, dry_run=dry_run)
+
+
+def _empty_idle_journals(root: ProjectPaths, today: date, days: int, *, dry_run: bool) -> Iterator[tuple[str, str]]:
+    """Rows that only the journal has are written to the archive first. The ledger keeps its journal."""
+    trails = [trail for trail in journalled_trails(root) if root.kind(trail.name) != "ledger"]
+    idle = [trail for trail in trails if (today - _last_logged(trail)).days >= days]
+    of_work = [trail for trail in idle if root.kind(trail.name) == "trail"]
+    for loss in find_losses(root, of_work, any_branch=True):
+        if loss.rows:
+            name = f"{loss.trail.path.stem}.tsv"
+            target = _unused(root.archive / str(_last_logged(loss.trail).year) / name)
+            if not dry_run:
+                _write_lost_rows(root, loss, target)
+            yield f"{loss.trail.name} (from the journal)", root.name(target)
+    if dry_run:
+        return
+    # A journal that cannot be written stays as it is, and misses no row: the archive has them all.
+    with suppress(PermissionError):
+        for trail in idle:
+            trail.file.keep_only([])
+        drop_copies(root, (row for trail in idle for row in trail.by_row))
+
+
+def _last_logged(trail: JournalledTrail) -> date:
+    return max((row.time.date() for row in trail.by_row if row.time), default=date.min)
+
+
+def _write_lost_rows(root: ProjectPaths, loss: Loss, target: Path) -> None:
+    append_lines(target, b"".join(loss.trail.by_row[row].line + b"\n" for row in loss.rows))
+    restore_output(root, loss.rows)
 
 
 def _candidates(root: ProjectPaths, trailset: TrailSet, repo: Repo | None) -> Iterator[tuple[Path, date, Path]]:
     """Each trail and transcript, with the day that it was last used and its name inside a year's archive."""
     for trail in trailset.trails:
         path = root.path / trail.name
+        if not path.exists():
+            continue  # it was read from the journal
         if trail.rows and trail.rows[-1].time:
             last_used = max(row.time for row in trail.rows if row.time).date()
         else:

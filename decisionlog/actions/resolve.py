@@ -94,6 +94,8 @@ def resolve_in_trail(
     with handing_back(cells):
         if trailset.kind(row.trail) != "trail":
             raise InputError(f"{where(row)} is what a reviewer decided, not a row of a run. Name a trail's row.")
+        if not (root.path / row.trail).exists():
+            raise InputError(f"{row.trail} is gone, and only the journal has its rows. Run `declog restore` first.")
         if not result.strip():
             raise InputError("The result is empty. Say how it turned out.")
         fields = {"resolves": row.id} | stamped_fields(root, given)

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import pairwise
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.gate_settings import gate_commands
+from decisionlog.checks.journal_losses import journalled
 from decisionlog.checks.run_changes import RunChanges
 from decisionlog.checks.seen_run import SeenRun
 from decisionlog.content.compare import Contents, Difference
 from decisionlog.testruns.commands import covers, parse_command
+from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, field, is_watched
 from decisionlog.trail.watched import summary_of
 
@@ -91,15 +94,27 @@ def _watched(row: Row) -> CommandRun:
     return CommandRun(field(row, "command"), field(row, "folder"), row.outcome, summary_of(row), row)
 
 
+def _as_logged(context: CheckContext, trail: Trail) -> list[Row]:
+    """A trail's watched rows. `restore` may have put older ones after newer ones, and the journal knows their order."""
+    rows = list(filter(is_watched, trail.rows))
+    if all(earlier.ts < later.ts for earlier, later in pairwise(rows)):
+        return rows
+    journals = (each for each in context.shared(journalled) if each.name == trail.name)
+    position = {row.id: row.line for each in journals for row in each.by_row}
+    if not all(row.id in position for row in rows):
+        return rows
+    return sorted(rows, key=lambda row: position[row.id])
+
+
 def _watched_rows(context: CheckContext) -> list[Row]:
     timed: list[tuple[datetime, Row]] = []
     seen: set[str] = set()
     for trail in context.trailset.work:
         # Within a trail the order of the lines holds, whatever the clock did.
         latest = datetime.min.replace(tzinfo=UTC)
-        for row in trail.rows:
+        for row in _as_logged(context, trail):
             # The base's tests, run by `verify --base-tests`, are not this run's checks.
-            if is_watched(row) and "tests-from" not in row.fields and row.id not in seen:
+            if "tests-from" not in row.fields and row.id not in seen:
                 seen.add(row.id)
                 latest = max(latest, row.time or latest)
                 timed.append((latest, row))

@@ -162,15 +162,39 @@ def import_log(file: Path, dry_run: bool, by: str | None, yes: bool) -> None:
 @click.option("--days", type=click.IntRange(1), default=90, show_default=True, help="How long a file must be idle.")
 @as_of_option
 @click.option("--dry-run", is_flag=True, help="Say what would move, and move nothing.")
-def archive(days: int, as_of: datetime | None, dry_run: bool) -> None:
+@click.option("--discard", metavar="TRAIL", help="Instead, delete this trail for good, with its output and marks.")
+@click.option("--yes", is_flag=True, help="A person has decided to discard it: do not ask.")
+def archive(days: int, as_of: datetime | None, dry_run: bool, discard: str | None, yes: bool) -> None:
     """Move idle trails and transcripts to .audit/archive/YEAR/.
+
+    Their copies leave the journal.
 
     \b
     $ declog archive --dry-run
+    $ declog archive --discard night
     """
     from decisionlog.actions import archive as archive_action
     from decisionlog.trailset.load import open_trailset
 
+    if discard is not None:
+        _discard(discard, yes, dry_run)
+        return
     root, trailset = open_trailset(warn=print_stderr)
     moves = list(archive_action.archive(root, trailset, _today(as_of), days, dry_run=dry_run))
     emit([clean(f"{old} -> {new}") for old, new in moves] or [f"Nothing has been idle for {days} days."])
+
+
+def _discard(trail: str, yes: bool, dry_run: bool) -> None:
+    from decisionlog.actions.discard import Discarding
+    from decisionlog.trailset.load import locate
+
+    root, [path] = locate([trail])
+    discarding = Discarding(root, path)
+    if dry_run:
+        emit(map(clean, discarding.describe()))
+        return
+    confirm("Discard it for good?", discarding.describe(), yes)
+    still_committed = discarding.carry_out()
+    emit([clean(f"discarded {discarding.name}")])
+    if still_committed:
+        print_stderr("Git's history still has it. If it held a secret, revoke that.")

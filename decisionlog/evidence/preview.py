@@ -15,6 +15,7 @@ from decisionlog.evidence.resolver import Evidence, EvidenceResolver
 from decisionlog.git import patches
 from decisionlog.git.repo import Repo
 from decisionlog.trail.cells import clean
+from decisionlog.trail.journal import file_or_copy
 from decisionlog.trail.row import Row
 
 if TYPE_CHECKING:
@@ -152,7 +153,7 @@ def _path(resolver: EvidenceResolver, evidence: Evidence) -> Preview:
             note = f"Only the first {len(data):,} of its {then.size:,} bytes at the time were read."
             return shown._replace(note=note, partial=False)
         return shown
-    return _on_disk(resolver.root.path / evidence.path, evidence)
+    return _on_disk(file_or_copy(resolver.root.path / evidence.path), evidence)
 
 
 def _on_disk(path: Path, evidence: Evidence) -> Preview:

@@ -26,7 +26,7 @@ class NoRepo(Exception):
 
 
 class Repo:
-    """A git repository. It is safe to share between threads, and only `stage` and `move` write to it.
+    """A git repository. It is safe to share between threads, and only `stage`, `unstage` and `move` write to it.
 
     `ask`, `run`, `start_of` and `lookup` take git's own syntax, and are for this package alone.
     """
@@ -202,6 +202,10 @@ class Repo:
         """Add these paths to the index, even if git ignores them."""
         options = ("--force", "--pathspec-from-file=-", "--pathspec-file-nul")
         self.run("--literal-pathspecs", "add", *options, lines=(f"{path}\0" for path in paths))
+
+    def unstage(self, paths: Iterable[str]) -> None:
+        """Take these paths out of the index."""
+        self.run("update-index", "--force-remove", "-z", "--stdin", lines=(f"{path}\0" for path in paths))
 
     def move(self, source: Path, target: Path) -> None:
         """Move a tracked file, and stage the move."""

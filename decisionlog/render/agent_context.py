@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from decisionlog.ledger.model import Decision, Ledger
@@ -36,8 +37,9 @@ def gather(
     sections = ledger_sections(Ledger(read_ledger(root).rows), now)
     if not task:
         return sections
+    path = root.to_read(task)
     # A task's first run has no trail yet, and its start hook must not fail for that.
-    if not (path := root.to_read(task)).exists():
+    if not (path.exists() or _is_in_journal(root, path)):
         return [*sections, Section("This task", ["It has no trail yet, or its name is misspelt."], str, "")]
     from decisionlog.config import read_config
     from decisionlog.trailset.load import load_trailset
@@ -50,6 +52,12 @@ def gather(
     if last is None:
         last = read_config(root.config).last
     return sections + task_sections(task, rows, flagged, last, now)
+
+
+def _is_in_journal(root: ProjectPaths, path: Path) -> bool:
+    from decisionlog.trailset.missing import gone_trails
+
+    return root.name(path) in gone_trails(root, [path])
 
 
 def _short(text: str, longest: int = 240) -> str:

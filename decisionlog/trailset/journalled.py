@@ -55,6 +55,13 @@ class JournalledTrail:
         branches = {self.by_row[row].branch for row in rows}
         return [row for row, entry in self.by_row.items() if entry.branch in branches]
 
+    def forget(self, ids: Iterable[str]) -> None:
+        """Take these rows out of the journal."""
+        unwanted = set(ids)
+        kept = [entry for row, entry in self.by_row.items() if row.id not in unwanted]
+        if len(kept) < len(self.by_row):
+            self.file.keep_only(kept)
+
 
 def journalled_trails(root: ProjectPaths) -> list[JournalledTrail]:
     """This worktree's trails, ledger and marks, then those that it has inherited from removed worktrees."""

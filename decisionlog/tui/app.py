@@ -13,6 +13,7 @@ from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import Trail
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.load import locate
+from decisionlog.trailset.missing import gone_trails
 from decisionlog.trailset.watch import last_written_first, read_head
 from decisionlog.tui import themes
 from decisionlog.tui.messages import Failed, Loaded, TrailOpened
@@ -102,8 +103,9 @@ def make_app(
 ) -> ReviewApp:
     """Build the reviewer for these TRAIL arguments. It opens on the first, or else on the trail written last."""
     root, paths = locate(trails)
-    heads = [read_head(path, root.name(path)) for path in paths]
-    head = heads[0] if heads else _head_of_last_written(root)
+    gone = gone_trails(root, paths)
+    heads = [gone.get(root.name(path)) or read_head(path, root.name(path)) for path in paths]
+    head = heads[0] if heads else _head_of_last_written(root) or next(iter(gone.values()), None)
     return ReviewApp(root, paths, head, theme, base, transcripts)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.journal_losses import journalled
 from decisionlog.checks.rule import rule
 from decisionlog.checks.rules.weakened import gate_readings, test_readings
 from decisionlog.checks.unfetched import unfetched_files
@@ -55,4 +56,7 @@ def _unread_files(context: CheckContext) -> Iterator[Finding]:
 
 
 def _never_committed(context: CheckContext) -> list[str]:
-    return [trail.name for trail in context.trails if trail.rows and trail.rows[0].id not in context.history.added]
+    """The trails that neither git nor the journal has, such as those that another tool wrote."""
+    in_journal = {trail.name for trail in context.shared(journalled)}
+    unguarded = [trail for trail in context.trails if trail.rows and trail.name not in in_journal]
+    return [trail.name for trail in unguarded if trail.rows[0].id not in context.history.added]

@@ -1,4 +1,4 @@
-"""Rows that were edited, moved or deleted after git or a reviewer had seen them."""
+"""Rows that were edited, moved or deleted after git, a reviewer or the journal had them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,19 +7,22 @@ from dataclasses import replace
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.edits_since_mark import edits_since_marked, removals_since_marked
 from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
+from decisionlog.checks.journal_losses import losses
 from decisionlog.checks.rule import Rule, rule
+from decisionlog.config import Level
 from decisionlog.history.row_edits import Edit, differences
 from decisionlog.history.trail_history import Removal
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.row import Row
 
 _VERBS = {"moved": "reordered", "deleted": "deleted", "changed": "edited", "result": "edited"}
+_SINCE_LOGGED = "since it was logged"
 
 # An edit, and when it was made, in words.
 DatedEdit = tuple[Edit, str]
 
 
-@rule("rewritten", "error", "A row that was committed or marked was edited, reordered or deleted")
+@rule("rewritten", "error", "A row was edited after it was logged, or reordered or deleted once committed or marked")
 def rewritten(context: CheckContext) -> Iterator[Finding]:
     edits = [(edit, when) for edit, when in context.shared(_all_edits) if not _only_closes_row(context, edit)]
     return _edit_findings(context, rewritten, edits, "correct a row by superseding it")
@@ -37,6 +40,9 @@ def _all_edits(context: CheckContext) -> list[DatedEdit]:
     seen_by_git |= {row.id for removal in history.removals for row in removal.rows}
     edits = [(edit, _when(edit.commit)) for edit in history.edits]
     edits += [(edit, "since it was marked") for edit in edits_since_marked(context) if edit.old.id not in seen_by_git]
+    seen = {edit.old.id for edit, _ in edits}
+    for loss in context.shared(losses):
+        edits += [(edit, _SINCE_LOGGED) for edit in loss.edits if edit.old.id not in seen]
     return edits
 
 
@@ -64,8 +70,10 @@ def _edit_findings(context: CheckContext, edit_rule: Rule, edits: list[DatedEdit
         rows = [_row_now(context, edit) for edit in group]
         remedy = f"Trails are append-only: {advice}. A reviewer accepts this one with {mark_ok_hint(rows[0])}."
         ids = [row.id for row in rows] + [edit.old.id for edit in group]
+        # Nobody had relied on a row that only the journal had, so its edit is no error.
+        level: Level = "warning" if when == _SINCE_LOGGED else edit_rule.level
         yield replace(
-            edit_rule.on_rows(rows, _reason(group, when), remedy),
+            edit_rule.on_rows(rows, _reason(group, when), remedy, level=level),
             trail=trail,
             rows=tuple(dict.fromkeys(ids)),
             fingerprint=fingerprint(edit_rule.name, key, str(times_seen[key])),
@@ -85,6 +93,8 @@ def _row_now(context: CheckContext, edit: Edit) -> Row:
 def _reason(edits: list[Edit], when: str) -> str:
     subject = "A row was" if len(edits) == 1 else f"{len(edits):,} rows were"
     verbs = " or ".join(dict.fromkeys(_VERBS[edit.kind] for edit in edits))
+    if len(edits) > 1:
+        when = when.replace("it was", "they were")
     if all(edit.undone for edit in edits):
         when += " (and later restored)"
     return f"{subject} {verbs} {when}: {listing([_describe(edit) for edit in edits])}."
