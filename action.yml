@@ -29,6 +29,9 @@ inputs:
   author:
     description: The token's account, as NAME[bot], if the token is a GitHub App's.
     default: ""
+  key:
+    description: A name for this job's comment and upload, so that the jobs of a matrix each keep their own.
+    default: ""
   artifact:
     description: The name under which the HTML report is uploaded. Empty uploads nothing.
     default: decision-trail
@@ -68,6 +71,7 @@ runs:
       env:
         INPUT_TRAILS: ${{ inputs.trails }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_KEY: ${{ inputs.key }}
     - name: Upload it
       id: upload
       if: inputs.artifact != ''
@@ -75,7 +79,7 @@ runs:
       continue-on-error: true
       uses: actions/upload-artifact@v6
       with:
-        name: ${{ inputs.artifact }}
+        name: ${{ inputs.artifact }}${{ steps.report.outputs.suffix }}
         path: ${{ steps.report.outputs.path }}
         overwrite: true
     - name: Publish
@@ -87,5 +91,6 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_REQUIRE: ${{ inputs.require }}
+        INPUT_KEY: ${{ inputs.key }}
         INPUT_AUTHOR: ${{ inputs.author }}
         REPORT_URL: ${{ steps.upload.outputs.artifact-url }}

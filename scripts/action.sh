@@ -11,6 +11,28 @@ own_rows="$home/verified-rows"
 gate_status="$home/gate-status"
 own_trail=.audit/ci-verify.tsv
 
+# Where this Python's own library is, if it cannot find that by itself. The install step writes the file.
+library="$home/python-library"
+use_library() {
+  if [[ -f $library ]]; then
+    # Last, since the gate's programs inherit it, and their own folders must come first.
+    LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$(cat "$library")"
+    export LD_LIBRARY_PATH
+  fi
+}
+
+python_version() {
+  "$PYTHON" -I -c 'import sys; print(sys.version)' 2>/dev/null || true
+}
+
+# setup-python's builds look for their library in the hosted runners' folder, and elsewhere find none or the system's.
+find_library() {
+  local unaided
+  unaided=$(python_version)
+  (cd "$(dirname "$PYTHON")/.." && echo "$PWD/lib") >"$library"
+  if [[ $(use_library && python_version) == "$unaided" ]]; then rm "$library"; fi
+}
+
 refuse() {
   echo "::error title=declog::$1"
   exit 2
@@ -74,10 +96,17 @@ verify() {
   echo "$status" >"$gate_status"
 }
 
+if [[ ${1:-} == install ]]; then
+  : "${PYTHON:?names the interpreter}"
+  rm -f "$library"
+  find_library
+fi
+use_library
+
 case "${1:-}" in
 install)
   # Isolated, or a venv.py or pip.py in the checkout would run in place of the real one.
-  "${PYTHON:?names the interpreter}" -I -m venv "$home/venv"
+  "$PYTHON" -I -m venv "$home/venv"
   "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
   ;;
 verify)
@@ -100,10 +129,13 @@ report)
   fetch_history
   declog report --format=html --output="$home/decision-trail.html"
   echo "path=$home/decision-trail.html" >>"$GITHUB_OUTPUT"
+  # An upload's name cannot hold some of the characters that a key can.
+  key=${INPUT_KEY:-}
+  if [[ -n $key ]]; then echo "suffix=-${key//[^[:alnum:]._+-]/_}" >>"$GITHUB_OUTPUT"; fi
   ;;
 publish)
   declog publish "--fail-on=${INPUT_FAIL_ON:-error}" "--author=${INPUT_AUTHOR:-}" "--report-url=${REPORT_URL:-}" \
-    ${INPUT_REQUIRE:+"--require=$INPUT_REQUIRE"}
+    ${INPUT_REQUIRE:+"--require=$INPUT_REQUIRE"} ${INPUT_KEY:+"--key=$INPUT_KEY"}
   if [[ -f $gate_status && $(cat "$gate_status") != 0 ]]; then
     echo "::error title=declog::The gate failed, or could not be run. The log of the Verify step says why."
     if [[ -n ${INPUT_REQUIRE:-} || ${INPUT_FAIL_ON:-} != never ]]; then exit 1; fi

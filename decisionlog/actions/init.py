@@ -13,6 +13,8 @@ from decisionlog.errors import DeclogError
 from decisionlog.git.repo import open_repo
 from decisionlog.trail.paths import ProjectPaths
 
+UNNAMED_ACTION = "OWNER/declog@main"
+_WORKFLOW = ".github/workflows/declog.yml"
 _IGNORE = """\
 # All else here stays on this machine. `declog track` stages one trail with its output and reviews.
 /*
@@ -58,8 +60,22 @@ def starter_files(root: ProjectPaths, action: str | None) -> dict[Path, str]:
     found[root.audit / "log.sh"] = packaged_text("actions", "log.sh")
     if action:
         workflow = packaged_text("actions", "workflow.yml").replace("@ACTION@", action)
-        found[root.path / ".github/workflows/declog.yml"] = workflow
+        found[root.path / _WORKFLOW] = workflow
     return found
+
+
+def needs_action(root: ProjectPaths) -> bool:
+    """Whether there is no workflow yet, or one that does not say where declog is."""
+    path = root.path / _WORKFLOW
+    return not path.is_file() or UNNAMED_ACTION.encode() in path.read_bytes()
+
+
+def name_action(root: ProjectPaths, path: Path, action: str) -> bool:
+    """If this is the workflow and it lacks the action's name, fill that in. Say whether it was changed."""
+    if path != root.path / _WORKFLOW or not path.is_file() or not needs_action(root):
+        return False
+    path.write_bytes(path.read_bytes().replace(UNNAMED_ACTION.encode(), action.encode()))
+    return True
 
 
 def create_if_absent(path: Path, text: str) -> bool:

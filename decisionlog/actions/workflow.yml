@@ -1,7 +1,9 @@
 # Checks the trails that a pull request adds, and keeps the verdict in one comment.
 name: Decision trail
 
-on: pull_request
+on:
+  pull_request:
+  merge_group:
 
 permissions:
   contents: read
@@ -9,7 +11,7 @@ permissions:
 
 # Two runs at once could each post a comment.
 concurrency:
-  group: decision-trail-${{ github.event.pull_request.number }}
+  group: decision-trail-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:

@@ -21,6 +21,12 @@ def _checked_url(ctx: click.Context, param: click.Parameter, url: str | None) ->
     return url
 
 
+def _checked_key(ctx: click.Context, param: click.Parameter, key: str) -> str:
+    if len(key) > 100 or not key.isprintable():
+        raise click.BadParameter("Give one line of up to 100 characters.")
+    return key.strip()
+
+
 @click.command()
 @options.trails_argument
 @options.base_option
@@ -51,9 +57,11 @@ def report(
     """
     from decisionlog.hosts.github.environment import GitHubEnvironment
     from decisionlog.hosts.github.links import urls_for
+    from decisionlog.hosts.gitlab import GitLabUrls, is_gitlab
     from decisionlog.render.data.objects import json_lines
     from decisionlog.render.data.report import report_data
     from decisionlog.render.markdown.report import SMALLEST, markdown_report
+    from decisionlog.render.permalinks import RepoUrls
     from decisionlog.render.report import Report
     from decisionlog.render.save import save
     from decisionlog.render.symbols import HOW_TO_START
@@ -66,7 +74,13 @@ def report(
         form = "html"
     environment = GitHubEnvironment(os.environ)
     with checked(trails, base or environment.base(), transcripts) as check_result:
-        report = Report(check_result, urls_for(repo_url or environment.repo_url(check_result.context.repo)))
+        checkout = check_result.context.repo
+        if not base:
+            environment.require_head(checkout)
+        urls: RepoUrls | None = urls_for(repo_url or environment.repo_url(checkout))
+        if is_gitlab(repo_url, os.environ):
+            urls = GitLabUrls(repo_url)
+        report = Report(check_result, urls, environment.merged_head(checkout))
         if as_json:
             text = "\n".join(json_lines(report_data(report))) + "\n"
         elif form == "html":
@@ -93,6 +107,9 @@ def report(
 @options.require_option
 @click.option("--dry-run", is_flag=True, help="Print the comment, and send nothing.")
 @click.option("--report-url", metavar="URL", callback=_checked_url, help="Link to the HTML report at this address.")
+@click.option(
+    "--key", metavar="NAME", default="", callback=_checked_key, help="Keep a separate comment, as for a matrix's job."
+)
 @click.option("--author", metavar="LOGIN", help="The token's account, if it is a GitHub App's: 'NAME[bot]'.")
 @click.option("--timeout", metavar="SECONDS", type=click.FloatRange(0.01, 3600), default=30, help="For each request.")
 def publish(
@@ -105,6 +122,7 @@ def publish(
     require: str | None,
     dry_run: bool,
     report_url: str,
+    key: str,
     author: str | None,
     timeout: float,
 ) -> None:
@@ -126,7 +144,9 @@ def publish(
     environment = GitHubEnvironment(os.environ, repo)
     # A comment is about one branch, even where no base is given.
     with checked(trails, base or environment.base(), transcripts, with_worktrees=False) as check_result:
-        report = Report(check_result, urls_for(environment.repo_url(check_result.context.repo)))
+        checkout = check_result.context.repo
+        environment.require_head(checkout, pr)
+        report = Report(check_result, urls_for(environment.repo_url(checkout)), environment.merged_head(checkout))
         # Annotations and the summary need no token. They come first, so that a network fault cannot lose them.
         if environment.in_actions and not dry_run:
             emit(actions_output.annotations(report))
@@ -135,9 +155,9 @@ def publish(
         if dry_run and report.empty:
             print_stderr(NO_TRAIL)
         elif dry_run:
-            emit([comment_body(environment, report, report_url).removesuffix("\n")])
+            emit([comment_body(environment, report, report_url, key).removesuffix("\n")])
         else:
-            publish_options = PublishOptions(pr, author, timeout, report_url)
+            publish_options = PublishOptions(pr, author, timeout, report_url, key)
             message, url = publish_comment(environment, report, publish_options)
             print_stderr(message)
             if url:

@@ -1,5 +1,7 @@
 """`declog init` and `track`."""
 
+import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,13 +10,14 @@ import click
 from decisionlog.cli import options
 from decisionlog.cli.output import FINDINGS, emit, on_terminal, print_stderr
 from decisionlog.cli.prompts import ask
+from decisionlog.errors import InputError
 from decisionlog.trail.cells import clean
 from decisionlog.trail.paths import find_root
 
 if TYPE_CHECKING:
     from decisionlog.agents.hosts import HostName
 
-_UNNAMED_ACTION = "OWNER/declog@main"
+_ACTION_QUESTION = "Which GitHub repository holds your copy of declog? Give OWNER/REPO@REF:"
 _TRANSCRIPTS_QUESTION = (
     "Should checks read this project's agent transcripts, from each run's hours, without being asked?"
 )
@@ -24,9 +27,27 @@ _TRANSCRIPTS_ADVICE = (
 )
 
 
+def _find_action() -> str:
+    """Where declog was installed from, else what the user answers. Empty if neither says."""
+    from decisionlog.hosts.github.environment import GitHubEnvironment
+    from decisionlog.hosts.github.installed_action import installed_action
+
+    if action := installed_action(GitHubEnvironment(os.environ)):
+        print_stderr(f"The workflow uses {action}, which is where declog was installed from.")
+        return action
+    answer = ask(_ACTION_QUESTION) if on_terminal() else ""
+    if answer and not re.fullmatch(r"[\w./-]+/[\w.-]+@[\w./+-]+", answer):
+        raise InputError(f"{answer!r} is not OWNER/REPO@REF, so nothing was written. Give it like acme/declog@v1.")
+    return answer
+
+
 @click.command()
 @click.option("--workflow", is_flag=True, help="Also add a GitHub workflow that reports on pull requests.")
-@click.option("--action", metavar="OWNER/REPO@REF", help="Where that workflow finds declog. Implies --workflow.")
+@click.option(
+    "--action",
+    metavar="OWNER/REPO@REF",
+    help="Where that workflow finds declog. Implies --workflow. Default: where declog was installed from.",
+)
 @click.option(
     "--agent",
     type=click.Choice(["claude", "codex", "cursor", "generic"]),
@@ -44,10 +65,13 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
     $ declog init --agent claude
     """
     from decisionlog.actions.init import (
+        UNNAMED_ACTION,
         create_if_absent,
         gate_advice,
         has_transcript_setting,
         ledger_is_ignored,
+        name_action,
+        needs_action,
         starter_files,
         with_transcript_setting,
     )
@@ -55,7 +79,9 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
     from decisionlog.agents.hosts import HOSTS
 
     root = find_root()
-    default_action = _UNNAMED_ACTION if workflow else None
+    if workflow and not action and needs_action(root):
+        action = _find_action()
+    default_action = UNNAMED_ACTION if workflow else None
     files = starter_files(root, action or default_action)
     settings: dict[Path, str | None] = {}
     if agent:
@@ -74,6 +100,8 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
         if install.is_outdated_skill(path):
             install.save(path, text)
             say("updated", path)
+        elif action and name_action(root, path, action):
+            say("updated", path)
         else:
             say("created" if create_if_absent(path, text) else "kept", path)
     for path, merged in settings.items():
@@ -83,8 +111,11 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
         existed = path.exists()
         install.save(path, merged)
         say("merged" if existed else "created", path)
-    if workflow and not action:
-        print_stderr(f"In the workflow, replace {_UNNAMED_ACTION} with the repository that you get declog from.")
+    if workflow and needs_action(root):
+        print_stderr(
+            f"The workflow cannot run while it names {UNNAMED_ACTION}, and declog was not installed from GitHub. "
+            "Say which repository holds your copy: `declog init --action OWNER/REPO@REF`."
+        )
     if agent and HOSTS[agent].advice:
         print_stderr(HOSTS[agent].advice)
     if is_offered and not auto_transcripts:
@@ -96,8 +127,8 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
 
 
 @click.command()
-@click.argument("trails", metavar="TRAIL...", nargs=-1, required=True, shell_complete=options.complete_trail)
-def track(trails: tuple[str, ...]) -> None:
+@click.argument("trail", metavar="TRAIL...", nargs=-1, required=True, shell_complete=options.complete_trail)
+def track(trail: tuple[str, ...]) -> None:
     """Stage trails with their output and reviews, and the ledger.
 
     If a trail, its output or its reviews hold a secret, nothing is staged and the exit status is 1. Output that holds
@@ -110,7 +141,7 @@ def track(trails: tuple[str, ...]) -> None:
     from decisionlog.text import listing
     from decisionlog.trailset.load import locate
 
-    located = [locate([trail]) for trail in trails]
+    located = [locate([name]) for name in trail]
     staged, secrets, left_out = track_trails([(root, path) for root, [path] in located])
     if secrets:
         print_stderr(

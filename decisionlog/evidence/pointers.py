@@ -46,7 +46,7 @@ _COMMIT = re.compile(rf"({_ID})(?:\.\.\.?({_ID}|HEAD))?")
 _PATH_AT_COMMIT = re.compile(
     r"(?P<sha>[0-9a-f]{7,40}):(?P<path>[^.]+\..+)|(?P<at_path>[^@]+)@(?P<at_sha>[0-9a-f]{7,40})"
 )
-_NUMBERED = re.compile(r"#[1-9]\d{0,4}")
+_NUMBERED = re.compile(r"[#!][1-9]\d{0,4}")
 _BEFORE_COMMITS = ("commit", "commits", "committed", "sha", "rev", "revision", "merged")
 # Hex digits after one of these words are some other kind of id.
 _NOT_COMMITS = r"(?i)sha-?(256|512)|md5|digest|hash|checksum|ids?|agent|run|job|session|row|trace|request" \
@@ -63,7 +63,7 @@ class Pointer(NamedTuple):
     target: str = ""  # the path without its lines or anchor, or the last commit id that is written
     lines: tuple[tuple[int, int], ...] = ()
     anchor: str = ""  # a heading, test or symbol inside the file
-    sure: bool = True  # False where finding nothing proves nothing: an argument, or bare hex
+    sure: bool = True  # False where finding nothing proves nothing: an argument, bare hex or a bare #12
     lead: str = ""  # the words before it, which may be the start of a path with spaces
     range_start: str = ""  # in a range of commits, the id before the dots
     range_end: str = ""  # and the id after them, or "HEAD"
@@ -89,7 +89,8 @@ def find_pointers(cell: str) -> list[Pointer]:
                 pointer = Pointer("url", word, word)
             elif piece["pr"] or (_NUMBERED.fullmatch(word) and previous.lower() != "issue"):
                 number = piece["number"] or word[1:]
-                pointer = Pointer("pr", f"#{number}", number)
+                sign = "!" if "!" in word else "#"  # GitLab's merge requests are !12, and its issues #12
+                pointer = Pointer("pr", sign + number, number, sure=sign == "!" or bool(piece["pr"]))
             elif word:
                 lead = " ".join(before[0] for before in pieces[max(index - 5, 0) : index]).lstrip("`\"'")
                 pointer = _commit(word, previous, commit_expected) or _path(word, lead)

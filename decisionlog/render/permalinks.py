@@ -25,20 +25,29 @@ class RepoUrls(Protocol):
 
     def pull_request(self, number: str) -> str: ...
 
+    def numbered(self, number: str) -> str:
+        """Where a bare `#12` leads."""
+
     def folder(self, commit: str, path: str) -> str: ...
 
     def file(self, commit: str, path: str, lines: tuple[int, int] | None) -> str: ...
 
 
 class Permalinks:
-    """Chooses what a row or a piece of evidence links to. Where nothing matches it, the address is empty."""
+    """Chooses what a row or a piece of evidence links to. Where nothing matches it, the address is empty.
 
-    def __init__(self, context: CheckContext, urls: RepoUrls | None) -> None:
+    `merged_head` is a pull request's head, where HEAD is the temporary commit that merges it. No link leads to that.
+    """
+
+    def __init__(self, context: CheckContext, urls: RepoUrls | None, merged_head: str = "") -> None:
         self._repo = context.repo
         self.urls = urls
+        head = context.repo.head if context.repo else None
+        self._temporary = head if merged_head else None
+        self.head = merged_head or head or ""  # what the report says that it was checked at
 
     def commit(self, sha: str) -> str:
-        return self.urls.commit(sha) if self.urls else ""
+        return self.urls.commit(self._lasting(sha)) if self.urls else ""
 
     def line(self, trail: str, line: int) -> str:
         """Line 0 stands for the whole file."""
@@ -55,15 +64,18 @@ class Permalinks:
         if not self.urls or evidence.status in ("missing", "local"):
             return ""
         if pointer.kind == "pr":
-            return self.urls.pull_request(pointer.target)
+            return self.urls.pull_request(pointer.target) if pointer.sure else self.urls.numbered(pointer.target)
         if pointer.kind == "commit" and evidence.commit:
             if evidence.range_start:
-                return self.urls.compare(evidence.range_start, evidence.commit)
-            return self.urls.commit(evidence.commit)
+                return self.urls.compare(evidence.range_start, self._lasting(evidence.commit))
+            return self.commit(evidence.commit)
         path = evidence.matches[0] if evidence.matches else evidence.path
         if not path:
             return ""
         return self._file(evidence.commit or self._head_with(path), path, next(iter(pointer.lines), None))
+
+    def _lasting(self, commit: str) -> str:
+        return self.head if commit == self._temporary else commit
 
     def _head_with(self, path: str) -> str | None:
         """The last commit, unless the file has changed since: a link must show what was checked on disk."""
@@ -77,6 +89,13 @@ class Permalinks:
         entry = self._repo.at(commit, path)
         if entry is None or find_secret(path):
             return ""
+        if commit == self._temporary:
+            base = self._repo.first_parent(commit)
+            sides = (side for side in (self.head, base) if side and self._repo.at(side, path) == entry)
+            same = next(sides, None)
+            if same is None and base:
+                lines = None  # both sides changed the file, so its lines are numbered otherwise in each
+            commit = same or self.head
         if entry.kind == "blob":
             return self.urls.file(commit, path, lines)
         return self.urls.folder(commit, path)

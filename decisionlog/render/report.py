@@ -41,10 +41,10 @@ class SignOff(NamedTuple):
 class Report:
     """The findings, runs, flags and rows of one check, selected and ordered for every format."""
 
-    def __init__(self, check_result: CheckResult, urls: RepoUrls | None = None) -> None:
+    def __init__(self, check_result: CheckResult, urls: RepoUrls | None = None, merged_head: str = "") -> None:
         self.check_result = check_result
         self.context = check_result.context
-        self.links = Permalinks(self.context, urls)
+        self.links = Permalinks(self.context, urls, merged_head)
         self.verdict = check_result.verdict
         self.runs = check_result.runs
         self.attention = [finding for finding in check_result.open if finding.needs_attention]

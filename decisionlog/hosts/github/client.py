@@ -2,12 +2,14 @@
 
 import json
 import re
+import ssl
 import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 from urllib.request import getproxies, proxy_bypass
 
+import certifi
 import urllib3
 
 from decisionlog.errors import InputError, SystemFault
@@ -59,7 +61,7 @@ class Client:
         if not re.fullmatch(r"[!-~]+", token):
             raise InputError("The token holds a space or a character that no token has. Set GITHUB_TOKEN again.")
         self._timeout = urllib3.Timeout(total=timeout)
-        self._pool = _pool(host)
+        self._pool = _pool(host, is_secure=scheme == "https")
 
     def close(self) -> None:
         self._pool.clear()
@@ -152,14 +154,23 @@ def _origin(url: str) -> tuple[str | None, str | None, int | None]:
     return parts.scheme, parts.host, parts.port or (443 if parts.scheme == "https" else 80)
 
 
-def _pool(host: str) -> urllib3.PoolManager:
+def _trusting_context() -> ssl.SSLContext:
+    """The system's certificates serve a company's own server. certifi's serve a Python that finds none, as on macOS."""
+    context = urllib3.util.create_urllib3_context()
+    context.load_default_certs()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
+def _pool(host: str, *, is_secure: bool) -> urllib3.PoolManager:
     proxy = getproxies().get("https")
     if not proxy or host in _LOOPBACK or proxy_bypass(host):
-        return urllib3.PoolManager()
+        return urllib3.PoolManager(ssl_context=_trusting_context() if is_secure else None)
     try:
         login = urllib3.util.parse_url(proxy).auth
         headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
-        return urllib3.ProxyManager(proxy, proxy_headers=headers)
+        context = _trusting_context()
+        return urllib3.ProxyManager(proxy, proxy_headers=headers, ssl_context=context, proxy_ssl_context=context)
     except urllib3.exceptions.LocationValueError:
         raise InputError("HTTPS_PROXY is not a proxy's address. Set it like http://HOST:PORT.") from None
 

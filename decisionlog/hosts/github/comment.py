@@ -1,6 +1,7 @@
 """Keep one comment on a pull request up to date."""
 
 from typing import Any, Literal, NamedTuple
+from urllib.parse import quote
 
 from decisionlog.hosts.github.client import TRIES, Client, Refused, Unanswered, pause
 
@@ -8,6 +9,13 @@ MARKER = "<!-- declog report -->"
 ACTIONS_BOT = "github-actions[bot]"
 
 CommentAct = Literal["posted", "updated", "unchanged"]
+
+
+def marker(key: str) -> str:
+    """What the comment with this key opens with. No key's marker starts with another's."""
+    if not key:
+        return MARKER
+    return MARKER.replace(" -->", f": {quote(key, safe='', errors='replace')} -->")
 
 
 class Posted(NamedTuple):
@@ -21,10 +29,11 @@ class Posted(NamedTuple):
 class PullRequestComments:
     """A pull request's comments. Ours opens with the marker and is by our account: anyone can type the marker."""
 
-    def __init__(self, client: Client, repo: str, number: int, author: str | None = None) -> None:
+    def __init__(self, client: Client, repo: str, number: int, author: str | None = None, key: str = "") -> None:
         self._client = client
         self._issues = f"/repos/{repo}/issues"
         self._number = number
+        self._marker = marker(key)
         self.author = author or self._token_account()
 
     def upsert(self, body: str) -> Posted:
@@ -63,7 +72,8 @@ class PullRequestComments:
         return _posted("posted", answer.data)
 
     def _is_ours(self, comment: Any) -> bool:
-        return _login(comment).lower() == self.author.lower() and (comment.get("body") or "").startswith(MARKER)
+        body = comment.get("body") or ""
+        return _login(comment).lower() == self.author.lower() and body.startswith(self._marker)
 
     def _token_account(self) -> str:
         try:

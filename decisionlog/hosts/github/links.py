@@ -21,6 +21,9 @@ class GitHubUrls:
     def pull_request(self, number: str) -> str:
         return f"{self._repo_url}/pull/{number}"
 
+    def numbered(self, number: str) -> str:
+        return self.pull_request(number)  # GitHub redirects to the issue, if it is one
+
     def folder(self, commit: str, path: str) -> str:
         return f"{self._repo_url}/tree/{commit}/{quote(path)}"
 

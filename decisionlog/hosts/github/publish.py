@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.hosts.github.client import Client, Refused
-from decisionlog.hosts.github.comment import MARKER, PullRequestComments
+from decisionlog.hosts.github.comment import PullRequestComments, marker
 from decisionlog.hosts.github.environment import GitHubEnvironment
 from decisionlog.redaction import MASK
-from decisionlog.render.markdown.escape import escape_text
+from decisionlog.render.markdown.escape import code, escape_text
 from decisionlog.render.markdown.report import COMMENT_BYTES, markdown_report
 from decisionlog.render.report import Report
 
@@ -22,6 +22,7 @@ class PublishOptions(NamedTuple):
     author: str | None
     timeout: float
     page_url: str
+    key: str = ""  # tells this comment from those of a matrix's other jobs
 
 
 class PublishResult(NamedTuple):
@@ -31,8 +32,11 @@ class PublishResult(NamedTuple):
     url: str = ""
 
 
-def comment_body(environment: GitHubEnvironment, report: Report, page_url: str) -> str:
-    body = f"{MARKER}\n{markdown_report(report, COMMENT_BYTES - len(MARKER) - 1, page_url)}"
+def comment_body(environment: GitHubEnvironment, report: Report, page_url: str, key: str = "") -> str:
+    opening = f"{marker(key)}\n"
+    if key:
+        opening += f"<sub>For {code(key)}</sub>\n\n"
+    body = opening + markdown_report(report, COMMENT_BYTES - len(opening.encode()), page_url)
     # The one secret that we know by value need not look like one.
     if len(environment.token) >= len(MASK):
         body = body.replace(escape_text(environment.token), MASK).replace(environment.token, MASK)
@@ -54,8 +58,8 @@ def publish(environment: GitHubEnvironment, report: Report, options: PublishOpti
         raise InputError("There is no token. Set GITHUB_TOKEN or GH_TOKEN to one that can write to pull requests.")
     with closing(Client(environment.api, environment.token, options.timeout)) as client:
         try:
-            comments = PullRequestComments(client, environment.repo, number, options.author)
-            posted = comments.upsert(comment_body(environment, report, options.page_url))
+            comments = PullRequestComments(client, environment.repo, number, options.author, options.key)
+            posted = comments.upsert(comment_body(environment, report, options.page_url, options.key))
         except Refused as refusal:
             if refusal.status == 403 and event and event.read_only:
                 return PublishResult(
@@ -72,8 +76,8 @@ def _withdraw(environment: GitHubEnvironment, report: Report, options: PublishOp
     """Update an earlier comment after a push has removed the trail. No new comment is posted."""
     with closing(Client(environment.api, environment.token, options.timeout)) as client:
         try:
-            comments = PullRequestComments(client, environment.repo, number, options.author)
-            posted = comments.update(comment_body(environment, report, ""))
+            comments = PullRequestComments(client, environment.repo, number, options.author, options.key)
+            posted = comments.update(comment_body(environment, report, "", options.key))
         except SystemFault as fault:
             return PublishResult(f"{NO_TRAIL} An earlier comment, if there is one, could not be updated: {fault}")
     if posted is None:

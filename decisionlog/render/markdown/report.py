@@ -158,13 +158,12 @@ def _collapsible(title: str, body: list[str]) -> list[str]:
 
 
 def _footer(report: Report, page_url: str) -> list[str]:
-    repo = report.context.repo
     parts = []
     if page_url:
         parts.append(link("Full report, with excerpts", page_url))
-    if repo and repo.head:
+    if head := report.links.head:
         since = f", counting what was added since {code(report.base, 80)}" if report.base else ""
-        parts.append(f"Checked at {link(code(repo.head[:7]), report.links.commit(repo.head))}{since}")
+        parts.append(f"Checked at {link(code(head[:7]), report.links.commit(head))}{since}")
     if report.rows:
         parts.append("Evidence is checked to exist, not to be true")
     return [f"<sub>{' · '.join(parts)}</sub>"] if parts else []

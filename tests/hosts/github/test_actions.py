@@ -1,5 +1,6 @@
 """`declog publish` in a workflow, and the action that runs it."""
 
+import json
 import os
 import re
 import subprocess
@@ -197,3 +198,79 @@ def test_the_action_refuses_before_it_runs_the_gate(project, hub, actions, tmp_p
     done = run_action(project.path, tmp_path / "temp", **inputs)
     assert done.returncode == 2 and done.stdout.startswith("::error ")
     assert hub.requests == [] and not (project.path / ".audit/ci-verify.tsv").exists()
+
+
+@pytest.mark.parametrize("event", ["pull_request_target", "pull_request"])
+def test_a_checkout_of_the_base_never_overwrites_the_comment(work, hub, actions, monkeypatch, event):
+    actions()
+    monkeypatch.setenv("GITHUB_EVENT_NAME", event)
+    work.run("publish")
+    work.git("checkout", "-q", "main")
+    for command in (["publish"], ["publish", "--base", "main"], ["report"]):
+        assert "not in this checkout" in work.run(*command, status=2).stderr
+    assert hub.writes == ["POST"] and "ran the suite" in hub.comments[0]["body"]
+    work.git("checkout", "-q", "work")
+    work.run("publish")
+
+
+@pytest.mark.parametrize(("branch", "status"), [("merged", 0), ("main", 2)])
+def test_a_shallow_checkout_is_told_apart_too(work, hub, actions, tmp_path, monkeypatch, branch, status):
+    actions()
+    work.git("branch", "merged")
+    work.git("clone", "-q", "--depth=1", "-b", branch, work.path.as_uri(), str(tmp_path / "checkout"))
+    monkeypatch.chdir(tmp_path / "checkout")
+    monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request_target")
+    work.run("publish", status=status)
+    assert len(hub.comments) == (status == 0)
+
+
+def test_a_merge_queue_is_judged_against_its_base(work, hub, actions):
+    summary = actions()
+    group = {"base_sha": work.git("rev-parse", "main"), "head_sha": work.git("rev-parse", "HEAD")}
+    Path(os.environ["GITHUB_EVENT_PATH"]).write_text(json.dumps({"merge_group": group}))
+    work.run("publish", "--fail-on", "warning", status=1)
+    assert hub.requests == [] and "ran the suite" in summary.read_text() and "earlier pull" not in summary.read_text()
+
+
+def test_links_lead_to_the_head_and_never_to_the_temporary_merge(work, hub, actions):
+    work.replace("src/a.py", "three = 3", "three = 33")
+    head = work.commit()
+    work.git("checkout", "-q", "main")
+    work.replace("src/a.py", "one = 1", "zero = 0\none = 1")
+    work.write("src/base.py", "x = 1\n")
+    base = work.commit()
+    actions()
+    work.row("logged in the job", evidence="src/a.py:4; src/base.py:1", trail="job")
+    work.run("publish")
+    body = hub.comments[0]["body"]
+    assert f"/blob/{head}/.audit/new.tsv?plain=1#L2" in body and f"/commit/{head}" in body
+    assert f"/blob/{head}/src/a.py)" in body and f"/blob/{base}/src/base.py#L1" in body
+    assert work.git("rev-parse", "HEAD")[:7] not in body + work.out("report", "--format", "html")
+
+
+def test_each_key_keeps_its_own_comment_and_upload(work, hub, actions, tmp_path):
+    actions()
+    keys = ["", "linux/3.12 -->", "linux"]
+    for number, key in enumerate(keys * 2):
+        work.run("publish", "--key", key, "--report-url", f"https://example.com/{number}")
+    assert hub.writes == ["POST"] * 3 + ["PATCH"] * 3
+    assert all(f"example.com/{number + 3}" in comment["body"] for number, comment in enumerate(hub.comments))
+    assert hub.comments[1]["body"].partition("\n")[0].count("-->") == 1
+    assert run_action(work.path, tmp_path / "temp", key=keys[1]).returncode == 0
+    assert "example.com/9" in hub.comments[1]["body"] and len(hub.comments) == 3
+    assert "suffix=-linux_3.12_--_\n" in (tmp_path / "temp" / "outputs").read_text()
+
+
+@pytest.mark.parametrize("needs_library", [True, False])
+def test_a_python_that_cannot_find_its_library_is_shown_it(folder, tmp_path, needs_library):
+    library = tmp_path / "tool" / "lib"
+    starts = f'[ "$LD_LIBRARY_PATH" = "/own:{library}" ]' if needs_library else '[ "$LD_LIBRARY_PATH" ]'
+    copies = 'mkdir -p "$4/bin"; cp "$0" "$4/bin/python"; cp "$0" "$4/bin/declog"'
+    script = f'#!/bin/sh\n{starts} || exit 127\n[ "$3" != venv ] || {{ {copies}; }}\n'
+    python = folder.write("../tool/bin/python", script + 'echo 3.12; [ "$1" != publish ] || echo "$LD_LIBRARY_PATH"\n')
+    python.chmod(0o755)
+    runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(TOP), "LD_LIBRARY_PATH": "/own"}
+    action = ["bash", TOP / "scripts" / "action.sh"]
+    subprocess.run([*action, "install"], env=os.environ | runner | {"PYTHON": str(python.resolve())}, check=True)
+    done = subprocess.run([*action, "publish"], env=os.environ | runner, check=True, capture_output=True, text=True)
+    assert (str(library) in done.stdout) == needs_library

@@ -1,6 +1,11 @@
 """`declog publish` from the machine that ran the work."""
 
+import ssl
+import subprocess
+
+import certifi
 import pytest
+from playground import tool
 
 from decisionlog.hosts.github.comment import MARKER
 from decisionlog.hosts.github.environment import GitHubEnvironment
@@ -173,3 +178,30 @@ def test_what_is_missing_or_wrong_is_named(folder, hub, publish, monkeypatch):
 )
 def test_links_lead_to_the_apis_server(api, server):
     assert GitHubEnvironment({"GITHUB_API_URL": api}, "acme/shop").repo_url(None) == f"{server}/acme/shop"
+
+
+@pytest.mark.parametrize(("trusted_by", "status"), [("certifi", 0), ("system", 0), ("nobody", 3)])
+def test_certifis_and_the_systems_certificates_are_both_trusted(
+    hub, publish, tmp_path, monkeypatch, trusted_by, status
+):
+    certificate = tmp_path / "certificate.pem"
+    key = tmp_path / "key.pem"
+    request = ["req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-subj", "/CN=hub"]
+    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run([tool("openssl"), *request, *files], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    accept = hub.get_request
+
+    def accept_securely():
+        connection, address = accept()
+        return context.wrap_socket(connection, server_side=True), address
+
+    monkeypatch.setattr(hub, "get_request", accept_securely)
+    monkeypatch.setenv("GITHUB_API_URL", f"{hub.url.replace('http', 'https')}/api/v3")
+    if trusted_by == "certifi":
+        monkeypatch.setattr(certifi, "where", lambda: str(certificate))
+    if trusted_by == "system":
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    publish(status=status)
+    assert len(hub.comments) == (status == 0)
