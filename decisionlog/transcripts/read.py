@@ -36,14 +36,6 @@ def read_transcript(path: Path) -> Transcript:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its name and its permissions.") from error
 
 
-def is_transcript(path: Path) -> bool:
-    """Whether the file's first lines are a host's record of a session, whatever its name."""
-    try:
-        return path.is_file() and _reader_for(path) is not None
-    except OSError:
-        return False
-
-
 def holds_transcript(path: Path) -> bool:
     """Whether any line is a host's record, as in the output of a command that ran an agent or printed its session."""
     return any(_reader_shown_by(record) or _is_message(record) for record in filter(None, records_in(path)))
