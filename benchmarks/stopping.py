@@ -30,8 +30,10 @@ def _figure(name: str, transcript: Path, project: Path) -> Figure:
     os.utime(transcript, (0, 0))  # the hook waits for a file that is still being written
     payload = transcript.with_name("payload.json")
     payload.write_text(json.dumps({"transcript_path": str(transcript), "cwd": str(project)}))
-    hook = ["sh", "-c", 'exec "$0" hook stop --host claude < "$1"', DECLOG, str(payload)]
-    check = ["sh", "-c", 'exec "$0" check', DECLOG]
+    alone = ["env", "-i", f"PATH={os.environ['PATH']}", f"HOME={project.parent}"]
+    alone += [f"{name}={value}" for name, value in os.environ.items() if name.startswith("PYTHON")]
+    hook = [*alone, "sh", "-c", 'exec "$0" hook stop --host claude < "$1"', DECLOG, str(payload)]
+    check = [*alone, "sh", "-c", 'exec "$0" check', DECLOG]
     # The hook exits 0 on any error, so a quick failure could pass for speed.
     if "You edited" not in subprocess.run(hook, cwd=project, capture_output=True, text=True).stdout:
         raise SystemExit("The hook did not report the edit that follows the last test run.")
