@@ -36,8 +36,8 @@ class Discarding:
         if os.path.lexists(path) or not self._journals:
             self._rows += read_trail(path, self.name).rows
         self._ids = {row.id for row in self._rows}
-        self._marks = root.marks_dir / f"{slug(self.name)}.tsv"
-        self._files = [file for file in (path, *self._output(), *self._marks_file()) if os.path.lexists(file)]
+        self._trailset = load_trailset(root)
+        self._files = [file for file in (path, *self._output(), *self._marks_files()) if os.path.lexists(file)]
         self._files += [file for file, begun in abandoned(root).items() if begun.trail == self.name]
 
     def describe(self) -> list[str]:
@@ -50,7 +50,7 @@ class Discarding:
         for trail in self._all:
             if trail in self._journals:
                 trail.file.keep_only([])
-            elif trail.path == self._marks:
+            elif self._root.kind(trail.name) == "marks":
                 trail.forget(row.id for row in trail.by_row if self._is_own_mark(row))
             else:
                 trail.forget(self._ids)  # the trail may have had another name
@@ -67,7 +67,7 @@ class Discarding:
 
     def _output(self) -> list[Path]:
         """Kept output that no other trail cites. A row may name any path, so only the output folder counts."""
-        others = (trail for trail in load_trailset(self._root).work if trail.name != self.name)
+        others = (trail for trail in self._trailset.work if trail.name != self.name)
         names = kept_names(self._rows) - kept_names(row for trail in others for row in trail.rows)
         files = []
         for name in sorted(names):
@@ -77,12 +77,10 @@ class Discarding:
                 files.append(file)
         return files
 
-    def _marks_file(self) -> list[Path]:
-        """Marks quote their rows. Their file goes too, unless it also has marks on another trail of this slug."""
-        if not self._marks.is_file():
-            return []
-        marks = read_trail(self._marks, self._root.name(self._marks)).rows
-        return [self._marks] if all(map(self._is_own_mark, marks)) else []
+    def _marks_files(self) -> list[Path]:
+        """Marks quote their rows. A file of them goes too, unless it also has marks on another trail."""
+        own = (file for file in self._trailset.marks if file.rows and all(map(self._is_own_mark, file.rows)))
+        return [self._root.path / file.name for file in own]
 
     def _is_own_mark(self, mark: Row) -> bool:
         return mark.evidence == self.name or field(mark, "for") in self._ids
