@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.finding import Finding
 from decisionlog.checks.rule import rule
 from decisionlog.text import code, quote
 from decisionlog.trail.cells import clean
@@ -17,11 +17,8 @@ def never_ended(context: CheckContext) -> Iterator[Finding]:
     for begun in last_of_each.values():
         if begun.branch and context.branch and begun.branch != context.branch:
             continue
-        trail = clean(begun.trail)
         reason = (
             f"{quote(begun.decision)} began {code(begun.command)} at {clean(begun.ts[:40])}, "
             "and declog was killed before it could log how that ended."
         )
-        mark = f"`declog mark {fingerprint(never_ended.name, trail, reason)} ok`"
-        remedy = f"Run the same command again with `declog exec`, or have a reviewer {mark}."
-        yield never_ended.on_file(trail, reason, remedy)
+        yield never_ended.on_file(clean(begun.trail), reason, "Run the same command again with `declog exec`.")
