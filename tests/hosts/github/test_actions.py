@@ -179,7 +179,7 @@ def test_the_branchs_own_watched_rows_confirm_nothing(project, hub, actions, tmp
 
 def test_a_branch_with_no_trail_can_be_confirmed_with_the_bases_tests(project, hub, actions, tmp_path):
     gated(project, "true")
-    project.git("rm", "-qr", ".audit/night.tsv", ".audit/output")
+    project.out("archive", "--discard", "night", "--yes")
     project.git("commit", "-q", "--amend", "-m", "work")
     actions()
     done = run_action(project.path, tmp_path / "temp", **{"base-tests": "true", "require": "confirmed"})
