@@ -48,18 +48,20 @@ def run_check(
     with ExitStack() as stack:
         context = stack.enter_context(closing(_context(load_tree(first, warn), base, warn, transcripts)))
         result = check(context, progress)
-        for other in check_others(result, rest, base, warn):
+        for other in check_others(context, result.found, rest, base, warn):
             stack.enter_context(closing(other.context))
             result.others.append(other)
         yield result
 
 
-def check_others(first: CheckResult, trees: Sequence[Tree], base: str | None, warn: Warn) -> Iterator[CheckResult]:
-    """A result for each of the trees that has something of its own to say. The caller closes their contexts."""
-    reported = {finding.fingerprint for finding in first.found}
-    for loaded in load_others(LoadedTree(first.context.tree, first.context.trailset), trees, warn):
+def check_others(
+    first: CheckContext, findings: Sequence[Finding], trees: Sequence[Tree], base: str | None, warn: Warn
+) -> Iterator[CheckResult]:
+    """A result for each of the trees that adds to the first one's rows and findings. The caller closes each context."""
+    reported = {finding.fingerprint for finding in findings}
+    for loaded in load_others(LoadedTree(first.tree, first.trailset), trees, warn):
         tree = loaded.tree
-        context = _context(loaded, base, warn_in(tree, warn), first.context.transcript_names)
+        context = _context(loaded, base, warn_in(tree, warn), first.transcript_names)
         try:
             whole = check(context)
         except DeclogError as error:
@@ -70,7 +72,7 @@ def check_others(first: CheckResult, trees: Sequence[Tree], base: str | None, wa
             continue
         found = [finding for finding in whole.found if _is_news(finding, tree, reported)]
         result = CheckResult(context, found)
-        if tree.paths or result.runs or any(finding.edits for finding in found):
+        if tree.paths or result.runs or any(map(_is_about_trails, result.open)):
             reported.update(finding.fingerprint for finding in found)
             yield result
         else:
@@ -113,6 +115,11 @@ def _pinned_at_fork(parent: Tree, submodule: Tree, base: str | None) -> str | No
             return None
         fork = repo.merge_base(tip, repo.head) or tip
         return pinned_commit(repo, fork, parent.root.name(submodule.root.path))
+
+
+def _is_about_trails(finding: Finding) -> bool:
+    """A tree with no run of its own is still heard if it changed or lost rows."""
+    return finding.needs_attention and bool(finding.edits or finding.rows) and not finding.path
 
 
 def _is_news(finding: Finding, tree: Tree, reported: set[str]) -> bool:

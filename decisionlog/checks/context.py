@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from decisionlog.checks.other_branches import runs_of_other_branches
 from decisionlog.config import Config, parse_config, read_config
 from decisionlog.errors import InputError
 from decisionlog.evidence.resolver import EvidenceResolver
@@ -17,7 +18,7 @@ from decisionlog.ledger.model import Ledger
 from decisionlog.similarity.models.loader import Models, models_for
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row, output_of
+from decisionlog.trail.row import Row, field, output_of
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Marks
 from decisionlog.trailset.packages import records_of
@@ -149,8 +150,16 @@ class CheckContext:
             return False
         if self.base is None:
             return True
+        if row.id in self._left_behind:
+            return False
         added = self.history.added.get(row.id)
         return row.id not in self.base.ids and (added is None or added in self.base.since)
+
+    @cached_property
+    def _left_behind(self) -> set[str]:
+        """The ids of the rows that were logged on other branches, and of the marks on them."""
+        ids = {row.id for run in self.shared(runs_of_other_branches) for row in run.rows}
+        return ids | {row.id for file in self.trailset.marks for row in file.rows if field(row, "for") in ids}
 
     def is_trusted(self, row: Row) -> bool:
         """Whether a watched row counts as watched. Rows can be forged, so a job that ran `verify` names its own."""

@@ -20,7 +20,9 @@ def checked(
 ) -> Iterator["CheckResult"]:
     """`run_check` with a progress bar, which is gone before the block prints anything."""
     from decisionlog.actions.check import run_check
+    from decisionlog.checks.other_branches import runs_of_other_branches
     from decisionlog.checks.transcript_sources import found_transcripts
+    from decisionlog.text import listing
 
     with ExitStack() as stack:
         with progress_bar() as advance:
@@ -32,6 +34,8 @@ def checked(
             check_result = stack.enter_context(checking)
         for transcript in check_result.context.shared(found_transcripts):
             print_stderr(f"Read the transcript {transcript.path}")
+        if left_out := {run.last.trail for run in check_result.context.shared(runs_of_other_branches)}:
+            print_stderr(f"Left out runs of other branches, in {listing(sorted(left_out))}. Name a trail to check it.")
         yield check_result
 
 

@@ -10,6 +10,7 @@ from decisionlog.errors import DeclogError
 from decisionlog.git.layout import is_work_tree, submodule_folders, worktrees
 from decisionlog.trail.paths import ProjectPaths, find_project_root, find_root, is_path
 from decisionlog.trail.row import Row
+from decisionlog.trailset.journalled import is_read_unasked, journalled_trails
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.load import Warn, find_row, load_trailset
 from decisionlog.trailset.packages import package_trails
@@ -68,7 +69,7 @@ def load_trees(trees: Sequence[Tree], warn: Warn | None = None) -> list[LoadedTr
 
 
 def load_others(first: LoadedTree, trees: Sequence[Tree], warn: Warn | None = None) -> Iterator[LoadedTree]:
-    """Those of the trees that were named, or that have a row which no earlier tree has."""
+    """Those of the trees that were named, that have a row which no earlier tree has, or that lost one."""
     trees = [tree for tree in trees if tree.paths or _may_add_rows(tree.root, first.tree.root)]
     seen = _ids(first.trailset) if trees else set()
     for tree in trees:
@@ -80,7 +81,7 @@ def load_others(first: LoadedTree, trees: Sequence[Tree], warn: Warn | None = No
         except DeclogError as error:
             warn_in(tree, warn)(str(error))
             continue
-        if any(row.id not in seen for trail in trailset.work for row in trail.rows):
+        if any(row.id not in seen for trail in trailset.work for row in trail.rows) or _lacks_rows(tree.root):
             ids = _ids(trailset)
             yield LoadedTree(tree, trailset, frozenset(ids & seen))
             seen |= ids
@@ -134,7 +135,8 @@ def _find_trail(root: ProjectPaths, name: str) -> Path:
     if is_path(name) or path.exists():
         return path
     for tree in find_trees(root):
-        for trail in _trails(tree.root):
+        gone = [trail.path for trail in journalled_trails(tree.root) if is_read_unasked(tree.root, trail)]
+        for trail in (*_trails(tree.root), *gone):
             if trail.stem == name:
                 return trail
     return path
@@ -167,7 +169,12 @@ def _may_add_rows(root: ProjectPaths, first: ProjectPaths) -> bool:
     """Most worktrees hold only copies of tracked trails, and comparing bytes costs far less than reading rows."""
     names = [root.name(path) for path in (*_trails(root), *root.archived())]
     same, _, _ = filecmp.cmpfiles(root.path, first.path, names, shallow=False)
-    return len(same) < len(names)
+    return len(same) < len(names) or _lacks_rows(root)
+
+
+def _lacks_rows(root: ProjectPaths) -> bool:
+    """Whether a row that was logged in this tree has gone from its file."""
+    return any(trail.absent_rows() for trail in journalled_trails(root) if not trail.orphaned)
 
 
 def _ids(trailset: TrailSet) -> set[str]:

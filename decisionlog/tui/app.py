@@ -1,22 +1,23 @@
 """The application. It owns the loader, hands each snapshot to the screens, and answers their messages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from textual.app import App
 
 from decisionlog.errors import DeclogError
 from decisionlog.trail.cells import clean
-from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trail.paths import ProjectPaths, find_root
 from decisionlog.trail.reader import Trail
 from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.load import locate
 from decisionlog.trailset.missing import gone_trails
+from decisionlog.trailset.packages import package_trails
+from decisionlog.trailset.trees import Tree, find_trees
 from decisionlog.trailset.watch import last_written_first, read_head
 from decisionlog.tui import themes
-from decisionlog.tui.messages import Failed, Loaded, TrailOpened
+from decisionlog.tui.messages import Failed, Loaded, OtherTrailChosen, TrailOpened
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.review import ReviewScreen
@@ -34,8 +35,8 @@ class ReviewApp(App[None]):
 
     def __init__(
         self,
-        root: ProjectPaths,
-        paths: Sequence[Path],
+        tree: Tree,
+        find_trees: Callable[[], list[Tree]],
         head: Trail | None,
         theme: str | None,
         base: str | None,
@@ -48,11 +49,18 @@ class ReviewApp(App[None]):
         self.register_theme(themes.LIGHT)
         self.theme = themes.theme_name(theme)
         self.first_snapshot = Snapshot(TrailSet([head] if head else []))
-        self._root = root
-        self._loader = Loader(root, paths, base, transcripts, self._post_snapshot, self._post_error)
+        self._new_loader = partial(
+            Loader,
+            find_trees=find_trees,
+            base=base,
+            transcripts=transcripts,
+            publish=self._post_snapshot,
+            on_error=self._post_error,
+        )
+        self._loader = self._new_loader(tree)
 
     def get_default_screen(self) -> ReviewScreen:
-        self.review_screen = ReviewScreen(self._root, self.first_snapshot)
+        self.review_screen = ReviewScreen(self._loader.tree.root, self.first_snapshot)
         return self.review_screen
 
     @property
@@ -63,12 +71,15 @@ class ReviewApp(App[None]):
     def on_ready(self) -> None:
         """Start loading only now, so that nothing delays the first frame."""
         self._loader.poll()
-        self.set_interval(POLL_SECONDS, self._loader.poll)
+        self.set_interval(POLL_SECONDS, lambda: self._loader.poll())
 
     def on_unmount(self) -> None:
         self._loader.close()
 
     def on_loaded(self, message: Loaded) -> None:
+        result = message.snapshot.check_result
+        if result and result.context.tree is not self._loader.tree:
+            return  # from the tree that was open before
         for screen in self._snapshot_screens():
             screen.show_snapshot(message.snapshot)
 
@@ -79,6 +90,13 @@ class ReviewApp(App[None]):
 
     def on_trail_opened(self, message: TrailOpened) -> None:
         self._loader.include(message.name)
+
+    def on_other_trail_chosen(self, message: OtherTrailChosen) -> None:
+        tree, name, *_ = message.trail
+        self._loader.close()
+        self._loader = self._new_loader(tree)
+        self.review_screen.open_tree(tree.root, Snapshot(TrailSet([Trail(name)])))
+        self._loader.poll()
 
     def on_written(self) -> None:
         self._loader.poll()
@@ -102,15 +120,26 @@ def make_app(
     trails: Sequence[str] = (), theme: str | None = None, base: str | None = None, transcripts: Sequence[str] = ()
 ) -> ReviewApp:
     """Build the reviewer for these TRAIL arguments. It opens on the first, or else on the trail written last."""
-    root, paths = locate(trails)
-    gone = gone_trails(root, paths)
-    heads = [gone.get(root.name(path)) or read_head(path, root.name(path)) for path in paths]
-    head = heads[0] if heads else _head_of_last_written(root) or next(iter(gone.values()), None)
-    return ReviewApp(root, paths, head, theme, base, transcripts)
+    find = partial(find_trees, find_root(), trails, with_worktrees=not base)
+    trees = find()
+    heads = [head for tree in trees if tree.paths for head in _named_heads(tree)]
+    if heads:
+        return ReviewApp(trees[0], find, heads[0], theme, base, transcripts)
+    # Where all the work was done in another tree, open there. A base is about this tree's branch.
+    for tree in trees[:1] if base else trees:
+        if head := _head_of_last_written(tree.root) or next(iter(gone_trails(tree.root).values()), None):
+            return ReviewApp(tree, find, head, theme, base, transcripts)
+    return ReviewApp(trees[0], find, None, theme, base, transcripts)
+
+
+def _named_heads(tree: Tree) -> list[Trail]:
+    root = tree.root
+    gone = gone_trails(root, tree.paths)
+    return [gone.get(root.name(path)) or read_head(path, root.name(path)) for path in tree.paths]
 
 
 def _head_of_last_written(root: ProjectPaths) -> Trail | None:
-    for path in last_written_first(root.trails()):
+    for path in last_written_first(root.trails() or package_trails(root)):
         # Skip a file that cannot be read. The briefing will name it.
         with suppress(DeclogError):
             return read_head(path, root.name(path))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
+from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.snapshot import Snapshot
 
 
@@ -26,6 +27,13 @@ class TrailOpened(Message):
     """The cursor moved into another trail, which the rules may not have seen yet."""
 
     name: str
+
+
+@dataclass
+class OtherTrailChosen(Message):
+    """The user chose a trail of another tree, so the reviewer should follow that tree instead."""
+
+    trail: OtherTrail
 
 
 class Written(Message):

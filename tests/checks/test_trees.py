@@ -203,3 +203,11 @@ def test_a_submodules_files_and_commits_are_not_missing(project, tmp_path):
     assert project.rules("--base", "main") == ["evidence-missing"] * 2
     project.git("submodule", "-q", "deinit", "-f", "lib")
     assert project.rules("--base", "main") == []
+
+
+def test_a_worktrees_trail_is_seen_after_its_file_is_cleaned_away(project):
+    worktree = add_worktree(project, "../w", "work")
+    worktree.spawn("log", "night", "verify", "ran the tax suite", "the gate", "src/a.py", FAILED)
+    worktree.git("clean", "-fdxq")
+    assert "failed" in project.rules()
+    assert "ran the tax suite" in project.out("show", "night")

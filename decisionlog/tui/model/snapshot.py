@@ -8,6 +8,7 @@ from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Mark, Marks
+from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.trail_view import ListItem, TrailView, row_of, trail_of
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Snapshot:
         evidence_context: "CheckContext | None" = None,
         problems: Sequence[str] = (),
         user_name: str = "",
+        elsewhere: Sequence[OtherTrail] = (),
     ) -> None:
         self.trailset = trailset
         self.check_result = check_result
@@ -44,6 +46,7 @@ class Snapshot:
         self.evidence_context = evidence_context
         self.problems = problems
         self.user_name = user_name
+        self.elsewhere = elsewhere
 
         self._findings_by_trail: dict[str, list[Finding]] = {}
         if check_result:

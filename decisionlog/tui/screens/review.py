@@ -13,14 +13,15 @@ from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
 from decisionlog.trailset.marks import MarkKind
 from decisionlog.tui import keys
-from decisionlog.tui.messages import RecheckRequested, TrailOpened, Written
+from decisionlog.tui.messages import OtherTrailChosen, RecheckRequested, TrailOpened, Written
+from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.pending_marks import MOVE_TO_A_ROW, PendingMarks
 from decisionlog.tui.model.row_filter import RowFilter, offered_filters
 from decisionlog.tui.model.snapshot import Snapshot, Step
 from decisionlog.tui.model.trail_view import Briefing, ListItem, UnloggedCommits, identity, row_of, trail_of
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.themes import DARK, LIGHT
-from decisionlog.tui.widgets.briefing import trail_names, trail_summary
+from decisionlog.tui.widgets.briefing import other_trail_summary, trail_names, trail_summary
 from decisionlog.tui.widgets.detail_pane import DetailPane
 from decisionlog.tui.widgets.row_list import RowList
 from decisionlog.tui.widgets.scroll_pane import ScrollPane
@@ -92,6 +93,16 @@ class ReviewScreen(SnapshotScreen[None]):
             self._show_items(items, len(items) - 1)
         else:
             self._show_items(items, _index_of(items, self.item, self.rows.cursor))
+
+    def open_tree(self, root: ProjectPaths, snapshot: Snapshot) -> None:
+        """Start again on another tree, at the briefing of the snapshot's trail."""
+        self.root = root
+        self.snapshot = snapshot
+        self._pending_marks = PendingMarks(root)
+        self.row_filter = RowFilter()
+        self.trail_view = snapshot.trail_view(snapshot.first_name)
+        self._set_inside(False)
+        self._show_items(self.trail_view.items, 0)
 
     def _follows_new_rows(self) -> bool:
         """On the last row the cursor follows like `tail -f`, unless that row has a finding or its evidence is open."""
@@ -177,6 +188,8 @@ class ReviewScreen(SnapshotScreen[None]):
     def on_scroll_pane_clicked(self, message: ScrollPane.Clicked) -> None:
         if isinstance(message.target, int):
             self.detail.choose_evidence(message.target)
+        elif isinstance(message.target, OtherTrail):
+            self.post_message(OtherTrailChosen(message.target))
         else:
             self.go_to(message.target)
 
@@ -212,6 +225,8 @@ class ReviewScreen(SnapshotScreen[None]):
             self.go_to(stop)
         elif self.snapshot.checked is None:
             self.tell("Still checking.")
+        elif any(trail.state in ("stop", "look") for trail in self.snapshot.elsewhere):
+            self.tell("No row here needs attention, but another tree's trail does. t lists them.")
         else:
             self.tell("No row needs attention.")
 
@@ -262,12 +277,21 @@ class ReviewScreen(SnapshotScreen[None]):
 
     async def action_trails(self) -> None:
         names = trail_names(self.snapshot)
-        if not names:
+        elsewhere = self.snapshot.elsewhere
+        if not (names or elsewhere):
             self.tell("There is no trail here yet.")
             return
         labels = [styled(*trail_summary(self.snapshot, name)) for name in names]
+        labels += [styled(*other_trail_summary(trail)) for trail in elsewhere]
         current = names.index(self.trail_view.name) if self.trail_view.name in names else 0
-        await self.choose("Trails", labels, lambda index: self.go_to(Briefing(names[index])), current)
+
+        def chosen(index: int) -> None:
+            if index < len(names):
+                self.go_to(Briefing(names[index]))
+            else:
+                self.post_message(OtherTrailChosen(elsewhere[index - len(names)]))
+
+        await self.choose("Trails", labels, chosen, current)
 
     # Keys for evidence
 

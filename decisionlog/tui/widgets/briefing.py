@@ -16,6 +16,7 @@ from decisionlog.render.symbols import (
 from decisionlog.text import plural
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
+from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, row_of
 from decisionlog.tui.widgets.row_detail import reason_beside
@@ -36,6 +37,9 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
     for problem in snapshot.problems:
         yield from wrap(width, problem, lead=("‼ ", "bold red"))
         yield BLANK
+    if not trail_view.name and snapshot.elsewhere:
+        yield from (divider(width, ("In other trees", "bold")), *_elsewhere(snapshot, width))
+        return
     if not trail_view.name:
         for text in HOW_TO_START.split("\n"):
             yield from wrap(width, text)
@@ -51,6 +55,7 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
     limits = [finding for finding in all_notes if finding.subject == "limit"]
     sections = {
         "Needs attention": _attention(snapshot, trail_view, urgent, width),
+        "In other trees": _elsewhere(snapshot, width),
         "Worth reading": _worth_reading(snapshot, width),
         "Waiting for you": _waiting(snapshot, width),
         "Your review": _review(snapshot, trail_view, width),
@@ -183,6 +188,21 @@ def _other_trails(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iter
         yield from wrap(width, *parts, lead=lead, target=Briefing(name))
     if len(names) > _MOST:
         yield from wrap(width, (f"and {len(names) - _MOST:,} more; t lists them all", MUTED))
+
+
+def _elsewhere(snapshot: Snapshot, width: int) -> Iterator[Line]:
+    for trail in snapshot.elsewhere[:_MOST]:
+        lead, *parts = other_trail_summary(trail)
+        yield from wrap(width, *parts, lead=lead, target=trail)
+    if snapshot.elsewhere:
+        yield from wrap(width, ("t lists them all, and opens one.", MUTED))
+
+
+def other_trail_summary(trail: OtherTrail) -> list[Part]:
+    symbol, colour = VERDICT_STYLES[trail.state]
+    place = trail.tree.folder or trail.tree.root.path.name
+    summary = f" {trail.state} · in {place} · {trail.summary}"
+    return [(f"{symbol} ", colour), (slug(trail.name), "bold"), (summary, MUTED)]
 
 
 def trail_names(snapshot: Snapshot) -> list[str]:

@@ -9,6 +9,7 @@ from textual.strip import Strip
 
 from decisionlog.trail.cells import clean
 from decisionlog.trail.row import Row
+from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.trail_view import ListItem
 
 MUTED = "bright_black"
@@ -17,7 +18,8 @@ _LONGEST = 70_000  # more characters than any writer puts in a row
 _CONSOLE = Console(width=10_000, color_system=None)
 
 Part = str | tuple[str, str]  # words, or words and their style
-Target = ListItem | int  # where a click leads: to an item, or to the piece of evidence with this index
+# Where a click leads: to an item, to another tree's trail, or to the piece of evidence with this index.
+Target = ListItem | OtherTrail | int
 
 
 class Line(NamedTuple):

@@ -4,13 +4,14 @@ import gc
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from decisionlog.errors import DeclogError
-from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trailset.trees import Tree
 from decisionlog.trailset.watch import TrailWatcher
+from decisionlog.tui.model.other_trails import OtherTrail, trails_of
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
@@ -28,14 +29,18 @@ class Loader:
 
     def __init__(
         self,
-        root: ProjectPaths,
-        paths: Sequence[Path],
+        tree: Tree,
+        find_trees: Callable[[], list[Tree]],
         base: str | None,
         transcripts: Sequence[str],
         publish: Callable[[Snapshot], None],
         on_error: Callable[[Exception], None],
     ) -> None:
-        self._watcher = TrailWatcher(root, paths)
+        self._watcher = TrailWatcher(tree.root, tree.paths)
+        self.tree = tree
+        self._find_trees = find_trees
+        self._elsewhere: list[OtherTrail] = []
+        self._elsewhere_is_due = True
         self._publish = publish
         self._base = base
         self._transcripts = transcripts
@@ -64,6 +69,7 @@ class Loader:
         """Look for changes. With `force`, run the rules again even if there are none."""
         if force:
             self._forced.set()
+            self._elsewhere_is_due = True
         self._reading.submit(self._read)
 
     def include(self, name: str) -> None:
@@ -78,6 +84,7 @@ class Loader:
             self._evidence_context.close()
 
     def _read(self) -> None:
+        from decisionlog.actions.check import base_in
         from decisionlog.actions.identity import current_user
         from decisionlog.checks.context import CheckContext
         from decisionlog.trail.times import now
@@ -89,8 +96,9 @@ class Loader:
         if update is None:
             return
         self._user_name = self._user_name or current_user(watcher.root)
+        base = base_in(self.tree, self._base)
         context = CheckContext(
-            watcher.root, update.trailset, now(), self._base, warn=self._warn, transcripts=self._transcripts
+            watcher.root, update.trailset, now(), base, warn=self._warn, transcripts=self._transcripts, tree=self.tree
         )
         with self._lock:
             self._latest = context
@@ -124,6 +132,23 @@ class Loader:
             self._check_problems = problems
             self._checked = checked
             self._publish_snapshot()
+        if self._elsewhere_is_due:
+            self._elsewhere_is_due = False
+            self._check_elsewhere(context, findings)
+
+    def _check_elsewhere(self, context: "CheckContext", findings: Sequence["Finding"]) -> None:
+        """Other trees are checked on opening and on request, and are not followed."""
+        from decisionlog.actions.check import check_others
+
+        trees = [tree for tree in self._find_trees() if tree.root != self.tree.root]
+        elsewhere: list[OtherTrail] = []
+        for result in check_others(context, findings, trees, self._base, self._warn):
+            with closing(result.context):
+                elsewhere += trails_of(result)
+        with self._lock:
+            if elsewhere != self._elsewhere:
+                self._elsewhere = elsewhere
+                self._publish_snapshot()
 
     def _publish_snapshot(self) -> None:
         from decisionlog.checks.engine import CheckResult
@@ -136,6 +161,7 @@ class Loader:
             evidence_context=self._evidence_context,
             problems=self._unreadable + self._check_problems,
             user_name=self._user_name,
+            elsewhere=self._elsewhere,
         )
         _ = self._latest.pending  # cache it here, or the briefing would compute it on the screen's thread
         if self._opening and len(snapshot.trailset.rows) > _MANY_ROWS:

@@ -1,0 +1,27 @@
+"""The trails of other worktrees and submodules, which the reviewer lists and can switch to."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from decisionlog.render.symbols import run_summary
+from decisionlog.trailset.trees import Tree
+
+if TYPE_CHECKING:
+    from decisionlog.checks.engine import CheckResult
+    from decisionlog.checks.verdict import VerdictState
+
+
+class OtherTrail(NamedTuple):
+    """A trail of another tree, and how its last run ended there."""
+
+    tree: Tree
+    name: str  # from that tree's root
+    state: "VerdictState"
+    summary: str
+
+
+def trails_of(result: "CheckResult") -> Iterator[OtherTrail]:
+    last_runs = {run.last.trail: run for _, run in result.runs}
+    for name, run in last_runs.items():
+        verdict = result.verdict if len(last_runs) == 1 else result.verdict_of(run)
+        yield OtherTrail(result.context.tree, name, verdict.state, run_summary(run, result))
