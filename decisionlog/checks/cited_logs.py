@@ -86,7 +86,7 @@ class CitedLogs:
                 return False
             if written and written > row.time + _CLOCK_SLACK:
                 return True
-            if self._replaced_in_git(evidence, row.time):
+            if self._replaced_in_git(row, evidence, row.time):
                 return True
         return self._is_cited_again(row, evidence)
 
@@ -105,12 +105,12 @@ class CitedLogs:
                 return None  # the time of a checkout
         return modified
 
-    def _replaced_in_git(self, evidence: Evidence, time: datetime) -> bool:
+    def _replaced_in_git(self, row: Row, evidence: Evidence, time: datetime) -> bool:
         """Whether git held another version of the log for a while after this time."""
         repo = self._context.repo
         if repo is None:
             return False
-        then = repo.at(self._context.resolver.commit_before(time + _PROMPT_COMMIT), evidence.path)
+        then = repo.at(self._context.resolver.commit_as_of(row, time + _PROMPT_COMMIT), evidence.path)
         return then is not None and then != repo.at(evidence.commit or repo.head, evidence.path)
 
     def _is_cited_again(self, row: Row, evidence: Evidence) -> bool:

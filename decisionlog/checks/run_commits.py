@@ -1,6 +1,5 @@
 """Which commits a run made, and which of them its rows account for."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -8,8 +7,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.evidence.pointers import find_pointers
 from decisionlog.evidence.resolver import NEAR, pointers_of
+from decisionlog.evidence.rewrites import commits_in_prose
 from decisionlog.git.log import Commit, describe, non_merge_commits
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, is_watched
@@ -32,7 +31,8 @@ class RunCommits:
     """Sets trails beside the repository's commits. The context must have a repository."""
 
     def __init__(self, context: CheckContext) -> None:
-        assert context.repo
+        assert context.repo and context.resolver.commits
+        self._rewrites = context.resolver.commits.rewrites
         self._context = context
         self._repo = context.repo
         self._audit = context.root.name(context.root.audit) + "/"
@@ -67,7 +67,12 @@ class RunCommits:
         if next_row < len(rows):
             latest = max(latest, rows[next_row][0])
         folders = {str(folder) for path in work for folder in PurePosixPath(path).parents}
-        return any(self._is_cited_between(path, commit.authored - NEAR, latest) for path in {*work, *folders})
+        paths = {*work, *folders}
+        if any(self._is_cited_between(path, commit.authored - NEAR, latest) for path in paths):
+            return True
+        # A squash is dated when it was made, which may be long after the work.
+        was_ever_cited = any(self._is_cited_between(path, _ANY_TIME, latest) for path in paths)
+        return was_ever_cited and self._rewrites.is_squash(commit, self._trail_names)
 
     def _is_cited_between(self, path: str, earliest: datetime, latest: datetime) -> bool:
         times = self._citation_times.get(path, [])
@@ -91,6 +96,10 @@ class RunCommits:
         return [commit for commit in history if commit.parents or not self._repo.shallow]
 
     @cached_property
+    def _trail_names(self) -> frozenset[str]:
+        return frozenset(trail.name for trail in self._context.trails)
+
+    @cached_property
     def _named(self) -> dict[str, set[str]]:
         """For each trail, the commits that its rows cite or were appended by."""
         return {
@@ -102,15 +111,14 @@ class RunCommits:
         """The commit that was checked out when a watched row's command ran."""
         if not is_watched(row):
             return None
-        return self._repo.commit(row.evidence.rpartition("commit ")[2])
+        id = row.evidence.rpartition("commit ")[2]
+        return self._rewrites.now(row, id)
 
     def named_by(self, row: Row) -> set[str]:
         """The commits that a row cites, and the one that appended it."""
         # The commit that a command ran on is not explained by it.
         pointers = [] if is_watched(row) else pointers_of(row)
-        prose = f"{row.decision}; {row.why}; {row.result}"
-        if re.search("[0-9a-f]{7}", prose):
-            pointers = pointers + find_pointers(prose)
+        pointers = pointers + commits_in_prose(row)
         shas = {self._context.history.added.get(row.id)}
         for pointer in pointers:
             shas.update(self._context.resolver.commits_covered(row, pointer))

@@ -67,7 +67,7 @@ def since_then(resolver: EvidenceResolver, row: Row, evidence: Evidence) -> Prev
     if repo is None:
         return Preview("none", note="Without git there is no earlier version to compare with.")
     first_cited = next(filter(None, resolver.cited_commits(row)), None)
-    then = evidence.commit or first_cited or resolver.commit_before(row.time)
+    then = evidence.commit or first_cited or resolver.commit_as_of(row, row.time)
     paths = [path for path in evidence.matches[:200] or [evidence.path] if repo.at(then, path)]
     if not (then and paths):
         return Preview("none", note="Git has no version of it from the time of the row.")

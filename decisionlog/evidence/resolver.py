@@ -2,19 +2,16 @@
 
 import os
 import posixpath
-from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from decisionlog.evidence.commit_ranges import head_at, written_by
+from decisionlog.evidence.cited_commits import CitedCommits, what_became
 from decisionlog.evidence.names import can_check, holds_name
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
 from decisionlog.evidence.pointers import Pointer, PointerKind, find_pointers
-from decisionlog.git.commit_graph import CommitGraph
-from decisionlog.git.log import Commit, main_line
 from decisionlog.git.objects import is_blob_of
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
@@ -84,9 +81,8 @@ class EvidenceResolver:
         self._find = lru_cache(maxsize=50_000)(self._at_or_on_disk)
         self._since = lru_cache(maxsize=50_000)(self._change_since)
         self._line_count = lru_cache(maxsize=50_000)(self._count_lines)
-        self._between = lru_cache(maxsize=256)(self._commits_between)
         self._matching = lru_cache(maxsize=4096)(self.paths.matching)
-        self._graph = CommitGraph(repo) if repo else None
+        self.commits = CitedCommits(repo, history, self._audit) if repo else None
 
     def prefetch(self, rows: Iterable[Row]) -> None:
         """Call this before resolving many rows. It asks git about all of their paths at once."""
@@ -100,6 +96,8 @@ class EvidenceResolver:
         for pointer in pointers_of(row):
             if pointer.kind == "path":
                 evidence = self._path(row, pointer, folder)
+                if evidence.status == "missing":
+                    evidence = self._unless_lost(row, evidence)
                 if evidence.path.endswith(f" {pointer.target}"):
                     # The name has spaces, so the words before the pointer were part of it.
                     resolved = [other for other in resolved if not evidence.path.startswith(f"{other.pointer.text} ")]
@@ -118,42 +116,25 @@ class EvidenceResolver:
 
         A range includes both of its ends, and `HEAD` means HEAD as of the row. Other kinds of pointer cover nothing.
         """
-        if pointer.kind != "commit":
+        if pointer.kind != "commit" or self.commits is None:
             return []
-        start, end = self._ends(row, pointer)
-        if not end:
-            return []
-        if not start or start == end:
-            return [end]
-        between = [commit.sha for commit in self._between(start, end)]
-        return list(dict.fromkeys([start, *between, end]))
+        return self.commits.covered(row, pointer)
 
     def commit_of(self, row: Row) -> str | None:
         """The commit that added the row; None if it is not committed."""
         return self._history.added.get(row.id)
 
-    def commit_before(self, time: datetime | None) -> str | None:
-        """The last commit on the main line at or before this time."""
-        if time is None:
+    def commit_as_of(self, row: Row, time: datetime | None) -> str | None:
+        """The last commit on the main line at or before this time, which is the row's or is near it."""
+        if time is None or self.commits is None:
             return None
-        index = bisect_right(self._timeline, time, key=lambda commit: commit.committed)
-        return self._timeline[index - 1].sha if index else None
+        return self.commits.as_of(row, time)
 
     def cited_commits(self, row: Row) -> list[str | None]:
-        """The full id for each of the row's commit pointers, or None where this clone lacks the commit."""
-        if self.repo is None:
+        """The full id for each of the row's commit pointers, or None where the commit cannot be found."""
+        if self.commits is None:
             return []
-        return [self.repo.commit(pointer.target) for pointer in pointers_of(row) if pointer.kind == "commit"]
-
-    @cached_property
-    def _timeline(self) -> list[Commit]:
-        if self.repo is None:
-            return []
-        return sorted(main_line(self.repo), key=lambda commit: commit.committed)
-
-    @cached_property
-    def _committed(self) -> dict[str, datetime]:
-        return {commit.sha: commit.committed for commit in self._timeline}
+        return [self.commits.as_cited(row, pointer) for pointer in pointers_of(row) if pointer.kind == "commit"]
 
     def _other(self, row: Row, pointer: Pointer) -> Evidence:
         text = pointer.text
@@ -166,28 +147,36 @@ class EvidenceResolver:
         return Evidence(pointer, "unchecked", _NOT_CHECKED[pointer.kind])
 
     def _commit(self, row: Row, pointer: Pointer) -> Evidence:
-        start, end = self._ends(row, pointer)
-        if not (start and end) and (folder := self.paths.submodules.with_commit(pointer.target)):
+        if self.commits is None:
+            return self._absent(row, pointer, "no such commit")
+        ends = self.commits.ends(row, pointer)
+        range_start = ends.start if ends.start != ends.end else None
+        found = Evidence(pointer, "found", "the commit is in this repository", commit=ends.end, range_start=range_start)
+        is_found = ends.start and ends.end
+        if is_found and not ends.rewrites:
+            return found
+        if is_found and all(rewrite.is_certain for rewrite in ends.rewrites):
+            return found._replace(detail=what_became(ends))
+        if folder := self.paths.submodules.with_commit(pointer.target):
             return Evidence(pointer, "found", f"the commit is in the submodule {folder}", folder)
-        if not (start and end):
-            return self._absent(row, pointer, "no such commit in this clone (a squash or rebase also causes this)")
-        range_start = start if start != end else None
-        return Evidence(pointer, "found", "the commit is in this repository", commit=end, range_start=range_start)
+        if not (ends.is_explained and pointer.sure):
+            return self._absent(row, pointer, "no such commit in this clone, and no sign of a rebase or a squash")
+        if is_found:
+            return found._replace(status="changed", detail=what_became(ends))
+        return Evidence(pointer, "unchecked", what_became(ends))
 
-    def _ends(self, row: Row, pointer: Pointer) -> tuple[str | None, str | None]:
-        """The full ids of a commit pointer's first and last commits. Each is None if this clone lacks it."""
-        if self.repo is None:
-            return None, None
-        start = self.repo.commit(pointer.range_start or pointer.target)
-        # HEAD as of the row is no newer than the commit that added the row.
-        newest = self.commit_of(row) or self.repo.head
-        if pointer.range_end == "HEAD" and start and newest:
-            return start, head_at(written_by(row), start, self._between(start, newest))
-        return start, self.repo.commit(pointer.target)
-
-    def _commits_between(self, start: str, end: str) -> list[Commit]:
-        assert self._graph
-        return self._graph.between(start, end)
+    def _unless_lost(self, row: Row, evidence: Evidence) -> Evidence:
+        """A file is not "missing" if git no longer has the version that the row saw, or has not fetched it."""
+        if not (self.repo and self.commits):
+            return evidence
+        commits = (self.commit_of(row), *self._nearby_commits(row))
+        if any(self.repo.unfetched_at(commit, evidence.path) for commit in commits):
+            cause = "this partial clone lacks the file as it was"
+        elif self.commits.rewrites.was_squashed(row):
+            cause = "the row's commits were squashed"
+        else:
+            return evidence
+        return evidence._replace(status="unchecked", detail=f"not found here, but {cause}")
 
     def _absent(self, row: Row, pointer: Pointer, detail: str, path: str = "") -> Evidence:
         """A target that was not found is "missing" only if nothing else can explain that."""
@@ -263,9 +252,12 @@ class EvidenceResolver:
 
     def _nearby_commits(self, row: Row) -> list[str]:
         """The first commits that the row cites, the last one before its time, and the one before it was added."""
-        if self.repo is None:
+        if not (self.repo and self.commits):
             return []
-        commits = [*self.cited_commits(row)[:4], self.commit_before(row.time)]
+        commits = self.cited_commits(row)[:4]
+        if row.time:
+            # A rebase may have put the row's commit on a base that has since moved the file.
+            commits += [self.commits.as_of(row, row.time), self.commits.before(row.time)]
         if added := self.commit_of(row):
             commits.append(self.repo.first_parent(added))
         return [commit for commit in commits if commit]
@@ -277,15 +269,15 @@ class EvidenceResolver:
         """
         repo = self.repo
         time = row.time
-        if not (repo and time):
+        if not (repo and self.commits and time):
             return None
         added = self.commit_of(row)
         found_in = added or repo.head
-        after = self.commit_before(time + NEAR)
-        before = self.commit_before(time - NEAR)
+        after = self.commits.as_of(row, time + NEAR)
+        before = self.commits.as_of(row, time - NEAR)
         if after in (None, before, found_in) or not is_exact(row.ts):
             return None  # no other commit is known to be near the row
-        if added and self._committed.get(added, time) <= time + NEAR:
+        if added and (self.commits.committed_at(added) or time) <= time + NEAR:
             return None  # the row was committed promptly
         then = repo.at(after, evidence.path)
         if then == repo.at(found_in, evidence.path):

@@ -45,6 +45,8 @@ def _in_file(context: CheckContext, changes: RunChanges, path: str, stubs: list[
 def _stubs_of_row(context: CheckContext, row: Row, path: str, stubs: list[Stub], *, by_name_only: bool) -> list[Stub]:
     """Those that the row speaks of, and that were there when it was written."""
     pointers = [evidence.pointer for evidence in context.resolver.evidence(row) if evidence.path == path]
+    if by_name_only and _lost_its_commit(context, row):
+        return []  # the stub may be the work of the row that admits it
     then = {stub.name: stub for stub in _stubs_as_of(context, row, path, stubs)}
     own = []
     for stub in stubs:
@@ -56,6 +58,11 @@ def _stubs_of_row(context: CheckContext, row: Row, path: str, stubs: list[Stub],
         if is_cited or _names(row, stub):
             own.append(stub)
     return own
+
+
+def _lost_its_commit(context: CheckContext, row: Row) -> bool:
+    commits = [evidence for evidence in context.resolver.evidence(row) if evidence.pointer.kind == "commit"]
+    return any(context.repo and not context.repo.commit(evidence.pointer.target) for evidence in commits)
 
 
 def _stubs_as_of(context: CheckContext, row: Row, path: str, final: list[Stub]) -> list[Stub]:

@@ -116,7 +116,9 @@ class _Edits:
 def _may_lead_elsewhere(evidence: Evidence) -> bool:
     """Whether the edit may be in something that git cannot show: a pull request, a lost commit or an ignored file."""
     kind = evidence.pointer.kind
-    if kind in ("commit", "path"):
+    if kind == "commit":
+        return evidence.status != "found"
+    if kind == "path":
         is_output = evidence.status == "local" and evidence.path.endswith((".log", ".out"))
         return evidence.status not in ("found", "changed") and not is_output
     return kind in ("pr", "url")

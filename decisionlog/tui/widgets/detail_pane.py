@@ -201,7 +201,7 @@ class DetailPane(ScrollPane):
         yield divider(width, (f"{symbol} ", colour), (name, "bold"), (mode, "bold yellow"), (position, MUTED))
         if roomy or evidence.status != "found":
             detail = f" · {evidence.detail}"
-            if evidence.status == "changed" and not self.against_now:
+            if evidence.status == "changed" and evidence.path and not self.against_now:
                 detail += " · d compares"
             yield from wrap(width, (evidence.status, colour), (detail, MUTED))
         if not roomy:
