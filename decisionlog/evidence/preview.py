@@ -93,12 +93,16 @@ def read_committed(repo: Repo, commit: str, path: str, limit: int) -> bytes | No
 
 
 def read_on_disk(root: Path, path: str, limit: int) -> bytes | None:
-    """A whole regular file under `root`. None if it is unreadable, behind a link or over `limit` bytes."""
+    """A whole regular file under `root`, or the journal's copy of kept output that has gone.
+
+    None if it is unreadable, behind a link or over `limit` bytes.
+    """
     file = root / path
     try:
         # A link anywhere on the way makes the two spellings differ.
         if os.path.realpath(file) != str(file) or not file.is_relative_to(root):
             return None
+        file = file_or_copy(file)
         if not file.is_file() or file.stat().st_size > limit:
             return None
         return file.read_bytes()

@@ -15,6 +15,7 @@ from decisionlog.evidence.pointers import Pointer, PointerKind, find_pointers
 from decisionlog.git.objects import is_blob_of
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
+from decisionlog.trail.journal import file_or_copy
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import is_exact
@@ -294,6 +295,8 @@ class EvidenceResolver:
             return committed
         file = self.root.path / path
         if not os.path.lexists(file):
+            if "/output/" in path and file_or_copy(file) != file:
+                return Evidence(pointer, "local", "on this machine only: the journal has a copy", path)
             return None
         if not os.path.realpath(file).startswith(os.path.join(self.root.path, "")) and path != ".":
             return Evidence(pointer, "local", "a link that leads outside the repository", path)

@@ -98,3 +98,11 @@ async def test_a_scope_sees_its_own_rows_and_the_ledger(folder):
             assert "queues" not in await call("record_outcome", row=ref, result="done", fails=True)
         await call("log_decision", **ROW, supersedes=theirs, fails=True)
     assert [row["state"] for row in folder.rows()] == ["standing"] * 3
+
+
+async def test_a_trail_that_git_deleted_is_still_searched_and_checked(project):
+    async with serving(project) as call:
+        row = await call("log_decision", **ROW)
+        project.git("clean", "-fdxq")
+        assert [found["id"] for found in (await call("search_decisions", query="redis"))["rows"]] == [row["id"]]
+        assert "rows-lost" in json.dumps(await call("check", trail="t"))

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from playground import LOG_SH, Project
+from tui.driving import reviewing
 
 import decisionlog
 
@@ -156,8 +157,33 @@ def test_both_writers_share_a_worktrees_journal(run, monkeypatch):
     assert decisions(helper, "t") == ["by shell", "by python", "by shell"]
 
 
+def test_another_worktrees_cleaned_trail_is_still_seen(run):
+    helper = worktree(run, "w", "helper")
+    log(helper, "theirs")
+    helper.git("clean", "-fdxq")
+    assert (decisions(run), raised(run), raised(run, "--base", "main")) == (["theirs"], LOST, [])
+
+
+def test_a_removed_worktrees_run_is_not_judged_under_a_base(run):
+    helper = worktree(run, "w", "helper")
+    decisionlog.log(str(helper.path / TRAIL), "build", "theirs", "needed", "src/absent.py", "FAIL")
+    run.git("worktree", "remove", str(helper.path))
+    assert "failed" in run.rules() and run.rules("--base", "main") == []
+
+
+@pytest.mark.parametrize("trails", [(), ("t",)], ids=["all", "named"])
+async def test_the_reviewer_opens_a_trail_that_is_gone(run, trails):
+    log(run, "one")
+    log(run, "two")
+    run.git("clean", "-fdxq")
+    async with reviewing(*trails) as session:
+        assert session.listed == ["one", "two"]
+        await session.press("end")
+        assert "declog restore" in session.page
+
+
 def suite(project, status):
-    command = [sys.executable, "-c", "import sys; print('the output'); sys.exit(open('status').read() != '0')"]
+    command = [sys.executable, "-c", "import sys; print('the', 'output'); sys.exit(open('status').read() != '0')"]
     project.write("status", str(status))
     assert project.spawn("exec", "t", "verify", "ran it", "why", "--", *command).returncode == status
 
@@ -168,7 +194,7 @@ def test_kept_output_survives(run):
     run.git("clean", "-fdxq")
     run.git("rm", "-q", ".audit/.gitignore")
     assert "evidence-missing" not in run.rules()
-    assert "the output" in run.out("report", "--format", "html").replace("print(&#39;the output", "")
+    assert "the output" in run.out("report", "--format", "html")
     assert run.out("restore") == ".audit/t.tsv: restored 1 row and 2 files of kept output"
     assert {path: path.read_bytes() for path in files} == files
 
