@@ -69,6 +69,12 @@ fetch_history() {
     git fetch --quiet --no-tags --unshallow origin "$(git rev-parse HEAD)" ||
       echo "::warning title=declog::History could not be fetched, so edits go unseen. Check out with fetch-depth: 0."
   fi
+  # A sparse checkout is a partial clone, which lacks the earlier versions of files.
+  if [[ -n $(git config --get remote.origin.partialclonefilter) && ! -f $home/refetched ]]; then
+    : >"$home/refetched"
+    git fetch --quiet --no-tags --refetch --no-filter origin "$(git rev-parse HEAD)" ||
+      echo "::warning title=declog::Earlier versions of files could not be fetched. Check out without a filter."
+  fi
 }
 
 # Run a command without tokens, inputs, or the files through which one step steers the next.

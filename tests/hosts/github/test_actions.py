@@ -122,6 +122,19 @@ def test_the_action_deepens_a_shallow_checkout_and_fails_on_a_rewrite(work, hub,
     assert "a nicer pull request" in page.read_text()
 
 
+def test_the_action_completes_a_partial_clone(work, hub, actions, tmp_path):
+    work.replace(".audit/old.tsv", "an earlier", "a nicer")
+    work.commit()
+    actions()
+    work.git("branch", "merged")
+    work.git("config", "uploadpack.allowFilter", "true")
+    options = ("--depth=1", "--filter=blob:none", "-b", "merged")
+    work.git("clone", "-q", *options, work.path.as_uri(), str(tmp_path / "checkout"))
+    done = run_action(tmp_path / "checkout", tmp_path / "temp")
+    assert done.returncode == 1 and "::error file=.audit/old.tsv" in done.stdout
+    assert "partial clone" not in hub.comments[0]["body"]
+
+
 def test_the_actions_inputs_are_only_ever_arguments(work, hub, actions, tmp_path):
     actions()
     done = run_action(work.path, tmp_path / "temp", trails="new\n\n$(touch made) ##[error]x.tsv\n")
