@@ -13,6 +13,7 @@ _EDIT = re.compile(
 # After one of those verbs, these say that no file was edited.
 _NO_EDIT = re.compile(
     r"(?i)\w+ (?:no|nothing|none|zero|up|down|on|with|course|approach|plans?|tack|my|our|to)\b"
+    r"|wrote (?:it|this|that) (?:up|down)\b"
     r"|raised (?:an? |the )?(?:issue|concern|question|ticket|pr)\b"
     r"|.*\b(?:without (?:chang|touch|edit|modify)|unchanged|untouched|no (?:code )?(?:change|edit)s?\b|already"
     r"|temporar|locally|left \S+ (?:alone|as))"
