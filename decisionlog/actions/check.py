@@ -1,10 +1,10 @@
 """Load trails beside their repository, and check them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.engine import CheckResult, check
+from decisionlog.checks.engine import CheckResult, Progress, check
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.registry import CONFLICTS
 from decisionlog.errors import DeclogError
@@ -15,6 +15,9 @@ from decisionlog.trail.paths import ProjectPaths, find_root
 from decisionlog.trail.times import now
 from decisionlog.trailset.load import Warn, open_trailset
 from decisionlog.trailset.trees import LoadedTree, Tree, find_trees, load_others, load_tree, warn_in
+
+# Rules whose finding on one trail may be answered by any row of another.
+_ANSWERED_BY_ANY_TRAIL = ("unlogged-commits", "rewritten", "resurfaced")
 
 
 def _ignore(*arguments: object) -> None:
@@ -34,7 +37,7 @@ def run_check(
     names: Sequence[str] = (),
     base: str | None = None,
     warn: Warn = _ignore,
-    progress: Callable[[str, int, int], None] = _ignore,
+    progress: Progress = _ignore,
     transcripts: Sequence[str] = (),
     *,
     root: ProjectPaths | None = None,
@@ -46,8 +49,8 @@ def run_check(
     """
     first, *rest = find_trees(root or find_root(), names, with_worktrees=with_worktrees and not base)
     with ExitStack() as stack:
-        context = stack.enter_context(closing(_context(load_tree(first, warn), base, warn, transcripts)))
-        result = check(context, progress)
+        result = _check(load_tree(first, warn), base, warn, transcripts, progress)
+        context = stack.enter_context(closing(result.context))
         for other in check_others(context, result.found, rest, base, warn):
             stack.enter_context(closing(other.context))
             result.others.append(other)
@@ -61,22 +64,20 @@ def check_others(
     reported = {finding.fingerprint for finding in findings}
     for loaded in load_others(LoadedTree(first.tree, first.trailset), trees, warn):
         tree = loaded.tree
-        context = _context(loaded, base, warn_in(tree, warn), first.transcript_names)
         try:
-            whole = check(context)
+            whole = _check(loaded, base, warn_in(tree, warn), first.transcript_names)
         except DeclogError as error:
-            context.close()
             if tree.paths:
                 raise
-            context.warn(f"No rule could run. {error}")
+            warn_in(tree, warn)(f"No rule could run. {error}")
             continue
         found = [finding for finding in whole.found if _is_news(finding, tree, reported)]
-        result = CheckResult(context, found)
+        result = CheckResult(whole.context, found)
         if tree.paths or result.runs or any(map(_is_about_trails, result.open)):
             reported.update(finding.fingerprint for finding in found)
             yield result
         else:
-            context.close()
+            result.context.close()
 
 
 def base_in(tree: Tree, base: str | None) -> str | None:
@@ -98,6 +99,20 @@ def check_conflicts(warn: Warn = _ignore) -> CheckResult:
     """Run only the rules about conflicts with the ledger."""
     with closing(open_context(warn=warn)) as context:
         return check(context, steps=CONFLICTS)
+
+
+def _check(
+    loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str], progress: Progress = _ignore
+) -> CheckResult:
+    """Check one tree. Skimmed trails are read whole after all if their other rows, or their past, could matter."""
+    skimmed = loaded.trailset.skimmed
+    if not (base and any(trail.rows for trail in skimmed)):
+        with ExitStack() as stack:
+            result = check(stack.enter_context(closing(_context(loaded, base, warn, transcripts))), progress)
+            if not (skimmed and any(finding.rule in _ANSWERED_BY_ANY_TRAIL for finding in result.found)):
+                stack.pop_all()
+                return result
+    return _check(load_tree(loaded.tree, may_skim=False), base, warn, transcripts, progress)
 
 
 def _context(loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str]) -> CheckContext:

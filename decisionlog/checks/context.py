@@ -96,7 +96,8 @@ class CheckContext:
                 return None
             raise InputError(f"The base {self.base_ref!r} names no commit here. Check it, or `git fetch` it.")
         fork = repo.merge_base(tip, repo.head)
-        ids = ids_at(repo, [fork or tip], self.trailset.by_name)
+        names = [name for name, trail in self.trailset.by_name.items() if not trail.is_skimmed]
+        ids = ids_at(repo, [fork or tip], names)
         return Base(fork or tip, frozenset(repo.ids_between(tip, repo.head)), ids, bool(fork))
 
     @cached_property

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.run_changes import RunChanges, commit_changes
 from decisionlog.checks.run_commits import LONGEST_PAUSE, RunCommits
 from decisionlog.evidence.resolver import NEAR
 from decisionlog.git.branches import fork_point
@@ -102,6 +102,7 @@ class _OnDefaultBranch:
             elif extent.own:
                 end = self._history[extent.last].sha
                 found.append(RunChanges(self._context, run.rows, self._commits(extent.own), end=end))
+        self._context.shared(commit_changes).learn(commit.sha for changes in found for commit in changes.commits)
         return [*found, RunChanges(self._context, current_rows, self._commits(current_commits))]
 
     def _commits(self, indexes: set[int]) -> list[Commit]:

@@ -10,10 +10,16 @@ from decisionlog.changes.model import MAX_FILE_BYTES, FileChange, Reader
 from decisionlog.checks.context import CheckContext
 from decisionlog.git import diffs
 from decisionlog.git.log import Change, Commit
+from decisionlog.git.trees import ids_of_files
 from decisionlog.trail.row import Row, is_watched
 
 # A commit that appends more rows than this hands in the trail, and is not what each of those rows is about.
 _FEW_ROWS = 3
+
+
+def commit_changes(context: CheckContext) -> diffs.CommitChanges:
+    assert context.repo
+    return diffs.CommitChanges(context.repo)
 
 
 class RunChanges:
@@ -53,12 +59,13 @@ class RunChanges:
         for change in self._committed:
             before.setdefault(change.path, change.old)
             after[change.path] = change.new
+        at_head = ids_of_files(self._repo, self._repo.head, self.uncommitted - self.untracked)
         files = {}
         for path in sorted(before.keys() | self.uncommitted):
             if path in self.unfetched:
                 files[path] = FileChange(path, bytes, bytes)  # one side alone would look like a rewrite
             elif path in self.uncommitted:
-                old = before[path] if path in before else self._blob_at_head(path)
+                old = before[path] if path in before else at_head.get(path)
                 file = self._context.root.path / path
                 read_after = partial(_read_from_disk, file) if os.path.lexists(file) else None
                 if old or read_after:
@@ -129,7 +136,7 @@ class RunChanges:
 
     @cached_property
     def _by_commit(self) -> list[Change]:
-        return diffs.made_by(self._repo, [commit.sha for commit in self.commits])
+        return self._context.shared(commit_changes).made_by([commit.sha for commit in self.commits])
 
     @cached_property
     def _committed(self) -> list[Change]:
@@ -177,12 +184,6 @@ class RunChanges:
     @cached_property
     def _audit_prefix(self) -> tuple[str, ...]:
         return ".audit/", self._context.root.name(self._context.root.audit) + "/"
-
-    def _blob_at_head(self, path: str) -> str | None:
-        if path in self.untracked:
-            return None
-        found = self._repo.at(self._repo.head, path)
-        return found.sha if found else None
 
     def _reader(self, sha: str | None) -> Reader | None:
         return partial(self._read_blob, sha) if sha else None

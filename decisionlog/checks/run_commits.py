@@ -42,7 +42,7 @@ class RunCommits:
         if self._context.base:
             return self.history
         row_times = _row_times(trail)
-        during = [commit for commit in self.history if _is_within_a_run(commit.authored, row_times)]
+        during = [commit for commit in self._authored_during(row_times) if _is_within_a_run(commit.authored, row_times)]
         if not during:
             return []
         authors = self._authors(trail, row_times[0][0])
@@ -82,10 +82,30 @@ class RunCommits:
         return index < len(times) and times[index] <= latest
 
     def _authors(self, trail: Trail, start: datetime) -> set[str]:
-        named = describe(self._repo, self._named[trail.name]).values()
+        named = [self._named_commits[sha] for sha in self._named[trail.name] if sha in self._named_commits]
         # A run often cites the commit that it started from, and that may be anyone's.
         authors = {commit.email for commit in named if commit.authored > start}
-        return authors or {self._repo.config_value("user.email")} - {""}
+        return authors or self._user
+
+    def _authored_during(self, row_times: list[tuple[datetime, int]]) -> list[Commit]:
+        """The commits from the first of these times to the last, in the history's order."""
+        if not row_times:
+            return []
+        first = bisect_left(self._by_time, (row_times[0][0], 0))
+        last = bisect_left(self._by_time, (row_times[-1][0], len(self.history)))
+        return [self.history[index] for index in sorted(index for _, index in self._by_time[first:last])]
+
+    @cached_property
+    def _by_time(self) -> list[tuple[datetime, int]]:
+        return sorted((commit.authored, index) for index, commit in enumerate(self.history))
+
+    @cached_property
+    def _named_commits(self) -> dict[str, Commit]:
+        return describe(self._repo, self.named_by_any_trail())
+
+    @cached_property
+    def _user(self) -> set[str]:
+        return {self._repo.config_value("user.email")} - {""}
 
     @cached_property
     def history(self) -> list[Commit]:

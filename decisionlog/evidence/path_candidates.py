@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
+from pathlib import PurePosixPath
 
 from decisionlog.evidence.globs import GlobIndex
 from decisionlog.evidence.pointers import Pointer
@@ -76,12 +77,23 @@ class PathCandidates:
             asked = {path for path in paths if path not in self._ignored and path not in self._repo.tracked}
             asked = {path for path in asked if not is_outside(path)}
             # Whether an absent path is a folder is unknown, and "build/" matches only folders.
-            found = self._repo.ignored([*asked, *(f"{path}/" for path in asked if "." not in path[1:])])
-            self._ignored.update((path, path in found or f"{path}/" in found) for path in asked)
+            spellings = [*asked, *(f"{path}/" for path in asked if "." not in path[1:])]
+            # Left to tell tracked paths itself, git would go through its whole index for each one.
+            found = {path.removesuffix("/") for path in self._repo.ignored(spellings, even_if_tracked=True)}
+            self._ignored.update((path, path in found and not self._is_kept_by_git(path)) for path in asked)
+
+    def _is_kept_by_git(self, path: str) -> bool:
+        return path in self._tracked_folders or bool(self.submodules.holding(path))
 
     def is_ignored(self, path: str) -> bool:
         self.learn_ignored([path])
         return self._ignored.get(path, False)
+
+    @cached_property
+    def _tracked_folders(self) -> set[str]:
+        assert self._repo
+        folders = {posixpath.dirname(path) for path in self._repo.tracked}
+        return folders | {str(parent) for folder in folders for parent in PurePosixPath(folder).parents}
 
     @cached_property
     def _archive_years(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The files that differ between commits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from decisionlog.git.log import RAW_FORMAT, Change, parse_changes
 from decisionlog.git.repo import Repo
@@ -10,6 +10,24 @@ def between(repo: Repo, start: str, end: str) -> list[Change]:
     """Each file that differs between two commits. A moved file is a deletion and an addition."""
     text = repo.run("diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "-z", start, end, "--")
     return list(parse_changes(text))
+
+
+class CommitChanges:
+    """Remembers what commits changed, so that many runs can share one call to git."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._known: dict[str, list[Change]] = {}
+
+    def learn(self, shas: Iterable[str]) -> None:
+        new: dict[str, list[Change]] = {sha: [] for sha in shas if sha not in self._known}
+        for change in made_by(self._repo, list(new)):
+            new[change.commit].append(change)
+        self._known |= new
+
+    def made_by(self, shas: Sequence[str]) -> list[Change]:
+        self.learn(shas)
+        return [change for sha in shas for change in self._known[sha]]
 
 
 def made_by(repo: Repo, shas: Sequence[str]) -> list[Change]:

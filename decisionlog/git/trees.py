@@ -1,5 +1,6 @@
 """The files of commits, as git identifies them."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ ABSENT = ""  # the entry of a file that is not there
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 NO_MODE = "000000"
+_LOOKED_UP_SINGLY = 200  # for more paths, listing the whole commit is quicker
 
 
 def entry(mode: str, sha: str) -> str:
@@ -35,6 +37,14 @@ def files_of(repo: "Repo", commit: str | None) -> Entries:
         file_entry, _, path = record.partition("\t")
         files[path] = file_entry
     return files
+
+
+def ids_of_files(repo: "Repo", commit: str | None, paths: Collection[str]) -> dict[str, str]:
+    """The ids that a commit has for these paths, as far as the clone holds their contents."""
+    if len(paths) <= _LOOKED_UP_SINGLY or repo.partial:
+        return {path: found.sha for path in paths if (found := repo.at(commit, path))}
+    files = files_of(repo, commit)
+    return {path: id_in(files[path]) for path in paths if path in files}
 
 
 def changes_between(repo: "Repo", old: str | None, new: str | None) -> Entries:

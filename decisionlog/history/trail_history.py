@@ -9,6 +9,7 @@ from typing import NamedTuple
 from decisionlog.errors import DeclogError
 from decisionlog.git.log import Change, file_changes
 from decisionlog.git.repo import Repo
+from decisionlog.git.trees import ids_of_files
 from decisionlog.history.changed_lines import ChangedLines, ChangedRows
 from decisionlog.history.row_edits import Edit, compare
 from decisionlog.history.versions import Version, Versions
@@ -57,12 +58,14 @@ class TrailHistory:
         self._scope = scope
         self._versions = Versions(repo)
         self._changed_lines = ChangedLines(repo)
+        self._ids_of: dict[tuple[str, str | None], set[str]] = {}
         self._audit = root.name(root.audit)
         self._watched = {name for name in trailset.by_name if name and not PurePosixPath(name).is_absolute()}
         changes = file_changes(repo, ".tsv", self._watched)
         self._watched |= {change.path for change in changes if self._is_trail_path(change.path)}
         changes += self._work_tree(repo, {change.path for change in changes})
-        steps = self._follow_renames(changes)
+        skimmed = {trail.name for trail in trailset.skimmed}
+        steps = self._follow_renames([change for change in changes if change.path not in skimmed])
         # Newest first, because Versions reads far less in that order.
         inspected = [(step, self._inspect(step)) for step in reversed(steps)]
         self._collect(inspected[::-1])
@@ -78,9 +81,10 @@ class TrailHistory:
     def _work_tree(self, repo: Repo, known: set[str]) -> Iterator[Change]:
         """The uncommitted state of each file that may be a trail, as a change from HEAD."""
         uncommitted = {path for path in (*repo.dirty, *repo.untracked) if path.lower().endswith(".tsv")}
-        for path in sorted(self._watched | uncommitted | known):
-            blob = repo.at(repo.head, path)
-            old = blob.sha if blob else None
+        paths = sorted(self._watched | uncommitted | known)
+        committed = ids_of_files(repo, repo.head, paths)
+        for path in paths:
+            old = committed.get(path)
             if (self._root.path / path).is_file():
                 yield Change(commit="", merge=False, path=path, old=old, new=_DISK)
             elif old and path in repo.dirty:  # a sparse checkout also lacks files, but git calls them clean
@@ -97,7 +101,9 @@ class TrailHistory:
         return None
 
     def _ids(self, path: str, sha: str | None) -> set[str]:
-        return {row.id for row in _rows(self._version(path, sha))}
+        if (path, sha) not in self._ids_of:
+            self._ids_of[path, sha] = {row.id for row in _rows(self._version(path, sha))}
+        return self._ids_of[path, sha]
 
     def _follow_renames(self, changes: list[Change]) -> list[_Step]:
         """The changes to trails, with both halves of each rename joined into one step."""
@@ -123,30 +129,32 @@ class TrailHistory:
         for group in (*reversed(commits), *commits):  # backwards to find old names, then forwards to find new ones
             additions = [change for change in group if change.old is None]
             watched_additions = [change for change in additions if change.path in self._watched]
+            by_contents = {change.new: change for change in (*additions, *watched_additions)}
             for gone in group:
                 if gone.new is not None or gone in renamed:
                     continue
                 candidates = additions if gone.path in self._watched else watched_additions
-                if addition := self._renamed_to(gone, candidates):
+                same = by_contents.get(gone.old)
+                if same and self._watched.isdisjoint((gone.path, same.path)):
+                    continue  # some other table was moved, and need not be read
+                if addition := same or self._renamed_to(gone, candidates):
                     renamed[gone] = addition
                     self._watched |= {gone.path, addition.path}
         return renamed
 
     def _renamed_to(self, gone: Change, additions: list[Change]) -> Change | None:
-        """The added file that continues a deleted one. Equal contents are tried first, then an equal name."""
+        """The added file that continues a deleted one. An equal name is tried first."""
+        if not (additions and self._ids(gone.path, gone.old)):
+            return None
         name = PurePosixPath(gone.path).name
-        for addition in sorted(additions, key=lambda added: (added.new != gone.old, not added.path.endswith(name))):
+        for addition in sorted(additions, key=lambda added: not added.path.endswith(name)):
             if self._continues(gone, addition):
                 return addition
         return None
 
     def _continues(self, gone: Change, addition: Change) -> bool:
         """Whether the added file holds at least half of the deleted file's rows."""
-        if gone.old == addition.new:
-            return True
         ids = self._ids(gone.path, gone.old)
-        if not ids:
-            return False
         shared = ids & self._ids(addition.path, addition.new)
         return 2 * len(shared) >= len(ids)
 

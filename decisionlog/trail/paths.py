@@ -44,7 +44,11 @@ class ProjectPaths(NamedTuple):
 
     def name(self, path: Path) -> str:
         """The path from the root, or the absolute path of a file outside it."""
-        path = Path(os.path.abspath(path))
+        absolute = os.path.abspath(path)
+        inside = os.path.join(self.path, "")
+        if absolute.startswith(inside) and absolute != inside:
+            return absolute.removeprefix(inside).replace(os.sep, "/")  # the usual case, and pathlib is slow
+        path = Path(absolute)
         for spelling in (path, Path(os.path.realpath(path.parent)) / path.name):
             if spelling.is_relative_to(self.path):
                 return spelling.relative_to(self.path).as_posix()

@@ -19,6 +19,7 @@ MAX_LINES = 2_000_000
 MAX_CELLS = 1024
 HEAD_BYTES = 256 * 1024
 _HEAD_LINES = 200
+_HEADER_LINE = "\t".join(COLUMNS).encode() + b"\n"
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 DamageKind = Literal["short", "long", "literal-tabs", "conflict", "encoding"]
@@ -42,6 +43,7 @@ class Trail:
         self.layout: Layout | None = None
         self.lines = 0
         self.shared_lines = 0  # rows up to this line belong to a TrailSet, so they must not change
+        self.is_skimmed = False  # only the rows that can bear on another trail were read
         self._header = ""
 
     def has_column(self, name: str) -> bool:
@@ -54,7 +56,18 @@ class Trail:
             _refuse_other_files(self.name, data[:HEAD_BYTES])
         for line, not_utf8 in _lines(data):
             self.lines += 1
-            self._read(line, not_utf8)
+            if not_utf8 or not self._read_usual(line):
+                self._read(line, not_utf8)
+
+    def _read_usual(self, line: str) -> bool:
+        """The quick way to read a dated row of six cells under our own header. False for any other line."""
+        if self.layout != STANDARD or not line[:1].isdigit():
+            return False
+        cells = STANDARD.split(line)
+        if len(cells) != len(COLUMNS):
+            return False
+        self.rows.append(Row(row_id(cells), self.name, self.lines, dict(zip(COLUMNS, cells, strict=True))))
+        return True
 
     def _read(self, line: str, not_utf8: bool) -> None:
         # Most lines open with their timestamp and need none of these tests.
@@ -141,6 +154,8 @@ def _refuse_other_files(name: str, head: bytes) -> None:
             f"{name} is UTF-16, and trails are UTF-8. Save a copy as UTF-8, "
             "for example with `iconv -f UTF-16 -t UTF-8`."
         )
+    if head.startswith(_HEADER_LINE):
+        return
     lines = list(islice((line for line, _ in _lines(head) if line.strip(" \t,;")), _HEAD_LINES))
     if lines and not any(header_layout(line) or _headerless(line.replace("\\t", "\t")) for line in lines):
         cause = "it is not text" if 0 in head else "it has no header with a decision column and no dated rows"

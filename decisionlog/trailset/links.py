@@ -80,6 +80,10 @@ class TrailSet:
         """The rows of the archive, the trails and the ledger."""
         return [row for trail in (*reversed(self.work), self.ledger_file) for row in trail.rows]
 
+    @property
+    def skimmed(self) -> list[Trail]:
+        return [trail for trail in self.others if trail.is_skimmed]
+
     def covers(self, trail: str) -> bool:
         """Whether this file was asked for. When no trail was named, every file was, even a deleted one."""
         return not self.named or trail in self._asked

@@ -9,11 +9,13 @@ from typing import Literal, NamedTuple
 from decisionlog.errors import DeclogError
 from decisionlog.git.layout import is_work_tree, submodule_folders, worktrees
 from decisionlog.trail.paths import ProjectPaths, find_project_root, find_root, is_path
+from decisionlog.trail.reader import Trail, read_trail
 from decisionlog.trail.row import Row
 from decisionlog.trailset.journalled import is_read_unasked, journalled_trails
 from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.load import Warn, find_row, load_trailset
+from decisionlog.trailset.load import Warn, find_row, load_trailset, trails_in
 from decisionlog.trailset.packages import package_trails
+from decisionlog.trailset.skim import lacks_linked_rows, skim_trail
 
 TreeKind = Literal["project", "worktree", "submodule"]
 
@@ -58,8 +60,19 @@ def find_trees(root: ProjectPaths, names: Sequence[str] = (), *, with_worktrees:
     return trees
 
 
-def load_tree(tree: Tree, warn: Warn | None = None) -> LoadedTree:
-    return LoadedTree(tree, load_trailset(tree.root, tree.paths, warn=warn_in(tree, warn)))
+def load_tree(tree: Tree, warn: Warn | None = None, *, may_skim: bool = True) -> LoadedTree:
+    """Where trails were named, the long ones beside them are only skimmed, unless they link to those."""
+    named = set(tree.paths)
+
+    def read(path: Path, name: str) -> Trail:
+        if may_skim and named and path not in named and _is_work(tree.root, path):
+            return skim_trail(path, name)
+        return read_trail(path, name)
+
+    trailset = load_trailset(tree.root, tree.paths, warn=warn_in(tree, warn), read=read)
+    if lacks_linked_rows(trailset):
+        return load_tree(tree, may_skim=False)
+    return LoadedTree(tree, trailset)
 
 
 def load_trees(trees: Sequence[Tree], warn: Warn | None = None) -> list[LoadedTree]:
@@ -108,6 +121,8 @@ def row_anywhere(
     """The row that a ROW argument names, with the root and the trails of the first tree that holds it."""
     loaded = load_trees(find_trees(root, names), warn)
     tree, trailset, _ = next((each for each in loaded if each.trailset.find(ref.strip())), loaded[0])
+    if trailset.skimmed and not trails_in(ref):
+        trailset = load_tree(tree, may_skim=False).trailset  # an id may be any trail's
     return tree.root, trailset, find_row(tree.root, trailset, ref)
 
 
@@ -159,6 +174,10 @@ def _holding(root: ProjectPaths, paths: Sequence[Path]) -> list[Tree]:
         tree = known.get(home) or Tree(find_root(home), (), root.name(home))
         trees.append(tree._replace(paths=by_home[home]))
     return trees
+
+
+def _is_work(root: ProjectPaths, path: Path) -> bool:
+    return path != root.ledger_path and path.parent.name != root.marks_dir.name
 
 
 def _trails(root: ProjectPaths) -> list[Path]:

@@ -20,27 +20,33 @@ _WRITING_TIME = timedelta(seconds=10)
 
 @rule("time", "warning", "A row dated after the commit that holds it, or citing a later commit, by over 5 minutes")
 def wrong_time(context: CheckContext) -> Iterator[Finding]:
+    commits = _commits_of_rows(context)
     for trail in context.trails:
         rows = context.standing_rows(trail)
-        yield from _against_commits(context, rows)
+        yield from _against_commits(context, rows, commits)
         yield from _backwards(rows)
         yield from _unreadable(rows)
 
 
-def _against_commits(context: CheckContext, rows: list[Row]) -> Iterator[Finding]:
+def _commits_of_rows(context: CheckContext) -> dict[str, Commit]:
+    """The commits that hold the rows, and those that the rows cite."""
+    if context.repo is None:
+        return {}
+    rows = [row for trail in context.trails for row in context.standing_rows(trail)]
+    holders = {context.history.added.get(row.id) for row in rows}
+    cited = {sha for row in rows for sha in _cited_commits(context, row)}
+    return describe(context.repo, filter(None, holders | cited))
+
+
+def _against_commits(context: CheckContext, rows: list[Row], commits: dict[str, Commit]) -> Iterator[Finding]:
     dated = [(row, time) for row in rows if (time := row.time)]
-    cited = {row: _cited_commits(context, row) for row, _ in dated}
-    commits: dict[str, Commit] = {}
-    if context.repo:
-        shas = {context.history.added.get(row.id) for row in cited}.union(*cited.values())
-        commits = describe(context.repo, filter(None, shas))
     late: dict[Row, str] = {}
     early: dict[Row, str] = {}
     for row, time in dated:
         holder = commits.get(context.history.added.get(row.id, ""))
         if problem := _too_late(row, time, holder, context.now):
             late[row] = problem
-        if problem := _too_early(row, time, [commits[sha] for sha in cited[row]]):
+        if problem := _too_early(row, time, [commits[sha] for sha in _cited_commits(context, row)]):
             early[row] = problem
     for key, problems in (("late", late), ("early", early)):
         if wrong := list(problems):

@@ -30,13 +30,14 @@ def unlogged_commits(context: CheckContext) -> Iterator[Finding]:
     accounted_for = run_commits.named_by_any_trail()
     # Under a base, the branch's trails answer for its commits together.
     trails = context.trails[:1] if context.base else context.trails
+    of_trail = {trail: run_commits.of(trail) for trail in trails}
+    paths = changed_paths(repo, list({commit.sha for each in of_trail.values() for commit in each} - accounted_for))
     for trail in trails:
         if context.base:
             rows = by_time([row for each in context.trails for row in context.rows(each)])
         else:
             rows = by_time(trail.rows)
-        unnamed = [commit for commit in run_commits.of(trail) if commit.sha not in accounted_for]
-        paths = changed_paths(repo, [commit.sha for commit in unnamed])
+        unnamed = [commit for commit in of_trail[trail] if commit.sha not in accounted_for]
         unlogged = [commit for commit in unnamed if not run_commits.paths_are_cited(commit, paths[commit.sha], rows)]
         # Two trails that overlap in time do not both answer for a commit.
         accounted_for |= {commit.sha for commit in unlogged}

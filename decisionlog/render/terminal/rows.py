@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from decisionlog.render.symbols import OUTCOME_STYLES, details, final_outcome_line, location, run_summary, sign
-from decisionlog.render.terminal.writer import Span, TerminalWriter, text_and_style
+from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.filters import values
@@ -55,37 +55,49 @@ def grouped(rows: Sequence[Row], name: str) -> dict[str, list[Row]]:
 
 
 def listed(writer: TerminalWriter, trailset: TrailSet, rows: Iterable[Row], *, place: bool) -> Iterator[str]:
-    """A card for each row. With `place`, each card also names its trail."""
+    """A card for each row, as one text after a blank line. With `place`, each card also names its trail."""
     for row in rows:
-        yield ""
-        yield from card(writer, trailset, row, where(row) if place else f"line {row.line}")
+        yield "\n" + "\n".join(card(writer, trailset, row, where(row) if place else f"line {row.line}"))
     yield ""
 
 
-def card(writer: TerminalWriter, trailset: TrailSet, row: Row, source: str) -> Iterator[str]:
+def card(writer: TerminalWriter, trailset: TrailSet, row: Row, source: str) -> list[str]:
     """The whole row."""
     symbol, colour = sign(row)
-    yield from writer.lines((row.decision, "bold" if row.state == "standing" else "dim"), lead=(f"{symbol} ", colour))
-    when = f"{row.time:%Y-%m-%d %H:%M}" if row.time and ":" in row.ts else row.ts
-    yield from writer.lines((" · ".join(filter(None, (row.phase, when, row.id, source))), "dim"), lead="  ")
-    facts: list[tuple[str, Span]] = [
-        ("why", row.why),
-        ("evidence", row.evidence),
-        ("result", (row.result, colour)),
+    lines = [
+        *writer.line(f"{symbol} ", colour, row.decision, "bold" if row.state == "standing" else "dim"),
+        *writer.line("  ", "", " · ".join(filter(None, (row.phase, _when(row), row.id, source))), "dim"),
     ]
-    facts += details(row)
+    facts = [("why", row.why, ""), ("evidence", row.evidence, ""), ("result", row.result, colour)]
+    if row.fields or row.extra:
+        facts += [(label, text, "") for label, text in details(row)]
+    if row.supersedes or row.superseded_by or row.maybe_supersedes:
+        facts += [(label, text, "") for label, text in _links(trailset, row)]
+    if damage := trailset.by_name[row.trail].damage.get(row.line):
+        facts.append(("malformed", _DAMAGE[damage.kind], "yellow"))
+    for label, text, style in facts:
+        if text:
+            lines += writer.line(f"  {label.ljust(9)} ", "dim", text, style)
+    return lines
+
+
+def _when(row: Row) -> str:
+    if not (row.time and ":" in row.ts):
+        return row.ts
+    if (
+        len(row.ts) == 20 and row.ts[4::3] == "--T::Z"
+    ):  # as our writers spell it, and cutting that is quicker than formatting
+        return f"{row.ts[:10]} {row.ts[11:16]}"
+    return f"{row.time:%Y-%m-%d %H:%M}"
+
+
+def _links(trailset: TrailSet, row: Row) -> Iterator[tuple[str, str]]:
     for label, others in (
         ("replaces", trailset.earlier(row)),
         ("maybe replaces", trailset.earlier(row, maybe=True)),
         (f"{row.state} by", trailset.later(row)),
     ):
-        facts.append((label, ", ".join(f"{other.id} ({location(other, row)})" for other in others[:20])))
-    if damage := trailset.by_name[row.trail].damage.get(row.line):
-        facts.append(("malformed", (_DAMAGE[damage.kind], "yellow")))
-    for label, value in facts:
-        text, _ = text_and_style(value)
-        if text:
-            yield from writer.lines(value, lead=(f"  {label:<9} ", "dim"))
+        yield label, ", ".join(f"{other.id} ({location(other, row)})" for other in others[:20])
 
 
 def recalled_lines(writer: TerminalWriter, rows: "Sequence[Recalled]") -> Iterator[str]:

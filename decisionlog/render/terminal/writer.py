@@ -1,6 +1,6 @@
 """Text for a terminal of any width. `TerminalWriter` removes control characters from all of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
@@ -49,6 +49,15 @@ class TerminalWriter(NamedTuple):
                 used += cell_len(piece)
             line += self._paint(unpainted, style)
         yield line.rstrip()
+
+    def line(self, lead: str, lead_style: str, text: str, style: str = "") -> Iterable[str]:
+        """As `lines` with one span. It is much quicker for printable text that needs no wrapping, as most is."""
+        plain = lead + text
+        if not plain.isprintable() or (self.width and cell_len(plain) > min(self.width, _WIDEST)):
+            return self.lines((text, style), lead=(lead, lead_style))
+        if self.colour:
+            return ((self._paint(lead, lead_style) + self._paint(text, style)).rstrip(),)
+        return (plain.rstrip(),)
 
     def _paint(self, text: str, style: str) -> str:
         if not (self.colour and style and text):
