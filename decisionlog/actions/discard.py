@@ -41,7 +41,9 @@ class Discarding:
         self._files += [file for file, begun in abandoned(root).items() if begun.trail == self.name]
 
     def describe(self) -> list[str]:
-        heading = f"{self.name} has {plural(len(self._ids), 'row')}. This deletes the journal's copy, and:"
+        heading = (
+            f"This deletes {plural(len(self._ids), 'row')} of {self.name}, counting the journal's, and these files:"
+        )
         return [heading, *(f"  {self._root.name(file)}" for file in self._files)]
 
     def carry_out(self) -> bool:

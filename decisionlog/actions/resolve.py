@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from decisionlog.actions.decide import LedgerDraft, LedgerService
 from decisionlog.actions.log import Written, stamped_fields, write
+from decisionlog.actions.restore import refuse_if_gone
 from decisionlog.errors import InputError
 from decisionlog.ledger.model import Ledger
 from decisionlog.trail.append import handing_back
@@ -94,8 +95,7 @@ def resolve_in_trail(
     with handing_back(cells):
         if trailset.kind(row.trail) != "trail":
             raise InputError(f"{where(row)} is what a reviewer decided, not a row of a run. Name a trail's row.")
-        if not (root.path / row.trail).exists():
-            raise InputError(f"{row.trail} is gone, and only the journal has its rows. Run `declog restore` first.")
+        refuse_if_gone(root, root.path / row.trail)
         if not result.strip():
             raise InputError("The result is empty. Say how it turned out.")
         fields = {"resolves": row.id} | stamped_fields(root, given)

@@ -17,6 +17,7 @@ from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import MAX_BYTES, read_trail
 from decisionlog.trail.row import Row, output_of
 from decisionlog.trailset.journalled import JournalledTrail, is_read_unasked, journalled_trails
+from decisionlog.trailset.missing import gone_trails
 
 
 class Restored(NamedTuple):
@@ -40,6 +41,13 @@ def restore(root: ProjectPaths, path: Path | None = None) -> Iterator[Restored]:
         if appended or files:
             is_late = bool(appended and before) and appended[0].ts < before[-1].ts
             yield Restored(trail.name, len(appended), files, is_late)
+
+
+def refuse_if_gone(root: ProjectPaths, path: Path) -> None:
+    """For actions that need the trail's file, and not only its rows."""
+    name = root.name(path)
+    if not path.exists() and name in gone_trails(root, [path]):
+        raise InputError(f"{name} is gone, and only the journal has its rows. Run `declog restore` first.")
 
 
 def restore_output(root: ProjectPaths, rows: Iterable[Row]) -> int:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from decisionlog.actions.restore import refuse_if_gone
 from decisionlog.content.manifest import manifest_of
 from decisionlog.errors import InputError
 from decisionlog.git.repo import Repo, open_repo
@@ -77,6 +78,7 @@ def _ledger_to_stage(root: ProjectPaths, repo: Repo, files: list[Path], result: 
 
 def _files_of(root: ProjectPaths, path: Path) -> list[Path]:
     """A trail, the output and manifests that its rows cite, and its marks."""
+    refuse_if_gone(root, path)
     rows = read_trail(path, root.name(path)).rows
     cited = {*map(output_of, rows), *map(manifest_of, rows)}
     output = [file for file in sorted((root.output / slug(path.name)).glob("*")) if root.name(file) in cited]

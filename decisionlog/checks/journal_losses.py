@@ -2,6 +2,7 @@
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.git.all_branches import branch_tip
+from decisionlog.git.reflog import Checkouts
 from decisionlog.history.losses import Loss, find_losses
 from decisionlog.trail.row import Row
 from decisionlog.trailset.journalled import JournalledTrail, is_read_unasked, journalled_trails
@@ -34,8 +35,18 @@ def _counts(context: CheckContext, trail: JournalledTrail, row: Row) -> bool:
         return False  # git's history reports what became of it
     if not (context.base and context.repo):
         return True
+    if trail.is_gone and context.trailset.find(row.id) and context.in_scope(row):
+        return True  # it is being judged from the journal
     # Under a base, only the branch's own rows count, with those of branches that it has merged.
     branch = trail.by_row[row].branch
     if not branch:
         return not trail.orphaned
-    return branch == context.branch or branch_tip(context.repo, branch) in context.base.since
+    tip = branch_tip(context.repo, branch)
+    if tip is None:
+        return branch in context.shared(_earlier_names)
+    return branch == context.branch or tip in context.base.since
+
+
+def _earlier_names(context: CheckContext) -> set[str]:
+    """The branches that this one was renamed or made from."""
+    return Checkouts(context.repo, context.branch).forerunners() if context.repo else set()

@@ -19,6 +19,7 @@ from decisionlog.trail.journal import file_or_copy
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import is_exact
+from decisionlog.trailset.journalled import journalled_trails
 
 NEAR = timedelta(minutes=45)  # a commit this close to a row is taken to be the same piece of work
 _LARGEST_READ = 16 * 1024 * 1024
@@ -179,6 +180,10 @@ class EvidenceResolver:
             return evidence
         return evidence._replace(status="unchecked", detail=f"not found here, but {cause}")
 
+    @cached_property
+    def _from_removed_worktrees(self) -> set[str]:
+        return {trail.name for trail in journalled_trails(self.root) if trail.orphaned and trail.is_gone}
+
     def _absent(self, row: Row, pointer: Pointer, detail: str, path: str = "") -> Evidence:
         """A target that was not found is "missing" only if nothing else can explain that."""
         doubt = self._history_gap or self.paths.submodules.doubt(path)
@@ -186,6 +191,8 @@ class EvidenceResolver:
             doubt = doubt or "the trail is outside this repository and may cite another"
         elif not pointer.sure:
             doubt = doubt or f"it may not be meant as a {pointer.kind}"
+        elif row.trail in self._from_removed_worktrees:
+            doubt = doubt or "the row was logged in a worktree that has been removed"
         if doubt:
             return Evidence(pointer, "unchecked", f"not found here, but {doubt}", path)
         return Evidence(pointer, "missing", detail, path)

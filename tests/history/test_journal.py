@@ -168,7 +168,28 @@ def test_a_removed_worktrees_run_is_not_judged_under_a_base(run):
     helper = worktree(run, "w", "helper")
     decisionlog.log(str(helper.path / TRAIL), "build", "theirs", "needed", "src/absent.py", "FAIL")
     run.git("worktree", "remove", str(helper.path))
-    assert "failed" in run.rules() and run.rules("--base", "main") == []
+    assert (run.rules(), run.rules("--base", "main")) == (["rows-lost", "failed"], [])
+
+
+def test_a_merged_worktrees_lost_rows_count_under_a_base(run):
+    helper = worktree(run, "w", "helper")
+    helper.write("src/b.py", "b = 1\n")
+    commit = helper.commit()
+    decisionlog.log(str(helper.path / TRAIL), "build", "theirs", "needed", f"commit {commit}", "done")
+    run.git("worktree", "remove", str(helper.path))
+    run.git("merge", "-q", "helper")
+    run.git("branch", "-qd", "helper")
+    assert raised(run, "--base", "main") == LOST
+    assert "declog restore" in run.run("track", "t", status=2).stderr
+
+
+def test_a_renamed_branch_keeps_its_losses(run):
+    log(run, "one")
+    hand_in(run)
+    log(run, "two")
+    run.git("reset", "-q", "--hard")
+    run.git("branch", "-m", "renamed")
+    assert raised(run) == raised(run, "--base", "main") == LOST
 
 
 @pytest.mark.parametrize("trails", [(), ("t",)], ids=["all", "named"])
