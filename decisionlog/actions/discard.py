@@ -42,7 +42,7 @@ class Discarding:
 
     def describe(self) -> list[str]:
         heading = (
-            f"This deletes {plural(len(self._ids), 'row')} of {self.name}, counting the journal's, and these files:"
+            f"This deletes {plural(len(self._ids), 'row')} of {self.name}, here and in the journal, and:"
         )
         return [heading, *(f"  {self._root.name(file)}" for file in self._files)]
 

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from decisionlog.evidence.cited_commits import CitedCommits, what_became
