@@ -116,7 +116,7 @@ def test_code_that_the_command_rewrote_is_neither_tested_nor_untested(project):
     assert (difference.paths, difference.unsure, difference.exact) == ((), ("src/a.py",), False)
 
 
-def test_nothing_in_the_git_folder_is_written(project):
+def test_nothing_in_the_git_folder_is_written_but_the_journal(project):
     project.write("src/staged.py", "a = 1\n")
     project.git("add", "src/staged.py")
     project.write("src/staged.py", "a = 2\n")
@@ -124,7 +124,8 @@ def test_nothing_in_the_git_folder_is_written(project):
     os.utime(project.path / "src/a.py", (1, 1))  # a plain `git status` would now refresh the index
 
     def git_files():
-        return {path: path.read_bytes() for path in (project.path / ".git").rglob("*") if path.is_file()}
+        files = (path for path in (project.path / ".git").rglob("*") if path.is_file())
+        return {path: path.read_bytes() for path in files if not path.is_relative_to(project.path / ".git/declog")}
 
     before = git_files()
     watch(project)
