@@ -61,7 +61,7 @@ class CommandRuns:
 
     def since(self, run: CommandRun, changes: RunChanges) -> Difference | None:
         """How the final code differs from what the command ran on. None if that is not known."""
-        return self._contents.since(run.row, changes.end, changes.fork)
+        return self._contents.since(run.row, changes.end, changes.fork or changes.rebased_onto)
 
     def between(self, earlier: CommandRun, later: CommandRun) -> Difference | None:
         return self._contents.between(earlier.row, later.row)

@@ -98,6 +98,14 @@ class RunChanges:
         files = (path for path in self._repo.untracked if not path.endswith("/"))
         return frozenset(path for path in files if not self._is_record(path))
 
+    @cached_property
+    def rebased_onto(self) -> str | None:
+        """For a run whose commits were rebased or squashed, the commit that they now start from."""
+        assert self._context.resolver.commits
+        successors = self._context.resolver.commits.rewrites.successors_of(self.rows)
+        first = next((commit for commit in self.commits if commit.sha in successors), None)
+        return self._repo.first_parent(first.sha) if first else None
+
     def rows_for(self, path: str) -> list[Row]:
         """The rows that cite the file, its folder or a commit that changed it, in the trails' order."""
         folders = [str(folder) for folder in PurePosixPath(path).parents[:-1]]

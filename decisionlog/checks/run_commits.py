@@ -43,6 +43,8 @@ class RunCommits:
             return self.history
         row_times = _row_times(trail)
         during = [commit for commit in self._authored_during(row_times) if _is_within_a_run(commit.authored, row_times)]
+        if during:
+            during = self._on_own_line(trail, during)
         if not during:
             return []
         authors = self._authors(trail, row_times[0][0])
@@ -52,6 +54,27 @@ class RunCommits:
         if len({commit.email for commit in during}) == 1:
             return during
         return []
+
+    def _on_own_line(self, trail: Trail, during: list[Commit]) -> list[Commit]:
+        """Without those that only their dates place in the run."""
+        positions = self._positions
+        # Times are only to the second, but what the last row ran on was the last commit before it.
+        last = positions.get(self.ran_on(trail.rows[-1]) or "", len(positions))
+        during = [commit for commit in during if positions[commit.sha] <= last]
+        named = [positions[sha] for sha in self._named[trail.name] if sha in positions]
+        first = self.history[min(named, default=0)]
+        if first.sha not in self._rewrites.successors_of(trail.rows):
+            return during
+        # The run was rebased or squashed onto work that its author did elsewhere in the same hours.
+        if self._rewrites.is_squash(first, frozenset([trail.name])):
+            return [commit for commit in during if positions[commit.sha] >= positions[first.sha]]
+        under = (commit for commit in during if positions[commit.sha] < positions[first.sha])
+        gained = {commit for commit in under if first.authored <= commit.authored == commit.committed}
+        return [commit for commit in during if commit not in gained]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {commit.sha: index for index, commit in enumerate(self.history)}
 
     def named_by_any_trail(self) -> set[str]:
         return set[str]().union(*self._named.values())

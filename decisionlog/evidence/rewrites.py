@@ -1,7 +1,7 @@
 """Follow a cited commit through a rebase, an amend or a squash."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -52,6 +52,11 @@ class Rewrites:
             return rewrite.became
         return self._repo.commit(id)
 
+    def successors_of(self, rows: Sequence[Row]) -> set[str]:
+        """What the rewritten commits that these rows cite became."""
+        rewrites = (self.of(citation.row, citation.id) for citation in _citations(rows))
+        return {rewrite.became for rewrite in rewrites if rewrite and rewrite.became}
+
     def was_squashed(self, row: Row) -> bool:
         """Whether the files as the row saw them may have been in a commit that was squashed."""
         found = self._of_trail(row.trail)
@@ -101,7 +106,7 @@ def commits_in_prose(row: Row) -> list[Pointer]:
     return [pointer for pointer in find_pointers(prose) if pointer.kind == "commit"]
 
 
-def _citations(rows: list[Row]) -> Iterator[Citation]:
+def _citations(rows: Sequence[Row]) -> Iterator[Citation]:
     for previous, row in zip([None, *rows], rows, strict=False):
         cited = find_pointers(row.evidence) if _HEX.search(row.evidence) else []
         in_prose = [pointer._replace(sure=False) for pointer in commits_in_prose(row)]

@@ -30,7 +30,7 @@ def night(project):
 def move_main(project):
     project.git("switch", "-q", "main")
     project.write("other.py", "y = 1\n")
-    project.commit("Other work", "other.py", at="02:30", author="Other <other@example.com>")
+    project.commit("Other work", "other.py", at="02:30")
     project.git("switch", "-q", "run")
 
 
@@ -184,3 +184,22 @@ def test_a_watched_pass_outlives_a_squash(shop, edited_later):
     prune(shop.project)
     expected = ("look", ["untested"]) if edited_later else ("confirmed", [])
     assert shop.check() == shop.check("--base", "main") == expected
+
+
+@pytest.mark.parametrize("edited_later", [False, True])
+def test_the_bases_edits_are_not_untested_once_the_run_is_squashed_onto_it(shop, edited_later):
+    project = shop.project
+    shop.change("shop.py", "n // 10", "int(n / 10)")
+    shop.watch()
+    if edited_later:
+        shop.change("shop.py", "n / 10", "n / 7")
+    project.git("switch", "-q", "main")
+    project.write("shop.py", "import os\n" + project.read("shop.py"))
+    project.commit("other", at="2026-01-05T00:00:00Z")
+    project.git("merge", "-q", "--squash", "run")
+    project.git("commit", "-qm", "Divide (#12)")
+    project.git("branch", "-qD", "run")
+    assert project.rules() == (["untested"] if edited_later else [])
+    prune(project)
+    # Without the version that was tested, a later edit cannot be told from the merge.
+    assert shop.check() == ("unconfirmed", [])
