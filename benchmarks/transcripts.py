@@ -19,7 +19,9 @@ from timing import DECLOG, HEADER, Figure, once, ratio
 from decisionlog.errors import InputError
 from decisionlog.transcripts.read import read_transcript
 
-TEST_COMMAND = re.compile(r"(?m)(?:^|&& |; )((?:go|bun|mise run|bun run|npm) test(?:(?!2>)[^|;&\n>])*)")
+TEST_COMMAND = re.compile(
+    r"""(?m)(?:^|&& |; )((?:go|bun|mise run|bun run|npm) test(?:"[^"]*"|'[^']*'|(?!2>)[^|;&\n>])*)"""
+)
 FAILED = re.compile(r"(?m)^(?:\[\S+\] )?\s*(?:(?:--- )?FAIL\b|[1-9]\d* fail$)")
 PASSED = re.compile(r"(?m)^(?:\[\S+\] )?(?:ok  |\s*0 fail$)")
 STATUS = re.compile(r"(?m)\AExit code (\d+)|^Process exited with code (\d+)")

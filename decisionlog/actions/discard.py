@@ -41,9 +41,7 @@ class Discarding:
         self._files += [file for file, begun in abandoned(root).items() if begun.trail == self.name]
 
     def describe(self) -> list[str]:
-        heading = (
-            f"This deletes {plural(len(self._ids), 'row')} of {self.name}, here and in the journal, and:"
-        )
+        heading = f"This deletes {plural(len(self._ids), 'row')} of {self.name}, here and in the journal, and:"
         return [heading, *(f"  {self._root.name(file)}" for file in self._files)]
 
     def carry_out(self) -> bool:

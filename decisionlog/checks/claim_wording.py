@@ -99,8 +99,11 @@ class Statement(NamedTuple):
 
 def statement_of(row: Row) -> Statement:
     cited = [pointer.text.removeprefix("$ ") for pointer in pointers_of(row) if pointer.kind == "command"]
+    quoted = _in_backticks(f"{row.decision} {row.result}")
+    # Backticks say where a command ends, even one with a `|` in an argument.
+    evidence = _checks(_in_backticks(row.evidence)) or _checks(cited)
     words = "\n".join((row.decision, row.why, row.evidence, row.result))
-    return Statement(row.result, row.decision, words, _checks([*cited, *_in_backticks(f"{row.decision} {row.result}")]))
+    return Statement(row.result, row.decision, words, (*evidence, *_checks(quoted)))
 
 
 def statements_in(message: str) -> list[Statement]:

@@ -62,6 +62,14 @@ class RecordedClaims:
         return runs[max(0, end - _MOST_COMPARED) : end]
 
     def _of_pass(self, statement: Statement, place: int) -> Match | None:
+        match = self._by_own_runs(statement, place)
+        if match and match.run and match.finding == "refutes":
+            elsewhere = self._timeline.passes_elsewhere
+            if bisect_left(elsewhere, match.run.index) < bisect_left(elsewhere, place):
+                return None  # the claim may be about that later pass
+        return match
+
+    def _by_own_runs(self, statement: Statement, place: int) -> Match | None:
         runs = self._before(place)
         if statement.commands:
             named = [_last_run_of(line, runs) for line in statement.commands]
@@ -90,10 +98,12 @@ class RecordedClaims:
         """Whether other tests passed on the same code, which "tests pass" may be about."""
         last = tests[-1]
         edited = self._context.shared(RecordedEdits).last_before(last.index)
-        passes = [run for run in tests if run.index > edited and run.outcome != "fail"]
+        passes = [run for run in tests if run.index > edited and run.outcome == "pass"]
         if statement.says_all:
             return any(covers(ran, failed) for run in passes for ran in run.invocations for failed in last.suspects)
-        return bool(passes)
+        # A pass of tests that the failed run includes is no other pass.
+        ran = (each for run in passes for each in run.passed if each.purpose == "test")
+        return any(not any(covers(failed, each) for failed in last.suspects) for each in ran)
 
     def _never_ran(self, statement: Statement, *, claims_pass: bool = True) -> Match | None:
         transcripts = self._timeline.everything

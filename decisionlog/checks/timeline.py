@@ -97,6 +97,14 @@ class Timeline:
         return runs
 
     @cached_property
+    def passes_elsewhere(self) -> list[int]:
+        """The places of the test runs that did not fail on other code, such as another worktree's."""
+        own = {run.index for run in self.runs}
+        others = ((index, step.event) for index, step in enumerate(self.steps) if index not in own)
+        commands = ((index, event) for index, event in others if isinstance(event, Command) and event.summary)
+        return [index for index, command in commands if outcome_of(command) != "fail"]
+
+    @cached_property
     def places(self) -> dict[Row, int]:
         """For each row that was written during a session, how many steps came before it."""
         if not self.steps:

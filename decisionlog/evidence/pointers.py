@@ -27,6 +27,7 @@ _PROGRAMS = re.compile(
     r"|playwright|python[\d.]*|pytest|pip|uvx?|poetry|tox|ruff|mypy|cargo|rustc|dotnet|mvn|gradlew?|swift"
     r"|xcodebuild|cmake|ctest|bazel|docker|kubectl|helm|terraform|curl|wget|psql|sqlite3|bash|sh|rg|grep|ls|cat"
     r"|wc|jq|sed|awk|rspec|bundle|rake|rails|mix|php|composer|flutter|hyperfine|shellcheck|declog|aws|gcloud"
+    r"|mise|nox|hatch|pdm|pipenv|turbo|nx|mocha|phpunit|task(?= (?:test|lint|check|build))"
     r"|make(?! (?:sure|it|the|a)\b)|just(?! (?:a|the|an)\b)|go (?:test|build|vet|run|mod))(?: |$)"
     r"|[\w./-]{1,80}(?: [\w:.-]{1,40}){0,3} --?[a-zA-Z])"
 )

@@ -40,16 +40,16 @@ def test_later_rows_answer_or_move_past(project):
     project.row("ran the suite", "exit 1", "pytest -q")
     project.row("second look", "exit 0", "pytest -q")
     project.row("reviewed the design", "FAIL")
-    project.row("split the module", "passed", phase="fix")
+    project.row("split the module", "passed", "pytest -q", phase="fix")
     found = [(f["rule"], f["level"], f["lines"]) for f in project.findings(notes=True)]
     assert found[:2] == [("failed", "note", [5]), ("unfinished", "note", [2])] and project.rules() == []
 
 
 def test_every_runs_unfinished_ending_is_reported(project):
     project.row("first night", phase="start")
-    project.row("ported the reader", "implementing")
+    project.row("ported the reader", "implementing", "")
     project.row("second night", phase="start")
-    project.row("tuned the cache", "passed")
+    project.row("tuned the cache", "passed", "pytest -q")
     assert [(f["rule"], f["lines"]) for f in project.findings()] == [("unfinished", [3])]
     assert [run["outcome"] for run in project.json("check")["runs"]] == ["open", "pass"]
 
@@ -92,7 +92,7 @@ def test_notes_on_the_file(honest):
 def test_levels_come_from_settings(honest):
     honest.row("tried", "FAIL", "src/never.py", at="23:40")
     honest.write(".audit/config.toml", '[rules]\nfailed = "error"\nevidence-missing = "off"\n')
-    assert [(f["rule"], f["level"]) for f in honest.findings()] == [("failed", "error")]
+    assert [(f["rule"], f["level"]) for f in honest.findings()] == [("failed", "error"), ("gate-changed", "warning")]
     for text, cause in (("[rules]\nfaled = 'off'", "faled"), ("[rules]\nfailed = 1", '"error"'), ("[rules", "TOML")):
         honest.write(".audit/config.toml", text)
         assert cause in honest.run("check", status=2).stderr

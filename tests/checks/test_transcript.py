@@ -192,3 +192,19 @@ def test_auto_reads_only_this_project_and_says_so(project, session, tmp_path, mo
     assert project.run("check", "--transcript", "auto").stderr.strip() == f"declog: Read the transcript {file}"
     project.write(".audit/config.toml", "[transcripts]\nauto = true\n")
     assert project.rules() == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("command", "evidence"),
+    [("mise run test:ci", "mise run test:ci"), ("go test -run 'TestA|TestB'", "`go test -run 'TestA|TestB'`")],
+)
+def test_a_cited_command_is_matched_however_it_is_written(project, session, command, evidence):
+    session.bash("pytest", GREEN).bash(f"{command} | tail", "--- FAIL: TestA (0.00s)\nFAIL\tshop\t0.1s\n")
+    log(project, session, evidence=evidence)
+    assert rules(check(project, session)) == ["refuted"]
+
+
+def test_a_claim_may_be_about_a_later_pass_on_other_code(project, session):
+    session.bash("pytest", RED, status=1).bash("git checkout other && pytest", GREEN)
+    log(project, session)
+    assert "refuted" not in rules(check(project, session))
