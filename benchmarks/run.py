@@ -10,6 +10,7 @@ from pathlib import Path
 
 import commands
 import diffs
+import growth
 import history
 import reviewer
 import stopping
@@ -20,7 +21,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PATH", type=os.path.abspath, help="another writer with log.sh's arguments")
     parser.add_argument(
-        "only", nargs="*", help="writers, watching, checking, recalling, scaling, history, reviewer, diffs or stopping"
+        "only",
+        nargs="*",
+        help="writers, watching, checking, recalling, scaling, growth, history, reviewer, diffs or stopping",
     )
     options = parser.parse_args()
     groups = {
@@ -29,6 +32,7 @@ def main() -> int:
         "checking": commands.checking,
         "recalling": commands.recalling,
         "scaling": commands.scaling,
+        "growth": growth.measure,
         "history": history.measure,
         "reviewer": reviewer.measure,
         "diffs": diffs.speed,

@@ -88,8 +88,11 @@ class EvidenceResolver:
 
     def prefetch(self, rows: Iterable[Row]) -> None:
         """Call this before resolving many rows. It asks git about all of their paths at once."""
-        targets = {pointer.target for row in rows for pointer in pointers_of(row) if pointer.kind == "path"}
-        self.paths.learn_ignored(self.paths.normalize(path) for text in targets for path in expand_braces(text))
+        cited = {(self.commit_of(row), each.target) for row in rows for each in pointers_of(row) if each.kind == "path"}
+        paths = {text: list(map(self.paths.normalize, expand_braces(text))) for text in {text for _, text in cited}}
+        self.paths.learn_ignored(path for names in paths.values() for path in names)
+        if self.repo:
+            self.repo.prefetch((commit, path) for commit, text in cited if commit for path in paths[text])
 
     def evidence(self, row: Row) -> list[Evidence]:
         """What was found for each of the row's pointers."""

@@ -39,6 +39,14 @@ def is_blob_of(sha: str, data: bytes | memoryview) -> bool:
     return blob_id(data, like=sha) == sha
 
 
+def parse_header(line: str) -> Object | None:
+    """One answer of `git cat-file`. None if it says that there is no such object."""
+    header = _HEADER.fullmatch(line)
+    if header is None:
+        return None
+    return Object(header[1], cast(ObjectKind, header[2]), int(header[3]))
+
+
 class ObjectStore:
     """Asks `git cat-file`. It is safe to share between threads."""
 
@@ -83,10 +91,7 @@ class ObjectStore:
         answer = os.fsdecode(process.stdout.readline())
         if not answer:
             self._stop(mode)  # git exits at an object that a partial clone lacks
-        header = _HEADER.fullmatch(answer)
-        if header is None:
-            return None
-        return Object(header[1], cast(ObjectKind, header[2]), int(header[3]))
+        return parse_header(answer)
 
     def _start(self, mode: _Mode) -> subprocess.Popen[bytes]:
         return subprocess.Popen(

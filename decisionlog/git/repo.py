@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from decisionlog.errors import SystemFault
-from decisionlog.git.objects import Object, ObjectStore
+from decisionlog.git.objects import Object, ObjectStore, parse_header
 from decisionlog.git.settings import ENVIRONMENT, GIT
 from decisionlog.git.trees import ABSENT, SUBMODULE_MODE, changes_between, files_of, id_in
 from decisionlog.git.work_tree import WorkTree
@@ -19,6 +19,7 @@ from decisionlog.git.work_tree import WorkTree
 __all__ = ["FETCH_ALL", "NoRepo", "Object", "Repo", "open_repo"]
 
 FETCH_ALL = "git fetch --refetch --no-filter"  # completes a partial clone
+_WORTH_A_PROCESS = 200  # lookups
 
 
 class NoRepo(Exception):
@@ -128,6 +129,15 @@ class Repo:
         if not commit or not _is_plain(path):
             return None
         return self.lookup(f"{commit}:{path}")
+
+    def prefetch(self, files: Iterable[tuple[str, str]] = (), blobs: Iterable[str] = ()) -> None:
+        """Call this before many calls of `at`, with their commits and paths, or of `blob`. It asks git once."""
+        wanted = {*blobs, *(f"{commit}:{path}" for commit, path in files if _is_plain(path))}
+        names = sorted(name for name in wanted if name not in self._objects)
+        if len(names) < _WORTH_A_PROCESS or self.partial:
+            return
+        answers = self.ask("cat-file", "--batch-check", "--buffer", lines=(f"{name}\n" for name in names))
+        self._objects.update(zip(names, map(parse_header, answers.splitlines(keepends=True)), strict=False))
 
     def unfetched_at(self, commit: str | None, path: str) -> str | None:
         """The id of a file that the commit has, if a partial clone has left its contents on the remote."""

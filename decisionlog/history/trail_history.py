@@ -66,6 +66,7 @@ class TrailHistory:
         changes += self._work_tree(repo, {change.path for change in changes})
         skimmed = {trail.name for trail in trailset.skimmed}
         steps = self._follow_renames([change for change in changes if change.path not in skimmed])
+        repo.prefetch(blobs=(step.change.new for step in steps if step.change.commit and step.change.new))
         # Newest first, because Versions reads far less in that order.
         inspected = [(step, self._inspect(step)) for step in reversed(steps)]
         self._collect(inspected[::-1])

@@ -21,9 +21,9 @@ class _Missing(NamedTuple):
 
 @rule("evidence-missing", "warning", "A pointer to nothing, then or now")
 def evidence_missing(context: CheckContext) -> Iterator[Finding]:
+    context.resolver.prefetch(row for trail in context.trails for row in context.standing_rows(trail))
     for trail in context.trails:
         rows = context.standing_rows(trail)
-        context.resolver.prefetch(rows)
         missing: dict[str, _Missing] = {}
         for row in rows:
             for evidence in context.resolver.evidence(row):
