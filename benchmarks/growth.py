@@ -91,10 +91,12 @@ def seconds_to_review(folder: Path) -> float:
         return time.perf_counter() - began
 
 
-def growth(what: str, seconds: Callable[[Path], float], small: Path, large: Path) -> Figure:
+def growth(what: str, seconds: Callable[[Path], float], small: Path, large: Path) -> Iterator[Figure]:
     pairs = [(seconds(small), seconds(large)) for _ in range(RUNS)]
     before, after = map(median, zip(*pairs, strict=True))
-    return Figure(f"{what} / a tenth of them ({after:.2f} / {before:.2f} s)", after / before, 12)
+    yield Figure(f"{what} / a tenth of them ({after:.2f} / {before:.2f} s)", after / before, 12)
+    if what.endswith("trails"):
+        yield Figure(f"{what}, in seconds", after, 3)
 
 
 def beside_a_long_trail(folder: Path) -> Iterator[Figure]:
@@ -124,8 +126,8 @@ def measure(folder: Path) -> Iterator[Figure]:
         large = folder / make.__name__ / "large"
         make(small, size // 10)
         make(large, size)
-        yield growth(f"check, {size:,} {name}", seconds_to_check, small, large)
+        yield from growth(f"check, {size:,} {name}", seconds_to_check, small, large)
         if name.endswith("trails"):
-            yield growth(f"review, {size:,} {name}", seconds_to_review, small, large)
+            yield from growth(f"review, {size:,} {name}", seconds_to_review, small, large)
     yield from beside_a_long_trail(folder / "long")
     yield from beside_visidata(folder / "visidata")
