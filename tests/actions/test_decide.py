@@ -48,7 +48,7 @@ def test_the_ledger_copies_what_it_needs(project):
     facts = {"tags": "price", "confidence": "0.9", "alt": ["usage"], "owner": "CFO", "override": "kept the discount"}
     assert decision["fields"] == facts | {"approves": source, "by": "Test Runner"}
     project.run("assign", source[:6], "Update the site", "--owner", "CMO")
-    assert statuses(project) == {"Keep one tier": "active"} and project.rules() == []
+    assert statuses(project) == {"Keep one tier": "active"} and project.rules() == ["rows-lost"]
 
 
 def test_only_a_person_decides(project):
