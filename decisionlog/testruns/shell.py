@@ -2,6 +2,7 @@
 
 import posixpath
 import shlex
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from decisionlog.testruns.wrappers import inner_script, unwrap
@@ -40,11 +41,12 @@ class _Setting(NamedTuple):
     writes: tuple[str, ...] = ()
 
 
-def shell_commands(line: str, folder: str = "") -> list[ShellCommand]:
+@lru_cache(maxsize=4096)
+def shell_commands(line: str, folder: str = "") -> tuple[ShellCommand, ...]:
     """In the order of the text. A line that is too long has none."""
     walker = _Walker(folder)
     walker.script(line, _Setting(), 0)
-    return walker.found
+    return tuple(walker.found)
 
 
 def join_folder(folder: str, path: str) -> str:

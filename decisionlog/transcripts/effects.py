@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from decisionlog.testruns.commands import invocations_of
 from decisionlog.testruns.hooks import git_parts
+from decisionlog.testruns.programs import plainly_only_looks
 from decisionlog.testruns.shell import ShellCommand, join_folder, shell_commands
 from decisionlog.testruns.wrappers import program_of
 from decisionlog.text import code, listing
@@ -22,6 +23,7 @@ _GIT_REWRITES_FILES = frozenset(
 )
 _GIT_KEEPS_FILES = re.compile(r"(?:checkout -q?b|switch -c) \S+|stash (?:list|show).*|restore --staged .*|reset")
 _EDIT_NOTHING = frozenset({"declog", "decisionlog", "log.sh", "mkdir", "chmod", "kill", "pkill", "gh", "open", "wait"})
+_MAY_WRITE = re.compile(r">(?!&|/dev/null)|\b(?:sed|perl)\b.* -\S*i|\btee\b|-(?:delete|exec|fix|write)", re.DOTALL)
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private", "/dev", "/proc")
 # Agents keep their plans and notes here.
 _HOSTS_OWN = re.compile(r"/\.(?:claude|codex|cursor|cache)(?:/|$)")
@@ -37,7 +39,7 @@ class Effects(NamedTuple):
 
 def effects_of(command: Command, *, after_checks: bool = False) -> Effects:
     """With `after_checks`, only what the line does after its last test run or other check."""
-    steps = shell_commands(command.text, command.folder)
+    steps = _steps(command, command.folder)
     if after_checks:
         last = max((index for index, step in enumerate(steps) if _is_check(step)), default=-1)
         steps = steps[last + 1 :]
@@ -63,7 +65,7 @@ def worth_reading(events: Iterable[tuple[Event, str]]) -> list[str]:
 
 def _why_worth_reading(command: Command, project: str) -> str:
     """What the command does that destroys work or reaches outside the `project` folder. Empty if nothing."""
-    for step in shell_commands(command.text, command.folder or project):
+    for step in _steps(command, command.folder or project):
         if "sudo" in step.wrappers:
             return "runs as root"
         if program_of(step.words) == "git" and (what := _destructive_git(step)):
@@ -80,6 +82,13 @@ def is_outside(path: str, project: str) -> bool:
     if not (project and path.startswith("/")) or "$" in path or _HOSTS_OWN.search(path):
         return False
     return not any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in (project, *_TEMPORARY))
+
+
+def _steps(command: Command, folder: str) -> tuple[ShellCommand, ...]:
+    """Most of an agent's commands only look, and parsing them would double the time of reading."""
+    if plainly_only_looks(command.text) and not _MAY_WRITE.search(command.text):
+        return ()
+    return shell_commands(command.text, folder)
 
 
 def _destructive_git(step: ShellCommand) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from decisionlog.testruns.output import read_output
+from decisionlog.testruns.programs import plainly_only_looks
 from decisionlog.transcripts.model import KEPT_OUTPUT, Command, Edit, Event, Host, RowWrite, Transcript
 from decisionlog.transcripts.readers.records import Record, as_text, records_in, strings_in
 
@@ -23,6 +24,7 @@ _SIGN_OF_A_COMMAND = re.compile(r'"(?:command|cmd|tool_use|tool_call|arguments)\
 # What a host puts in place of the output that it drops.
 _TRUNCATION = re.compile(r"\d (?:lines|characters|chars|tokens|bytes) truncated|\[\.\.\. omitted \d|\[output truncated")
 _PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
+_PRINTS_A_LOG = re.compile(r"\b(?:cat|tail|gh)\b|\.(?:log|out|output|txt|xml)\b")
 _WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
 
@@ -164,7 +166,8 @@ class Reader(ABC):
         self.set_output(command, output, cut=cut)
 
     def set_output(self, command: Command, output: str, *, cut: bool = False) -> None:
-        command.summary = read_output(output) if output else None
+        is_listing = plainly_only_looks(command.text) and not _PRINTS_A_LOG.search(command.text)
+        command.summary = read_output(output) if output and not is_listing else None
         may_be_truncated = "truncated" in output or "omitted" in output
         command.output_cut = cut or (may_be_truncated and bool(_TRUNCATION.search(output)))
         command.output = output[-KEPT_OUTPUT:] if command.summary or command.status else ""
