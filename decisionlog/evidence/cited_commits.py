@@ -35,9 +35,13 @@ class CitedCommits:
         self.rewrites = Rewrites(repo, history, audit)
 
     def ends(self, row: Row, pointer: Pointer) -> Ends:
-        ids = (pointer.range_start or pointer.target, pointer.target)
-        start_rewrite, end_rewrite = (self.rewrites.of(row, id) for id in ids)
-        start, end = (self.rewrites.now(row, id) for id in ids)
+        end_rewrite = self.rewrites.of(row, pointer.target)
+        end = self.rewrites.now(row, pointer.target)
+        start_rewrite = end_rewrite
+        start = end
+        if pointer.range_start:
+            start_rewrite = self.rewrites.of(row, pointer.range_start)
+            start = self.rewrites.now(row, pointer.range_start)
         # HEAD as of the row is no newer than the commit that added the row.
         newest = self._history.added.get(row.id) or self._repo.head
         if pointer.range_end == "HEAD" and start and newest:

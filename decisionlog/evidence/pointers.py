@@ -107,6 +107,10 @@ def find_pointers(cell: str) -> list[Pointer]:
     return list(found.values())[:MOST_POINTERS]
 
 
+# Several rules read the same cells. Callers share the list, so they must not change it.
+parsed_pointers = lru_cache(maxsize=20_000)(find_pointers)
+
+
 def _segments(cell: str) -> Iterator[list[re.Match[str]]]:
     """The pieces of a cell, grouped at commas, semicolons and other separators."""
     pieces: list[re.Match[str]] = []

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from decisionlog.evidence.cited_commits import CitedCommits, what_became
 from decisionlog.evidence.names import can_check, holds_name
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
-from decisionlog.evidence.pointers import Pointer, PointerKind, find_pointers
+from decisionlog.evidence.pointers import Pointer, PointerKind, parsed_pointers
 from decisionlog.git.objects import is_blob_of
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
@@ -47,18 +47,15 @@ class Evidence(NamedTuple):
     range_start: str | None = None  # for a range of commits, its first commit's full id; `commit` is its last
 
 
-_parsed = lru_cache(maxsize=20_000)(find_pointers)
-
-
 def pointers_of(row: Row) -> list[Pointer]:
     """The pointers in the evidence cell, then the command and the transcript that its fields name."""
     if not row.fields:
-        return _parsed(row.evidence)
-    pointers = list(_parsed(row.evidence))
+        return parsed_pointers(row.evidence)
+    pointers = list(parsed_pointers(row.evidence))
     if command := field(row, "command"):
         pointers.append(Pointer("command", command))
     if transcript := field(row, "transcript"):
-        pointers += _parsed(transcript)
+        pointers += parsed_pointers(transcript)
     return pointers
 
 

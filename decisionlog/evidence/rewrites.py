@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from decisionlog.evidence.lost_commits import Citation, LostCommits, key_of
-from decisionlog.evidence.pointers import Pointer, find_pointers
+from decisionlog.evidence.pointers import Pointer, find_pointers, parsed_pointers
 from decisionlog.git.ancestry import Ancestry
 from decisionlog.git.log import Commit
 from decisionlog.git.repo import Repo
@@ -108,7 +108,7 @@ def commits_in_prose(row: Row) -> list[Pointer]:
 
 def _citations(rows: Sequence[Row]) -> Iterator[Citation]:
     for previous, row in zip([None, *rows], rows, strict=False):
-        cited = find_pointers(row.evidence) if _HEX.search(row.evidence) else []
+        cited = parsed_pointers(row.evidence) if _HEX.search(row.evidence) else []
         in_prose = [pointer._replace(sure=False) for pointer in commits_in_prose(row)]
         for pointer in (*cited, *in_prose):
             if pointer.kind != "commit":

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from decisionlog.git.diffs import made_by
 from decisionlog.git.log import Change, Commit, commits
@@ -22,6 +22,7 @@ class Ancestry:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._changes: dict[str, list[Change]] = {}
+        self._stored = lru_cache(maxsize=4096)(self._read)
 
     def __contains__(self, sha: object) -> bool:
         return sha in self._ids
@@ -64,7 +65,7 @@ class Ancestry:
         match = _COMMITTER.search(self._stored(commit))
         return match[1] if match else ""
 
-    def _stored(self, commit: Commit) -> str:
+    def _read(self, commit: Commit) -> str:
         found = self._repo.lookup(commit.sha)
         assert found
         return self._repo.read(found, _LONGEST_MESSAGE).decode("utf-8", "replace")

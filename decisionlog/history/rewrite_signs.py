@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice, takewhile
 
 from decisionlog.git.ancestry import Ancestry
@@ -21,6 +21,7 @@ _MOST_LATER = 50
 # What GitHub, `git merge --squash`, `git rebase`, Bitbucket and Azure DevOps write, or a person who says so.
 _SQUASH_SUBJECT = re.compile(r"\([#!]\d+\)$|\(pull request #\d+\)$|^Merged PR \d+:|^[Ss]quash(?:ed)?\b")
 _SQUASH_BODY = re.compile(r"(?m)^(?:Squashed commit of the following:|# This is a combination of \d+ commits)")
+_NAMED = re.compile(r"(?m)^(?:\(cherry picked from )?commit ([0-9a-f]+)\)?$")
 _GITHUB = "noreply@github.com"
 
 
@@ -32,6 +33,8 @@ class RewriteSigns:
         self._ancestry = ancestry
         self._history = history
         self._audit = audit
+        self.has_work = cache(self._has_work)
+        self.says_squashed = cache(self._says_squashed)
 
     def holder(self, row: Row) -> Commit | None:
         """The commit that added the row."""
@@ -78,7 +81,7 @@ class RewriteSigns:
             later = [*(commit for commit in later if commit.email == holder.email), holder]
         return list(filter(self.has_work, later))
 
-    def says_squashed(self, commit: Commit) -> bool:
+    def _says_squashed(self, commit: Commit) -> bool:
         if _SQUASH_SUBJECT.search(commit.subject) or _SQUASH_BODY.search(self._ancestry.message(commit)):
             return True
         # Whoever presses the button can rewrite the message. Rebasing would have kept the author date.
@@ -86,10 +89,9 @@ class RewriteSigns:
 
     def names(self, commit: Commit, id: str) -> bool:
         """Whether git wrote this id into the message, as it does for a squash, and for `cherry-pick -x`."""
-        line = rf"^(?:\(cherry picked from )?commit {id}[0-9a-f]*\)?$"
-        return re.search(line, self._ancestry.message(commit), re.MULTILINE) is not None
+        return any(named.startswith(id) for named in _NAMED.findall(self._ancestry.message(commit)))
 
-    def has_work(self, commit: Commit) -> bool:
+    def _has_work(self, commit: Commit) -> bool:
         """Whether it changed anything besides trails and the other records."""
         trails = self._history.trailset.by_name
         paths = (change.path for change in self._ancestry.changes(commit))
