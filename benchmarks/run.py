@@ -14,17 +14,14 @@ import growth
 import history
 import reviewer
 import stopping
+import transcripts
 import watching
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PATH", type=os.path.abspath, help="another writer with log.sh's arguments")
-    parser.add_argument(
-        "only",
-        nargs="*",
-        help="writers, watching, checking, recalling, scaling, growth, history, reviewer, diffs or stopping",
-    )
+    parser.add_argument("only", nargs="*", help="groups to run, such as writers or growth. Default: all")
     options = parser.parse_args()
     groups = {
         "writers": partial(commands.writers, peer=options.peer),
@@ -36,10 +33,11 @@ def main() -> int:
         "history": history.measure,
         "reviewer": reviewer.measure,
         "diffs": diffs.speed,
+        "transcripts": transcripts.speed,
         "stopping": stopping.measure,
     }
     if unknown := set(options.only) - set(groups):
-        parser.error(f"no such group: {', '.join(unknown)}")
+        parser.error(f"no such group: {', '.join(unknown)}. The groups are {', '.join(groups)}.")
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     missed = False
     for name in options.only or groups:

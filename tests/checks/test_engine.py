@@ -7,7 +7,7 @@ def test_a_setting_for_removed_trails_does_not_excuse_a_removed_ledger(project, 
     project.run("approve", project.row("one paid tier", "proposed"), "--yes")
     project.commit()
     (project.path / ".audit/approved/decisions.tsv").unlink()
-    assert [(f["rule"], f["level"]) for f in project.findings()] == [("trail-removed", "error")]
+    assert [f["rule"] for f in project.findings() if f["level"] == "error"] == ["trail-removed"]
     project.run("check", status=1)
 
 

@@ -117,7 +117,7 @@ def test_a_branch_cannot_excuse_itself(honest):
     honest.run("mark", "t:2", "ok")
     honest.write(".audit/config.toml", '[rules]\nrewritten = "off"\n[check]\ntrust_branch_marks = true\n')
     honest.commit()
-    assert honest.rules("--base", "main") == ["rewritten"]
+    assert honest.rules("--base", "main") == ["rewritten", "gate-changed"]
 
 
 def test_the_base_can_trust_the_branchs_marks(honest):

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from made_up import Claude
 from PIL import Image
 from tui.driving import reviewing
 
@@ -127,3 +128,11 @@ def test_comparing_says_why_there_is_no_patch(project):
     assert "The same now" in held(project, "src/a.py", against_now=True).note
     assert "no version" in held(project, "new.py", against_now=True).note
     assert "Only a cited file" in held(project, "PR #4", against_now=True).note
+
+
+async def test_a_recorded_run_is_evidence(project):
+    session = Claude(project.path, "2026-03-01T21:59:00Z").bash("pytest | tail", "the cause\n1 failed in 0.1s\n")
+    project.row("ran the suite", "tests pass", "pytest")
+    async with reviewing(transcripts=[str(session.save(project.path.parent / "session.jsonl"))]) as s:
+        await s.press("n")
+        assert "recorded in the transcript" in s.page and "the cause" in s.pane

@@ -253,7 +253,7 @@ def test_links_lead_to_the_head_and_never_to_the_temporary_merge(work, hub, acti
     work.write("src/base.py", "x = 1\n")
     base = work.commit()
     actions()
-    work.row("logged in the job", evidence="src/a.py:4; src/base.py:1", trail="job")
+    work.run("log", "job", "build", "logged in the job", "needed", "src/a.py:4; src/base.py:1", "done")
     work.run("publish")
     body = hub.comments[0]["body"]
     assert f"/blob/{head}/.audit/new.tsv?plain=1#L2" in body and f"/commit/{head}" in body
