@@ -1,3 +1,4 @@
+import pytest
 from playground import CASES
 
 
@@ -24,6 +25,42 @@ def test_prose_by_position_number_and_id(folder):
         folder.row(decision)
     folder.row("replaced the 22:00 cron job")
     assert links(folder.rows(), "maybe_supersedes") == {5: [4], 6: [2, 3], 7: [2]}
+
+
+@pytest.mark.parametrize(
+    ("decision", "lines"),
+    [
+        ("supersedes the retry limit row: the change is in src/net.py", [2]),
+        ("supersedes the retry and colour scheme rows above", [2, 3]),
+        ("the earlier net row cited the wrong file; superseded by this row", [2]),
+        ("retracts the entry about invoice totals", [4]),
+        ("Supersedes 2026-03-01T21:00:00Z. The earlier row only tested the helper.", [2]),
+        ("supersedes the last two rows", [4, 5]),
+        ("supersedes the first row", [2]),
+        ("corrects rows 1 3", [2, 4]),
+        ("corrects rows 1-3", [2, 3, 4]),
+        ("corrects rows 3 and 5", [3, 5]),
+        ("supersedes the earlier billing row", []),
+        ("replaced the invoice totals row with a footer", []),
+        ("corrected the last row of the table", []),
+    ],
+)
+def test_prose_names_rows_by_subject_position_or_number(folder, decision, lines):
+    folder.row("raised the retry limit", phase="net", at="21:00")
+    folder.row("picked a colour scheme", phase="ui")
+    folder.row("rounded invoice totals")
+    folder.row("wrote the manual")
+    folder.row(decision, phase="audit")
+    assert links(folder.rows(), "maybe_supersedes").get(6, []) == lines
+
+
+@pytest.mark.parametrize(
+    ("ids", "decision"), [(("D-7", "D-8", "D-9"), "replaces D-7"), (("10", "20", "30"), "corrects row 10")]
+)
+def test_prose_names_a_row_by_the_trails_own_id_column(folder, ids, decision):
+    rows = (f"{id}\t{text}\tneeded\n" for id, text in zip(ids, ("a", "b", decision), strict=True))
+    trail = folder.write("own.tsv", "id\tdecision\twhy\n" + "".join(rows))
+    assert links(folder.rows(trail), "maybe_supersedes") == {4: [2]}
 
 
 def test_links_cross_trails_even_when_one_is_shown(folder):
