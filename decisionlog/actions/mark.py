@@ -1,23 +1,34 @@
 """Record a reviewer's mark."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, write
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.errors import InputError
 from decisionlog.trail.fields import collect
-from decisionlog.trail.paths import slug
+from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import now
 from decisionlog.trailset.links import MIN_PREFIX
 from decisionlog.trailset.load import find_row
 from decisionlog.trailset.marks import MarkKind
+from decisionlog.trailset.points import Point
+
+
+def marks_file(root: ProjectPaths, trail: str) -> Path:
+    """Where the marks on a trail go. Those on a branch that has no trail share one file."""
+    return root.marks_dir / f"{slug(trail) or 'changes'}.tsv"
 
 
 def tree_holding(check_result: CheckResult, ref: str) -> CheckResult:
     """The result of the first tree that has this row or finding, which is where its mark belongs."""
     for result in check_result.trees:
         if result.context.trailset.find(ref.strip()) or finding_named(result, ref) or _old_rows(result, ref):
+            return result
+        if point_named(result, ref):
             return result
     return check_result
 
@@ -45,17 +56,30 @@ def findings_on(check_result: CheckResult, row: Row) -> list[Finding]:
     return list(dict.fromkeys(check_result.on(row) + about_edits))
 
 
-def mark(check_result: CheckResult, row: Row, kind: MarkKind, note: str = "", by: str | None = None) -> Written:
-    """Append `ok` or `flag`. An ok stores the fingerprints of the findings that the reviewer saw."""
+def mark(
+    check_result: CheckResult,
+    row: Row,
+    kind: MarkKind,
+    note: str = "",
+    by: str | None = None,
+    points: Sequence[Point] | None = None,
+) -> Written:
+    """Append `ok` or `flag`. An ok stores the ids of the findings and the models' flags that the reviewer saw.
+
+    `points` are those flags. By default they are all that are open on the row.
+    """
     root = check_result.context.root
     clears = []
     if kind == "ok":
         clears = [("clears", finding.fingerprint) for finding in findings_on(check_result, row)]
+        if points is None:
+            points = check_result.context.marks.points.on(row)
+        clears += [("clears", point.id) for point in points]
     # With these, a later check can say how the row was edited, even if it was never committed.
     seen = [("line", str(row.line)), ("at", row.ts[:64]), ("was", row.result[:2000])]
     fields = collect([("for", row.id), ("by", by or current_user(root)), *clears, *seen])
     cells = [row.phase[:200], row.decision[:4000] or "(no decision)", note, row.trail, kind]
-    return write(root.marks_dir / f"{slug(row.trail)}.tsv", cells, fields, now())
+    return write(marks_file(root, row.trail), cells, fields, now())
 
 
 def finding_named(check_result: CheckResult, ref: str) -> Finding | None:
@@ -77,4 +101,26 @@ def mark_finding(
         [("for", finding.fingerprint), ("by", by or current_user(root)), ("clears", clears), ("finding", finding.rule)]
     )
     cells = [finding.rule, finding.reason[:4000], note, finding.trail or finding.path, kind]
-    return write(root.marks_dir / f"{slug(finding.trail) or 'changes'}.tsv", cells, fields, now())
+    return write(marks_file(root, finding.trail), cells, fields, now())
+
+
+def point_named(check_result: CheckResult, ref: str) -> Point | None:
+    """The model's flag whose id this is. A row's id comes first."""
+    ref = ref.strip()
+    if len(ref) < MIN_PREFIX or check_result.context.trailset.find(ref):
+        return None
+    found = [point for point in check_result.context.marks.points.flags() if point.id.startswith(ref)]
+    return found[0] if len(found) == 1 else None
+
+
+def mark_point(
+    check_result: CheckResult, point: Point, kind: MarkKind, note: str = "", by: str | None = None
+) -> Written:
+    """Mark one flag of a model's, which need have no row."""
+    root = check_result.context.root
+    clears = point.id if kind == "ok" else ""
+    fields = collect(
+        [("for", point.id), ("by", by or current_user(root)), ("clears", clears), ("finding", point.record.phase)]
+    )
+    cells = [point.record.phase, f"{point.place}: {point.why}"[:4000], note, point.trail, kind]
+    return write(marks_file(root, point.trail), cells, fields, now())

@@ -11,11 +11,13 @@ from decisionlog.trailset.runs import split_runs
 from decisionlog.transcripts.model import Transcript
 
 AUTO = "auto"
+NO_TRANSCRIPT = "\0"  # no file has this name; giving it keeps the settings from having any transcript read
 _MARGIN = timedelta(minutes=10)
 
 
 def named_transcripts(context: CheckContext) -> list[Transcript]:
-    return [_read(Path(name)) for name in dict.fromkeys(context.transcript_names) if name != AUTO]
+    names = dict.fromkeys(context.transcript_names)
+    return [_read(Path(name)) for name in names if name not in (AUTO, NO_TRANSCRIPT)]
 
 
 def found_transcripts(context: CheckContext) -> list[Transcript]:

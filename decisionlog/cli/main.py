@@ -26,6 +26,7 @@ JOBS = {
         "check": "check",
         "mark": "check",
         "feedback": "check",
+        "second-opinion": "second_opinion",
         "transcript": "transcript",
     },
     "Share": {"report": "report", "publish": "report", "init": "setup", "track": "setup"},
@@ -70,8 +71,8 @@ class Commands(click.Group):
             with formatter.section(job):
                 for command in filter(None, (self.get_command(ctx, name) for name in names)):
                     example = (command.help or "").partition("$ ")[2].partition("\n")[0]
-                    formatter.write(f"  {command.name:<10} {command.get_short_help_str(66)}\n")
-                    formatter.write(f"  {'':<10}   $ {example}\n")
+                    formatter.write(f"  {command.name:<14} {command.get_short_help_str(62)}\n")
+                    formatter.write(f"  {'':<14}   $ {example}\n")
 
     def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> Any:
         try:

@@ -1,9 +1,11 @@
 """A reviewer's marks. The latest on a row stands."""
 
+from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 from decisionlog.trail.row import Row, field, field_items
 from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.points import Points
 
 MarkKind = Literal["ok", "flag"]
 _KINDS: dict[str, MarkKind] = {kind: kind for kind in get_args(MarkKind)}
@@ -45,6 +47,11 @@ class Marks:
         mark = Mark(row, trail, target, kind, field(row, "by"), row.why)
         self.all.append(mark)
         self._by_target.setdefault((trail, target), []).append(mark)
+
+    @cached_property
+    def points(self) -> Points:
+        """What models said. Every other method is about people's marks alone."""
+        return Points(self._trailset, self.clearing())
 
     def on(self, row: Row) -> Mark | None:
         marks = self._by_target.get((row.trail, row.id))
