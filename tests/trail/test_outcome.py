@@ -1,12 +1,15 @@
 import pytest
+from playground import table
 
 from decisionlog.trail import outcome
-from decisionlog.trail.outcome import PHRASES, read_outcome
+from decisionlog.trail.outcome import read_outcome
 from decisionlog.trail.row import Row, is_refusal, refusal_result
+from decisionlog.trail.wording import phrases
+from decisionlog.trail.wording.phrases import PHRASES
 
 
 def clear_caches():
-    for cached in (outcome._compiled, outcome._read, read_outcome):
+    for cached in (phrases._compiled, outcome._read, read_outcome):
         cached.cache_clear()
 
 
@@ -16,7 +19,7 @@ def test_each_pattern_is_needed_by_its_example(phrase, monkeypatch, request):
     assert read_outcome(text) == expected
 
     request.addfinalizer(clear_caches)
-    monkeypatch.setattr(outcome, "PHRASES", [other for other in PHRASES if other is not phrase])
+    monkeypatch.setattr(phrases, "PHRASES", [other for other in PHRASES if other is not phrase])
     clear_caches()
     assert read_outcome(text) != expected
 
@@ -30,3 +33,8 @@ def test_a_refusal_is_read_back_and_has_no_outcome():
     assert row.result == "refused: rejected on 2026-03-02"
     assert is_refusal(row)
     assert row.outcome == "unknown"
+
+
+@pytest.mark.parametrize(("result", "right"), table("outcomes-wording.tsv"))
+def test_verdicts_remainders_and_intended_failures(result, right):
+    assert read_outcome(result) in right.split("|")

@@ -1,0 +1,1 @@
+"""The English of a `result` cell. `trail/outcome.py` weighs what is found here."""
