@@ -81,7 +81,7 @@ def read_trail(path: Path, labels: dict[int, Label], answers: Path | None) -> Re
     warnings = [finding for finding in findings if finding["level"] != "note"]
     worth_reading = [finding for finding in findings if finding["rule"] in WORTH_READING]
     shown = {line for finding in warnings + worth_reading for line in finding["lines"]}
-    flagged = {line for line, row in rows.items() if row["mark"] and row["mark"]["verdict"] == "flag"}
+    flagged = {point["line"] for point in checked["points"]}
     return Reading(name, rows, labels, warnings, (shown | flagged) & rows.keys())
 
 

@@ -8,6 +8,7 @@ from decisionlog.checks.claims import Claim
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.facts import Facts
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.model_flags import ModelFlags
 from decisionlog.checks.registry import RULES
 from decisionlog.checks.rule import Rule
 from decisionlog.checks.verdict import Verdict, decide, worst_of
@@ -16,6 +17,7 @@ from decisionlog.errors import InputError
 from decisionlog.redaction import mask
 from decisionlog.trail.row import Row
 from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.points import Point
 from decisionlog.trailset.runs import Run, split_runs
 
 # Hears a rule's name, how many rules are done, and how many there are.
@@ -76,7 +78,7 @@ class CheckResult:
     @cached_property
     def own_verdict(self) -> Verdict:
         """The worst of the runs' verdicts, and of what was found outside any run."""
-        return self._decide(self.all, self._flags)
+        return self._decide(self.all, self._flags, self.model_flags.all)
 
     def verdict_of(self, run: Run) -> Verdict:
         trail = run.last.trail
@@ -86,7 +88,15 @@ class CheckResult:
         if ids & self._current_rows:
             findings = list(dict.fromkeys(findings + self._on_current_diff))
         flags = [mark for mark in self._flags if mark.trail == trail and mark.target in ids]
-        return self._decide(sorted(findings, key=_worst_first), flags)
+        return self._decide(sorted(findings, key=_worst_first), flags, self.model_flags.of_rows(ids))
+
+    @cached_property
+    def model_flags(self) -> ModelFlags:
+        return ModelFlags(self.context, self.facts.run_changes)
+
+    def false_alarms(self, finding: Finding) -> list[Point]:
+        """What models said against the finding. It changes nothing."""
+        return self.context.marks.points.false_alarms(finding.fingerprint)
 
     def claim(self, row: Row) -> Claim | None:
         """How the row's result is known. None if it reports neither a pass nor a failure."""
@@ -139,10 +149,19 @@ class CheckResult:
                     named.append((name, run))
         return named
 
-    def _decide(self, findings: list[Finding], flags: list[Mark]) -> Verdict:
+    def _decide(self, findings: list[Finding], flags: list[Mark], model_flags: list[Point]) -> Verdict:
         attention = [finding for finding in findings if finding.needs_attention]
         own_marks = [self._own_marks[each.fingerprint] for each in findings if each.fingerprint in self._own_marks]
-        return decide(attention, flags, list(dict.fromkeys(own_marks)), self.facts.final_code)
+        own_marks += [point.cleared_by[0] for point in model_flags if self._are_all_own(point.cleared_by)]
+        open_flags = [point for point in model_flags if not point.cleared_by]
+        return decide(attention, flags, open_flags, list(dict.fromkeys(own_marks)), self.facts.final_code)
+
+    def _are_all_own(self, marks: Sequence[Mark]) -> bool:
+        """Whether there are marks, and the branch made them all with no leave to."""
+        context = self.context
+        if not (marks and context.base_ref) or context.config.trust_branch_marks:
+            return False
+        return all(context.in_scope(mark.row) for mark in marks)
 
     def _is_about(self, finding: Finding, ids: set[str]) -> bool:
         if ids.intersection(finding.rows):

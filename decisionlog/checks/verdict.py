@@ -7,6 +7,7 @@ from decisionlog.checks.final_code import FinalCode
 from decisionlog.checks.finding import Finding
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.points import Point
 from decisionlog.trailset.trees import Tree
 
 VerdictState = Literal["stop", "look", "unconfirmed", "confirmed"]
@@ -25,12 +26,17 @@ class Verdict(NamedTuple):
 
 
 def decide(
-    findings: Sequence[Finding], flags: Sequence[Mark], own_marks: Sequence[Mark], final_code: FinalCode
+    findings: Sequence[Finding],
+    flags: Sequence[Mark],
+    model_flags: Sequence[Point],
+    own_marks: Sequence[Mark],
+    final_code: FinalCode,
 ) -> Verdict:
     """`findings` need attention. `own_marks` cleared others, but were made on the branch and cannot be trusted."""
     stopping = [finding for finding in findings if finding.stops or finding.level == "error"]
     reasons = [finding.reason for finding in dict.fromkeys([*stopping, *findings])]
     reasons += map(_flagged, flags)
+    reasons += map(_flagged_by_model, model_flags)
     if len(reasons) > _MOST_REASONS:
         more = plural(len(reasons) - _MOST_REASONS, "more thing needs", "more things need")
         reasons[_MOST_REASONS:] = [f"{more} attention."]
@@ -40,7 +46,7 @@ def decide(
     state: VerdictState = "confirmed"
     if stopping:
         state = "stop"
-    elif findings or flags:
+    elif findings or flags or model_flags:
         state = "look"
     elif own_marks or not final_code.passes:
         state = "unconfirmed"
@@ -71,6 +77,10 @@ def _flagged(mark: Mark) -> str:
     if mark.note:
         sentence += f": {quote(mark.note, 200)}"
     return f"{sentence}."
+
+
+def _flagged_by_model(point: Point) -> str:
+    return f"The model {code(point.model, 80)} flagged {code(point.place, 200)}: {quote(point.why, 200)}."
 
 
 def _relies_on(marks: Sequence[Mark]) -> str:

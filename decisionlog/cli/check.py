@@ -95,7 +95,8 @@ def check(
 def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None, transcripts: tuple[str, ...]) -> None:
     """Accept a row and its findings, or flag it.
 
-    A later mark on the row takes this one back. ROW may also be a finding's fingerprint, to mark that alone.
+    A later mark on the row takes this one back. ROW may also be a finding's fingerprint or the id of a model's flag,
+    to mark that alone.
 
     \b
     $ declog mark 9f2c flag --note "needs a load test"
@@ -107,6 +108,9 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
         check_result = mark_action.tree_holding(everywhere, row)
         if finding := mark_action.finding_named(check_result, row):
             emit([mark_action.mark_finding(check_result, finding, word, note, by).id])
+            return
+        if point := mark_action.point_named(check_result, row):
+            emit([mark_action.mark_point(check_result, point, word, note, by).id])
             return
         target = mark_action.markable(check_result, row)
         emit([mark_action.mark(check_result, target, word, note, by).id])

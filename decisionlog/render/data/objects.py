@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from decisionlog.ledger.model import ActionItem, Decision
     from decisionlog.ledger.overdue import OverdueItem
     from decisionlog.search.recall import Recalled
+    from decisionlog.trailset.points import Point
     from decisionlog.trailset.runs import Run
 
 ROW_KEYS = (
@@ -65,7 +66,31 @@ def facts_data(check_result: "CheckResult") -> dict[str, object]:
         for file in each.facts.changed_files
     ]
     worth_reading = dict.fromkeys(sentence for each in results for sentence in each.facts.risky_commands)
-    return {"claims": claims, "changes": changes, "worth_reading": list(worth_reading)}
+    points = [data for each in results for data in _points_data(each)]
+    return {"claims": claims, "changes": changes, "worth_reading": list(worth_reading), "points": points}
+
+
+def _points_data(check_result: "CheckResult") -> Iterator[object]:
+    """The models' open flags, then what they said against open findings."""
+    from decisionlog.redaction import mask_data
+
+    name = check_result.context.tree.name
+    false_alarms = [point for finding in check_result.open for point in check_result.false_alarms(finding)]
+    for point in (*check_result.model_flags.open, *false_alarms):
+        yield mask_data(_point_data(point) | {"trail": name(point.trail), "path": name(point.path)})
+
+
+def _point_data(point: "Point") -> dict[str, object]:
+    return {
+        "id": point.id,
+        "kind": point.kind,
+        "model": point.model,
+        "line": point.row.line if point.row else None,
+        "row": point.row.id if point.row else None,
+        "finding": point.target if point.kind == "false-alarm" else None,
+        "quote": point.quote,
+        "why": point.why,
+    }
 
 
 def check_data(check_result: "CheckResult", *, cleared: bool = False) -> dict[str, object]:
