@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decisionlog.actions.second_opinion import Opinion
 from decisionlog.checks.finding import Finding
 from decisionlog.opinion.quotations import Quoted
+from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
@@ -15,10 +16,10 @@ def opinion_lines(writer: TerminalWriter, opinion: Opinion) -> Iterator[str]:
         subject = point.subject
         if isinstance(subject, Finding):
             head = f"[{subject.rule}] {subject.fingerprint} looks like a false alarm. It stays open."
-            yield from writer.lines((head, "bold"), lead=("? ", "magenta"))
+            yield from writer.lines((head, "bold"), lead=("? ", MODEL_COLOUR))
         else:
             place = where(subject) if isinstance(subject, Row) else subject
-            yield from writer.lines((place, "bold"), lead=("⚐ ", "magenta"))
+            yield from writer.lines((place, "bold"), lead=(f"{MODEL_FLAG_SIGN} ", MODEL_COLOUR))
         yield from writer.lines(f'"{point.quote}"', lead="  ")
         yield from writer.lines(point.why, lead=("  → ", "dim"))
         yield ""

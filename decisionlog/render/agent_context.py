@@ -14,6 +14,7 @@ from decisionlog.trail.row import Row, is_refusal
 
 if TYPE_CHECKING:
     from decisionlog.trailset.marks import Mark
+    from decisionlog.trailset.points import Point
 
 BUDGET = 9_500  # agent hosts cut a hook's output at 10,000
 LONG_WAIT = timedelta(days=7)
@@ -48,10 +49,15 @@ def gather(
     trailset = load_trailset(root, [path])
     rows = list(filter(visible, trailset.rows))
     ids = {row.id for row in rows}
-    flagged = [mark for mark, _ in Marks(trailset).flags() if visible is None or mark.target in ids]
+    marks = Marks(trailset)
+    flagged = [mark for mark, _ in marks.flags() if visible is None or mark.target in ids]
+    points = [point for point in marks.points.open_flags() if visible is None or point.target in ids]
     if last is None:
         last = read_config(root.config).last
-    return sections + task_sections(task, rows, flagged, last, now)
+    sections += task_sections(task, rows, flagged, last, now)
+    if points:
+        sections.append(Section("Flagged by a model: advice, not approved", points[::-1], _point, "declog feedback"))
+    return sections
 
 
 def _is_in_journal(root: ProjectPaths, path: Path) -> bool:
@@ -93,6 +99,12 @@ def _raw(row: Row) -> str:
 
 def _flag(mark: "Mark") -> str:
     return f"{_short(mark.row.decision)}{_aside(_short(mark.target))}: {_short(mark.note, 500) or 'no note'}"
+
+
+def _point(point: "Point") -> str:
+    subject = point.row.decision if point.row else point.path
+    row_id = point.row.id if point.row else ""
+    return f"{_short(subject)}{_aside(_short(point.model, 80), row_id)}: {_short(point.why, 500)}"
 
 
 def ledger_sections(ledger: Ledger, now: datetime) -> list[Section]:

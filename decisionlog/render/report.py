@@ -54,6 +54,7 @@ class Report:
         named = (row for finding in self.attention for row in self.rows_of(finding))
         self.rows = sorted({*own, *named}, key=lambda row: (row.trail, row.line))
         self.flags = self._flags()
+        self.model_flags = check_result.model_flags.open
         # The addresses are this tree's. Another may be a different repository, or a branch that was never pushed.
         self.others = [Report(other) for other in check_result.others]
 
@@ -69,19 +70,23 @@ class Report:
         """Whether the branch left trails alone, and its diff raises nothing. An overdue action item does not count."""
         touched = any(finding.edits or finding.level == "error" for finding in self.check_result.all)
         in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
-        return not (self.runs or self.sign_offs or touched or in_diff or self.others)
+        return not (self.runs or self.sign_offs or touched or in_diff or self.model_flags or self.others)
 
     @property
     def level(self) -> ReportLevel:
         if self.check_result.count("error"):
             return "error"
-        if self.check_result.count("warning") or self._flag_count or self._lacks_history:
+        if self.check_result.count("warning") or self._flag_count or self._model_flag_count or self._lacks_history:
             return "warning"
         return "clear"
 
     @property
     def _flag_count(self) -> int:
         return sum(len(report.flags) for report in (self, *self.others))
+
+    @property
+    def _model_flag_count(self) -> int:
+        return sum(len(report.model_flags) for report in (self, *self.others))
 
     @property
     def _lacks_history(self) -> bool:
@@ -101,6 +106,7 @@ class Report:
             "error": self.check_result.count("error"),
             "warning": self.check_result.count("warning"),
             "flag": self._flag_count,
+            "model flag": self._model_flag_count,
         }
         parts = [plural(number, noun) for noun, number in counts.items() if number]
         if self._lacks_history:
@@ -129,6 +135,7 @@ class Report:
         """
         ranked = [(index, row) for finding in self.attention for index, row in enumerate(self.rows_of(finding))]
         ranked += [(0, row) for _, row in self.flags]
+        ranked += [(0, point.row) for point in self.model_flags if point.row]
         return list(dict.fromkeys(row for _, row in sorted(ranked, key=lambda pair: pair[0])))
 
     def by_importance(self) -> list[Row]:
@@ -167,6 +174,7 @@ class Report:
         for row in trailset.ledger_file.rows:
             yield row, _ledger_act(row)
         reported = {id for finding in self.check_result.all for id in (finding.fingerprint, *finding.rows)}
+        reported.update(point.id for point in self.check_result.model_flags.all)
         for mark in self.context.marks.all:
             # Marks that git ignores survive a switch of branch. If the row is not here, it is another branch's.
             on_this_branch = mark.target in reported or trailset.find(mark.target)

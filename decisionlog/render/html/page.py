@@ -14,7 +14,7 @@ from markupsafe import Markup
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.history.row_edits import differences
 from decisionlog.redaction import find_secret, redacted_line
-from decisionlog.render import symbols
+from decisionlog.render import points, symbols
 from decisionlog.render.html.embeds import Embed, Embeds
 from decisionlog.render.html.timeline import HtmlTimeline, timeline
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
@@ -109,7 +109,7 @@ def _environment() -> Environment:
     # Excerpts are masked whole and keep their indents, and a picture's data is not text.
     environment.filters["as_it_is"] = Markup.escape
     environment.globals |= {"symbols": symbols, "plural": plural, "where": where, "differences": differences}
-    environment.globals |= {"hunk_lines": hunk_lines, "hunk_colours": HUNK_COLOURS}
+    environment.globals |= {"hunk_lines": hunk_lines, "hunk_colours": HUNK_COLOURS, "points": points}
     return environment
 
 

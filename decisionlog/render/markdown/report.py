@@ -1,6 +1,6 @@
 """The report in Markdown: the verdict first, then the rows, within a size that GitHub accepts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby, islice
 
 from decisionlog.checks.finding import Finding
@@ -8,11 +8,14 @@ from decisionlog.checks.verdict import STATES, VerdictState
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
+from decisionlog.render.points import clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.report import Report, SignOff, says_more
+from decisionlog.render.room import Room
 from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, run_summary, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.points import Point
 from decisionlog.trailset.runs import Run
 
 COMMENT_BYTES = 60_000
@@ -31,36 +34,11 @@ _SHOWN_ELSEWHERE = ("command", "transcript")
 _STATUS_NOTES = {"missing": " **missing**", "changed": " changed since", "local": " local only"}
 
 
-class _Room:
-    """Counts the bytes that a report may still use."""
-
-    def __init__(self, size: float) -> None:
-        self.left = size
-
-    def reserve(self, text: str, keep: float = 0) -> bool:
-        """Use up room for one line, unless that would leave less than `keep`."""
-        size = len(text.encode()) + 1
-        if size > self.left - keep:
-            return False
-        self.left -= size
-        return True
-
-    def take(self, texts: Iterable[str], share: float = 1) -> list[str]:
-        """The leading texts that fit in this share of what is left. Later ones are never built."""
-        keep = self.left * (1 - share)
-        taken = []
-        for text in texts:
-            if not self.reserve(text, keep):
-                break
-            taken.append(text)
-        return taken
-
-
 def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url: str = "") -> str:
     """At most `limit` bytes, which is SMALLEST or more. `page_url` is where the HTML report can be had."""
     size = limit or 2**60
     text = [f"## {_SIGNS[report.verdict.state]} {TITLE} · {report.title}", ""]
-    text += [" ".join(_Room(size / 3).take(with_code(sentence, 500) for sentence in report.verdict.context)), ""]
+    text += [" ".join(Room(size / 3).take(with_code(sentence, 500) for sentence in report.verdict.context)), ""]
     foot = _footer(report, page_url)
     others = _other_trees(report, (size - _bytes(text + foot)) // 2)
     text += _body(report, size - _bytes(text + others + foot))
@@ -88,12 +66,13 @@ def _other_trees(report: Report, size: int) -> list[str]:
 
 def _body(report: Report, size: int) -> list[str]:
     """One tree's runs, findings and rows."""
-    room = _Room(size - _FRAME_BYTES)
+    room = Room(size - _FRAME_BYTES)
     # The most important parts go first, each limited to a share, so that none can take all the room.
     runs = room.take((_run_line(report, *run) for run in reversed(report.runs)), 0.15)[::-1]
     sign_offs = room.take((_sign_off_line(report, item) for item in report.sign_offs), 0.2)
     flags = room.take((_flag_line(report, *flag) for flag in report.flags), 0.2)
     findings = room.take((_finding_line(report, finding) for finding in report.attention), 0.7)
+    model_flags = room.take((_model_flag_line(report, point) for point in report.model_flags), 0.4)
     risky = room.take((f"- {with_code(text, 300)}" for text in report.check_result.facts.risky_commands), 0.2)
     rows: dict[Row, str] = {}
     _add_rows(report, room, report.urgent_rows(), rows)
@@ -104,6 +83,7 @@ def _body(report: Report, size: int) -> list[str]:
     missing = {
         ("finding", ""): len(report.attention) - len(findings),
         ("flag", ""): len(report.flags) - len(flags),
+        ("model flag", ""): len(report.model_flags) - len(model_flags),
         ("mark or approval", "marks or approvals"): len(report.sign_offs) - len(sign_offs),
         ("earlier run", ""): len(report.runs) - len(runs),
         ("note", ""): len(report.notes) - len(notes),
@@ -112,7 +92,7 @@ def _body(report: Report, size: int) -> list[str]:
     text = []
     if runs:
         text += [*runs, ""]
-    text += _section("Needs attention", findings + flags)
+    text += _section("Needs attention", findings + flags + model_flags)
     text += _section("Worth reading", risky)
     text += _section("Marks and approvals that this branch adds", sign_offs)
     if left_out := ", ".join(plural(number, *nouns) for nouns, number in missing.items() if number):
@@ -123,7 +103,7 @@ def _body(report: Report, size: int) -> list[str]:
     return text
 
 
-def _add_rows(report: Report, room: _Room, wanted: list[Row], rows: dict[Row, str]) -> None:
+def _add_rows(report: Report, room: Room, wanted: list[Row], rows: dict[Row, str]) -> None:
     """Add the line of each wanted row to `rows`, in order, until one does not fit."""
     trails = {row.trail for row in rows}
     waiting = (row for row in wanted if row not in rows)
@@ -193,6 +173,8 @@ def _finding_line(report: Report, finding: Finding) -> str:
     if row := report.check_result.explanation(finding):
         source = link(code(where(row)), report.links.row(row))
         reason += f"<br>{source} says: {escape_text(row.decision, 200)} · {escape_text(row.why, 200)}"
+    for point in report.check_result.false_alarms(finding)[:_MOST_LINKS]:
+        reason += f"<br><i>{escape_text(false_alarm_sentence(point), 1000)}</i>"
     line = f"{head}<br>{reason}<br><sub>{with_code(finding.remedy, 600)}</sub>"
     if finding.hunks:
         line += "".join(f"\n  {text}" for text in code_block(hunk_lines(finding.hunks[:1], _HUNK_LINES), "diff"))
@@ -222,6 +204,13 @@ def _flag_line(report: Report, mark: Mark, row: Row) -> str:
     if mark.note:
         line += f" → {escape_text(mark.note, _LONGEST_CELL)}"
     return line
+
+
+def _model_flag_line(report: Report, point: Point) -> str:
+    url = report.links.row(point.row) if point.row else report.links.line(point.path, 0)
+    head = f"- **Flagged** by {escape_text(said_by(point), 100)} at {link(code(point.place), url)}"
+    said = f"{code(point.quote)} → {escape_text(point.why, _LONGEST_CELL)}"
+    return f"{head}<br>{said}<br><sub>{with_code(clearing_hint(point))}</sub>"
 
 
 def _reviewer(mark: Mark) -> str:
@@ -291,6 +280,8 @@ def _result_cell(report: Report, row: Row) -> Iterator[str]:
         if mark.note:
             line += f": {escape_text(mark.note, 200)}"
         yield line
+    for point in report.context.marks.points.on(row)[:_MOST_LINKS]:
+        yield f"**Flagged** by {escape_text(said_by(point), 100)}"
 
 
 def _pointer(report: Report, evidence: Evidence) -> str:

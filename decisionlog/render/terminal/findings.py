@@ -7,17 +7,22 @@ from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.verdict import Verdict
 from decisionlog.config import LEVELS
+from decisionlog.redaction import mask
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
+from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, line_ranges, place_of, run_summary, verdict_title
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural, quote
 from decisionlog.trail.row import where
+from decisionlog.trailset.points import Point
 
 _HUNK_LINES = 14
 
 
 def tally(check_result: CheckResult) -> str:
     counts = [plural(check_result.count(level), level) for level in LEVELS if check_result.count(level)]
+    if model_flags := sum(len(result.model_flags.open) for result in check_result.trees):
+        counts.append(plural(model_flags, "model flag"))
     if cleared := _cleared(check_result):
         counts.append(f"{cleared:,} cleared")
     return ", ".join(counts) or "no findings"
@@ -43,10 +48,24 @@ def finding_lines(writer: TerminalWriter, check_result: CheckResult, finding: Fi
         yield from writer.lines((text, HUNK_COLOURS.get(text[:1], "dim")), lead="    ")
     if row := check_result.explanation(finding):
         yield from writer.lines(f"{where(row)} says {quote(row.decision)}, because {quote(row.why)}.", lead="  ")
+    for point in check_result.false_alarms(finding):
+        yield from writer.lines((mask(false_alarm_sentence(point)), MODEL_COLOUR), lead="  ")
     remedy = finding.remedy
     if not finding.rows and finding.needs_attention:
         remedy += f" A reviewer can accept it with `declog mark {finding.fingerprint} ok`."
     yield from writer.lines((remedy, "dim"), lead=("  → ", "dim"))
+    yield ""
+
+
+def _model_flag_lines(writer: TerminalWriter, check_result: CheckResult, point: Point) -> Iterator[str]:
+    location = check_result.context.tree.name(point.place)
+    if not point.row:
+        location += ":1"
+    flagged = f" {MODEL_FLAG_SIGN} flagged by {mask(said_by(point))}"
+    yield from writer.lines((f"{location}:", "bold"), (flagged, f"bold {MODEL_COLOUR}"))
+    yield from writer.lines(quote(point.quote, 300), lead="  ")
+    yield from writer.lines(mask(point.why), lead="  ")
+    yield from writer.lines((clearing_hint(point), "dim"), lead=("  → ", "dim"))
     yield ""
 
 
@@ -68,6 +87,8 @@ def lint(writer: TerminalWriter, check_result: CheckResult, *, cleared: bool = F
 def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool) -> Iterator[str]:
     for finding in check_result.all if cleared else check_result.open:
         yield from finding_lines(writer, check_result, finding)
+    for point in check_result.model_flags.open:
+        yield from _model_flag_lines(writer, check_result, point)
     if risky := check_result.facts.risky_commands:
         yield from writer.lines(("Worth reading", "bold"))
         for sentence in risky:
