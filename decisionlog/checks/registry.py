@@ -1,6 +1,7 @@
 """Every rule. Findings of one level are listed in this order."""
 
 from decisionlog.checks.rules import (
+    admitted_or_reversed,
     base_tests,
     evidence,
     failed_or_unfinished,
@@ -47,6 +48,8 @@ _IN_ORDER = (
     flaky.flaky,
     never_ended.never_ended,
     failed_or_unfinished.unfinished,
+    admitted_or_reversed.admitted,
+    admitted_or_reversed.reversed_,
     secrets.secret,
     evidence.evidence_missing,
     evidence.unsupported,

@@ -1,0 +1,1 @@
+"""What a row admits or takes back, read from its words."""
