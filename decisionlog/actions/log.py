@@ -1,6 +1,7 @@
 """Append rows. `declog log` loads this, so it imports only what writing needs."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
@@ -21,6 +22,7 @@ from decisionlog.trail.fields import (
     merge,
     split_block,
 )
+from decisionlog.trail.outcome import OUTCOMES
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.times import now, stamp
 
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 
 # Other spellings of a field's name that callers may use.
 _FIELD_ALIASES = {"tag": "tags", "alternatives": "alt"}
+_TYPED_OUTCOME = rf"(?i)\{{( *outcome *: *(?:{'|'.join(OUTCOMES)}) *(?:;[^{{}}]*)?\}} *)\Z"
 
 
 class Written:
@@ -63,6 +66,9 @@ def row_cells(cells: Sequence[str], fields: Fields, time: datetime, *, parse_inl
     With `parse_inline_fields`, a block that already ends the evidence counts as fields. Otherwise it stays text.
     """
     phase, decision, why, evidence, result = cells
+    if parse_inline_fields:
+        # `outcome` cannot open a stored block, so an empty field that can goes before it. log.sh does the same.
+        evidence = re.sub(_TYPED_OUTCOME, r"{tags:; \1", evidence)
     if parse_inline_fields and fields:
         evidence, inline = split_block(evidence.rstrip(" "))
         fields = merge(inline, fields)
@@ -137,6 +143,8 @@ def _normalize_value(root: ProjectPaths, name: str, value: object) -> str:
         return str(scaled)
     if name == "rating" and text not in RATINGS:
         raise InputError(f"{text!r} is not a rating. Give good, neutral or bad.")
+    if name == "outcome" and text not in OUTCOMES:
+        raise InputError(f"{text!r} is not an outcome. Give one of: {', '.join(OUTCOMES)}.")
     if name in ("due", "review"):
         try:
             return date.fromisoformat(text[:10]).isoformat()

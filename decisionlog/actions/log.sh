@@ -1,5 +1,5 @@
 #!/bin/bash
-# Append one decision to a trail:  log.sh TRAIL PHASE DECISION WHY EVIDENCE RESULT
+# Append one decision to a trail:  log.sh TRAIL PHASE DECISION WHY EVIDENCE RESULT [--outcome OUTCOME] [--type TYPE]
 #
 # TRAIL is a file (it contains "/" or ends in ".tsv") or a slug, which means .audit/SLUG.tsv.
 # Silent on success. Otherwise the cause and the row go to stderr, with status 2 (input) or 3 (disk).
@@ -167,10 +167,59 @@ journal() {
   write_once "$name" "$lf${head#ref: refs/heads/}$tab$row$tab."
 }
 
+# Sets $type and $outcome from the arguments after the cells.
+read_options() {
+  local value
+  while [ $# -gt 0 ]; do
+    case $1 in
+      --outcome=* | --type=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
+    esac
+    value=${2-}
+    case $1 in
+      --outcome)
+        [[ $value =~ ^($outcomes)$ ]] || refuse 2 "--outcome must be one of: ${outcomes//|/, }."
+        outcome=$value ;;
+      --type)
+        [[ $value && $value != *[!A-Za-z0-9_-]* ]] || refuse 2 "--type must be one word, such as shortcut."
+        type=$value ;;
+      *) refuse 2 "$usage" ;;
+    esac
+    shift 2
+  done
+}
+
+# Puts $type and $outcome in the block of fields that ends $evidence. decisionlog/trail/fields.py gives the form.
+add_fields() {
+  local openers='supersedes|resolves|depends|for|approves|rejects|reopens|tags|type|context|alt|confidence|rating'
+  openers+='|owner|due|review|override|transcript|agent|run|by|command|sha256|clears|resurface'
+  local typed_outcome="^(.*[{])( *outcome *: *($outcomes) *(;[^{}]*)?[}] *)\$"
+  local block="^(.*)[{]( *($openers) *:[^{}]*)[}] *\$" fields='' name given
+  shopt -s nocasematch
+  # "outcome" cannot open a block, so an empty field that can goes before it.
+  [[ ! $evidence =~ $typed_outcome ]] || evidence="${BASH_REMATCH[1]}tags:; ${BASH_REMATCH[2]}"
+  if [ -n "$type$outcome" ]; then
+    if [[ $evidence =~ $block ]]; then evidence=${BASH_REMATCH[1]} fields=${BASH_REMATCH[2]}; fi
+    for name in type outcome; do
+      [ -n "${!name}" ] || continue
+      given="(^|;) *$name *:"
+      [[ ! $fields =~ $given ]] || refuse 2 "The $name is both an option and a field in the evidence. Give it once."
+      [[ $fields || $name == type ]] || fields=tags:
+      fields+="${fields:+; }$name: ${!name}"
+    done
+    evidence=${evidence% }
+    evidence+="${evidence:+ }{$fields}"
+  fi
+  shopt -u nocasematch
+}
+
 printf -v row '%s\t' ${1+"$@"}
-[ $# -eq 6 ] || refuse 2 "Got $# arguments; give six: TRAIL PHASE DECISION WHY EVIDENCE RESULT."
+usage="Got $# arguments; give six: TRAIL PHASE DECISION WHY EVIDENCE RESULT, then any of --outcome and --type."
+[ $# -ge 6 ] || refuse 2 "$usage"
+outcomes='pass|fail|open|unverified|reverted|unknown' outcome='' type='' evidence=$5
+[ $# -eq 6 ] || read_options "${@:7}"
+if [[ $# -gt 6 || $evidence == *'}'* ]]; then add_fields; fi
 locate "$1"
-shift
+set -- "$2" "$3" "$4" "$evidence" "$6"
 
 status=0
 cells=$tab$1$tab$2$tab$3$tab$4$tab$5

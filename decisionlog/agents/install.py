@@ -15,7 +15,10 @@ from decisionlog.errors import InputError
 from decisionlog.trail.paths import ProjectPaths
 
 # The SHA-256 of each SKILL.md that was released. A copy with one of these has no edits to lose.
-_RELEASED_SKILLS = ("566b1936a75e198d220e3ec3c9126daba76b4ae1788c498f3c722566c5127508",)
+_RELEASED_SKILLS = (
+    "566b1936a75e198d220e3ec3c9126daba76b4ae1788c498f3c722566c5127508",
+    "444a0aa85279833f4188c4ab3d25fbd8368bbc05dfc70f871be054e21b4eea47",
+)
 _HOOK_COMMAND = re.compile(r"(?:declog|decisionlog)\W{0,2} (?:-C .{1,200}? )?(context|hook stop)")
 
 

@@ -19,6 +19,7 @@ from decisionlog.search.keyword import search
 from decisionlog.search.recall import recall
 from decisionlog.similarity.models.loader import models_for
 from decisionlog.trail.append import handing_back
+from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths, is_path
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import now
@@ -53,11 +54,14 @@ class Tools:
         type: str | None = None,
         tags: list[str] | None = None,
         supersedes: str | None = None,
+        outcome: Outcome | None = None,
     ) -> Data:
         """Log a fork, checkpoint, reversal or blocker. `trail` is the task's short name. `evidence` is a
-        pointer such as src/db.py:40 or commit 3a9f1c2. `supersedes` is the id of a row that this replaces."""
+        pointer such as src/db.py:40 or commit 3a9f1c2. `supersedes` is the id of a row that this replaces.
+        `outcome` says how it went, so that nobody guesses from `result`. Set `type` to "shortcut" if you loosened,
+        skipped or bypassed something."""
         cells = [phase, decision, why, evidence, result]
-        facts = {"alt": alternatives, "confidence": confidence, "type": type, "tags": tags}
+        facts = {"alt": alternatives, "confidence": confidence, "type": type, "tags": tags, "outcome": outcome}
         with handing_back(cells):
             path = self._trail(trail)
             if supersedes:
@@ -96,13 +100,14 @@ class Tools:
         why: str = "",
         evidence: str = "",
         rating: Literal["good", "neutral", "bad"] | None = None,
+        outcome: Outcome | None = None,
     ) -> Data:
-        """Say how a logged decision turned out. `row` is its id. A decision that a person approved stays open
-        until they close it."""
+        """Say how a logged decision turned out. `row` is its id. Give `outcome`, so that nobody guesses it from
+        `result`. A decision that a person approved stays open until they close it."""
         trailset = self._trailset()
         target = self._row(trailset, row)
         self._trail(target.trail)  # refuses a trail outside the project
-        given = {"rating": rating, **self._scope}
+        given = {"rating": rating, "outcome": outcome, **self._scope}
         written = resolve_in_trail(self._root, trailset, target, result, why, evidence, given)
         how_to_close = f"Only a person closes it, with `declog resolve {target.id} RESULT --yes`."
         warning = open_decision_warning(trailset, target, how_to_close)

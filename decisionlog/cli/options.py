@@ -8,6 +8,7 @@ import click
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.trail.append import not_written
 from decisionlog.trail.cells import clean
+from decisionlog.trail.outcome import OUTCOMES
 from decisionlog.trail.paths import find_root, slug
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ field_options = together(
     row_option("--depends", "A row that this one rests on. Repeatable.", multiple=True),
     click.option("--tag", "tags", metavar="TAG", multiple=True, help="A topic. Repeatable."),
     click.option("--alt", metavar="TEXT", multiple=True, help="An alternative considered. Repeatable."),
-    click.option("--type", metavar="TEXT", help="The kind of decision."),
+    click.option("--type", metavar="TEXT", help="The kind of decision. `shortcut` admits one to the reviewer."),
     click.option("--context", metavar="TEXT", help="The situation that called for it."),
     click.option("--confidence", metavar="LEVEL", help="0 to 1, 1/5 to 5/5, or high, medium or low."),
     click.option("--owner", metavar="NAME", help="Who answers for it."),
@@ -129,7 +130,7 @@ filter_options = together(
     click.option(
         "--outcome",
         multiple=True,
-        type=click.Choice(["pass", "fail", "open", "unverified", "reverted", "unknown"]),
+        type=click.Choice(OUTCOMES),
         help="Only this outcome.",
     ),
     click.option("--state", multiple=True, help="Only this state, such as standing or superseded."),

@@ -10,15 +10,20 @@ from decisionlog.cli.output import emit, print_stderr
 from decisionlog.cli.prompts import confirm, open_ledger_service, person_options
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.fields import RATINGS
+from decisionlog.trail.outcome import OUTCOMES
 from decisionlog.trail.paths import find_root
 
 subject_arguments = options.together(options.trail_argument, *map(click.argument, ("phase", "decision", "why")))
+outcome_option = click.option(
+    "--outcome", type=click.Choice(OUTCOMES), help="How it went. Default: read from the result's words."
+)
 
 
 @click.command(cls=options.CellsFirst)
 @subject_arguments
 @click.argument("evidence")
 @click.argument("result")
+@outcome_option
 @options.field_options
 @options.stamp_options
 def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: str, **fields: Any) -> None:
@@ -28,6 +33,7 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
 
     \b
     $ declog log night db "added an index" "slow page" db.py:40 open
+    $ declog log night ci "muted a test" flaky ci.yml done --outcome open --type shortcut
     """
     cells = [phase, decision, why, evidence, result]
     written = log_action.log(find_root(), trail, cells, fields, parse_inline_fields=True)
@@ -64,6 +70,7 @@ def exec_command(
 @click.argument("result")
 @click.option("--why", default="", help="Why it turned out so. Default: the row's own why.")
 @click.option("--evidence", default="", help="What shows it.")
+@outcome_option
 @click.option("--rating", type=click.Choice(RATINGS), help="How good the decision proved.")
 @options.stamp_options
 @person_options

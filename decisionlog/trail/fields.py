@@ -9,6 +9,7 @@ Fields = dict[str, str | list[str]]
 LINKS = ("supersedes", "resolves", "depends", "for", "approves", "rejects", "reopens")
 FACTS = ("tags", "type", "context", "alt", "confidence", "rating", "owner", "due", "review", "override")
 PROVENANCE = ("transcript", "agent", "run", "by", "command", "sha256", "clears", "resurface")
+# Only these open a block. A newer field, such as `outcome`, must not join them: stored text would turn into fields.
 KNOWN = frozenset(LINKS + FACTS + PROVENANCE)
 
 RATINGS = ("good", "neutral", "bad")

@@ -8,7 +8,7 @@ from decisionlog.testruns.model import Summary
 from decisionlog.trail.exec_result import outcome_of, read_result
 from decisionlog.trail.fields import Fields, items, split_block
 from decisionlog.trail.kept_files import Hashes, KeptOutput
-from decisionlog.trail.outcome import REFUSAL_PREFIX, Outcome, read_outcome
+from decisionlog.trail.outcome import OUTCOMES, REFUSAL_PREFIX, Outcome, read_outcome
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.times import parse_time
 
@@ -76,7 +76,7 @@ class Row:
     def outcome(self) -> Outcome:
         if self._fields and "command" in self._fields and (watched := read_result(self.result)):
             return outcome_of(watched.status, kept_summary(self) or watched.summary, field(self, "command"))
-        return read_outcome(self.result)
+        return stated_outcome(self) or read_outcome(self.result)
 
     def __repr__(self) -> str:
         return f"<Row {self.id} {self.trail}:{self.line} {self.decision!r}>"
@@ -100,6 +100,14 @@ def where(row: Row) -> str:
 def is_watched(row: Row) -> bool:
     """Whether `declog exec` or `declog verify` ran a command and wrote the row."""
     return "command" in row.fields and row.result.startswith("exit ")
+
+
+def stated_outcome(row: Row) -> Outcome | None:
+    """The outcome that the writer gave as a field. It counts for nothing on a row whose command declog ran."""
+    if not row._fields or "outcome" not in row._fields or is_watched(row):
+        return None
+    stated = field(row, "outcome").lower()
+    return stated if stated in OUTCOMES else None
 
 
 def output_of(row: Row) -> str:

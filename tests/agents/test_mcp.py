@@ -106,3 +106,13 @@ async def test_a_trail_that_git_deleted_is_still_searched_and_checked(project):
         project.git("clean", "-fdxq")
         assert [found["id"] for found in (await call("search_decisions", query="redis"))["rows"]] == [row["id"]]
         assert "rows-lost" in json.dumps(await call("check", trail="t"))
+
+
+async def test_an_agent_states_the_outcome(folder):
+    async with serving(folder) as call:
+        row = await call("log_decision", **ROW, outcome="fail", type="shortcut")
+        assert (row["outcome"], row["fields"]["type"]) == ("fail", "shortcut")
+        assert (await call("record_outcome", row=row["id"], result="bad keys crash", outcome="pass"))[
+            "outcome"
+        ] == "pass"
+        assert "unverified" in await call("log_decision", **ROW, outcome="great", fails=True)
