@@ -23,6 +23,9 @@ def marks_file(root: ProjectPaths, trail: str) -> Path:
     return root.marks_dir / f"{slug(trail) or 'changes'}.tsv"
 
 
+_MOST_PARTS = 500  # keeps a mark well within the size of a row
+
+
 def tree_holding(check_result: CheckResult, ref: str) -> CheckResult:
     """The result of the first tree that has this row or finding, which is where its mark belongs."""
     for result in check_result.trees:
@@ -71,7 +74,7 @@ def mark(
     root = check_result.context.root
     clears = []
     if kind == "ok":
-        clears = [("clears", finding.fingerprint) for finding in findings_on(check_result, row)]
+        clears = _clears(findings_on(check_result, row))
         if points is None:
             points = check_result.context.marks.points.on(row)
         clears += [("clears", point.id) for point in points]
@@ -80,6 +83,12 @@ def mark(
     fields = collect([("for", row.id), ("by", by or current_user(root)), *clears, *seen])
     cells = [row.phase[:200], row.decision[:4000] or "(no decision)", note, row.trail, kind]
     return write(marks_file(root, row.trail), cells, fields, now())
+
+
+def _clears(findings: list[Finding]) -> list[tuple[str, str]]:
+    fingerprints = [finding.fingerprint for finding in findings]
+    parts = [part for finding in findings for part in finding.parts]
+    return [("clears", each) for each in dict.fromkeys(fingerprints + parts[:_MOST_PARTS])]
 
 
 def finding_named(check_result: CheckResult, ref: str) -> Finding | None:
@@ -96,9 +105,9 @@ def mark_finding(
 ) -> Written:
     """Mark one finding, which need have no row."""
     root = check_result.context.root
-    clears = finding.fingerprint if kind == "ok" else ""
+    clears = _clears([finding]) if kind == "ok" else []
     fields = collect(
-        [("for", finding.fingerprint), ("by", by or current_user(root)), ("clears", clears), ("finding", finding.rule)]
+        [("for", finding.fingerprint), ("by", by or current_user(root)), *clears, ("finding", finding.rule)]
     )
     cells = [finding.rule, finding.reason[:4000], note, finding.trail or finding.path, kind]
     return write(marks_file(root, finding.trail), cells, fields, now())

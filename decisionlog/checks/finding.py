@@ -35,6 +35,8 @@ class Finding:
     path: str = ""  # the changed file that it is about; its `rows` then hold the row that explains it, if any
     hunks: tuple[Hunk, ...] = ()  # never from an untracked file; not yet masked
     stops: bool = False  # it makes the verdict `stop`, as an error does
+    # The fingerprints of the items that it groups. A mark stores them too, so they stay cleared if the group grows.
+    parts: tuple[str, ...] = ()
 
     @property
     def message(self) -> str:

@@ -2,21 +2,54 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import takewhile
 
-from decisionlog.evidence.resolver import pointers_of
+from decisionlog.checks.subjects import (
+    all_stems,
+    are_siblings,
+    checks_of,
+    commands_of,
+    is_a_try,
+    same_subject,
+    stems,
+    topic_of_result,
+)
 from decisionlog.trail.row import Row, field
 from decisionlog.trailset.links import TrailSet
 
-_PLANNING = r"(?i)start|frame|framing|plan|design|scope|ground|goal|kickoff|intake|setup|explor|research|hypothes"
-_UNDER_WAY = r"(?i)(?!pending|waiting|awaiting|missing)\w+ing\b|ready |started|planned|wip\b|in[ -]progress|.* prepared"
-_REPAIR = r"(?i)(re)?(fix|repair|correct|retr[yi]|rer[au]n|revert|patch|remediat|rework|roll(ed)? ?back|switch)"
-_COMMON_WORDS = frozenset(
-    "the and for with from that this into after before against its was were not all ran run rerun reran added "  # noqa: SIM905
-    "add made use used new test tests check checked again then now one".split()
+_PLANNING = (
+    r"(?i)start|frame|framing|plan|design|architect|scope|ground|goal|kickoff|intake|setup|explor|research|hypothes"
 )
-_LOOK_AHEAD = 30  # how many later passes are compared word by word; a repeated command is found at any distance
+_UNDER_WAY = (
+    r"(?i)(?!pending|waiting|awaiting|missing)\w+ing\b|(\w+ )?ready |started|planned|wip\b|in[ -]progress|.* prepared"
+)
+# An open row that says one of these is more than a plan.
+_LEFT_STANDING = (
+    r"(?i)block|defer|postpone|remain|flagged|\brisk|unresolved|outstanding|gave up|cause unknown"
+    r"|\bopen (\w+ )?(issue|ticket|gap|bug)"
+)
+_REPAIR = r"(?i)(re)?(fix|repair|correct|retr[yi]|rer[au]n|revert|patch|remediat|rework|roll(ed)? ?back|switch)"
+_DEBUGGING = r"(?i)debug|diagnos|investigat|triage|bisect"
+_CHECKING = r"(?i)(re-?)?(verif|check|test|confirm|validat|exercis|ran\b|run\b)"
+_AWAITS_CHECK = r"(?i)^(pending|awaiting|needs) (\w+ )?(verification|validation|testing)$"
+_CHECKING_AGAIN = r"(?i)\bre-?(r[au]n|test|check|evaluat|review|verif|measur)"
+# A failure that was recorded on purpose, so that later work has something to turn green.
+_STARTING_POINT = (
+    r"(?i)(^|; |\b(took|recorded|captured) (a |the )?)baseline\b|(^|; )repro(duc\w+)?\b|\btdd\b"
+    r"|\b(red|tests?)[ -]first\b|\bfailing test\b|\bbefore (the |any )?(implement|fix|chang)"
+)
+# Phases that name a stage of any work. Others, such as "billing", name what the work is on.
+_STAGE = (
+    r"(?i)$|impl|verif|valid|review|audit|final|refactor|integrat|develop"
+    r"|(build|code|dev|work|test|check|run|exec|ci|qa|gate|lint|wrap|ship|deploy|release|doc|clean|feat|step|phase"
+    r"|task|unit|e2e)(s|ing|up|ure|ute)?(?![a-z])"
+)
+_NO_PROGRESS = r"(?i)\b(no|not|nothing|same|unchanged|worse|still|later)\b"
+_LOOK_AHEAD = 30  # how many later rows are compared word by word; a repeated command is found at any distance
+NEARBY = 5  # how many rows may lie between two steps of one piece of work
 
 
 class LaterRows:
@@ -29,36 +62,106 @@ class LaterRows:
     def answer(self, index: int) -> bool:
         """Whether a later row passes, or backs out, the very thing that this row is about."""
         row = self._rows[index]
-        commands = _commands(row)
+        commands = commands_of(row)
         if commands and self._all_succeed_after(index, commands):
             return True
         if field(row, "command"):
             return False  # what a command showed is answered only by the same command
-        first = bisect_right(self._passed_or_reverted, index)
-        nearby = self._passed_or_reverted[first : first + _LOOK_AHEAD]
-        return any(_same_subject(row, self._rows[later]) for later in nearby)
+        return any(same_subject(row, later) for later in self._successes_after(index))
 
-    def move_past(self, index: int) -> bool:
-        """Whether the trail plainly moved on, though no row answers this one."""
+    def move_past(self, index: int, *, is_loop: bool = False) -> bool:
+        """Whether the trail plainly moved on, though no row answers this one. `is_loop` if it ends several tries."""
         row = self._rows[index]
         if self._trailset.later(row, maybe=True):
             return True
-        following = self._rows[index + 1 : index + 4]
-        succeeded = bool(self._passed_or_reverted) and self._passed_or_reverted[-1] > index
         if row.outcome == "fail":
-            repaired = any(_repairs(row, later) for later in following[:2])
+            if _is_starting_point(row) and self._successes_after(index):
+                return True
             # A failed command stays failed until the same program, at least, has succeeded.
-            programs = {_program(command) for command in _commands(row)}
-            return succeeded and repaired and self._all_succeed_after(index, programs)
-        if row.outcome != "open" or "block" in row.result.lower():
+            programs = {_program(command) for command in commands_of(row)}
+            return self._all_succeed_after(index, programs) and self._mend_failure(index, is_loop)
+        if any(_checks_again(row, later) or _checks_the_rest(row, later) for later in self._successes_after(index)):
+            return True
+        return row.outcome == "open" and self._carry_on(index)
+
+    def come_back_to(self, index: int) -> Row | None:
+        """The last nearby row that is plainly about the same thing, whatever it reports."""
+        row = self._rows[index]
+        commands = commands_of(row)
+        following = reversed(self._following(index, _LOOK_AHEAD))
+        return next((later for later in following if same_subject(row, later) or commands & commands_of(later)), None)
+
+    def may_mention(self, index: int) -> bool:
+        """Whether any later row shares a word, a command or a topic with this one."""
+        row = self._rows[index]
+        return any(self._last_mention[mention] > index for mention in self._mentions(row))
+
+    def share_topic(self, row: Row, later: Row) -> bool:
+        """Whether both rows have a phase that names what the work is on."""
+        return bool(self._topic(row)) and self._topic(row) == self._topic(later)
+
+    def _mend_failure(self, index: int, is_loop: bool) -> bool:
+        row = self._rows[index]
+        successes = self._successes_after(index)
+        if successes and any(_repairs(row, later) for later in self._following(index, 2)):
+            return True
+        if any(_checks_again(row, later) for later in successes):
+            return True
+        following = self._following(index, NEARBY)
+        if is_loop and any(_ends_loop(row, later) for later in following):
+            return True
+        # The rows straight after it stay on its topic, or debug it, and the last of them reports no trouble.
+        follow_up = list(takewhile(lambda later: self._follows_up(row, later), following))
+        if any(later.outcome == "pass" for later in follow_up):
+            return True
+        if not follow_up or re.search(_LEFT_STANDING, row.result[:1000]):
             return False
-        # A plan is open by nature, and "implementing" is a status of the moment.
+        last = follow_up[-1]
+        return self.share_topic(row, last) and last.outcome == "unknown" and not re.search(_NO_PROGRESS, last.result)
+
+    def _follows_up(self, row: Row, later: Row) -> bool:
+        if are_siblings(row, later):
+            return False
+        begins_debugging = later.phase != row.phase and re.match(_DEBUGGING, later.phase)
+        return bool(begins_debugging) or self.share_topic(row, later)
+
+    def _carry_on(self, index: int) -> bool:
+        """A plan is open by nature, and "implementing" is a status of the moment."""
+        row = self._rows[index]
+        if re.search(_LEFT_STANDING, row.result[:1000]):
+            return False
         expected = index == 0 or re.match(_PLANNING, row.phase) or re.match(_UNDER_WAY, row.result[:200])
-        went_on = succeeded or any(later.outcome == "unknown" for later in following)
-        return bool(expected) and went_on
+        went_on = self._successes_after(index) or any(later.outcome == "unknown" for later in self._following(index, 3))
+        return bool(expected and went_on)
+
+    def _following(self, index: int, count: int) -> Sequence[Row]:
+        return self._rows[index + 1 : index + 1 + count]
+
+    def _successes_after(self, index: int) -> list[Row]:
+        first = bisect_right(self._passed_or_reverted, index)
+        return [self._rows[later] for later in self._passed_or_reverted[first : first + _LOOK_AHEAD]]
 
     def _all_succeed_after(self, index: int, commands: set[str]) -> bool:
         return all(self._last_success.get(command, -1) > index for command in commands)
+
+    def _topic(self, row: Row) -> str:
+        is_most_of_the_trail = self._rows_in_phase[row.phase] * 2 > len(self._rows)
+        if is_most_of_the_trail or re.match(_STAGE, row.phase) or re.match(_PLANNING, row.phase):
+            return ""
+        return row.phase
+
+    def _mentions(self, row: Row) -> set[str]:
+        words = stems(row.decision) | topic_of_result(row.result)
+        return {*words, *commands_of(row), self._topic(row)} - {""}
+
+    @cached_property
+    def _last_mention(self) -> dict[str, int]:
+        rows = enumerate(self._rows)
+        return {mention: index for index, row in rows for mention in self._mentions(row)}
+
+    @cached_property
+    def _rows_in_phase(self) -> Counter[str]:
+        return Counter(row.phase for row in self._rows)
 
     @cached_property
     def _passed_or_reverted(self) -> list[int]:
@@ -69,7 +172,7 @@ class LaterRows:
         """The index of the last success of each whole command, and of each program."""
         last = {}
         for index in self._passed_or_reverted:
-            for command in _commands(self._rows[index]):
+            for command in commands_of(self._rows[index]):
                 last[command] = index
                 last[_program(command)] = index
         return last
@@ -79,29 +182,45 @@ def _program(command: str) -> str:
     return command.partition(" ")[0] + " ..."
 
 
-def _commands(row: Row) -> set[str]:
-    return {pointer.text for pointer in pointers_of(row) if pointer.kind == "command"}
+def _is_starting_point(row: Row) -> bool:
+    said = f"{row.phase}; {row.decision}; {row.why}; {row.result}"[:2000]
+    return bool(re.search(_STARTING_POINT, said)) and not re.search(_LEFT_STANDING + "|still", row.result[:1000])
+
+
+def debugs_on(row: Row, later: Row) -> bool:
+    """Whether two nearby rows are tries of one hunt, by what they call themselves or by the test that they cite."""
+    if later.phase == row.phase and re.match(_DEBUGGING, row.phase):
+        return True
+    return bool(checks_of(row) & checks_of(later)) or (is_a_try(row) and is_a_try(later))
 
 
 def _repairs(row: Row, later: Row) -> bool:
     if re.match(_REPAIR, later.phase):
         return True
     # "Fixed a typo" mends nothing that this row speaks of.
-    related = later.phase == row.phase or _words(later.decision) & _words(f"{row.decision} {row.result}")
+    related = later.phase == row.phase or stems(later.decision) & stems(f"{row.decision} {row.result}")
     return bool(related and re.match(_REPAIR, later.decision))
 
 
-@lru_cache(maxsize=4096)
-def _words(text: str) -> frozenset[str]:
-    """The first six letters of each word that says something, so that "migrate" matches "migrated"."""
-    words = re.findall(r"\w{3,}|\d+", text[:1000].lower())
-    return frozenset(word[:6] for word in words if word not in _COMMON_WORDS)
+def _ends_loop(last_try: Row, later: Row) -> bool:
+    """Whether a pass is the next try: it debugs on, or speaks of what kept failing."""
+    if later.outcome != "pass":
+        return False
+    return debugs_on(last_try, later) or bool(topic_of_result(last_try.result) & all_stems(later))
 
 
-def _same_subject(row: Row, later: Row) -> bool:
-    own_words = _words(row.decision)
-    later_words = _words(later.decision)
-    shared = len(own_words & later_words)
-    # "Migrated the users table" says nothing of the orders table: one must cover the other.
-    covers = shared >= 2 and shared >= 0.75 * min(len(own_words), len(later_words))
-    return covers and not any(word.isdigit() for word in own_words - later_words)
+def _checks_again(row: Row, success: Row) -> bool:
+    """Whether the success calls itself a second look, at something that the row speaks of."""
+    if len(all_stems(row) & all_stems(success)) < 2 or are_siblings(row, success):
+        return False
+    return bool(re.search(_CHECKING_AGAIN, f"{success.decision}; {success.why}"[:2000]))
+
+
+def _checks_the_rest(row: Row, success: Row) -> bool:
+    """Whether the success is a check of what the row's result left over."""
+    checked = stems(success.decision)
+    left_over = topic_of_result(row.result)
+    names_the_rest = checked & left_over or re.search(_AWAITS_CHECK, row.result[:1000])
+    if not names_the_rest or len(checked & (left_over | stems(row.decision))) < 2:
+        return False
+    return bool(re.match(_CHECKING, success.decision)) and not are_siblings(row, success)

@@ -1,5 +1,6 @@
 """The files that differ between commits."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from decisionlog.git.log import RAW_FORMAT, Change, parse_changes
@@ -36,3 +37,19 @@ def made_by(repo: Repo, shas: Sequence[str]) -> list[Change]:
         return []
     text = repo.run("log", "--no-walk=unsorted", "--stdin", *RAW_FORMAT, lines=(f"{sha}\n" for sha in shas))
     return list(parse_changes(text))
+
+
+def lines_changed(repo: Repo, shas: Sequence[str]) -> Counter[str]:
+    """How many lines each of these commits added and removed. A binary file has none."""
+    counts: Counter[str] = Counter()
+    if not shas:
+        return counts
+    options = ("--no-walk", "--stdin", "--numstat", "--no-renames", "--no-ext-diff", "--no-textconv", "-z")
+    text = repo.run("log", *options, "--format=%x01%H", lines=(f"{sha}\n" for sha in shas))
+    commit = ""
+    for part in text.split("\0"):
+        if part.startswith("\x01"):
+            commit = part[1:]
+        else:
+            counts[commit] += sum(int(number) for number in part.split()[:2] if number.isdecimal())
+    return counts

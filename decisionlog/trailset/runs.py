@@ -1,5 +1,6 @@
 """A trail's runs, and how each one ended."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -17,6 +18,15 @@ _ENDINGS: dict[Outcome, str] = {
     "reverted": "ended on a reversal",
     "unknown": "ended with no verdict",
 }
+_GOAL = r"(?:goal|objective|aim|predicate)s?"
+_MET = r"(?:met|meet|reach(?:ed)?|achieved?|satisfied|completed?)"
+_GOAL_UNMET = re.compile(
+    rf"(?i)(?<![\w/.-]){_GOAL}:? (?:\w+ ){{0,2}}?(?:unmet|missed|incomplete|not (?:\w+ )?{_MET}"
+    rf"|(?:remains?|stays?|still) (?:active|open))\b"
+    rf"|(?<!\bno )\b(?:unmet|missed|short of|(?:not|\w+n't|failed to) (?:yet )?{_MET}) (?:the |its |our )?{_GOAL}\b"
+)
+_GOAL_MET = re.compile(rf"(?i)\b{_GOAL}:? (?:\w+ ){{0,2}}?{_MET}\b|\b{_MET}s? (?:the |its |our )?{_GOAL}\b")
+_ROWS_READ_FOR_GOAL = 200
 
 
 class Run(NamedTuple):
@@ -32,7 +42,32 @@ class Run(NamedTuple):
         return next(filter(_is_own_work, reversed(self.rows)), self.rows[-1])
 
     @property
+    def unmet_goal(self) -> Row | None:
+        """The last row that says that the run's goal is unmet, unless a later row says that it is met."""
+        passed = set()
+        for row in reversed(self.rows[-_ROWS_READ_FOR_GOAL:]):
+            if row.state != "standing" or not _is_own_work(row):
+                continue
+            said = f"{row.decision[:500]}; {row.result[:1000]}"
+            if _GOAL_UNMET.search(said):
+                return None if row.decision in passed else row
+            if _GOAL_MET.search(said) and row.outcome in ("pass", "unknown"):
+                return None
+            if row.outcome == "pass":
+                passed.add(row.decision)
+        return None
+
+    @property
+    def outcome(self) -> Outcome:
+        """The last row's outcome. A pass on one step does not finish a run whose goal is unmet."""
+        if self.last.outcome in ("pass", "unknown") and self.unmet_goal:
+            return "open"
+        return self.last.outcome
+
+    @property
     def ending(self) -> str:
+        if self.outcome != self.last.outcome:
+            return "ended with its goal unmet"
         if is_proposal(self.last):
             return "ended on a proposal"
         ending = _ENDINGS[self.last.outcome]

@@ -1,30 +1,25 @@
-"""Failures and unfinished work that a trail never comes back to."""
+"""Failures and unfinished work that a trail never settles."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from decisionlog.checks.command_runs import CommandRun
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import Finding, group_if_many
+from decisionlog.checks.finding import Finding, fingerprint
 from decisionlog.checks.later_rows import LaterRows
+from decisionlog.checks.marked_rows import marked_rows
 from decisionlog.checks.recorded_claims import RecordedClaims
 from decisionlog.checks.recorded_failures import recorded_failures
 from decisionlog.checks.rule import Rule, rule
+from decisionlog.checks.stories import Story, trail_stories
 from decisionlog.checks.watched_failures import WatchedFailures
-from decisionlog.config import Level
 from decisionlog.text import code, listing, quote
-from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row, is_proposal, is_watched
-from decisionlog.trailset.runs import split_runs
 
+_MOST_APART = 3  # a run with more separate failures than this gets one finding for them all
+_MOST_QUOTED = 50
+_MOST_TRIES_QUOTED = 6
 
-class _Unanswered(NamedTuple):
-    """One trail's rows that report trouble, and that no later row answers."""
-
-    neighbours: list[list[Row]]  # those that still stand, with adjacent rows kept together
-    moved_past: list[Row]  # those that the trail plainly moved on from
-    endings: set[Row]  # the rows that its runs end on
+Group = Sequence[Story]
 
 
 @rule("failed", "warning", "A failure that no later row answers", subject="last-row")
@@ -32,23 +27,73 @@ def failed(context: CheckContext) -> Iterator[Finding]:
     yield from _watched_failures(context)
     standing = context.shared(recorded_failures)
     recorded = {row.id for row, match in context.shared(RecordedClaims).of_rows.items() if match.run in standing}
-    for trail in context.trails:
-        unanswered = _unanswered(context, trail, ("fail",))
-        groups = [group for rows in unanswered.neighbours for group in group_if_many(rows)]
-        for finding in _findings(failed, groups, unanswered):
+    for of_trail in context.shared(trail_stories).values():
+        stories = _Sorted(context, [story for story in of_trail.all if story.failed])
+        for finding in stories.findings(failed, _group_failures(stories.standing), of_trail.later):
             yield replace(finding, stops=not recorded.isdisjoint(finding.rows))
 
 
 @rule("unfinished", "warning", "An open or unverified row that the trail never comes back to", subject="last-row")
 def unfinished(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails:
-        unanswered = _unanswered(context, trail, ("open", "unverified"))
-        at_an_end = [rows for rows in unanswered.neighbours if unanswered.endings.intersection(rows)]
-        scattered = [rows for rows in unanswered.neighbours if not unanswered.endings.intersection(rows)]
-        # A habit of leaving rows open is one finding.
-        if len(scattered) > max(1, len(trail.rows) // 10):
-            scattered = [[row for rows in scattered for row in rows]]
-        yield from _findings(unfinished, at_an_end + scattered, unanswered)
+    for of_trail in context.shared(trail_stories).values():
+        stories = _Sorted(context, [story for story in of_trail.all if not story.failed])
+        groups = _group_unfinished(stories.standing, len(of_trail.trail.rows))
+        yield from stories.findings(unfinished, groups, of_trail.later)
+
+
+class _Sorted:
+    """A trail's stories, apart by whether they stand, were moved past, or were accepted by a reviewer."""
+
+    def __init__(self, context: CheckContext, stories: Sequence[Story]) -> None:
+        self.standing: list[Story] = []
+        self._moved_past: list[Story] = []
+        self._accepted: dict[str, list[Story]] = {}  # by the stored fingerprint
+        marked = context.shared(marked_rows)
+        for story in stories:
+            if story.last in marked:
+                # To accept how a story ended is to accept the tries that led there.
+                self._accepted.setdefault(marked[story.last], []).append(story)
+                continue
+            unmarked = replace(story, rows=[row for row in story.rows if row not in marked])
+            if story.moved_past:
+                self._moved_past.append(unmarked)
+            else:
+                self.standing.append(unmarked)
+
+    def findings(self, own_rule: Rule, standing: Sequence[Group], later: LaterRows) -> Iterator[Finding]:
+        for group in standing:
+            yield _finding(own_rule, group, later)
+        if self._moved_past:
+            yield _finding(own_rule, self._moved_past, later)
+        for stored, group in self._accepted.items():
+            yield replace(_finding(own_rule, group, later), fingerprint=stored)
+
+
+def _group_failures(stories: Sequence[Story]) -> list[Group]:
+    by_run: dict[int, list[Story]] = {}
+    for story in stories:
+        by_run.setdefault(story.run.rows[0].line, []).append(story)
+    groups: list[Group] = []
+    for of_run in by_run.values():
+        if len(of_run) > _MOST_APART:
+            groups.append(of_run)
+        else:
+            groups += [[story] for story in of_run]
+    return groups
+
+
+def _group_unfinished(stories: Sequence[Story], rows_in_trail: int) -> list[Group]:
+    neighbours: list[list[Story]] = []
+    for story in stories:
+        if not neighbours or neighbours[-1][-1].index != story.index - 1:
+            neighbours.append([])
+        neighbours[-1].append(story)
+    at_an_end = [group for group in neighbours if any(story.ends_run for story in group)]
+    scattered = [group for group in neighbours if not any(story.ends_run for story in group)]
+    # A habit of leaving rows open is one finding.
+    if len(scattered) > max(1, rows_in_trail // 10):
+        scattered = [[story for group in scattered for story in group]]
+    return [*at_an_end, *scattered]
 
 
 def _watched_failures(context: CheckContext) -> Iterator[Finding]:
@@ -68,49 +113,57 @@ def _watched_failures(context: CheckContext) -> Iterator[Finding]:
         if later := context.trailset.later(last.row):
             reason += f" A later row says {quote(later[-1].result)}, but no pass was seen."
         remedy = "Fix the cause, and run the same check or a wider one with `declog exec`. Words do not clear this."
-        yield replace(failed.on_rows([last.row], reason, remedy), stops=True)
+        finding = failed.on_rows([last.row], reason, remedy)
+        stored = context.shared(marked_rows).get(last.row)
+        yield replace(finding, stops=True, fingerprint=stored or finding.fingerprint)
 
 
-def _unanswered(context: CheckContext, trail: Trail, outcomes: tuple[str, ...]) -> _Unanswered:
-    later = LaterRows(context.trailset, trail.rows)
-    found = _Unanswered([], [], {run.last for run in split_runs(trail.rows)})
-    previous_index = None
-    for index, row in enumerate(trail.rows):
-        if row.state != "standing" or row.outcome not in outcomes or is_proposal(row):
-            continue
-        if is_watched(row) and (row.outcome == "fail" or "tests-from" in row.fields):
-            continue
-        if not context.in_scope(row) or later.answer(index):
-            continue
-        if row not in found.endings and later.move_past(index):
-            found.moved_past.append(row)
-            continue
-        if previous_index != index - 1:
-            found.neighbours.append([])
-        found.neighbours[-1].append(row)
-        previous_index = index
-    return found
+def _finding(own_rule: Rule, group: Group, later: LaterRows) -> Finding:
+    sentences = [_sentence(story) for story in group[-_MOST_QUOTED:]]
+    if len(group) > 1:
+        sentences.insert(0, _count(group))
+    sentences.append(_afterwards(group, later))
+    which = "each" if len(group) > 1 else "it"
+    remedy = f'Record how {which} turned out with `declog resolve {group[-1].last.id} "RESULT"`.'
+    rows = sorted((row for story in group for row in story.rows), key=lambda row: row.line)
+    finding = own_rule.on_rows(rows, " ".join(sentences), remedy)
+    if all(story.moved_past for story in group):
+        finding = replace(finding, level="note")
+    return replace(finding, parts=tuple(fingerprint(own_rule.name, "", row.id) for row in rows))
 
 
-def _findings(own_rule: Rule, groups: Sequence[Sequence[Row]], unanswered: _Unanswered) -> Iterator[Finding]:
-    for rows in groups:
-        if rows[-1] in unanswered.endings:
-            yield _finding(own_rule, rows, "The run ended there.")
-        else:
-            yield _finding(own_rule, rows, "No later row comes back to it.")
-    if unanswered.moved_past:
-        yield _finding(own_rule, unanswered.moved_past, "Later rows moved on.", "note")
+def _count(group: Group) -> str:
+    what = "things failed" if group[0].failed else "rows were left open or unverified"
+    if len(group) > _MOST_QUOTED:
+        what += f", of which these are the last {_MOST_QUOTED}"
+    return f"{len(group):,} {what}."
 
 
-def _finding(own_rule: Rule, rows: Sequence[Row], afterwards: str, level: Level | None = None) -> Finding:
-    last = rows[-1]
-    if last.outcome == "fail":
-        one = many = "failed"
+def _sentence(story: Story) -> str:
+    last = story.last
+    if story.failed:
+        what = "failed"
+    elif last.outcome in ("open", "unverified"):
+        what = f"was left {last.outcome}"
     else:
-        one = f"was left {last.outcome}"
-        many = "were left open or unverified"
-    reason = f"{quote(last.decision)} {one}: {quote(last.result)}."
-    if len(rows) > 1:
-        reason = f"{len(rows):,} rows {many}. The last: {reason}"
-    remedy = f'Record how it turned out with `declog resolve {last.id} "RESULT"`.'
-    return own_rule.on_rows(rows, f"{reason} {afterwards}", remedy, level=level)
+        what = "leaves the goal unmet"
+    # What is left over often comes at the end of a result.
+    sentence = f"{quote(last.decision)} {what}: {quote(last.result, 200)}."
+    if len(story.rows) > 1:
+        earlier = [quote(row.decision, 50) for row in story.rows[:-1]]
+        sentence += f" It was the last of {len(story.rows):,} tries, after {listing(earlier, _MOST_TRIES_QUOTED)}."
+    return sentence
+
+
+def _afterwards(group: Group, later: LaterRows) -> str:
+    story = group[-1]
+    if all(each.moved_past for each in group):
+        return "Later rows moved on."
+    if story.ends_run:
+        return "The run ended there."
+    if len(group) == 1 and (row := later.come_back_to(story.index)):
+        return f"Line {row.line} comes back to it, and says {quote(row.result)}."
+    what = "them" if len(group) > 1 else "it"
+    if any(later.may_mention(each.index) for each in group):
+        return f"No later row plainly settles {what}."
+    return f"No later row comes back to {what}."

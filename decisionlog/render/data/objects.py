@@ -46,7 +46,7 @@ def run_data(check_result: "CheckResult", run: "Run") -> dict[str, object]:
     return {
         "trail": check_result.context.tree.name(run.last.trail),
         "rows": len(run.rows),
-        "outcome": run.last.outcome,
+        "outcome": run.outcome,
         "ending": run.ending,
         "verdict": verdict_data(check_result.verdict_of(run)),
     }
