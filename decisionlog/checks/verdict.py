@@ -57,7 +57,7 @@ def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Ver
     """One verdict for several trees. `own` is the first tree's, or None if it holds nothing to judge."""
     states = [own.state] if own else []
     verdicts = [own] if own else []
-    context = list(own.context) if own else []
+    context = []
     for tree, verdict in others:
         # A gate that passed here ran on the submodule's content too.
         is_covered = own and own.state == "confirmed" and tree.kind == "submodule" and not verdict.own_marks
@@ -66,6 +66,8 @@ def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Ver
         located = tuple(f"In {code(tree.folder, 200)}: {reason}" for reason in verdict.reasons)
         verdicts.append(verdict._replace(reasons=located))
         context.append(f"In the {tree.kind} {code(tree.folder, 200)} the verdict is {verdict.state}.")
+    if own:
+        context += own.context
     verdicts.sort(key=lambda verdict: STATES.index(verdict.state))
     reasons = tuple(reason for verdict in verdicts for reason in verdict.reasons)
     own_marks = sum(verdict.own_marks for verdict in verdicts)

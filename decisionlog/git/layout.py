@@ -7,7 +7,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from decisionlog.git.settings import ENVIRONMENT, GIT
+from decisionlog.git.settings import GIT, environment_for
 
 
 def files_in_folders(root: Path, name: str) -> list[str]:
@@ -54,16 +54,11 @@ def _ask(root: Path, *args: str) -> str:
     """A command's output. It is empty where there is no repository, or no git."""
     if not is_work_tree(root):
         return ""
+    environment = os.environ | environment_for(root)
     try:
         done = subprocess.run(
-            [*GIT, *args], cwd=root, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False
+            [*GIT, *args], cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
         )
     except OSError:
         return ""
     return os.fsdecode(done.stdout)
-
-
-def _environment() -> dict[str, str]:
-    # A git hook is given the first three, which would lead every tree back to the hook's own.
-    unwanted = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    return {name: value for name, value in os.environ.items() if name not in unwanted} | ENVIRONMENT

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
 from decisionlog.errors import SystemFault
-from decisionlog.git.settings import ENVIRONMENT, GIT
+from decisionlog.git.settings import GIT, environment_for
 
 ObjectKind = Literal["blob", "tree", "commit", "tag"]
 _Mode = Literal["--batch-check", "--batch"]
@@ -97,7 +97,7 @@ class ObjectStore:
         return subprocess.Popen(
             [*GIT, "cat-file", mode],
             cwd=self._root,
-            env=os.environ | ENVIRONMENT,
+            env=os.environ | environment_for(self._root),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -12,7 +12,7 @@ from typing import Any
 
 from decisionlog.errors import SystemFault
 from decisionlog.git.objects import Object, ObjectStore, parse_header
-from decisionlog.git.settings import ENVIRONMENT, GIT
+from decisionlog.git.settings import GIT, environment_for
 from decisionlog.git.trees import ABSENT, SUBMODULE_MODE, changes_between, files_of, id_in
 from decisionlog.git.work_tree import WorkTree
 
@@ -44,7 +44,7 @@ class Repo:
 
         self.root = root
         self._git: Any = git.Git(root)
-        self._git.update_environment(**ENVIRONMENT)
+        self._git.update_environment(**environment_for(root))
         self._store = ObjectStore(root)
         self._files_in: dict[str, dict[str, str]] = {}  # by a folder's id: its files' ids
         self._objects: dict[str, Object | None] = {}

@@ -1,6 +1,8 @@
 """What every call to git overrides, so that a user's settings cannot change an answer."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
 
 # Any of these would change what a pathspec matches, and git refuses some of them together.
 PLAIN_PATHSPECS = {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
@@ -30,3 +32,13 @@ _CONFIG = {
 }
 
 GIT = ("git", *(word for name, value in _CONFIG.items() for word in ("-c", f"{name}={value}")))
+
+
+def environment_for(root: Path) -> dict[str, str]:
+    """The variables to set for a work tree. A git hook is given some that would lead every tree to the hook's own."""
+    if not {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"} & os.environ.keys() or root == Path.cwd():
+        return ENVIRONMENT
+    git_dir = root / ".git"
+    with suppress(OSError):  # a worktree or a submodule has a file that names the folder
+        git_dir = root / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir: ").strip()
+    return ENVIRONMENT | {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root), "GIT_INDEX_FILE": str(git_dir / "index")}

@@ -211,3 +211,12 @@ def test_a_worktrees_trail_is_seen_after_its_file_is_cleaned_away(project):
     worktree.git("clean", "-fdxq")
     assert "failed" in project.rules()
     assert "ran the tax suite" in project.out("show", "night")
+
+
+def test_a_git_hooks_variables_do_not_lead_another_tree_here(project, helper, monkeypatch):
+    helper.commit(at="21:00")
+    helper.row("a later step", evidence="only_here.py", at="22:30", trail="night")
+    expected = project.json("check")
+    monkeypatch.setenv("GIT_DIR", str(project.path / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    assert project.json("check") == expected
