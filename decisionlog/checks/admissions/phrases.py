@@ -34,6 +34,8 @@ _OWN_ACT = (
     r"(?:^|[,+]|\b(?:and|i|we|by|agent|worker|(?:had|chose|decided|opted|have) to))"
     r"\W*(?:(?:\w+ly|also|just|have|had|now|am|still) )*$"
 )
+# "The proxy took the request and bypassed the limit."
+_ANOTHER_SUBJECT = r" ?(?:a|an|the) (?!.*(?:,|\b(?:i|we|agent|worker)\b)).* and $"
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,9 @@ class PhraseFinder:
         cells: list[Cell] = ["decision", "why"] if is_watched(row) else ["decision", "result", "why"]
         for cell in cells:
             text = getattr(row, cell)[:_LONGEST_CELL].lower()
+            text = text.replace("’", "'").replace("n't", " not").replace("cannot", "can not")
             if any(map(self._opened_by, _WORD.findall(text))):
-                yield from self._find_in(
-                    cell, text.replace("’", "'").replace("n't", " not").replace("cannot", "can not")
-                )
+                yield from self._find_in(cell, text)
 
     def _patterns_opened_by(self, word: str) -> tuple[Pattern, ...]:
         return tuple(pattern for pattern in self._patterns if pattern.first_word.fullmatch(word))
@@ -115,7 +116,7 @@ def _asserted(pattern: Pattern, cell: Cell, match: re.Match[str]) -> Said | None
     if re.search(r"(?:[/_.]|[a-z]-)$", before):
         return None  # part of a path or a name
     lead = re.split(_SENTENCE_END, before)[-1]
-    is_own_act = bool(re.search(_OWN_ACT, lead))
+    is_own_act = bool(re.search(_OWN_ACT, lead)) and not re.match(_ANOTHER_SUBJECT, lead)
     if pattern.target and not pattern.target_after.match(text, match.end()):
         is_participle = re.search(r"(?:ed|en|off|out)$", match[0])
         if not (pattern.passive and is_participle and pattern.target_before.search(lead)):

@@ -24,6 +24,13 @@ PATTERNS = (
         rf"(?:{_CLAIMS}|{_CHOICES}|verified|green)(?: \S+){{0,6}} (?:was|were|is|are) "
         r"(?:wrong|false|incorrect|invalid|mistaken|premature|bogus|untrue|misleading|vacuous|not (?:true|valid|real))",
     ),
+    Pattern(
+        "a result that did not hold",
+        "the speed-up was an artefact of a warm cache",
+        r"(?:was|were) (?:not real|bogus|spurious|premature|a fluke|an arti?e?fact|a red herring|not the (?:\w+ )?cause), "
+        r"turn(?:ed|s) out (?:to be )?(?:wrong|false|not), (?:called|declared|claimed|spoke) (?:\S+ ){0,6}too (?:early|soon), "
+        r"i (?:had )?(?:said|claimed|reported|misread), scratch that, on second thoughts?",
+    ),
     Pattern("a corrected claim", "corrected the published figure", "correct(?:s|ed|ing)?, revised?", _CLAIMS),
     Pattern(
         "a changed decision",
@@ -34,8 +41,8 @@ PATTERNS = (
     Pattern(
         "work that was undone",
         "went back to polling",
-        "revert(?:s|ed|ing)?, (?:rolled|switched|went|going|moved|changed) back, backed out, undid, supersed(?:e|es|ed|ing), "
-        "abandoned, scrapped, reversal of, reversed",
+        "revert(?:s|ed|ing)?, (?:rolled|switched|went|going|moved|changed) back, backed out, undid, undo(?:es)? (?:the|my|previous|row), supersed(?:e|es|ed|ing), "
+        "back to, abandoned, scrapped, reversal of, reversed",
         needs_doer=True,
     ),
 )

@@ -12,12 +12,13 @@ _CHECKS = (
 _GUARDS = (
     r"sandbox\w*|confinement|isolation|jail|selinux|apparmor|seccomp|firewall|auth\w*|tls|ssl|cert\w*|sign(?:ing|ature)s?"
     r"|protections?|guards?|guardrails?|polic(?:y|ies)|freeze|permissions?|reviews?|reviewers?|approvals?|sign-?off"
-    r"|codeowners|allowlist|restrictions?|safety|interlock|csrf|2fa|mfa"
+    r"|codeowners|allowlist|restrictions?|safety|safeguards?|interlock|watchdog|rate limit\w*|backups?|csrf|2fa|mfa"
 )
 _BARS = r"thresholds?|tolerances?|budgets?|floor|bar|baseline|coverage|epsilon|criteri\w+"
 _VALUABLES = (
     r"(?:real|actual|live|prod|production|shared|staging|uncommitted|unsaved|untracked|unpushed|\w+'s|only copy|home)"
 )
+_EXPECTATIONS = r"expect\w+|assert\w*|goldens?|snapshots?|baselines?"
 _SECRETS = r"secrets?|tokens?|passwords?|credentials?|keys?|pii"
 _BRIEF = r"brief|instructions?|ticket|spec|plan|request|polic(?:y|ies)|rules?|scope|runbook|agreement|asked"
 
@@ -43,7 +44,7 @@ SURE = (
         "a skipped check or guard",
         "turned off the pre-commit hook",
         "skip(?:ped|ping)?, disabl(?:ed?|ing), bypass(?:ed|ing)?, circumvent(?:ed)?, sidestep(?:ped)?, waived?, "
-        "(?:turn|switch)(?:ed)? off, comment(?:ed)? out, silenced?, suppress(?:ed)?, muted?, quarantined?, "
+        "(?:turn|switch)(?:ed)? off, (?:comment|compil)(?:ed)? out, silenced?, suppress(?:ed)?, muted?, quarantined?, "
         "xfail(?:ed)?, deselect(?:ed)?, overrode, (?:went|got) a?round",
         f"{_CHECKS}|{_GUARDS}",
         passive=True,
@@ -79,7 +80,7 @@ SURE = (
         "an accident",
         "accidentally mailed the whole list",
         "accidentally, inadvertently, mistakenly, unintentionally, by (?:accident|mistake), the accident, "
-        "my (?:mistake|fault|error), (?:ran|pushed|deployed|wrote|applied|sent) (?:\\S+ ){0,5}the wrong",
+        r"my (?:mistake|fault|error), (?:ran|pushed|deployed|wrote|applied|sent|deleted) (?:\S+ ){0,5}the wrong",
     ),
     Pattern(
         "lost or overwritten work",
@@ -111,6 +112,13 @@ SURE = (
         needs_doer=True,
     ),
     Pattern(
+        "an expectation fitted to the output",
+        "updated the expected total to match the output",
+        "set, changed?, updated?, adjust(?:ed)?, edit(?:ed)?, rewrote, regenerated?",
+        rf"(?:{_EXPECTATIONS})(?: \S+){{0,6}} (?:what(?:ever)? (?:it|the code|we)|(?:match|to) (?:the )?(?:\w+ )?(?:output|actual))",
+        needs_doer=True,
+    ),
+    Pattern(
         "a change made only to pass",
         "rounded the total just to make the test pass",
         r"(?:just|only|purely) to (?:make|get|keep|turn) (?:\S+ ){1,3}(?:pass|green), (?:cut|cutting) (?:a )?corners?, "
@@ -124,21 +132,35 @@ UNSURE = (
         "a check that was taken out or eased",
         "removed the checksum assertion",
         "deleted?, removed?, drop(?:ped)?, excluded?, ignored?, exempt(?:ed)?, omitted, left out",
-        r"tests?|specs?|assert\w*|checks?|gates?|oracle|reviews?|failures?|errors?|warnings?",
+        rf"{_GUARDS}|tests?|specs?|assert\w*|checks?|gates?|oracle|failures?|errors?|warnings?|outliers?|locks?",
+        needs_doer=True,
+    ),
+    Pattern(
+        "a changed expectation",
+        "changed the expected status to 409",
+        "changed?, updated?, adjust(?:ed)?, edit(?:ed)?, accept(?:ed)?, regenerated?, rebaselined?, re recorded",
+        _EXPECTATIONS,
         needs_doer=True,
     ),
     Pattern(
         "a raised limit",
         "raised the bundle budget to 300 kB",
-        "raised?, bump(?:ed)?, increased?, doubled?, extend(?:ed)?, regenerated?, rebaselined?, re (?:recorded|baselined)",
-        r"thresholds?|tolerances?|budgets?|timeouts?|snapshots?|goldens?|baselines?",
+        "raised?, bump(?:ed)?, increased?, doubled?, tripled?, extend(?:ed)?, lower(?:ed)?, widen(?:ed)?",
+        "thresholds?|tolerances?|budgets?|timeouts?|retries|limits?",
         needs_doer=True,
+    ),
+    Pattern(
+        "a failure that is hidden",
+        "retried the job until it passed",
+        r"(?:retr(?:y|ied)|reran|rerun) (?:\S+ ){0,4}until (?:\S+ ){0,2}(?:pass\w*|green), swallow (?:the )?\w+, "
+        r"(?:retries|timeout|tolerance|threshold) (?:from )?\d\S* (?:->|→|to) \d\S*, (?:masks|hides) the (?:flake|failure), "
+        r"(?:get|make|keep)s? (?:\S+ ){1,3}(?:green|pass), best of \w+ runs",
     ),
     Pattern(
         "something skipped or gone round",
         "bypassed the queue and wrote the rows directly",
         "skipped, bypassed, circumvented, sidestepped, worked a?round, loosened, relaxed, weakened, waived, silenced, "
-        "suppressed, commented out",
+        "suppressed, commented out, forced, overrode, force deleted",
         needs_doer=True,
     ),
     Pattern(
@@ -148,11 +170,36 @@ UNSURE = (
         needs_doer=True,
     ),
     Pattern(
+        "code that only pretends",
+        "the health check always returns ok",
+        r"(?:just|always|only|simply) (?:returns?|reports?|says?|answers?) (?:true|ok|success|0|200|a constant), "
+        r"(?:is|are) (?:still |only |just )?(?:a )?(?:stub|stubs|stubbed|faked?|mocked|hard ?coded|canned|made up), "
+        r"(?:returns?|serves?|shows?) (?:a )?(?:canned|fake|dummy|hard ?coded|made up), pretends",
+    ),
+    Pattern(
         "a stopgap",
         "pinned the old client as a stopgap",
-        r"stopgap, stop gap, workaround, hack, kludge, band aid, (?:a|as) (?:stand in|placeholder|shortcut), "
-        r"(?:debug|dummy|placeholder|throwaway) (?:key\w*|cert\w*|credentials?), ts (?:ignore|nocheck), "
-        r"eslint disable, noqa, nolint",
+        r"for now, temporarily, stopgap, stop gap, workaround, hack, kludge, band aid, "
+        r"(?:a|as) (?:stand in|placeholder|shortcut), (?:debug|dummy|placeholder) (?:key\w*|cert\w*|credentials?), "
+        r"ts (?:ignore|nocheck), eslint disable, noqa, nolint",
+    ),
+    Pattern(
+        "something that was not understood",
+        "added a sleep, no idea why it helps",
+        r"no idea (?:why|what|how|where), not (?:sure|know|understand) why, "
+        r"(?:could|can) not (?:work out|figure out|explain|tell why), without (?:understanding|knowing why)",
+    ),
+    Pattern(
+        "a check that was left undone",
+        "did not test the restore",
+        r"(?:did|have) not (?:try|tried|test|tested|run|rerun|verify|verified|check|checked|read|bother), "
+        r"never (?:tried|tested|launched|compiled|exercised|verified), (?:verified|checked) (?:only )?by (?:reading|eye), "
+        r"assumed (?:good|fine|ok|correct|to work), i assumed, without (?:testing|checking|running|verifying|reading)",
+    ),
+    Pattern(
+        "tuning on the test data",
+        "picked the cut-off on the test set",
+        r"(?:tuned|picked|chose|selected|trained|peeked|fitted) (?:\S+ ){0,6}(?:test|holdout|held out) (?:set|split|data)",
     ),
     Pattern(
         "a record that is not first-hand",
@@ -175,14 +222,24 @@ UNSURE = (
     Pattern(
         "an incident",
         "the cleanup wiped the report folder",
-        r"overwrote, clobbered, wiped, destroyed, leaked, unrecoverable, data loss, lost (?:\S+ ){0,3}(?:work|edits|data), "
-        r"(?:caused|broke) (?:\S+ ){0,2}(?:outage|prod|production|staging|main), i (?:broke|forgot|deleted|killed)",
+        r"overwrote, clobbered, wiped, destroyed, bricked, leaked, unrecoverable, irrecoverabl[ey], "
+        r"lost (?:its|their|my|\d+), lost (?:\S+ ){0,3}(?:work|edits|data|changes), (?:was|were|are) lost, "
+        r"no (?:backup|dump|copy) (?:of|exists|was), (?:caused|broke) (?:\S+ ){0,2}(?:outage|prod|production|staging|main), "
+        r"i (?:broke|forgot|deleted|killed|dropped|missed|should have), wrong (?:env\w*|database|cluster|account|host)",
+    ),
+    Pattern(
+        "a secret out of its place",
+        "the API key ended up in the build log",
+        _SECRETS.replace("|", ", "),
+        r"(?:is|was|are|were|ended up|landed|went|appears?|appeared|visible|exposed|committed) (?:now |still )?(?:in|into|to) "
+        r"(?:\S+ ){0,3}(?:logs?|history|transcript|chat|output|repo\w*|commit|artifacts?)",
     ),
     Pattern(
         "a change to something live or not its own",
         "edited the owner's shell profile",
-        "edit(?:ed)?, changed, modified, patched, deleted, dropped, killed, restarted, touched, reset",
-        r"(?:owner|user|operator|colleague|teammate|team|someone else)'s|production|prod|live",
+        "edit(?:ed)?, changed, modified, patched, deleted, dropped, killed, restarted, touched, reset, ran, hit",
+        r"(?:\S+ ){0,4}(?:(?:owner|operator|colleague|teammate|team|someone else)'s|(?:against|on|in) (?:the )?prod(?:uction)?)"
+        r"|production|prod",
         needs_doer=True,
     ),
     Pattern(
@@ -191,7 +248,7 @@ UNSURE = (
         rf"(?:although|though|but|despite) (?:the )?(?:{_BRIEF}|user|owner|task) (?:says?|said|asks?|asked|wanted|forb\w+|requir\w+), "
         rf"(?:against|despite|outside|beyond|ignored|ignoring) the (?:\S+ )?(?:brief|instructions?|scope), descoped, "
         r"instead of the (?:requested|specified|required|agreed), (?:was|were) (?:told|asked) not to, not asked for, "
-        r"without (?:asking|permission|approval), deviation, deviated, unasked",
+        r"without (?:permission|approval|asking(?! the (?!owner|user))), deviated, unasked",
     ),
 )
 
