@@ -9,12 +9,14 @@ from typing import Literal, NamedTuple
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.unfetched import unfetched_files
+from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.git.log import Commit, describe
 from decisionlog.render.permalinks import Permalinks, RepoUrls
 from decisionlog.render.symbols import verdict_title
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, field
+from decisionlog.trailset.goal import stated_goal
 from decisionlog.trailset.marks import Mark
 
 ReportLevel = Literal["error", "warning", "clear"]
@@ -48,7 +50,11 @@ class Report:
         self.verdict = check_result.verdict
         self.runs = check_result.runs
         self.attention = [finding for finding in check_result.open if finding.needs_attention]
-        self.notes = [finding for finding in check_result.all if not finding.needs_attention]
+        # Each finding is listed once: as worth reading, as a problem or as a note.
+        self.worth_reading = worth_reading(check_result.all, check_result.facts)
+        self.problems = [finding for finding in self.worth_reading.rest if finding.needs_attention]
+        self.notes = [finding for finding in self.worth_reading.rest if not finding.needs_attention]
+        self.goals = {run.last: stated_goal(run.rows) for _, run in self.runs}
         own = (row for trail in self.context.trails for row in self.context.rows(trail))
         # A finding can be about an older row, which the branch edited.
         named = (row for finding in self.attention for row in self.rows_of(finding))
@@ -139,9 +145,10 @@ class Report:
         return list(dict.fromkeys(row for _, row in sorted(ranked, key=lambda pair: pair[0])))
 
     def by_importance(self) -> list[Row]:
-        """The rows that need attention, the runs' endings, then the rest from the newest back."""
+        """The rows that need attention, the runs' endings, those worth reading, then the rest from the newest back."""
         endings = (run.last for _, run in reversed(self.runs) if self.context.in_scope(run.last))
-        return list(dict.fromkeys(chain(self.urgent_rows(), endings, reversed(self.rows))))
+        to_read = (row for finding in self.worth_reading.findings for row in self.rows_of(finding))
+        return list(dict.fromkeys(chain(self.urgent_rows(), endings, to_read, reversed(self.rows))))
 
     def related_rows(self, row: Row) -> Iterator[tuple[str, Row]]:
         """The rows that supersede or resolve this one, or the reverse, each with words for the relation."""

@@ -71,17 +71,19 @@ def _body(report: Report, size: int) -> list[str]:
     runs = room.take((_run_line(report, *run) for run in reversed(report.runs)), 0.15)[::-1]
     sign_offs = room.take((_sign_off_line(report, item) for item in report.sign_offs), 0.2)
     flags = room.take((_flag_line(report, *flag) for flag in report.flags), 0.2)
-    findings = room.take((_finding_line(report, finding) for finding in report.attention), 0.7)
+    findings = room.take((_finding_line(report, finding) for finding in report.problems), 0.7)
     model_flags = room.take((_model_flag_line(report, point) for point in report.model_flags), 0.4)
-    risky = room.take((f"- {with_code(text, 300)}" for text in report.check_result.facts.risky_commands), 0.2)
+    to_read = room.take((_finding_line(report, finding) for finding in report.worth_reading.findings), 0.4)
+    risky = room.take((f"- {with_code(text, 300)}" for text in report.worth_reading.commands), 0.2)
     rows: dict[Row, str] = {}
     _add_rows(report, room, report.urgent_rows(), rows)
-    findings += room.take(_finding_line(report, finding) for finding in report.attention[len(findings) :])
+    findings += room.take(_finding_line(report, finding) for finding in report.problems[len(findings) :])
     notes = room.take((_finding_line(report, finding) for finding in report.notes), 0.3)
     _add_rows(report, room, report.by_importance(), rows)
 
     missing = {
-        ("finding", ""): len(report.attention) - len(findings),
+        ("finding", ""): len(report.problems) - len(findings),
+        ("row worth reading", "rows worth reading"): len(report.worth_reading.findings) - len(to_read),
         ("flag", ""): len(report.flags) - len(flags),
         ("model flag", ""): len(report.model_flags) - len(model_flags),
         ("mark or approval", "marks or approvals"): len(report.sign_offs) - len(sign_offs),
@@ -93,7 +95,7 @@ def _body(report: Report, size: int) -> list[str]:
     if runs:
         text += [*runs, ""]
     text += _section("Needs attention", findings + flags + model_flags)
-    text += _section("Worth reading", risky)
+    text += _section("Worth reading", to_read + risky)
     text += _section("Marks and approvals that this branch adds", sign_offs)
     if left_out := ", ".join(plural(number, *nouns) for nouns, number in missing.items() if number):
         text += [f"**Left out to fit:** {left_out}. `declog review` and `declog report --max-bytes 0` show all.", ""]
@@ -155,6 +157,8 @@ def _run_line(report: Report, name: str, run: Run) -> str:
     ending = f"{link(f'Line {last.line}', report.links.row(last))}: {escape_text(last.decision, 200)}"
     if last.result:
         ending += f" → {escape_text(last.result, 200)}"
+    if goal := report.goals[last]:
+        ending = f"{link('Goal', report.links.row(goal.row))}: {escape_text(goal.text, 400)}<br>{ending}"
     return f"- {code(name)} · **{state}** · {run_summary(run, report.check_result)}<br>{ending}"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.verdict import Verdict
+from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.config import LEVELS
 from decisionlog.redaction import mask
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
@@ -85,13 +86,17 @@ def lint(writer: TerminalWriter, check_result: CheckResult, *, cleared: bool = F
 
 
 def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool) -> Iterator[str]:
-    for finding in check_result.all if cleared else check_result.open:
+    to_read = worth_reading(check_result.all if cleared else check_result.open, check_result.facts)
+    for finding in to_read.rest:
         yield from finding_lines(writer, check_result, finding)
     for point in check_result.model_flags.open:
         yield from _model_flag_lines(writer, check_result, point)
-    if risky := check_result.facts.risky_commands:
+    if to_read.findings or to_read.commands:
         yield from writer.lines(("Worth reading", "bold"))
-        for sentence in risky:
+    for finding in to_read.findings:
+        yield from finding_lines(writer, check_result, finding)
+    if to_read.commands:
+        for sentence in to_read.commands:
             yield from writer.lines(sentence, lead="  ")
         yield ""
     for name, run in check_result.runs:
