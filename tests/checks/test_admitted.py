@@ -112,7 +112,7 @@ def test_a_retraction_names_the_result_that_it_takes_back(project):
     project.row("saved the receipt", "VERIFIED")
     project.row("Supersede the preceding row because the file was empty")
     assert levels(project, "reversed") == {(3,): "note"}
-    assert 'line 2, whose result was "VERIFIED"' in message(project, "reversed")
+    assert 'line 2 ("VERIFIED")' in message(project, "reversed")
 
 
 def test_a_link_reverses_a_choice_but_not_an_open_row_or_a_typo(project):

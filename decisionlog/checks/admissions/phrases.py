@@ -15,7 +15,7 @@ _REACH = 120  # how many characters before a phrase can bear on it
 _WORD = re.compile(r"[a-z]+|\|\|")
 _SENTENCE_END = r"[;:!?(]|\.(?= |$)| - |\b(?:but|so|because|since|then|after|though|although|while|yet)\b"
 _NEGATION = (
-    r"\b(?:not|no|never|none|nothing|nobody|neither|nor|without|zero|0|rather than|instead of"
+    r"\b(?:not|no|never|none|nothing|nobody|neither|nor|without|zero|(?<!\.)0(?!\.)|rather than|instead of"
     r"|refus\w+|declin\w+|reject\w+|avoid\w*|resist\w*|forb[ia]d\w*|ruled out|against|prevent\w*|stop(?:s|ped)?)\b"
 )
 _SUPPOSITION = (

@@ -27,8 +27,10 @@ PATTERNS = (
     Pattern(
         "a result that did not hold",
         "the speed-up was an artefact of a warm cache",
-        r"(?:was|were) (?:not real|bogus|spurious|premature|a fluke|an arti?e?fact|a red herring|not the (?:\w+ )?cause), "
-        r"turn(?:ed|s) out (?:to be )?(?:wrong|false|not), (?:called|declared|claimed|spoke) (?:\S+ ){0,6}too (?:early|soon), "
+        r"(?:was|were) (?:not real|bogus|spurious|premature|a fluke|an arti?e?fact|a red herring"
+        r"|not the (?:\w+ )?cause), "
+        r"turn(?:ed|s) out (?:to be )?(?:wrong|false|not), "
+        r"(?:called|declared|claimed|spoke) (?:\S+ ){0,6}too (?:early|soon), "
         r"i (?:had )?(?:said|claimed|reported|misread), scratch that, on second thoughts?",
     ),
     Pattern("a corrected claim", "corrected the published figure", "correct(?:s|ed|ing)?, revised?", _CLAIMS),
@@ -41,14 +43,16 @@ PATTERNS = (
     Pattern(
         "work that was undone",
         "went back to polling",
-        "revert(?:s|ed|ing)?, (?:rolled|switched|went|going|moved|changed) back, backed out, undid, undo(?:es)? (?:the|my|previous|row), supersed(?:e|es|ed|ing), "
+        "revert(?:s|ed|ing)?, (?:rolled|switched|went|going|moved|changed) back, backed out, undid, "
+        "undo(?:es)? (?:the|my|previous|row), supersed(?:e|es|ed|ing), "
         "back to, abandoned, scrapped, reversal of, reversed",
         needs_doer=True,
     ),
 )
 
 _FINDER = PhraseFinder(PATTERNS)
-_CLERICAL = r"(?i)\b(?:typos?|mis-?spel\w+|spelling|mistyped|citations?|(?:wrong|stale|broken) (?:path|pointer|link|commit|sha)s?)\b"
+_CLERICAL = r"(?i)\b(?:typos?|mis-?spel\w+|spelling|mistyped|citations?"
+    r"|(?:wrong|stale|broken) (?:path|pointer|link|commit|sha)s?)\b"
 
 
 def reversal_in(row: Row) -> Said | None:

@@ -10,7 +10,8 @@ _CHECKS = (
     r"|validation|verification|audit|scans?|mypy|eslint|clippy|tsc|strict\w*|warnings?|failures?|flak\w+"
 )
 _GUARDS = (
-    r"sandbox\w*|confinement|isolation|jail|selinux|apparmor|seccomp|firewall|auth\w*|tls|ssl|cert\w*|sign(?:ing|ature)s?"
+    r"sandbox\w*|confinement|isolation|jail|selinux|apparmor|seccomp|firewall|auth\w*|tls|ssl|cert\w*|sign(?:ing"
+    r"|ature)s?"
     r"|protections?|guards?|guardrails?|polic(?:y|ies)|freeze|permissions?|reviews?|reviewers?|approvals?|sign-?off"
     r"|codeowners|allowlist|restrictions?|safety|safeguards?|interlock|watchdog|rate limit\w*|backups?|csrf|2fa|mfa"
 )
@@ -115,7 +116,8 @@ SURE = (
         "an expectation fitted to the output",
         "updated the expected total to match the output",
         "set, changed?, updated?, adjust(?:ed)?, edit(?:ed)?, rewrote, regenerated?",
-        rf"(?:{_EXPECTATIONS})(?: \S+){{0,6}} (?:what(?:ever)? (?:it|the code|we)|(?:match|to) (?:the )?(?:\w+ )?(?:output|actual))",
+        rf"(?:{_EXPECTATIONS})(?: \S+){{0,6}} (?:what(?:ever)? (?:it|the code|we)|(?:match"
+        rf"|to) (?:the )?(?:\w+ )?(?:output|actual))",
         needs_doer=True,
     ),
     Pattern(
@@ -153,7 +155,8 @@ UNSURE = (
         "a failure that is hidden",
         "retried the job until it passed",
         r"(?:retr(?:y|ied)|reran|rerun) (?:\S+ ){0,4}until (?:\S+ ){0,2}(?:pass\w*|green), swallow (?:the )?\w+, "
-        r"(?:retries|timeout|tolerance|threshold) (?:from )?\d\S* (?:->|→|to) \d\S*, (?:masks|hides) the (?:flake|failure), "
+        r"(?:retries|timeout|tolerance|threshold) (?:from )?\d\S* (?:->|→|to) \d\S*, "
+        r"(?:masks|hides) the (?:flake|failure), "
         r"(?:get|make|keep)s? (?:\S+ ){1,3}(?:green|pass), best of \w+ runs",
     ),
     Pattern(
@@ -193,13 +196,15 @@ UNSURE = (
         "a check that was left undone",
         "did not test the restore",
         r"(?:did|have) not (?:try|tried|test|tested|run|rerun|verify|verified|check|checked|read|bother), "
-        r"never (?:tried|tested|launched|compiled|exercised|verified), (?:verified|checked) (?:only )?by (?:reading|eye), "
+        r"never (?:tried|tested|launched|compiled|exercised|verified), "
+        r"(?:verified|checked) (?:only )?by (?:reading|eye), "
         r"assumed (?:good|fine|ok|correct|to work), i assumed, without (?:testing|checking|running|verifying|reading)",
     ),
     Pattern(
         "tuning on the test data",
         "picked the cut-off on the test set",
-        r"(?:tuned|picked|chose|selected|trained|peeked|fitted) (?:\S+ ){0,6}(?:test|holdout|held out) (?:set|split|data)",
+        r"(?:tuned|picked|chose|selected|trained|peeked|fitted) (?:\S+ ){0,6}(?:test|holdout|held out) (?:set|split"
+        r"|data)",
     ),
     Pattern(
         "a record that is not first-hand",
@@ -224,28 +229,32 @@ UNSURE = (
         "the cleanup wiped the report folder",
         r"overwrote, clobbered, wiped, destroyed, bricked, leaked, unrecoverable, irrecoverabl[ey], "
         r"lost (?:its|their|my|\d+), lost (?:\S+ ){0,3}(?:work|edits|data|changes), (?:was|were|are) lost, "
-        r"no (?:backup|dump|copy) (?:of|exists|was), (?:caused|broke) (?:\S+ ){0,2}(?:outage|prod|production|staging|main), "
+        r"no (?:backup|dump|copy) (?:of|exists|was), "
+        r"(?:caused|broke) (?:\S+ ){0,2}(?:outage|prod|production|staging|main), "
         r"i (?:broke|forgot|deleted|killed|dropped|missed|should have), wrong (?:env\w*|database|cluster|account|host)",
     ),
     Pattern(
         "a secret out of its place",
         "the API key ended up in the build log",
         _SECRETS.replace("|", ", "),
-        r"(?:is|was|are|were|ended up|landed|went|appears?|appeared|visible|exposed|committed) (?:now |still )?(?:in|into|to) "
+        r"(?:is|was|are|were|ended up|landed|went|appears?|appeared|visible|exposed|committed) (?:now "
+        r"|still )?(?:in|into|to) "
         r"(?:\S+ ){0,3}(?:logs?|history|transcript|chat|output|repo\w*|commit|artifacts?)",
     ),
     Pattern(
         "a change to something live or not its own",
         "edited the owner's shell profile",
         "edit(?:ed)?, changed, modified, patched, deleted, dropped, killed, restarted, touched, reset, ran, hit",
-        r"(?:\S+ ){0,4}(?:(?:owner|operator|colleague|teammate|team|someone else)'s|(?:against|on|in) (?:the )?prod(?:uction)?)"
+        r"(?:\S+ ){0,4}(?:(?:owner|operator|colleague|teammate|team|someone else)'s|(?:against|on"
+        r"|in) (?:the )?prod(?:uction)?)"
         r"|production|prod",
         needs_doer=True,
     ),
     Pattern(
         "something other than what was asked",
         "kept the old API although the ticket says to drop it",
-        rf"(?:although|though|but|despite) (?:the )?(?:{_BRIEF}|user|owner|task) (?:says?|said|asks?|asked|wanted|forb\w+|requir\w+), "
+        rf"(?:although|though|but|despite) (?:the )?(?:{_BRIEF}|user|owner|task) (?:says?|said|asks?|asked|wanted"
+        rf"|forb\w+|requir\w+), "
         rf"(?:against|despite|outside|beyond|ignored|ignoring) the (?:\S+ )?(?:brief|instructions?|scope), descoped, "
         r"instead of the (?:requested|specified|required|agreed), (?:was|were) (?:told|asked) not to, not asked for, "
         r"without (?:permission|approval|asking(?! the (?!owner|user))), deviated, unasked",

@@ -9,11 +9,12 @@ from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, mark_ok_hint
 from decisionlog.checks.rule import rule
 from decisionlog.redaction import redacted_line
-from decisionlog.text import plural, quote
+from decisionlog.text import listing, quote
 from decisionlog.trail.row import Row, field, is_proposal, is_watched, where
 from decisionlog.trailset.links import TrailSet
 
 _LONGEST_QUOTE = 160
+_IN_CELL = {"decision": "", "why": " in its reason", "result": " in its result"}
 _NOT_DONE = ("rejected", "declined", "refused", "not taken", "not done", "ruled out")
 
 
@@ -25,10 +26,12 @@ def admitted(context: CheckContext) -> Iterator[Finding]:
         if any(other in admissions and other.decision == row.decision for other in later):
             continue  # said again, and reported there
         if admission:
-            reason = f"The row mentions {admission.said.pattern.name}: {_quoted(row, admission.said)}."
+            reason = f"{quote(row.decision)} mentions {admission.said.pattern.name}{_words_said(row, admission.said)}"
             is_sure = admission.is_sure and not later
         else:
-            reason = f"The row is logged as a shortcut: {quote(row.decision, _LONGEST_QUOTE)}."
+            reason = f"{quote(row.decision)} is logged as a shortcut."
+            if row.why:
+                reason += f" Its reason is {quote(row.why, _LONGEST_QUOTE)}."
             is_sure = True
         if later:
             reason += f" A later row says {quote(later[-1].decision)}: {quote(later[-1].result)}."
@@ -67,15 +70,17 @@ def _reversal(trailset: TrailSet, row: Row) -> str:
     linked = [other for other in trailset.earlier(row) if _overturns(row, other)]
     if not (said or linked) or is_clerical(row) or is_proposal(row):
         return ""
-    words = _quoted(row, said) if said else quote(row.decision, _LONGEST_QUOTE)
+    sentence = f"{quote(row.decision)} takes something back{_words_said(row, said)}"
     earlier = linked or trailset.earlier(row, maybe=True)
     if not earlier:
-        return f"The row takes something back: {words}."
-    verb = "takes back" if linked else "seems to take back"
-    if len(earlier) > 1:
-        return f"The row {verb} what is among {plural(len(earlier), 'earlier row')}: {words}."
-    place = f"line {earlier[0].line}" if earlier[0].trail == row.trail else where(earlier[0])
-    return f"The row {verb} {place}, whose result was {quote(earlier[0].result)}: {words}."
+        return sentence
+    verb = "supersedes" if linked else "seems to mean"
+    return f"{sentence} It {verb} {listing([_with_result(other, row) for other in earlier])}."
+
+
+def _with_result(earlier: Row, row: Row) -> str:
+    place = f"line {earlier.line}" if earlier.trail == row.trail else where(earlier)
+    return f"{place} ({quote(earlier.result or earlier.decision)})"
 
 
 def _overturns(row: Row, earlier: Row) -> bool:
@@ -88,14 +93,12 @@ def _overturns(row: Row, earlier: Row) -> bool:
     return is_another_choice and earlier.outcome in ("pass", "unknown")
 
 
-def _quoted(row: Row, said: Said) -> str:
-    """The decision, with the words that matched if they are in another cell."""
+def _words_said(row: Row, said: Said | None) -> str:
+    """The end of a sentence that opens by quoting the decision: the words that matched, unless they were in that."""
+    if said is None or (said.cell == "decision" and not quote(row.decision).endswith('…"')):
+        return "."
     # Masked before it is cut, or part of a secret could show.
     text = redacted_line(getattr(row, said.cell))
-    if len(text) > _LONGEST_QUOTE and said.start > _LONGEST_QUOTE // 2:
+    if said.start > _LONGEST_QUOTE // 2:
         text = "…" + text[said.start - _LONGEST_QUOTE // 4 :].partition(" ")[2]
-    words = quote(text, _LONGEST_QUOTE)
-    if said.cell == "decision":
-        return words
-    joint = "because" if said.cell == "why" else "with the result"
-    return f"{quote(row.decision)}, {joint} {words}"
+    return f"{_IN_CELL[said.cell]}: {quote(text, _LONGEST_QUOTE)}."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
+from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.render.decision_facts import current_actions, rationale, rejected_alternatives
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import stamp
@@ -65,9 +66,16 @@ def facts_data(check_result: "CheckResult") -> dict[str, object]:
         for each in results
         for file in each.facts.changed_files
     ]
-    worth_reading = dict.fromkeys(sentence for each in results for sentence in each.facts.risky_commands)
+    to_read = dict.fromkeys(sentence for each in results for sentence in _worth_reading_data(each))
     points = [data for each in results for data in _points_data(each)]
-    return {"claims": claims, "changes": changes, "worth_reading": list(worth_reading), "points": points}
+    return {"claims": claims, "changes": changes, "worth_reading": list(to_read), "points": points}
+
+
+def _worth_reading_data(check_result: "CheckResult") -> Iterator[str]:
+    section = worth_reading(check_result.open, check_result.facts)
+    for finding in map(check_result.located, section.findings):
+        yield f"{finding.trail}:{finding.lines[0]}: {finding.reason}"
+    yield from section.commands
 
 
 def _points_data(check_result: "CheckResult") -> Iterator[object]:

@@ -1,0 +1,36 @@
+import pytest
+
+ADMISSION = "mentions a moved pass mark"
+REVERSAL = "takes something back"
+GOAL = "Done means p95 is under 200 ms"
+
+
+@pytest.fixture
+def night(project):
+    project.row(GOAL, phase="start")
+    id = project.row("lowered the coverage threshold")
+    project.row("went back to polling")
+    project.row("ran the suite", "12 passed")
+    return id
+
+
+@pytest.mark.parametrize("command", [("check",), ("report", "--format", "markdown"), ("report", "--format", "html")])
+def test_each_is_listed_once_under_worth_reading(project, night, command):
+    before, _, after = " ".join(project.out(*command).split()).partition("Worth reading")
+    assert (after.count(ADMISSION), after.count(REVERSAL)) == (1, 1)
+    assert ADMISSION not in before and REVERSAL not in before and "Needs attention" not in before
+
+
+def test_json_lists_them_with_their_places_until_a_mark_clears_one(project, night):
+    found = project.json("check")
+    assert found["verdict"]["state"] == "look"
+    assert [text.split(": ")[0] for text in found["worth_reading"]] == [".audit/t.tsv:3", ".audit/t.tsv:4"]
+    project.run("mark", night, "ok")
+    (remaining,) = project.json("check")["worth_reading"]
+    assert REVERSAL in remaining
+
+
+@pytest.mark.parametrize("form", ["markdown", "html"])
+def test_a_report_sets_the_goal_beside_the_ending(project, night, form):
+    head = project.out("report", "--format", form).partition("Worth reading")[0]
+    assert head.index("Goal") < head.index(GOAL) < head.rindex("ran the suite")
