@@ -51,8 +51,10 @@ PATTERNS = (
 )
 
 _FINDER = PhraseFinder(PATTERNS)
-_CLERICAL = r"(?i)\b(?:typos?|mis-?spel\w+|spelling|mistyped|citations?"
+_CLERICAL = (
+    r"(?i)\b(?:typos?|mis-?spel\w+|spelling|mistyped|citations?"
     r"|(?:wrong|stale|broken) (?:path|pointer|link|commit|sha)s?)\b"
+)
 
 
 def reversal_in(row: Row) -> Said | None:
