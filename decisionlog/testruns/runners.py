@@ -141,7 +141,7 @@ RUNNERS = (
         "pytest",
         hints=("passed", "failed", " skipped", "selected", " error", "no tests ran", "conftest", "warning"),
         summary=rf"^(?:=+ )?(?:no tests ran|{_PYTEST_COUNT}(?:, \d+ [a-z ]{{1,30}})*)"
-        r" in \d+\.\d\d(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
+        r" in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
         failing=r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$|^(\S+\.py::.+?) (?:FAILED|ERROR)\b",
         broken=r"^ImportError while loading conftest ",
         files=r"^(\S+\.py)(?: [.FEsxX]+(?: |$)|::\S+ (?:PASSED|FAILED))",
