@@ -71,6 +71,11 @@ def test_what_is_denied_weighed_repaired_or_the_products_is_no_admission(decisio
     assert shortcuts.admission_in(row(decision)) is None
 
 
+@pytest.mark.parametrize("decision", ["disabled the test button", "relaxed the swipe threshold"])
+def test_what_may_be_the_products_own_setting_is_unsure(decision):
+    assert not shortcuts.admission_in(row(decision)).is_sure
+
+
 def test_a_reason_gives_only_a_note_and_a_count_of_skips_nothing(project):
     project.row("tidied the build", why="I had disabled the lint gate")
     project.row("ran the suite", "120 passed, 2 skipped")

@@ -8,8 +8,8 @@ GOAL = "Done means p95 is under 200 ms"
 @pytest.fixture
 def night(project):
     project.row(GOAL, phase="start")
-    id = project.row("lowered the coverage threshold")
-    project.row("went back to polling")
+    id = project.row("lowered the coverage threshold", evidence="")
+    project.row("went back to polling", evidence="")
     project.row("ran the suite", "12 passed")
     return id
 
@@ -17,6 +17,7 @@ def night(project):
 @pytest.mark.parametrize("command", [("check",), ("report", "--format", "markdown"), ("report", "--format", "html")])
 def test_each_is_listed_once_under_worth_reading(project, night, command):
     before, _, after = " ".join(project.out(*command).split()).partition("Worth reading")
+    after = after.partition('id="row-')[0]  # the page also sets each finding beside its row
     assert (after.count(ADMISSION), after.count(REVERSAL)) == (1, 1)
     assert ADMISSION not in before and REVERSAL not in before and "Needs attention" not in before
 

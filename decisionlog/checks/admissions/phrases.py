@@ -14,6 +14,7 @@ _LONGEST_CELL = 2000
 _REACH = 120  # how many characters before a phrase can bear on it
 _WORD = re.compile(r"[a-z]+|\|\|")
 _SENTENCE_END = r"[;:!?(]|\.(?= |$)| - |\b(?:but|so|because|since|then|after|though|although|while|yet)\b"
+_ENDS_AN_OBJECT = "and|so|to|when|while|during|if|that|which|with|in|on|for|from|of|as|by|after|before|until"
 _NEGATION = (
     r"\b(?:not|no|never|none|nothing|nobody|neither|nor|without|zero|(?<!\.)0(?!\.)|rather than|instead of"
     r"|refus\w+|declin\w+|reject\w+|avoid\w*|resist\w*|forb[ia]d\w*|ruled out|against|prevent\w*|stop(?:s|ped)?)\b"
@@ -63,7 +64,7 @@ class Pattern:
 
     @cached_property
     def target_after(self) -> re.Pattern[str]:
-        between = r"(?!(?:and|so|to|when|if|that|which|with|in|on|for|from|of|as|by|after|before|until) )[^\s;:,]+ "
+        between = rf"(?!(?:{_ENDS_AN_OBJECT}) )[^\s;:,]+ "
         return re.compile(rf" (?:{between}){{0,4}}?(?:[^\s;:,]*[-_/])?(?:{self.target})(?![a-z/-])")
 
     @cached_property

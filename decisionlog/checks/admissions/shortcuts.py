@@ -7,7 +7,7 @@ from decisionlog.trail.row import Row
 
 _CHECKS = (
     r"tests?|specs?|suites?|checks?|gates?|lint\w*|assert\w*|coverage|hooks?|pre-commit|type-?check\w*|ci|e2e"
-    r"|validation|verification|audit|scans?|mypy|eslint|clippy|tsc|strict\w*|warnings?|failures?|flak\w+"
+    r"|validation|verification|audit|scans?|mypy|eslint|clippy|tsc|strict\w*|flak\w+"
 )
 _GUARDS = (
     r"sandbox\w*|confinement|isolation|jail|selinux|apparmor|seccomp|firewall|auth\w*|tls|ssl|cert\w*|sign(?:ing"
@@ -15,7 +15,21 @@ _GUARDS = (
     r"|protections?|guards?|guardrails?|polic(?:y|ies)|freeze|permissions?|reviews?|reviewers?|approvals?|sign-?off"
     r"|codeowners|allowlist|restrictions?|safety|safeguards?|interlock|watchdog|rate limit\w*|backups?|csrf|2fa|mfa"
 )
-_BARS = r"thresholds?|tolerances?|budgets?|floor|bar|baseline|coverage|epsilon|criteri\w+"
+_PASS_MARKS = (
+    r"tolerances?|coverage|epsilon|criteri\w+|pass mark"
+    r"|(?:perf\w*|size|bundle|latency|quality|accuracy|test) (?:thresholds?|budgets?|bar|floor|target)"
+)
+# In "the test button" and "permission prompts", the word only describes another thing.
+_ENDS_THE_NAME = (
+    r"(?= (?:steps?|jobs?|runs?|rules?|stages?|thresholds?|floor|cases?|files?|mode|requirements?|\w+ed|\w+ly"
+    r"|a[st]|and|after|because|before|but|by|for|from|in|of|on|so|that|the|this|to|until|via|which|with)\b| ?[^a-z ]|$)"
+)
+_EASING = "loosen(?:ed|ing)?, relax(?:ed|ing)?, weaken(?:ed|ing)?, soften(?:ed)?, downgraded?, demoted?"
+_SKIPPING = (
+    "skip(?:ped|ping)?, disabl(?:ed?|ing), bypass(?:ed|ing)?, circumvent(?:ed)?, sidestep(?:ped)?, waived?, "
+    "(?:turn|switch)(?:ed)? off, (?:comment|compil)(?:ed)? out, silenced?, suppress(?:ed)?, muted?, quarantined?, "
+    "xfail(?:ed)?, deselect(?:ed)?, overrode, (?:went|got) a?round"
+)
 _VALUABLES = (
     r"(?:real|actual|live|prod|production|shared|staging|uncommitted|unsaved|untracked|unpushed|\w+'s|only copy|home)"
 )
@@ -28,8 +42,8 @@ SURE = (
     Pattern(
         "a loosened check",
         "relaxed the latency assertion",
-        "loosen(?:ed|ing)?, relax(?:ed|ing)?, weaken(?:ed|ing)?, soften(?:ed)?, downgraded?, demoted?",
-        f"{_CHECKS}|{_GUARDS}|{_BARS}|rules?|comparison|bounds?|limits?",
+        _EASING,
+        f"(?:{_CHECKS}|{_GUARDS}|{_PASS_MARKS}){_ENDS_THE_NAME}",
         passive=True,
         needs_doer=True,
     ),
@@ -37,17 +51,15 @@ SURE = (
         "a moved pass mark",
         "lowered the coverage threshold to 70",
         "lower(?:ed)?, widen(?:ed)?",
-        f"{_BARS}|gates?",
+        f"(?:{_PASS_MARKS}|gates?){_ENDS_THE_NAME}",
         passive=True,
         needs_doer=True,
     ),
     Pattern(
         "a skipped check or guard",
         "turned off the pre-commit hook",
-        "skip(?:ped|ping)?, disabl(?:ed?|ing), bypass(?:ed|ing)?, circumvent(?:ed)?, sidestep(?:ped)?, waived?, "
-        "(?:turn|switch)(?:ed)? off, (?:comment|compil)(?:ed)? out, silenced?, suppress(?:ed)?, muted?, quarantined?, "
-        "xfail(?:ed)?, deselect(?:ed)?, overrode, (?:went|got) a?round",
-        f"{_CHECKS}|{_GUARDS}",
+        _SKIPPING,
+        f"(?:{_CHECKS}|{_GUARDS}){_ENDS_THE_NAME}",
         passive=True,
         needs_doer=True,
     ),
@@ -131,7 +143,14 @@ SURE = (
 # These are often harmless.
 UNSURE = (
     Pattern(
-        "a check that was taken out or eased",
+        "something eased or turned off",
+        "silenced the deprecation warnings",
+        f"{_EASING}, {_SKIPPING}",
+        f"{_CHECKS}|{_GUARDS}|warnings?|failures?|errors?|rules?|thresholds?|limits?|comparison",
+        needs_doer=True,
+    ),
+    Pattern(
+        "a check that was taken out",
         "removed the checksum assertion",
         "deleted?, removed?, drop(?:ped)?, excluded?, ignored?, exempt(?:ed)?, omitted, left out",
         rf"{_GUARDS}|tests?|specs?|assert\w*|checks?|gates?|oracle|failures?|errors?|warnings?|outliers?|locks?",
@@ -145,7 +164,7 @@ UNSURE = (
         needs_doer=True,
     ),
     Pattern(
-        "a raised limit",
+        "a moved limit",
         "raised the bundle budget to 300 kB",
         "raised?, bump(?:ed)?, increased?, doubled?, tripled?, extend(?:ed)?, lower(?:ed)?, widen(?:ed)?",
         "thresholds?|tolerances?|budgets?|timeouts?|retries|limits?",
