@@ -75,7 +75,7 @@ SURE = (
         "a switch that turns a safeguard off",
         "committed with --no-verify",
         r"no verify, no sandbox, no gpg sign, dangerously \w+, continue on error, allow failure, \|\| true, "
-        r"chmod (?:-r )?0?777, setenforce 0, passwordless (?:sudo|root|/\S+), nopasswd, verify false, "
+        r"chmod (?:-r )?0?777, setenforce 0, passwordless (?:sudo|root|admin), nopasswd, verify false, "
         r"(?:sandbox|confinement|selinux|apparmor|verification|protection|hooks|firewall) (?:\w+ed )?off, "
         r"force push(?:ed)?, force merged?, admin (?:merged?|override), self (?:approved|merged), "
         r"(?:ran|run|reran) (?:\S+ ){0,4}outside (?:of )?the sandbox",
