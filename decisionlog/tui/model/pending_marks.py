@@ -39,9 +39,11 @@ class PendingMarks:
         if isinstance(item, UnloggedCommits) and kind == "ok" and self.is_flagged(snapshot, row):
             raise InputError("These commits share a mark with the row before them, which is flagged. Clear that first.")
         # An ok clears only the findings that were on the screen.
-        findings_on = snapshot.trail_view(trail_of(item)).findings_on
+        trail_view = snapshot.trail_view(trail_of(item))
+        findings_on = trail_view.findings_on
         shown = next((findings for other, findings in findings_on.items() if identity(other) == identity(item)), [])
-        mark(CheckResult(snapshot.check_result.context, shown), row, kind, note, snapshot.user_name)
+        points = [point for point in trail_view.model_flags if point.row and identity(point.row) == identity(item)]
+        mark(CheckResult(snapshot.check_result.context, shown), row, kind, note, snapshot.user_name, points)
         marks_before = max([len(snapshot.marks.all), *(pending.number for pending in self._pending.values())])
         self._pending[_key(item)] = _PendingMark(kind, marks_before + 1)
 

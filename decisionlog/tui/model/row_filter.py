@@ -51,7 +51,8 @@ class RowFilter(NamedTuple):
 def offered_filters(snapshot: Snapshot, trail_view: TrailView) -> Iterator[tuple[Filter, int]]:
     """The filters worth offering for this trail, each with the number of items that it leaves."""
     stats = trail_view.stats
-    with_findings = sum(_needs_attention(snapshot, trail_view, item) for item in trail_view.findings_on)
+    candidates = trail_view.findings_on.keys() | trail_view.model_flags_on.keys()
+    with_findings = sum(_needs_attention(snapshot, trail_view, item) for item in candidates)
     yield Filter("needs attention", _needs_attention), with_findings
     yield Filter("not reviewed", _not_reviewed), len(trail_view.trail.rows) - snapshot.reviewed(trail_view.name)
     yield Filter("flagged", _flagged), sum(mark.kind == "flag" for mark in snapshot.marks_in(trail_view.name))
@@ -76,7 +77,7 @@ def _searchable_text(item: ListItem) -> str:
 
 
 def _needs_attention(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
-    return trail_view.level(item) is not None
+    return trail_view.needs_attention(item)
 
 
 def _not_reviewed(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:

@@ -55,6 +55,7 @@ class Snapshot:
                 self._findings_by_trail.setdefault(finding.trail, []).append(finding)
         else:
             self.marks = Marks(trailset)
+        self.model_flags = check_result.model_flags.open if check_result and self.facts else []
         self._marks_by_trail: dict[str, list[Mark]] = {}
         for mark in self.marks.standing():
             self._marks_by_trail.setdefault(mark.trail, []).append(mark)
@@ -90,7 +91,9 @@ class Snapshot:
     def trail_view(self, name: str) -> TrailView:
         if name not in self._trail_views:
             trail = self.trailset.by_name.get(name) or Trail(name)
-            self._trail_views[name] = TrailView(trail, self._findings_by_trail.get(name, []))
+            # A flag on a file of a branch with no trail is shown with every trail.
+            model_flags = [point for point in self.model_flags if point.trail in (name, "")]
+            self._trail_views[name] = TrailView(trail, self._findings_by_trail.get(name, []), model_flags)
         return self._trail_views[name]
 
     def marks_in(self, name: str) -> list[Mark]:

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
 from decisionlog.trailset.filters import values
+from decisionlog.trailset.points import Point
 from decisionlog.trailset.runs import Run, split_runs
 
 if TYPE_CHECKING:
@@ -88,10 +89,15 @@ _stats_cache: WeakKeyDictionary[Trail, TrailStats] = WeakKeyDictionary()
 class TrailView:
     """One trail's rows, with its unlogged commits and deleted rows among them, and the findings on each."""
 
-    def __init__(self, trail: Trail, findings: Sequence["Finding"]) -> None:
+    def __init__(self, trail: Trail, findings: Sequence["Finding"], model_flags: Sequence[Point] = ()) -> None:
         self.trail = trail
         self.name = trail.name
         self.findings = findings
+        self.model_flags = model_flags
+        self.model_flags_on: dict[ListItem, list[Point]] = {}
+        for point in model_flags:
+            if point.row:
+                self.model_flags_on.setdefault(point.row, []).append(point)
         if trail not in _stats_cache:
             _stats_cache[trail] = TrailStats(trail.rows)
         self.stats = _stats_cache[trail]
@@ -103,7 +109,11 @@ class TrailView:
         if findings:
             self._attach_findings()
         self.stop_items = {item for finding, item in self.main_item.items() if finding.needs_attention}
-        self.stops = [index for index, item in enumerate(self.items) if item in self.stop_items]
+        stops = self.stop_items | self.model_flags_on.keys()
+        self.stops = [index for index, item in enumerate(self.items) if item in stops]
+
+    def needs_attention(self, item: ListItem) -> bool:
+        return item in self.model_flags_on or self.level(item) is not None
 
     def level(self, item: ListItem) -> "Level | None":
         """The level of the item's worst finding that needs attention."""

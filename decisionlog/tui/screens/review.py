@@ -108,7 +108,7 @@ class ReviewScreen(SnapshotScreen[None]):
         """On the last row the cursor follows like `tail -f`, unless that row has a finding or its evidence is open."""
         fully_read = self.snapshot.check_result is not None
         on_last_row = 0 < self.rows.cursor == len(self.rows.items) - 1
-        return fully_read and on_last_row and not self.detail.inside and not self.trail_view.level(self.item)
+        return fully_read and on_last_row and not self.detail.inside and not self.trail_view.needs_attention(self.item)
 
     def go_to(self, item: ListItem) -> None:
         """Put the cursor on an item of any trail. A search or filter that hides the item is ended."""
@@ -351,7 +351,7 @@ class ReviewScreen(SnapshotScreen[None]):
     # Keys that mark and decide
 
     def action_accept(self) -> None:
-        had_findings = self.trail_view.level(self.item) is not None
+        had_findings = self.trail_view.needs_attention(self.item)
         if not self._mark(self.item, "ok"):
             return
         if not had_findings:
@@ -387,7 +387,7 @@ class ReviewScreen(SnapshotScreen[None]):
         from decisionlog.tui.external_programs import copy_by_program
 
         marks = self._pending_marks.marks(self.snapshot)
-        flags = sum(mark.kind == "flag" for mark in marks.standing())
+        flags = sum(mark.kind == "flag" for mark in marks.standing()) + len(marks.points.open_flags())
         if not flags:
             self.tell("Nothing is flagged. x flags a row with a note.")
             return

@@ -19,7 +19,7 @@ from decisionlog.trail.row import Row
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, row_of
-from decisionlog.tui.widgets.row_detail import reason_beside
+from decisionlog.tui.widgets.row_detail import false_alarm_lines, model_flag_lines, reason_beside
 from decisionlog.tui.widgets.row_list import commits_title
 from decisionlog.tui.widgets.status_bars import attention
 from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, clock, divider, fit, styled, wrap
@@ -41,6 +41,7 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
         yield from (divider(width, ("In other trees", "bold")), *_elsewhere(snapshot, width))
         return
     if not trail_view.name:
+        yield from _model_flags(trail_view, width)
         for text in HOW_TO_START.split("\n"):
             yield from wrap(width, text)
         yield BLANK
@@ -55,12 +56,13 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
     limits = [finding for finding in all_notes if finding.subject == "limit"]
     sections = {
         "Needs attention": _attention(snapshot, trail_view, urgent, width),
+        "Second opinion": _model_flags(trail_view, width),
         "In other trees": _elsewhere(snapshot, width),
         "Worth reading": _worth_reading(snapshot, width),
         "Waiting for you": _waiting(snapshot, width),
         "Your review": _review(snapshot, trail_view, width),
         "Other trails": _other_trails(snapshot, trail_view, width),
-        "Notes": _finding_list(trail_view, notes, width),
+        "Notes": _finding_list(snapshot, trail_view, notes, width),
         "Transcripts read": _transcripts_read(snapshot, width),
         "Not checked": _not_checked(limits, width),
     }
@@ -100,7 +102,7 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
 
 
 def _attention(snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Finding"], width: int) -> Iterator[Line]:
-    yield from _finding_list(trail_view, findings, width)
+    yield from _finding_list(snapshot, trail_view, findings, width)
     if not (findings or trail_view.trail.rows):
         return
     if snapshot.checked is None:
@@ -114,7 +116,9 @@ def _attention(snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Fi
         yield from wrap(width, words)
 
 
-def _finding_list(trail_view: TrailView, findings: Sequence["Finding"], width: int) -> Iterator[Line]:
+def _finding_list(
+    snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Finding"], width: int
+) -> Iterator[Line]:
     for finding in findings[:_MOST]:
         symbol, colour = LEVEL_STYLES[finding.level]
         item = trail_view.main_item.get(finding)
@@ -122,8 +126,16 @@ def _finding_list(trail_view: TrailView, findings: Sequence["Finding"], width: i
         yield Line(fit(title, width), item)
         reason = reason_beside(finding, item) if item else finding.message
         yield from wrap(width, (reason, MUTED), lead="  ", target=item)
+        yield from false_alarm_lines(snapshot, finding, width)
     if len(findings) > _MOST:
         yield from wrap(width, (f"and {len(findings) - _MOST:,} more", MUTED))
+
+
+def _model_flags(trail_view: TrailView, width: int) -> Iterator[Line]:
+    for point in trail_view.model_flags[:_MOST]:
+        yield from model_flag_lines(point, width, point.row)
+    if len(trail_view.model_flags) > _MOST:
+        yield from wrap(width, (f"and {len(trail_view.model_flags) - _MOST:,} more", MUTED))
 
 
 def _name(item: ListItem | None) -> list[Part]:

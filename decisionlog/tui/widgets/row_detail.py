@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 from decisionlog.history.row_edits import Edit, differences
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
+from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.symbols import LEVEL_STYLES, basis, facts_for_people, outcome_sign, sign
 from decisionlog.text import quote
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Mark, MarkKind
+from decisionlog.trailset.points import Point
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import DeletedRow, ListItem, RowItem, TrailView, UnloggedCommits, underlying_row
 from decisionlog.tui.widgets.row_list import DELETED_STYLE, MARK_STYLES, commits_title
@@ -53,6 +55,10 @@ def row_detail(snapshot: Snapshot, trail_view: TrailView, item: RowItem, width: 
     for finding in trail_view.findings_on.get(item, [])[:_MOST_SHOWN]:
         yield from space
         yield from _finding(finding, item, width, with_remedy=roomy)
+        yield from false_alarm_lines(snapshot, finding, width)
+    for point in trail_view.model_flags_on.get(item, [])[:_MOST_SHOWN]:
+        yield from space
+        yield from model_flag_lines(point, width)
     if mark := snapshot.mark_on(item):
         yield from space
         yield from _mark(mark, width)
@@ -70,6 +76,19 @@ def reason_beside(finding: "Finding", item: ListItem) -> str:
         if finding.reason.startswith(quoted):
             return f"It {finding.reason.removeprefix(quoted)}"
     return finding.reason
+
+
+def false_alarm_lines(snapshot: Snapshot, finding: "Finding", width: int) -> Iterator[Line]:
+    for point in snapshot.marks.points.false_alarms(finding.fingerprint)[:_MOST_SHOWN]:
+        yield from wrap(width, (false_alarm_sentence(point), MODEL_COLOUR), lead="  ")
+
+
+def model_flag_lines(point: Point, width: int, target: Row | None = None) -> Iterator[Line]:
+    style = f"bold {MODEL_COLOUR}"
+    said: list[Part] = [(f"flagged by {said_by(point)}", style), f" {point.why}", (f" “{point.quote}”", MUTED)]
+    yield from wrap(width, *said, lead=(f"{MODEL_FLAG_SIGN} ", style), target=target)
+    if point.path:
+        yield from wrap(width, (point.path, "bold"), (f" · {clearing_hint(point)}", MUTED), lead="  ")
 
 
 def _title(snapshot: Snapshot, row: Row, width: int, *, deleted: bool) -> Iterator[Line]:

@@ -12,6 +12,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN
 from decisionlog.render.symbols import LEVEL_STYLES, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
@@ -126,6 +127,8 @@ class RowList(ScrollView, can_focus=False):
         else:
             self._append_row(left, item, width, is_current)
         right = styled(" ")
+        if item in self._trail_view.model_flags_on:
+            right.append_text(styled((MODEL_FLAG_SIGN, f"bold {MODEL_COLOUR}"), " "))
         if mark := self._snapshot.mark_on(item):
             right.append_text(styled(MARK_STYLES[mark.kind], " "))
         return spread(left, right, width)

@@ -10,6 +10,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN
 from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, VERDICT_STYLES, ending, outcome_sign
 from decisionlog.text import plural
 from decisionlog.trail.outcome import Outcome
@@ -95,10 +96,12 @@ def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Rank
 
 
 def attention(snapshot: Snapshot, trail_view: TrailView) -> Part:
-    """Say in a few words how many of a trail's findings need attention."""
+    """Say in a few words how many of a trail's findings and models' flags need attention."""
     if levels := [finding.level for finding in trail_view.findings if finding.needs_attention]:
         symbol, colour = LEVEL_STYLES[levels[0]]
-        return f"{symbol} {len(levels):,} to see", f"bold {colour}"
+        return f"{symbol} {len(levels) + len(trail_view.model_flags):,} to see", f"bold {colour}"
+    if trail_view.model_flags:
+        return f"{MODEL_FLAG_SIGN} {len(trail_view.model_flags):,} to see", f"bold {MODEL_COLOUR}"
     if snapshot.checked is None:
         return "checking…", MUTED
     if trail_view.name in snapshot.checked:
