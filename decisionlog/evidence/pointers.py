@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from decisionlog.evidence.elsewhere import why_elsewhere
+
 MOST_POINTERS = 200
 _LONGEST = 1024
 
@@ -68,6 +70,7 @@ class Pointer(NamedTuple):
     lead: str = ""  # the words before it, which may be the start of a path with spaces
     range_start: str = ""  # in a range of commits, the id before the dots
     range_end: str = ""  # and the id after them, or "HEAD"
+    elsewhere: str = ""  # why, by the words beside it, a path is not expected here
 
 
 def find_pointers(cell: str) -> list[Pointer]:
@@ -95,6 +98,9 @@ def find_pointers(cell: str) -> list[Pointer]:
             elif word:
                 lead = " ".join(before[0] for before in pieces[max(index - 5, 0) : index]).lstrip("`\"'")
                 pointer = _commit(word, previous, commit_expected) or _path(word, lead)
+                if pointer and pointer.kind == "path" and len(pieces) > 1:
+                    following = " ".join(after[0] for after in pieces[index + 1 : index + 6])
+                    pointer = pointer._replace(elsewhere=why_elsewhere(lead[-100:], following[:100]))
             if pointer:
                 inside.append(pointer._replace(sure=False) if command else pointer)
             continues_list = word == "and" or (pointer is not None and pointer.kind == "commit")
@@ -109,6 +115,14 @@ def find_pointers(cell: str) -> list[Pointer]:
 
 # Several rules read the same cells. Callers share the list, so they must not change it.
 parsed_pointers = lru_cache(maxsize=20_000)(find_pointers)
+
+
+def stray_pointers(cell: str) -> list[Pointer]:
+    """The pointers in a cell that may be evidence under another column's name. A sentence has none."""
+    pointers = [pointer for pointer in parsed_pointers(cell) if pointer.kind not in ("text", "command")]
+    if len(cell.split()) > 2 * len(pointers):
+        return []
+    return [pointer._replace(sure=False) for pointer in pointers]
 
 
 def _segments(cell: str) -> Iterator[list[re.Match[str]]]:

@@ -11,13 +11,13 @@ from typing import Literal, NamedTuple
 from decisionlog.evidence.cited_commits import CitedCommits, what_became
 from decisionlog.evidence.names import can_check, holds_name
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
-from decisionlog.evidence.pointers import Pointer, PointerKind, parsed_pointers
+from decisionlog.evidence.pointers import Pointer, PointerKind, parsed_pointers, stray_pointers
 from decisionlog.git.objects import is_blob_of
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
 from decisionlog.trail.journal import file_or_copy
 from decisionlog.trail.paths import ProjectPaths
-from decisionlog.trail.row import Row, field
+from decisionlog.trail.row import Row, field, is_short
 from decisionlog.trail.times import is_exact
 from decisionlog.trailset.journalled import journalled_trails
 
@@ -45,13 +45,20 @@ class Evidence(NamedTuple):
     commit: str | None = None  # a commit pointer's full id, or where a path was read; None means on disk
     matches: tuple[str, ...] = ()  # the files that a glob or braces stand for
     range_start: str | None = None  # for a range of commits, its first commit's full id; `commit` is its last
+    is_excused: bool = False  # it would be missing, but the row says that it is elsewhere
 
 
 def pointers_of(row: Row) -> list[Pointer]:
-    """The pointers in the evidence cell, then the command and the transcript that its fields name."""
-    if not row.fields:
+    """The pointers in the evidence cell, then the command and the transcript that its fields name.
+
+    The columns of a short row are a guess, so its other cells are read too.
+    """
+    if not (row.fields or is_short(row)):
         return parsed_pointers(row.evidence)
     pointers = list(parsed_pointers(row.evidence))
+    if is_short(row):
+        for cell in (row.phase, row.decision, row.why, row.result):
+            pointers += stray_pointers(cell)
     if command := field(row, "command"):
         pointers.append(Pointer("command", command))
     if transcript := field(row, "transcript"):
@@ -195,6 +202,8 @@ class EvidenceResolver:
             doubt = doubt or "the row was logged in a worktree that has been removed"
         if doubt:
             return Evidence(pointer, "unchecked", f"not found here, but {doubt}", path)
+        if pointer.elsewhere:
+            return Evidence(pointer, "unchecked", f"not found here, but {pointer.elsewhere}", path, is_excused=True)
         return Evidence(pointer, "missing", detail, path)
 
     def _path(self, row: Row, pointer: Pointer, folder: str, most_matches: int | None = None) -> Evidence:

@@ -13,7 +13,9 @@ _ALIASES = {
     "phase": "phase stage step area category topic unit scope section",
     "decision": "decision what change choice chosen action decided summary title description attempt event",
     "why": "why rationale reason reasoning reasons because hypothesis justification motivation",
-    "evidence": "evidence proof artifact artifacts ref refs reference references link links source pointer",
+    "evidence": "evidence proof artifact artifacts ref refs reference references link links source pointer "
+    "evidencepath evidencepaths evidencefile evidencefiles evidencelink evidencelinks evidenceurl evidenceref "
+    "evidencerefs evidencepointer artifactpath",
     "result": "result verdict outcome status state results",
 }
 _RANKED = {name: (rank, column) for column, names in _ALIASES.items() for rank, name in enumerate(names.split())}
@@ -30,6 +32,10 @@ class Layout(NamedTuple):
             if '"' in line or "'" in line:
                 return [decode(cell) for cell in line.split("\t")]
             return [cell.strip(" ") for cell in line.split("\t")]
+        return self.split_outside_quotes(line)
+
+    def split_outside_quotes(self, line: str) -> list[str]:
+        """The line's cells, where one that is wrapped in quotes may hold the separator."""
         # Not the csv module: it would drop the quotes in `"Save as" moved`, which are text here.
         sep = self.separator
         cells = re.findall(rf'( *"(?:[^"]++|"")*+" *(?={sep})|[^{sep}]*){sep}', line + sep)

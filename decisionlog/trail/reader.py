@@ -40,6 +40,7 @@ class Trail:
         self.name = name
         self.rows: list[Row] = []
         self.damage: dict[int, Damage] = {}
+        self.quoted_tabs: set[int] = set()  # lines that fit their header once a quoted tab is text
         self.layout: Layout | None = None
         self.lines = 0
         self.shared_lines = 0  # rows up to this line belong to a TrailSet, so they must not change
@@ -82,16 +83,22 @@ class Trail:
         if not any(cells) or (self.layout is None and _is_title(cells)):
             return
         self.layout = self.layout or layout
-        if len(cells) != len(layout.names):
-            cells = trimmed(cells, len(layout.names))
-            if len(cells) < len(layout.names):
-                kind = kind or "short"
-            elif len(cells) > len(layout.names):
-                kind = kind or "long"
-        id = row_id(cells)
+        width = len(layout.names)
+        cells = trimmed(cells, width)
+        id = row_id(cells)  # from the cells at every tab, quoted or not: stored ids depend on it
+        if len(cells) > width and '"' in text:
+            unquoted = trimmed(layout.split_outside_quotes(text), width)
+            if len(unquoted) == width:
+                cells = unquoted
+                self.quoted_tabs.add(self.lines)
+        is_short = len(cells) < width
+        if is_short:
+            kind = kind or "short"
+        elif len(cells) > width:
+            kind = kind or "long"
         if len(cells) > MAX_CELLS:
             cells[MAX_CELLS:] = [" ".join(cells[MAX_CELLS:])]
-        self.rows.append(Row(id, self.name, self.lines, layout.assign_columns(cells)))
+        self.rows.append(Row(id, self.name, self.lines, layout.assign_columns(cells), is_short=is_short))
         if kind:
             self.damage[self.lines] = Damage(self.lines, kind, line)
 

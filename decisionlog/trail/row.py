@@ -23,6 +23,7 @@ class Row:
     __slots__ = (
         "_extra",
         "_fields",
+        "_is_short",
         "_output",
         "_time",
         "decision",
@@ -40,7 +41,7 @@ class Row:
         "why",
     )
 
-    def __init__(self, id: str, trail: str, line: int, cells: dict[str, str]) -> None:
+    def __init__(self, id: str, trail: str, line: int, cells: dict[str, str], *, is_short: bool = False) -> None:
         self.id = id
         self.trail = trail
         self.line = line
@@ -52,6 +53,7 @@ class Row:
         self.evidence, fields = split_block(cells.pop("evidence", ""))
         self._fields = fields or None
         self._extra = cells or None
+        self._is_short = is_short
         self._output: KeptOutput | None = None
         self._time: datetime | None = None
         self.state: State = "standing"
@@ -95,6 +97,11 @@ def field_items(row: Row, name: str) -> list[str]:
 
 def where(row: Row) -> str:
     return f"{row.trail}:{row.line}"
+
+
+def is_short(row: Row) -> bool:
+    """Whether the line had fewer cells than its header has columns."""
+    return row._is_short
 
 
 def is_watched(row: Row) -> bool:

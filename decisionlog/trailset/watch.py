@@ -117,6 +117,7 @@ def _continued(old: _File, data: bytes, used: int) -> Trail:
     trail = copy.copy(old.trail)
     trail.rows = list(trail.rows)
     trail.damage = dict(trail.damage)
+    trail.quoted_tabs = set(trail.quoted_tabs)
     trail.feed(data[old.used : used])
     return trail
 

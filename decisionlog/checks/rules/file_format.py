@@ -1,9 +1,10 @@
 """Faults in the trails' files themselves."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import Finding, mark_ok_hint
+from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
 from decisionlog.checks.rule import rule
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.fields import LINKS
@@ -42,7 +43,13 @@ def _damaged_rows(context: CheckContext, trail: Trail) -> Iterator[Finding]:
         reason = f"{plural(len(rows), 'row has', 'rows have')} {_DAMAGE[kind]}."
         advice = "Save and write it as UTF-8" if kind == "encoding" else "Write rows with log.sh or `declog log`"
         remedy = f"{advice}; supersede any that reads wrongly, or accept them with {mark_ok_hint(rows[0])}."
-        yield malformed.on_rows(rows, reason, remedy, key=kind)
+        finding = malformed.on_rows(rows, reason, remedy, key=kind)
+        if kind == "long" and trail.quoted_tabs:
+            # Stored marks count the rows that have a quoted tab among the long ones.
+            lines = trail.quoted_tabs.union(finding.lines)
+            ids = [row.id for row in context.standing_rows(trail) if row.line in lines]
+            finding = replace(finding, fingerprint=fingerprint(malformed.name, kind, *ids))
+        yield finding
 
 
 @rule("dangling-link", "warning", "A link to no row")
