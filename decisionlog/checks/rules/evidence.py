@@ -1,10 +1,13 @@
 """Rows whose evidence is missing, and passes that cite none."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, group_if_many
+from decisionlog.checks.observations import reports_an_observation
+from decisionlog.checks.recorded_claims import RecordedClaims
 from decisionlog.checks.rule import rule
 from decisionlog.evidence.pointers import find_pointers
 from decisionlog.evidence.resolver import Evidence, pointers_of
@@ -13,10 +16,10 @@ from decisionlog.trail.row import Row
 
 
 class _Missing(NamedTuple):
-    """A pointer that leads nowhere, and the rows that cite it."""
+    """A pointer that leads nowhere, and the row that cites it."""
 
     evidence: Evidence
-    rows: list[Row]
+    row: Row
 
 
 @rule("evidence-missing", "warning", "A pointer to nothing, then or now")
@@ -24,40 +27,46 @@ def evidence_missing(context: CheckContext) -> Iterator[Finding]:
     context.resolver.prefetch(row for trail in context.trails for row in context.standing_rows(trail))
     for trail in context.trails:
         rows = context.standing_rows(trail)
-        missing: dict[str, _Missing] = {}
+        missing: dict[str, list[_Missing]] = {}  # by the pointer's text
         for row in rows:
             for evidence in context.resolver.evidence(row):
-                if evidence.status == "missing":
-                    missing.setdefault(evidence.pointer.text, _Missing(evidence, [])).rows.append(row)
+                if evidence.status == "missing" or evidence.is_excused:
+                    missing.setdefault(evidence.pointer.text, []).append(_Missing(evidence, row))
         together = _with_one_cause(missing, len(rows))
-        if together:
-            yield _missing_finding([missing[text] for text in together])
+        yield from _unless_excused([item for text in together for item in missing[text]])
         for text in sorted(missing.keys() - together):
-            yield _missing_finding([missing[text]])
+            yield from _unless_excused(missing[text])
 
 
-def _with_one_cause(missing: dict[str, _Missing], row_count: int) -> list[str]:
+def _with_one_cause(missing: dict[str, list[_Missing]], row_count: int) -> list[str]:
     """The pointers that are best reported as one finding."""
     # A trail in the wrong repository loses everything.
     many = min(max(3, row_count // 8), 20)
     if len(missing) > many:
         return list(missing)
     # A squash loses every commit at once.
-    commits = [text for text, item in missing.items() if item.evidence.pointer.kind == "commit"]
+    commits = [text for text, items in missing.items() if items[0].evidence.pointer.kind == "commit"]
     return commits if len(commits) > 1 else []
 
 
+def _unless_excused(group: list[_Missing]) -> Iterator[Finding]:
+    reported = [item for item in group if not item.evidence.is_excused]
+    if reported:
+        # Stored marks count the excused paths among the missing ones.
+        yield replace(_missing_finding(reported), fingerprint=_missing_finding(group).fingerprint)
+
+
 def _missing_finding(group: list[_Missing]) -> Finding:
-    rows = sorted({row for item in group for row in item.rows}, key=lambda row: row.line)
-    texts = [item.evidence.pointer.text for item in group]
+    rows = sorted({item.row for item in group}, key=lambda row: row.line)
+    texts = list(dict.fromkeys(item.evidence.pointer.text for item in group))
     causes = list(dict.fromkeys(item.evidence.detail for item in group))
-    verb = "is" if len(group) == 1 else "are"
+    verb = "is" if len(texts) == 1 else "are"
     reason = f"{listing([quote(text) for text in texts])} {verb} cited but missing: {listing(causes)}."
     remedy = f"Add the evidence, or log a row with the right pointer and `--supersedes {rows[0].id}`."
     return evidence_missing.on_rows(rows, reason, remedy, key=" ".join(texts))
 
 
-@rule("unsupported", "warning", "A pass with no pointer or command")
+@rule("unsupported", "warning", "A pass with no pointer, command or observation")
 def unsupported(context: CheckContext) -> Iterator[Finding]:
     for trail in context.trails:
         if not trail.has_column("evidence"):
@@ -77,6 +86,11 @@ def _is_supported(context: CheckContext, row: Row) -> bool:
     if any(pointer.kind != "text" for pointer in pointers_of(row)):
         return True
     if any(pointer.kind != "text" for pointer in find_pointers(row.result)):
+        return True
+    if reports_an_observation(row):
+        return True
+    match = context.shared(RecordedClaims).of_rows.get(row)
+    if match and match.finding == "agrees":
         return True
     # A row that closes another may rely on what that one cited.
     chain = context.trailset.chain(row, 10) if "resolves" in row.fields else [row]
