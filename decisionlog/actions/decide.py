@@ -17,7 +17,8 @@ from decisionlog.actions.log import (
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, resurfaced_rejections
-from decisionlog.ledger.model import ActionItem, Decision, Ledger, RulingKind, action_key
+from decisionlog.ledger.model import ActionItem, Decision, RulingKind, action_key
+from decisionlog.ledger.sources import load_ledger
 from decisionlog.similarity.models.loader import Models, models_for
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.cells import row_id
@@ -59,11 +60,11 @@ def append_to_ledger(root: ProjectPaths, cells: Sequence[str]) -> Written:
 class LedgerService:
     """Checks a request against the ledger, drafts the row for it, and records a draft that a person agreed to."""
 
-    def __init__(self, root: ProjectPaths, trailset: TrailSet, warn: Warn) -> None:
+    def __init__(self, root: ProjectPaths, trailset: TrailSet, warn: Warn, base_ref: str | None = None) -> None:
         self.root = root
         self.trailset = trailset
         self._warn = warn
-        self.ledger = Ledger(trailset.ledger_file.rows)
+        self.ledger = load_ledger(root, trailset.ledger_file, base_ref, warn)
         self.today = now().date()
 
     @cached_property
@@ -71,16 +72,20 @@ class LedgerService:
         return models_for(read_config(self.root.config), self._warn)
 
     def find(self, ref: str) -> Row:
-        """As `find_row`, and an approved or rejected row is found even when its trail is gone."""
+        """As `find_row`, and an approved or rejected row is found even when its trail is gone.
+
+        So is a row that only another copy of the ledger has.
+        """
         try:
             return find_row(self.root, self.trailset, ref)
         except InputError:
             if len(ref) < MIN_PREFIX or self.trailset.find(ref):
                 raise
-            known = self.ledger.starting(ref)
+            known = [decision.row for decision in self.ledger.starting(ref)]
+            known += [action.row for id, action in self.ledger.actions.items() if id.startswith(ref)]
             if len(known) != 1:
                 raise
-            return known[0].row
+            return known[0]
 
     def decision(self, ref: str, ruling_kind: RulingKind) -> Decision:
         """The decision that a ROW argument names, which must have this ruling."""
@@ -228,13 +233,14 @@ class LedgerService:
 
     def record(self, draft: LedgerDraft, by: str | None = None) -> Written:
         """Append a draft to the ledger, with who decided."""
-        fields = draft.fields | {"by": by or current_user(self.root)}
-        return append_to_ledger(self.root, row_cells(draft.cells, fields, now()))
+        time = now()
+        fields = draft.fields | {"by": by or current_user(self.root), "clock": self.ledger.order.next_clock(time)}
+        return append_to_ledger(self.root, row_cells(draft.cells, fields, time))
 
     def _existing_decision(self, row: Row) -> Decision | None:
         """The row's decision, if the ledger has one. A row that no one can rule on is refused."""
         known = self.ledger.decision(row.id)
-        if known is None and self.trailset.kind(row.trail) != "trail":
+        if known is None and (row.id in self.ledger.rows or self.trailset.kind(row.trail) != "trail"):
             raise InputError(f"{row.id} is an action item, a result or a mark. Name a proposal or a decision.")
         return known
 

@@ -6,10 +6,9 @@ from decisionlog.actions.decide import append_to_ledger
 from decisionlog.errors import InputError
 from decisionlog.ledger.import_plan import ImportPlan, plan_import
 from decisionlog.ledger.markdown_parser import MarkdownLog
-from decisionlog.ledger.model import Ledger
+from decisionlog.ledger.sources import load_ledger
 from decisionlog.trail.append import encode_row
 from decisionlog.trail.paths import ProjectPaths
-from decisionlog.trail.reader import read_ledger
 
 MAX_BYTES = 16 * 1024 * 1024
 
@@ -23,7 +22,7 @@ def read_import(root: ProjectPaths, path: Path, by: str) -> ImportPlan:
     log = MarkdownLog(path.read_bytes())
     if not log.entries:
         raise InputError(f"{path} has no entry. It must be UTF-8, with headings like `## 2026-03-02 -- Pricing`.")
-    plan = plan_import(log, Ledger(read_ledger(root).rows), by)
+    plan = plan_import(log, load_ledger(root), by)
     for cells in plan.rows:
         encode_row(cells)  # a row that would be refused stops the import before it starts
     return plan

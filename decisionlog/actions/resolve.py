@@ -37,7 +37,7 @@ class Resolution:
         self._given = given
         self._draft: LedgerDraft | None = None
         has_decision = has_standing_decision(service.ledger, row)
-        in_ledger = service.trailset.kind(row.trail) == "ledger"
+        in_ledger = row.id in service.ledger.rows
         # An approved proposal has no result apart from its decision's. An approved row of work has its own,
         # so resolving that closes the decision only when a person says so.
         if in_ledger or (has_decision and (person_decided or row.result == "proposed")):

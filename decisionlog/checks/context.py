@@ -15,6 +15,7 @@ from decisionlog.git.repo import NoRepo, Repo
 from decisionlog.history.trail_history import TrailHistory
 from decisionlog.history.versions import ids_at
 from decisionlog.ledger.model import Ledger
+from decisionlog.ledger.sources import LedgerCopies, gather_ledger
 from decisionlog.similarity.models.loader import Models, models_for
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import Trail
@@ -133,8 +134,17 @@ class CheckContext:
         return Marks(self.trailset)
 
     @cached_property
+    def ledger_copies(self) -> LedgerCopies:
+        return gather_ledger(self.root, self.trailset.ledger_file, self.base_ref, self.warn)
+
+    @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.trailset.ledger_file.rows)
+        return self.ledger_copies.ledger()
+
+    @cached_property
+    def ledger_rows_elsewhere(self) -> frozenset[str]:
+        """The ids of the ledger's rows that bind this work tree, though its file lacks them."""
+        return self.ledger_copies.elsewhere
 
     @cached_property
     def pending(self) -> list[Row]:
@@ -148,6 +158,8 @@ class CheckContext:
     def in_scope(self, row: Row) -> bool:
         """Whether the row is the branch's own. Without a base, every row is, unless it is repeated."""
         if row.id in self._repeated:
+            return False
+        if row.trail not in self.trailset.by_name and row.id in self.ledger_rows_elsewhere:
             return False
         if self.base is None:
             return True

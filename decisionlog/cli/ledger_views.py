@@ -116,13 +116,12 @@ def overdue(as_of: datetime | None, as_json: bool) -> None:
     \b
     $ declog overdue --as-of 2027-01-31
     """
-    from decisionlog.ledger.model import Ledger
     from decisionlog.ledger.overdue import overdue as find_overdue
+    from decisionlog.ledger.sources import load_ledger
     from decisionlog.render.data.objects import overdue_data
     from decisionlog.render.terminal.decisions import overdue_lines
-    from decisionlog.trail.reader import read_ledger
 
-    ledger = Ledger(read_ledger(find_root()).rows)
+    ledger = load_ledger(find_root(), warn=print_stderr)
     found = find_overdue(ledger, _today(as_of))
     if as_json:
         emit_json({"overdue": [overdue_data(item) for item in found]})

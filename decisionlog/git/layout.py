@@ -17,7 +17,7 @@ def files_in_folders(root: Path, name: str) -> list[str]:
     """
     not_ignored = (f"--exclude=!{name}/", f"--exclude=!**/{name}/*")
     options = ("-z", "--cached", "--others", "--exclude-standard", *not_ignored)
-    listing = _ask(root, "ls-files", *options, "--", f":(glob,icase)**/{name}/*.tsv")
+    listing = ask_git(root, "ls-files", *options, "--", f":(glob,icase)**/{name}/*.tsv")
     return sorted(set(listing.split("\0")) - {""})
 
 
@@ -25,7 +25,7 @@ def submodule_folders(root: Path) -> list[str]:
     """The submodules that `.gitmodules` names, from the root. They need not be checked out."""
     if not (root / ".gitmodules").is_file():
         return []
-    listing = _ask(root, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    listing = ask_git(root, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     folders = {entry.partition("\n")[2].rstrip("/") for entry in listing.split("\0")}
     return sorted(folder for folder in folders if _is_below(root, folder))
 
@@ -34,9 +34,20 @@ def worktrees(root: Path) -> list[Path]:
     """The folders of the repository's worktrees that still exist, the main one first."""
     if (root / ".git").is_dir() and not (root / ".git/worktrees").exists():
         return [root]
-    lines = _ask(root, "worktree", "list", "--porcelain").split("\n")
+    lines = ask_git(root, "worktree", "list", "--porcelain").split("\n")
     folders = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
     return [Path(os.path.realpath(folder)) for folder in folders if is_work_tree(Path(folder))]
+
+
+def main_worktree(root: Path) -> Path | None:
+    """For a linked worktree, the folder of the main one. A bare repository has none."""
+    if not (root / ".git").is_file():
+        return None
+    first = ask_git(root, "worktree", "list", "--porcelain").partition("\n")[0]
+    folder = Path(os.path.realpath(root / first.removeprefix("worktree ")))
+    if folder == root or not is_work_tree(folder):
+        return None
+    return folder
 
 
 def is_work_tree(folder: Path) -> bool:
@@ -50,7 +61,7 @@ def _is_below(root: Path, folder: str) -> bool:
     )
 
 
-def _ask(root: Path, *args: str) -> str:
+def ask_git(root: Path, *args: str) -> str:
     """A command's output. It is empty where there is no repository, or no git."""
     if not is_work_tree(root):
         return ""

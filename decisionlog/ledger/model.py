@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Literal, get_args
 
+from decisionlog.trail.clock import RowOrder
 from decisionlog.trail.fields import Fields, items
 from decisionlog.trail.row import Row, field, field_items
 from decisionlog.trail.times import parse_time
@@ -99,16 +100,18 @@ class Decision:
 
 
 class Ledger:
-    """The decisions and action items that the ledger's rows add up to."""
+    """The decisions and action items that the ledger's rows add up to. Each argument is one copy's rows."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, *copies: Sequence[Row]) -> None:
+        self.order = RowOrder(copies)
+        self.rows = {row.id: row for row in self.order.rows}
         self.decisions: list[Decision] = []
         self.actions: dict[str, ActionItem] = {}
         self._by_id: dict[str, Decision] = {}  # by the id of its source, and of each of its rulings
         self._latest_action: dict[tuple[str, ...], ActionItem] = {}  # by `action_key`
         # Rulings go first, since a merge can put an action item above its decision.
         follow_ups = []
-        for row in {row.id: row for row in rows}.values():
+        for row in self.rows.values():
             if not self._apply_ruling(row):
                 follow_ups.append(row)
         for row in follow_ups:
@@ -160,6 +163,7 @@ class Ledger:
             decision.ruling = row
             decision.fields = {name: value for name, value in decision.fields.items() if name not in _RULING_FIELDS}
         decision.fields |= row.fields
+        decision.fields.pop("clock", None)
         return True
 
     def _follow_up(self, row: Row) -> None:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from decisionlog.ledger.model import Decision, Ledger
 from decisionlog.ledger.overdue import OverdueItem, overdue
+from decisionlog.ledger.sources import load_ledger
 from decisionlog.redaction import redacted_line
 from decisionlog.trail.paths import ProjectPaths
-from decisionlog.trail.reader import read_ledger
 from decisionlog.trail.row import Row, is_refusal
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def gather(
     root: ProjectPaths, task: str | None, last: int | None, now: datetime, visible: Callable[[Row], bool] | None = None
 ) -> list[Section]:
     """The ledger's sections always, and a trail's only when a task is named."""
-    sections = ledger_sections(Ledger(read_ledger(root).rows), now)
+    sections = ledger_sections(load_ledger(root), now)
     if not task:
         return sections
     path = root.to_read(task)

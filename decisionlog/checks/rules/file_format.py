@@ -60,11 +60,15 @@ def dangling_link(context: CheckContext) -> Iterator[Finding]:
             if not row.fields:
                 continue
             links = [(name, target) for name in names for target in field_items(row, name)]
-            broken = [f"{name} {quote(target)}" for name, target in links if not context.trailset.linked(target)]
+            broken = [f"{name} {quote(target)}" for name, target in links if not _leads_somewhere(context, target)]
             if broken:
                 reason = f"The link {listing(broken)} names no single row here."
                 remedy = f"Bring in the trail that holds it, or log the right id with `--supersedes {row.id}`."
                 yield dangling_link.on_rows([row], reason, remedy)
+
+
+def _leads_somewhere(context: CheckContext, target: str) -> bool:
+    return bool(context.trailset.linked(target)) or target in context.ledger_rows_elsewhere
 
 
 @rule("duplicate", "note", "Identical rows")

@@ -8,6 +8,7 @@ from decisionlog.checks.rule import Rule, rule
 from decisionlog.ledger.conflicts import contradictions, owner_conflicts
 from decisionlog.ledger.overdue import overdue as overdue_items
 from decisionlog.text import quote
+from decisionlog.trail.row import Row
 
 
 @rule("contradiction", "warning", "Two live decisions share a tag and seem to disagree")
@@ -15,7 +16,13 @@ def contradiction(context: CheckContext) -> Iterator[Finding]:
     for old, new in contradictions(context.ledger, context.now.date(), context.models):
         if context.in_scope(old.row) or context.in_scope(new.row):
             reason = f"{quote(new.row.decision)} and {quote(old.row.decision)} are both live and seem opposed."
-            yield contradiction.on_rows([new.row, old.row], reason, contradiction_remedy(new.row.id, old.row.id))
+            remedy = contradiction_remedy(new.row.id, old.row.id)
+            yield contradiction.on_rows(_here(context, new.row, old.row), reason, remedy)
+
+
+def _here(context: CheckContext, *rows: Row) -> list[Row]:
+    """A finding points only at rows that this work tree's ledger has."""
+    return [row for row in rows if row.id not in context.ledger_rows_elsewhere]
 
 
 def contradiction_remedy(new: str, old: str) -> str:
@@ -32,7 +39,7 @@ def owner_conflict(context: CheckContext) -> Iterator[Finding]:
             owners = f"{quote(old.owner)} and later to {quote(new.owner)}"
             reason = f"{quote(new.row.decision)} was given to {owners}. The later stands."
             command = f"declog assign {new.decision.row.id} ACTION --owner NAME --supersedes {old.row.id}"
-            yield owner_conflict.on_rows([new.row, old.row], reason, f"Say who has it: `{command}`.")
+            yield owner_conflict.on_rows(_here(context, new.row, old.row), reason, f"Say who has it: `{command}`.")
 
 
 @rule("overdue", "warning", "An action item or a decision is past its deadline")

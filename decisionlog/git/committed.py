@@ -1,0 +1,42 @@
+"""Files as branches hold them. `declog context` asks this, so it runs git without the cost of importing GitPython."""
+
+from pathlib import Path
+
+from decisionlog.git.layout import ask_git, is_work_tree
+from decisionlog.git.objects import Object, ObjectStore
+
+
+class CommittedFiles:
+    """Reads committed files. Where there is no repository, or no git, it finds none."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._store = ObjectStore(root)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def ask(self, *args: str) -> str:
+        return ask_git(self._root, *args)
+
+    def lookup(self, name: str) -> Object | None:
+        if not is_work_tree(self._root):
+            return None
+        try:
+            return self._store.find(name)
+        except OSError:
+            return None
+
+    def commit(self, ref: str) -> str | None:
+        """The commit that a branch, tag or other name stands for."""
+        found = self.lookup(f"{ref}^{{commit}}")
+        return found.sha if found else None
+
+    def file(self, commit: str, path: str) -> Object | None:
+        found = self.lookup(f"{commit}:{path}")
+        if found and found.kind == "blob":
+            return found
+        return None
+
+    def read(self, file: Object) -> bytes:
+        return self._store.contents(file.sha)

@@ -1,0 +1,106 @@
+"""Every copy of the ledger that binds a work tree: its own, the base's, the default branch's and the main worktree's.
+
+A branch that is older than a ruling lacks its row, and is bound by it all the same. The other copies are only read.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+from decisionlog.errors import DeclogError, InputError
+from decisionlog.git.branches import default_branch
+from decisionlog.git.committed import CommittedFiles
+from decisionlog.git.layout import main_worktree
+from decisionlog.ledger.model import Ledger
+from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_bytes, read_ledger
+from decisionlog.trail.row import Row
+
+Warn = Callable[[str], None]
+
+
+class LedgerCopies(NamedTuple):
+    """The rows of each copy of the ledger, in file order."""
+
+    own: list[Row]  # this work tree's file
+    base: list[Row]  # at the tip of the base, if one was named
+    default: list[list[Row]]  # at the default branch's tips: the local one, then origin's
+    main_worktree: list[Row]  # on disk, if this is a linked worktree
+
+    @property
+    def all(self) -> list[list[Row]]:
+        return [self.own, self.base, *self.default, self.main_worktree]
+
+    @property
+    def elsewhere(self) -> frozenset[str]:
+        """The ids of the rows that this work tree's file lacks."""
+        return frozenset(row.id for rows in self.all for row in rows) - {row.id for row in self.own}
+
+    def ledger(self) -> Ledger:
+        """What all the copies add up to."""
+        return Ledger(*self.all)
+
+
+def load_ledger(
+    root: ProjectPaths, own: Trail | None = None, base_ref: str | None = None, warn: Warn | None = None
+) -> Ledger:
+    """The ledger that is in force here."""
+    return gather_ledger(root, own, base_ref, warn).ledger()
+
+
+def gather_ledger(
+    root: ProjectPaths, own: Trail | None = None, base_ref: str | None = None, warn: Warn | None = None
+) -> LedgerCopies:
+    """`own` is the work tree's ledger, if it has been read. Another copy that cannot be read goes to `warn`."""
+    own = own or read_ledger(root)
+    name = root.name(root.ledger_path)
+    if name.startswith("/"):
+        return LedgerCopies(own.rows, [], [], [])
+    with closing(CommittedFiles(root.path)) as files:
+        reader = _CopyReader(files, name, warn)
+        base = reader.in_commit(base_ref and files.commit(base_ref), f"{base_ref}:{name}")
+        default = []
+        if branch := default_branch(files):
+            default = [reader.in_commit(tip, f"{branch.name}:{name}") for tip in branch.tips]
+    return LedgerCopies(own.rows, base, default, reader.in_main_worktree(root))
+
+
+class _CopyReader:
+    """Reads the other copies. Equal ones, which are the rule, are parsed once."""
+
+    def __init__(self, files: CommittedFiles, name: str, warn: Warn | None) -> None:
+        self._files = files
+        self._name = name
+        self._warn = warn
+        self._parsed: dict[bytes, list[Row]] = {}
+
+    def in_commit(self, commit: str | None, label: str) -> list[Row]:
+        file = commit and self._files.file(commit, self._name)
+        if not file:
+            return []
+
+        def read() -> bytes:
+            if file.size > MAX_BYTES:
+                raise InputError(f"{label} is over 256 MiB, the limit for a trail.")
+            return self._files.read(file)
+
+        return self._rows(label, read)
+
+    def in_main_worktree(self, root: ProjectPaths) -> list[Row]:
+        folder = main_worktree(root.path)
+        if folder is None or not os.path.exists(folder / self._name):
+            return []
+        path = folder / self._name
+        return self._rows(str(path), lambda: read_bytes(path, str(path)))
+
+    def _rows(self, label: str, read: Callable[[], bytes]) -> list[Row]:
+        try:
+            data = read()
+            if data not in self._parsed:
+                self._parsed[data] = parse(label, data).rows
+        except DeclogError as error:
+            if self._warn:
+                self._warn(f"A copy of the ledger was passed over, so its rulings do not apply. {error}")
+            return []
+        return self._parsed[data]
