@@ -74,7 +74,8 @@ class Quotations:
         if point.file and not paths:
             rows += self._rows_named(f"{point.file}:{point.row}")
         if not point.is_false_alarm:
-            yield from (*rows, *paths)
+            yield from rows
+            yield from paths
             for finding in findings:
                 yield from self._material.rows_of(finding)
                 yield from self._files_named(finding.path)
@@ -125,7 +126,8 @@ class Quotations:
             yield " ".join(f"{label}: {text}" for label, text in cells)
         elif isinstance(subject, Finding):
             yield subject.reason
-            for part in (*self._material.rows_of(subject), *self._files_named(subject.path)):
+            parts: list[Subject] = [*self._material.rows_of(subject), *self._files_named(subject.path)]
+            for part in parts:
                 yield from self._texts_of(part)
         else:
             yield from self._file_spellings(subject)
