@@ -108,7 +108,7 @@ def test_a_flag_on_a_file_needs_no_trail_and_stays_with_its_branch(project):
 async def test_the_reviewer_shows_points_stops_at_them_and_clears_them(night):
     night.answer(night.on_row, night.on_file, false_alarm(night))
     async with reviewing() as session:
-        assert "flagged by the model gemini This is no limit at all." in session.page
+        assert "flagged by the model gemini: This is no limit at all." in session.page
         assert "Looks like a false alarm to the model gemini" in session.page
         assert "3 to see" in session.drawn(session.main.heading)
         assert "0/2 reviewed" in session.drawn(session.main.heading)

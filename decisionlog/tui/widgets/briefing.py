@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from decisionlog.checks.worth_reading import WorthReading, worth_reading
 from decisionlog.render.symbols import (
     HOW_TO_START,
     LEVEL_STYLES,
@@ -16,6 +17,7 @@ from decisionlog.render.symbols import (
 from decisionlog.text import plural
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
+from decisionlog.trailset.goal import stated_goal
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, row_of
@@ -50,15 +52,15 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
     yield from _verdict(snapshot, trail_view, width)
     yield from _ending(snapshot, trail_view, width)
     findings = [finding for finding in (*trail_view.findings, *snapshot.unattached_findings()) if not finding.cleared]
-    urgent = [finding for finding in findings if finding.needs_attention]
-    all_notes = [finding for finding in findings if finding.level == "note"]
+    to_read = worth_reading(findings, snapshot.facts)
+    all_notes = [finding for finding in to_read.rest if finding.level == "note"]
     notes = [finding for finding in all_notes if finding.subject != "limit"]
     limits = [finding for finding in all_notes if finding.subject == "limit"]
     sections = {
-        "Needs attention": _attention(snapshot, trail_view, urgent, width),
+        "Needs attention": _attention(snapshot, trail_view, to_read, width),
         "Second opinion": _model_flags(trail_view, width),
+        "Worth reading": _worth_reading(snapshot, trail_view, to_read, width),
         "In other trees": _elsewhere(snapshot, width),
-        "Worth reading": _worth_reading(snapshot, width),
         "Waiting for you": _waiting(snapshot, width),
         "Your review": _review(snapshot, trail_view, width),
         "Other trails": _other_trails(snapshot, trail_view, width),
@@ -87,6 +89,9 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
         yield from wrap(width, (f"{trail_view.name} {problem}.", "bold"))
         return
     run = runs[-1]
+    if goal := stated_goal(run.rows):
+        stated = goal.text.removeprefix("Goal: ").removeprefix("goal: ")
+        yield from wrap(width, ("Goal: ", "bold"), stated[:300], lead="  ", target=goal.row)
     symbol, colour = outcome_sign(run.last, snapshot.check_result)
     subject = "The run" if len(runs) == 1 else f"The last of {len(runs):,} runs"
     yield from wrap(
@@ -101,7 +106,8 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
         yield from wrap(width, (f"{run.start:%b %d %H:%M} to {run.end:{end_format}} UTC", MUTED), lead="  ")
 
 
-def _attention(snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Finding"], width: int) -> Iterator[Line]:
+def _attention(snapshot: Snapshot, trail_view: TrailView, to_read: WorthReading, width: int) -> Iterator[Line]:
+    findings = [finding for finding in to_read.rest if finding.needs_attention]
     yield from _finding_list(snapshot, trail_view, findings, width)
     if not (findings or trail_view.trail.rows):
         return
@@ -109,7 +115,7 @@ def _attention(snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Fi
         yield from wrap(width, ("Checking the rows against git and the disk…", MUTED))
     elif trail_view.name not in snapshot.checked and not findings:
         yield from wrap(width, f"This trail has not been checked. `declog review {trail_view.name}` checks it.")
-    elif not findings:
+    elif not (findings or to_read.findings or trail_view.model_flags):
         words = "No rule found anything."
         if cleared := sum(bool(finding.cleared) for finding in trail_view.findings):
             words = f"Nothing more: {plural(cleared, 'finding')} cleared."
@@ -146,8 +152,9 @@ def _name(item: ListItem | None) -> list[Part]:
     return []
 
 
-def _worth_reading(snapshot: Snapshot, width: int) -> Iterator[Line]:
-    for sentence in snapshot.facts.risky_commands[:_MOST] if snapshot.facts else ():
+def _worth_reading(snapshot: Snapshot, trail_view: TrailView, to_read: WorthReading, width: int) -> Iterator[Line]:
+    yield from _finding_list(snapshot, trail_view, to_read.findings, width)
+    for sentence in to_read.commands[:_MOST]:
         yield from wrap(width, sentence, lead=("• ", "cyan"))
 
 

@@ -85,7 +85,7 @@ def false_alarm_lines(snapshot: Snapshot, finding: "Finding", width: int) -> Ite
 
 def model_flag_lines(point: Point, width: int, target: Row | None = None) -> Iterator[Line]:
     style = f"bold {MODEL_COLOUR}"
-    said: list[Part] = [(f"flagged by {said_by(point)}", style), f" {point.why}", (f" “{point.quote}”", MUTED)]
+    said: list[Part] = [(f"flagged by {said_by(point)}:", style), f" {point.why}", (f" “{point.quote}”", MUTED)]
     yield from wrap(width, *said, lead=(f"{MODEL_FLAG_SIGN} ", style), target=target)
     if point.path:
         yield from wrap(width, (point.path, "bold"), (f" · {clearing_hint(point)}", MUTED), lead="  ")
