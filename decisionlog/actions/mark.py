@@ -8,7 +8,7 @@ from decisionlog.actions.log import Written, write
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.errors import InputError
-from decisionlog.trail.fields import collect
+from decisionlog.trail.fields import Fields, collect
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import now
@@ -82,7 +82,14 @@ def mark(
     seen = [("line", str(row.line)), ("at", row.ts[:64]), ("was", row.result[:2000])]
     fields = collect([("for", row.id), ("by", by or current_user(root)), *clears, *seen])
     cells = [row.phase[:200], row.decision[:4000] or "(no decision)", note, row.trail, kind]
-    return write(marks_file(root, row.trail), cells, fields, now())
+    return _write_mark(check_result, row.trail, cells, fields)
+
+
+def _write_mark(check_result: CheckResult, trail: str, cells: Sequence[str], fields: Fields) -> Written:
+    context = check_result.context
+    time = now()
+    clock = context.marks.order.next_clock(time)
+    return write(marks_file(context.root, trail), cells, fields | {"clock": clock}, time)
 
 
 def _clears(findings: list[Finding]) -> list[tuple[str, str]]:
@@ -110,7 +117,7 @@ def mark_finding(
         [("for", finding.fingerprint), ("by", by or current_user(root)), *clears, ("finding", finding.rule)]
     )
     cells = [finding.rule, finding.reason[:4000], note, finding.trail or finding.path, kind]
-    return write(marks_file(root, finding.trail), cells, fields, now())
+    return _write_mark(check_result, finding.trail, cells, fields)
 
 
 def point_named(check_result: CheckResult, ref: str) -> Point | None:
@@ -132,4 +139,4 @@ def mark_point(
         [("for", point.id), ("by", by or current_user(root)), ("clears", clears), ("finding", point.record.phase)]
     )
     cells = [point.record.phase, f"{point.place}: {point.why}"[:4000], note, point.trail, kind]
-    return write(marks_file(root, point.trail), cells, fields, now())
+    return _write_mark(check_result, point.trail, cells, fields)

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
+from decisionlog.trail.clock import RowOrder
 from decisionlog.trail.row import Row, field, field_items
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.points import Points
@@ -29,9 +30,9 @@ class Marks:
         self.all: list[Mark] = []
         self._trailset = trailset
         self._by_target: dict[tuple[str, str], list[Mark]] = {}
-        for file in trailset.marks:
-            for row in file.rows:
-                self._add(row)
+        self.order = RowOrder(file.rows for file in trailset.marks)
+        for row in self.order.rows:
+            self._add(row)
 
     def _add(self, row: Row) -> None:
         target = field(row, "for")
