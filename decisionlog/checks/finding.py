@@ -15,6 +15,8 @@ from decisionlog.trail.row import Row
 # could not be checked.
 Subject = Literal["rows", "last-row", "commits", "transcript", "limit"]
 
+MOST_QUOTED = 50  # how many of its items a grouped finding quotes
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Finding:

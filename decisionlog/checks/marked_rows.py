@@ -5,16 +5,18 @@ found by hashing the groups that a finding could have covered. Only an exact mat
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, combinations, islice
+from dataclasses import replace
+from itertools import chain, combinations, groupby, islice
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import fingerprint
+from decisionlog.checks.finding import Finding, fingerprint
 from decisionlog.checks.stories import TrailStories, trail_stories
 from decisionlog.evidence.resolver import pointers_of
 from decisionlog.trail.row import Row
 
 # Which of these reports a row depends on how its result is read, so a mark on one holds for the others.
-_RULES = ("failed", "unfinished", "unsupported")
+_RULE_OF_OUTCOME = {"fail": "failed", "open": "unfinished", "unverified": "unfinished", "pass": "unsupported"}
+_RULES = frozenset(_RULE_OF_OUTCOME.values())
 _REACH = 15  # how far on each side of a marked row a stretch of neighbours is looked for
 _MOST_IDS_HASHED = 30_000  # in one search for a scattered group
 
@@ -47,6 +49,11 @@ def split_by_mark(context: CheckContext, rows: Iterable[Row]) -> tuple[list[Row]
     return unmarked, accepted
 
 
+def with_row_parts(finding: Finding) -> Finding:
+    """Make a mark on this finding store a fingerprint for each of its rows, which then needs no search."""
+    return replace(finding, parts=tuple(fingerprint(finding.rule, "", id) for id in finding.rows))
+
+
 class _TrailSearch:
     """Looks for the groups of one trail's rows that its stored fingerprints stand for."""
 
@@ -72,7 +79,9 @@ class _TrailSearch:
                 self._found |= dict.fromkeys(group, candidate)
 
     def _stretches(self) -> Iterator[Group]:
-        """Neighbours around each marked row."""
+        """Whole stretches of neighbours that report the same, and every short stretch around a marked row."""
+        for _, neighbours in groupby(self._rows, lambda row: _RULE_OF_OUTCOME.get(row.outcome)):
+            yield list(neighbours)
         targets = set().union(*self._unmatched.values())
         marked = [index for index, row in enumerate(self._rows) if row.id in targets]
         for index in marked:

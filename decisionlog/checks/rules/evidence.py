@@ -1,11 +1,12 @@
 """Rows whose evidence is missing, and passes that cite none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import Finding, group_if_many
+from decisionlog.checks.finding import MOST_QUOTED, Finding, group_if_many
+from decisionlog.checks.marked_rows import split_by_mark, with_row_parts
 from decisionlog.checks.observations import reports_an_observation
 from decisionlog.checks.recorded_claims import RecordedClaims
 from decisionlog.checks.rule import rule
@@ -73,13 +74,19 @@ def unsupported(context: CheckContext) -> Iterator[Finding]:
             continue
         passes = [row for row in context.standing_rows(trail) if row.outcome == "pass"]
         bare = [row for row in passes if row.line not in trail.damage and not _is_supported(context, row)]
-        for rows in group_if_many(bare, 2):
-            claim = f"{quote(rows[0].decision)} claims {quote(rows[0].result)}"
-            if len(rows) > 1:
-                claim = f"{len(rows):,} rows claim a pass. The first: {claim}"
-            reason = f"{claim} with no file, commit, link or command to show for it."
-            remedy = f"Run the check with `declog exec`, or `declog resolve {rows[0].id} RESULT --evidence POINTER`."
-            yield unsupported.on_rows(rows, reason, remedy)
+        unmarked, accepted = split_by_mark(context, bare)
+        yield from map(_unsupported, group_if_many(unmarked, 2))
+        for stored, rows in accepted.items():
+            yield replace(_unsupported(rows), fingerprint=stored)
+
+
+def _unsupported(rows: Sequence[Row]) -> Finding:
+    claims = listing([f"{quote(row.decision)} claims {quote(row.result)}" for row in rows], MOST_QUOTED)
+    reason = f"{claims} with no file, commit, link or command to show for it."
+    if len(rows) > 1:
+        reason = f"{len(rows):,} rows claim a pass with no file, commit, link or command to show for it: {claims}."
+    remedy = f"Run the check with `declog exec`, or `declog resolve {rows[0].id} RESULT --evidence POINTER`."
+    return with_row_parts(unsupported.on_rows(rows, reason, remedy))
 
 
 def _is_supported(context: CheckContext, row: Row) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from decisionlog.checks.command_runs import CommandRun
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.finding import MOST_QUOTED, Finding
 from decisionlog.checks.later_rows import LaterRows
-from decisionlog.checks.marked_rows import marked_rows
+from decisionlog.checks.marked_rows import marked_rows, with_row_parts
 from decisionlog.checks.recorded_claims import RecordedClaims
 from decisionlog.checks.recorded_failures import recorded_failures
 from decisionlog.checks.rule import Rule, rule
@@ -16,7 +16,6 @@ from decisionlog.checks.watched_failures import WatchedFailures
 from decisionlog.text import code, listing, quote
 
 _MOST_APART = 3  # a run with more separate failures than this gets one finding for them all
-_MOST_QUOTED = 50
 _MOST_TRIES_QUOTED = 6
 
 Group = Sequence[Story]
@@ -28,7 +27,7 @@ def failed(context: CheckContext) -> Iterator[Finding]:
     standing = context.shared(recorded_failures)
     recorded = {row.id for row, match in context.shared(RecordedClaims).of_rows.items() if match.run in standing}
     for of_trail in context.shared(trail_stories).values():
-        stories = _Sorted(context, [story for story in of_trail.all if story.failed])
+        stories = _ByStanding(context, [story for story in of_trail.all if story.failed])
         for finding in stories.findings(failed, _group_failures(stories.standing), of_trail.later):
             yield replace(finding, stops=not recorded.isdisjoint(finding.rows))
 
@@ -36,12 +35,12 @@ def failed(context: CheckContext) -> Iterator[Finding]:
 @rule("unfinished", "warning", "An open or unverified row that the trail never comes back to", subject="last-row")
 def unfinished(context: CheckContext) -> Iterator[Finding]:
     for of_trail in context.shared(trail_stories).values():
-        stories = _Sorted(context, [story for story in of_trail.all if not story.failed])
+        stories = _ByStanding(context, [story for story in of_trail.all if not story.failed])
         groups = _group_unfinished(stories.standing, len(of_trail.trail.rows))
         yield from stories.findings(unfinished, groups, of_trail.later)
 
 
-class _Sorted:
+class _ByStanding:
     """A trail's stories, apart by whether they stand, were moved past, or were accepted by a reviewer."""
 
     def __init__(self, context: CheckContext, stories: Sequence[Story]) -> None:
@@ -119,7 +118,7 @@ def _watched_failures(context: CheckContext) -> Iterator[Finding]:
 
 
 def _finding(own_rule: Rule, group: Group, later: LaterRows) -> Finding:
-    sentences = [_sentence(story) for story in group[-_MOST_QUOTED:]]
+    sentences = [_sentence(story) for story in group[-MOST_QUOTED:]]
     if len(group) > 1:
         sentences.insert(0, _count(group))
     sentences.append(_afterwards(group, later))
@@ -129,13 +128,13 @@ def _finding(own_rule: Rule, group: Group, later: LaterRows) -> Finding:
     finding = own_rule.on_rows(rows, " ".join(sentences), remedy)
     if all(story.moved_past for story in group):
         finding = replace(finding, level="note")
-    return replace(finding, parts=tuple(fingerprint(own_rule.name, "", row.id) for row in rows))
+    return with_row_parts(finding)
 
 
 def _count(group: Group) -> str:
     what = "things failed" if group[0].failed else "rows were left open or unverified"
-    if len(group) > _MOST_QUOTED:
-        what += f", of which these are the last {_MOST_QUOTED}"
+    if len(group) > MOST_QUOTED:
+        what += f", of which these are the last {MOST_QUOTED}"
     return f"{len(group):,} {what}."
 
 

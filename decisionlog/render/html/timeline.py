@@ -1,11 +1,13 @@
 """Where each row of a run sits in its picture: a lane for each phase, and time from left to right."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
 from decisionlog.checks.engine import CheckResult
+from decisionlog.git.log import Commit
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
 from decisionlog.trailset.runs import Run
@@ -126,15 +128,26 @@ def _positions_by_time(run: Run) -> list[float]:
 def _gaps(check_result: CheckResult, run: Run) -> list[HtmlGap]:
     assert run.start and run.end
     gaps = []
-    for finding in check_result.open:
-        if finding.subject == "commits" and finding.trail == run.last.trail and finding.commits:
-            positions = [100 * ((commit.authored - run.start) / (run.end - run.start)) for commit in finding.commits]
-            left = max(min(positions), 0)
-            right = min(max(positions), 100)
-            if left <= right:
-                label = f"{plural(len(finding.commits), 'commit')} with no row"
-                gaps.append(HtmlGap(round(left, 2), round(max(right - left, 1), 2), label))
+    for commits in _unlogged_stretches(check_result, run):
+        positions = [100 * ((commit.authored - run.start) / (run.end - run.start)) for commit in commits]
+        left = max(min(positions), 0)
+        right = min(max(positions), 100)
+        if left <= right:
+            label = f"{plural(len(commits), 'commit')} with no row"
+            gaps.append(HtmlGap(round(left, 2), round(max(right - left, 1), 2), label))
     return gaps
+
+
+def _unlogged_stretches(check_result: CheckResult, run: Run) -> Iterable[list[Commit]]:
+    """The trail's unlogged commits, apart wherever a row was written between them."""
+    row_times = sorted(time for row in run.rows if (time := row.time))
+    stretches: dict[tuple[str, int], list[Commit]] = {}
+    for finding in check_result.open:
+        if finding.subject == "commits" and finding.trail == run.last.trail:
+            for commit in finding.commits:
+                rows_before = bisect_right(row_times, commit.authored)
+                stretches.setdefault((finding.fingerprint, rows_before), []).append(commit)
+    return stretches.values()
 
 
 def _time_ticks(run: Run) -> list[tuple[float, str]]:
