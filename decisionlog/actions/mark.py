@@ -114,7 +114,7 @@ def mark_finding(
     root = check_result.context.root
     clears = _clears([finding]) if kind == "ok" else []
     fields = collect(
-        [("for", finding.fingerprint), ("by", by or current_user(root)), *clears, ("finding", finding.rule)]
+        [("by", by or current_user(root)), ("about", finding.fingerprint), *clears, ("finding", finding.rule)]
     )
     cells = [finding.rule, finding.reason[:4000], note, finding.trail or finding.path, kind]
     return _write_mark(check_result, finding.trail, cells, fields)
@@ -136,7 +136,8 @@ def mark_point(
     root = check_result.context.root
     clears = point.id if kind == "ok" else ""
     fields = collect(
-        [("for", point.id), ("by", by or current_user(root)), ("clears", clears), ("finding", point.record.phase)]
+        [("by", by or current_user(root)), ("about", point.id), ("clears", clears), ("finding", point.record.phase)]
     )
-    cells = [point.record.phase, f"{point.place}: {point.why}"[:4000], note, point.trail, kind]
+    about = f"The model {point.model} flagged {point.place}: {point.why}"
+    cells = [point.record.phase, about[:4000], note, point.trail, kind]
     return _write_mark(check_result, point.trail, cells, fields)

@@ -1,5 +1,6 @@
 """The parts of a checked run that a model may read and quote, with secrets masked."""
 
+import re
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -12,6 +13,8 @@ from decisionlog.trail.row import Row, field
 from decisionlog.transcripts.read import holds_transcript
 
 _SESSION_SUFFIXES = (".jsonl", ".ndjson")
+# Any value in these may be a secret, with no shape or name that masking would know it by.
+_CREDENTIALS_FILE = re.compile(r"\.env.*|.*\.env|\.(netrc|pgpass|npmrc|pypirc|htpasswd|git-credentials)|credentials")
 
 
 class Material:
@@ -38,6 +41,8 @@ class Material:
             return "untracked"
         if path in self._ignored:
             return "ignored"
+        if _CREDENTIALS_FILE.fullmatch(PurePosixPath(path).name):
+            return "may hold credentials"
         if any(change.is_too_large for change in self._changes(path)):
             return "too large"
         if any(change.is_binary for change in self._changes(path)):

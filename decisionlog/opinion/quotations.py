@@ -47,6 +47,13 @@ def comparable(text: str) -> str:
     return " ".join(clean(mask(text)).split())
 
 
+def _is_in(quote: str, text: str) -> bool:
+    """A quotation of one word must be a whole word, since a letter or two can be found in any text."""
+    if quote.isascii() and quote.isalnum():
+        return re.search(rf"\b{quote}\b", text, re.ASCII) is not None
+    return quote in text
+
+
 class Quotations:
     """Checks points against one run's material."""
 
@@ -110,8 +117,8 @@ class Quotations:
 
     def _holds(self, subject: Subject, quote: str) -> bool:
         if isinstance(subject, Row) and quote.rstrip(":") in dict(cells_of(subject, 1)):
-            return quote in self._texts_of(subject)[0]  # a label is the packet's word, not the row's
-        return any(quote in text for text in self._texts_of(subject))
+            return _is_in(quote, self._texts_of(subject)[0])  # a label is the packet's word, not the row's
+        return any(_is_in(quote, text) for text in self._texts_of(subject))
 
     def _texts_of(self, subject: Subject) -> list[str]:
         if subject not in self._texts:

@@ -35,7 +35,8 @@ class Marks:
             self._add(row)
 
     def _add(self, row: Row) -> None:
-        target = field(row, "for")
+        # A mark on a finding or a point says `about`. The first release would take its `for` for a deleted row.
+        target = field(row, "for") or field(row, "about")
         kind = _KINDS.get(row.result.lower())
         if not target or kind is None:
             return

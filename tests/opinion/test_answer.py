@@ -76,6 +76,7 @@ def test_a_quotation_may_differ_only_in_white_space_and_masking(night):
     dropped = [
         night.on_row | {"quote": quote} for quote in ("The slow case", "the ... case", "wrote the guide", "evidence")
     ]
+    dropped += [night.on_row | {"quote": fragment} for fragment in ("e", "low")]
     dropped += [night.on_row | {"quote": " "}, night.on_row | {"why": ""}, night.on_row | {"row": "ffff"}, "words"]
     dropped += [night.on_file | {"quote": "limit = 5"}, night.on_file | {"file": "../project/src/a.py"}]
     opinion = night.answer(*dropped, *kept, as_json=True)
@@ -89,3 +90,10 @@ def test_the_first_ten_that_hold_up_are_kept(night):
     assert "Stored 10 points" in printed and "Dropped 1 point whose quotation is not there" in printed
     assert "Dropped 3 points beyond the first ten" in printed
     assert [flag["id"] for flag in night.json("feedback")["flags"]] == [point["row"] for point in points[:10]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_answer_saved_on_windows(night, tmp_path, encoding):
+    saved = tmp_path / "answer.json"
+    saved.write_text(json.dumps([night.on_row], indent=2), encoding=encoding, newline="\r\n")
+    assert "Stored 1 point" in night.out("second-opinion", "--from", saved)

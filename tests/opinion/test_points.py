@@ -79,6 +79,23 @@ def test_a_model_cannot_clear_or_approve(night):
     assert not any("clears" in row.fields for row in stored)
 
 
+def test_a_mark_on_a_point_or_a_finding_is_no_deleted_row_to_the_first_release(night):
+    night.answer(night.on_row, night.on_file)
+    for id in [point["id"] for point in points(night)] + [night.findings()[0]["fingerprint"]]:
+        night.run("mark", id, "ok")
+    assert state(night) == "unconfirmed"
+    assert "The model gemini flagged" in night.out("report", "--base", "main")
+    # That release takes the `for` of every ok for a row's id, and raises `rewritten` if there is no such row.
+    marks = [row for row in read_trail(night.path / ".audit/reviews/t.tsv", "marks").rows if row.result == "ok"]
+    assert len(marks) == 3 and not any("for" in mark.fields for mark in marks)
+
+
+def test_a_model_with_nothing_to_say_confirms_nothing(night):
+    night.run("mark", night.cited, "ok")
+    night.run("second-opinion", "--from", "-", input='{"points": [], "verdict": "confirmed", "approve": true}')
+    assert state(night) == "unconfirmed"
+
+
 def test_asking_again_adds_nothing_but_another_model_does(night):
     night.answer(night.on_row, night.on_file, false_alarm(night))
     before = night.read(".audit/reviews/t.tsv")
