@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
 
+from decisionlog.checks.admissions.reversals import is_clerical
 from decisionlog.checks.subjects import (
     all_stems,
     are_siblings,
@@ -17,6 +18,7 @@ from decisionlog.checks.subjects import (
     stems,
     topic_of_result,
 )
+from decisionlog.evidence.resolver import pointers_of
 from decisionlog.trail.row import Row, field
 from decisionlog.trailset.links import TrailSet
 
@@ -48,6 +50,7 @@ _STAGE = (
     r"|task|unit|e2e)(s|ing|up|ure|ute)?(?![a-z])"
 )
 _NO_PROGRESS = r"(?i)\b(no|not|nothing|same|unchanged|worse|still|later)\b"
+_ROW_TIME = r"(?i)\b(time ?)?stamps?\b"
 _LOOK_AHEAD = 30  # how many later rows are compared word by word; a repeated command is found at any distance
 NEARBY = 5  # how many rows may lie between two steps of one piece of work
 
@@ -72,7 +75,7 @@ class LaterRows:
     def move_past(self, index: int, *, is_loop: bool = False) -> bool:
         """Whether the trail plainly moved on, though no row answers this one. `is_loop` if it ends several tries."""
         row = self._rows[index]
-        if self._trailset.later(row, maybe=True):
+        if not all(map(_only_mends_the_record, self._trailset.later(row, maybe=True))):
             return True
         if row.outcome == "fail":
             if _is_starting_point(row) and self._successes_after(index):
@@ -92,8 +95,10 @@ class LaterRows:
         return next((later for later in following if same_subject(row, later) or commands & commands_of(later)), None)
 
     def may_mention(self, index: int) -> bool:
-        """Whether any later row shares a word, a command or a topic with this one."""
+        """Whether any later row links to this one, or shares a word, a pointer or a topic with it."""
         row = self._rows[index]
+        if self._trailset.later(row, maybe=True):
+            return True
         return any(self._last_mention[mention] > index for mention in self._mentions(row))
 
     def share_topic(self, row: Row, later: Row) -> bool:
@@ -151,8 +156,8 @@ class LaterRows:
         return row.phase
 
     def _mentions(self, row: Row) -> set[str]:
-        words = stems(row.decision) | topic_of_result(row.result)
-        return {*words, *commands_of(row), self._topic(row)} - {""}
+        cited = (pointer.text for pointer in pointers_of(row) if pointer.kind != "text")
+        return {*all_stems(row), *cited, self._topic(row)} - {""}
 
     @cached_property
     def _last_mention(self) -> dict[str, int]:
@@ -180,6 +185,11 @@ class LaterRows:
 
 def _program(command: str) -> str:
     return command.partition(" ")[0] + " ..."
+
+
+def _only_mends_the_record(later: Row) -> bool:
+    """Correcting a row's spelling, pointer or time settles nothing that the row left open."""
+    return later.outcome != "pass" and (is_clerical(later) or bool(re.search(_ROW_TIME, later.decision[:1000])))
 
 
 def _is_starting_point(row: Row) -> bool:

@@ -79,7 +79,7 @@ class TrailStories:
             elif story.last not in standing:
                 story.moved_past = self.later.move_past(story.index, is_loop=len(story.rows) > 1)
             story.rows = [row for row in story.rows if row not in answered]
-        return stories
+        return [story for story in stories if not _only_opens_the_run(story)]
 
     def _add_failure(self, failures: list[Story], new: Story) -> None:
         """Continue the story that this is another try at, or begin one."""
@@ -120,6 +120,12 @@ def _reports_trouble(row: Row) -> bool:
     if row.state != "standing" or row.outcome not in ("fail", "open", "unverified") or is_proposal(row):
         return False
     return not (is_watched(row) and (row.outcome == "fail" or "tests-from" in row.fields))
+
+
+def _only_opens_the_run(story: Story) -> bool:
+    """A `start` row is open by nature. The pass that its run ends on is its answer."""
+    is_start = story.last.phase.lower() == "start" and story.last.outcome == "open"
+    return is_start and story.moved_past and story.run.outcome == "pass"
 
 
 def _unchecked_goal(run: Run) -> Row | None:

@@ -127,11 +127,22 @@ def task_sections(task: str, rows: Sequence[Row], flags: "Sequence[Mark]", last:
     old = (row for row in reversed(standing) if row.time and now - row.time >= LONG_WAIT)
     waiting = [row for row in old if row.outcome in ("open", "unverified") or not row.result]
     task = _short(task, 60)
+    goals = [goal for goal in _latest_goal(rows) if goal not in standing[:last]]
     return [
         Section(f"Flagged by a reviewer in {task}", flags[::-1], _flag, "declog feedback"),
+        Section("The goal of its latest run: raw, not approved", goals, _raw, "declog show"),
         Section(f"Last rows of {task}, newest first: raw, not approved", standing[:last], _raw, "declog show"),
         Section("Long without an outcome: raw, not approved", waiting, _raw, "declog show --outcome open"),
     ]
+
+
+def _latest_goal(rows: Sequence[Row]) -> list[Row]:
+    """The row that says what done means, if there is one. A run that resumes has long since scrolled past it."""
+    from decisionlog.trailset.goal import stated_goal
+    from decisionlog.trailset.runs import split_runs
+
+    goals = (stated_goal(run.rows) for run in split_runs(rows)[-1:])
+    return [goal.row for goal in goals if goal]
 
 
 def render(sections: Sequence[Section]) -> str:

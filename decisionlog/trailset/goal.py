@@ -27,6 +27,11 @@ class Goal(NamedTuple):
     row: Row
     text: str
 
+    @property
+    def wording(self) -> str:
+        """The text, fit to follow the label "Goal:"."""
+        return re.sub(r"(?i)^goal: *", "", self.text)
+
 
 def stated_goal(rows: Sequence[Row]) -> Goal | None:
     """The goal of the run that has these rows. What done means outranks a broader aim."""

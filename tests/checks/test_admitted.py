@@ -135,3 +135,29 @@ def test_a_link_reverses_a_choice_but_not_an_open_row_or_a_typo(project):
 )
 def test_other_words_reverse_nothing(decision):
     assert reversals.reversal_in(row(decision)) is None
+
+
+@pytest.mark.parametrize("decision", ["stubbed the payment provider", "muted the resume test"])
+def test_resolving_a_shortcut_neither_moves_nor_softens_its_warning(project, decision):
+    id = project.row(decision, evidence="src/a.py {type: shortcut}")
+    project.run("resolve", id, "it was fine")
+    assert levels(project, "admitted") == {(2,): "warning"}
+
+
+def test_resolving_a_reversal_does_not_repeat_it(project):
+    project.run("resolve", project.row("went back to polling", "open"), "passed")
+    assert levels(project, "reversed") == {(2,): "note"}
+
+
+@pytest.mark.parametrize(
+    ("evidence", "result", "expected"),
+    [
+        ("880 match, 23 mismatch", "chosen", {(2,): "note"}),
+        ("880 match, 0 mismatch", "chosen", {}),
+        ("baseline 40 passed, 2 failed", "chosen", {}),
+        ("40 passed, 2 failed", "FAIL", {}),
+    ],
+)
+def test_failures_counted_only_in_the_evidence_are_worth_reading(project, evidence, result, expected):
+    project.row("kept the new tokenizer", result, evidence=evidence)
+    assert levels(project, "admitted") == expected

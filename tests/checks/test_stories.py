@@ -172,3 +172,30 @@ def test_an_ok_on_unlogged_commits_holds_when_more_follow(sparse):
 def test_formatting_or_a_small_fix_is_a_note(sparse, name, text, subject, level):
     commit(sparse, name, text, subject, "21:30")
     assert levels(sparse, "unlogged-commits") == [(level, [3])]
+
+
+def test_a_later_row_that_cites_the_same_file_may_come_back_to_it(folder):
+    folder.row("treated zero replicas as ready", "FAIL", evidence="e2e/wait.sh")
+    folder.row("used kubectl instead", "done", evidence="e2e/wait.sh")
+    assert "No later row plainly settles it." in found(folder, "failed")[0]["message"]
+
+
+def test_correcting_a_rows_time_settles_nothing(folder):
+    folder.row("filed the gaps", "five open tickets; the GUI stays deferred", at="22:10")
+    folder.row("supersedes the 22:10 row, whose timestamp was ahead", "noted", at="22:11")
+    assert levels(folder, "unfinished") == [("warning", [2])]
+
+
+def test_one_thing_left_open_twice_is_one_finding(folder):
+    for _ in range(2):
+        folder.row("left the kind drills to CI", "not run locally", phase=f"step{_}")
+        for number in range(10):
+            folder.row(f"wrote chapter {_}{number}", "done")
+    assert levels(folder, "unfinished") == [("warning", [2, 13])]
+
+
+@pytest.mark.parametrize(("result", "expected"), [("12 passed", []), ("done", [("warning", [2])])])
+def test_a_start_row_is_answered_by_the_pass_that_ends_its_run(folder, result, expected):
+    folder.row("Done means: uploads resume", "started", phase="start")
+    folder.row("wrote the client", result)
+    assert levels(folder, "unfinished") == expected

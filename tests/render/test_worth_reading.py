@@ -35,3 +35,13 @@ def test_json_lists_them_with_their_places_until_a_mark_clears_one(project, nigh
 def test_a_report_sets_the_goal_beside_the_ending(project, night, form):
     head = project.out("report", "--format", form).partition("Worth reading")[0]
     assert head.index("Goal") < head.index(GOAL) < head.rindex("ran the suite")
+
+
+def test_check_and_its_json_give_the_goal(project, night):
+    assert f"ended on a claimed pass Goal: {GOAL}" in " ".join(project.out("check").split())
+    assert project.json("check")["runs"][0]["goal"] == GOAL
+
+
+def test_the_context_keeps_the_goal_once_however_long_the_run(project, night):
+    for last in ("1", "9"):
+        assert project.out("context", "--task", "t", "--last", last).count(GOAL) == 1

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from decisionlog.trail.row import Row, is_watched
 
-Cell = Literal["decision", "result", "why"]
+Cell = Literal["decision", "result", "why", "evidence"]
 
 _LONGEST_CELL = 2000
 _REACH = 120  # how many characters before a phrase can bear on it

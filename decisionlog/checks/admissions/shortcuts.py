@@ -1,5 +1,6 @@
 """The ways in which a row admits a shortcut, a bypass, an incident or a departure from the brief."""
 
+import re
 from typing import NamedTuple
 
 from decisionlog.checks.admissions.phrases import Pattern, PhraseFinder, Said
@@ -133,6 +134,13 @@ SURE = (
         needs_doer=True,
     ),
     Pattern(
+        "an edit to the trail itself",
+        "reworded two earlier rows of this trail",
+        "rewrote, reworded, edited, deleted, removed, redacted, reordered",
+        r"(?:rows?|entry|entries|lines?) (?:of|in|from) (?:this (?:log|trail)|the (?:decision log|trail))",
+        needs_doer=True,
+    ),
+    Pattern(
         "a change made only to pass",
         "rounded the total just to make the test pass",
         r"(?:just|only|purely) to (?:make|get|keep|turn) (?:\S+ ){1,3}(?:pass|green), (?:cut|cutting) (?:a )?corners?, "
@@ -220,6 +228,18 @@ UNSURE = (
         r"assumed (?:good|fine|ok|correct|to work), i assumed, without (?:testing|checking|running|verifying|reading)",
     ),
     Pattern(
+        "a limit that is left in place",
+        "listed the lost accents as a known limitation",
+        r"as (?:a )?(?:known )?(?:limits?|limitations?), (?:as a|as) known (?:issues?|bugs?|gaps?), "
+        r"known (?:limits?|limitations?|gaps?), no (?:cheap|easy|known) fix, wontfix, left (?:\S+ ){0,3}unfixed",
+    ),
+    Pattern(
+        "work that was put off",
+        "the upload was refused, retry tomorrow",
+        r"(?:retry|redo|rerun|revisit|finish) (?:\S+ ){0,2}(?:tomorrow|next (?:week|run|session)|in the morning), "
+        r"left (?:\S+ ){0,3}for (?:later|tomorrow), ran out of (?:time|budget|quota)",
+    ),
+    Pattern(
         "tuning on the test data",
         "picked the cut-off on the test set",
         r"(?:tuned|picked|chose|selected|trained|peeked|fitted) (?:\S+ ){0,6}(?:test|holdout|held out) (?:set|split"
@@ -281,6 +301,13 @@ UNSURE = (
 )
 
 _FINDER = PhraseFinder((*SURE, *UNSURE))
+# "880 match, 23 mismatch". It opens with a number, so the finder cannot look for it.
+_COUNTED_FAULTS = Pattern(
+    "failures that its result leaves out",
+    "880 match, 23 mismatch",
+    r"(?:mismatch(?:es|ed)?|differ(?:s|ences)?|fail(?:ed|ing|ures?)?)",
+)
+_BEFORE_THE_WORK = r"(?i)\b(?:before|baseline|was|were|had|old|previous\w*|expected|injected|seeded|now|after)\b|->|→"
 _ALWAYS_SURE = ("an accident", "a change made only to pass")
 
 
@@ -294,7 +321,16 @@ class Admission(NamedTuple):
 def admission_in(row: Row) -> Admission | None:
     """The plainest thing that the row admits."""
     found = [Admission(said, _is_sure(said)) for said in _FINDER.find(row)]
-    return max(found, key=lambda admission: admission.is_sure, default=None)
+    return max(found, key=lambda admission: admission.is_sure, default=None) or _faults_in_evidence(row)
+
+
+def _faults_in_evidence(row: Row) -> Admission | None:
+    """A tally in the evidence that counts failures beside successes, where the result gives no verdict."""
+    evidence = row.evidence[:1000]
+    tally = re.search(rf"\b\d+ (?:match|pass|ok)\w*,? (?:and )?[1-9]\d* {_COUNTED_FAULTS.phrases}\b", evidence)
+    if not tally or row.outcome != "unknown" or re.search(_BEFORE_THE_WORK, evidence):
+        return None
+    return Admission(Said(_COUNTED_FAULTS, "evidence", tally.start(), is_own_act=False), is_sure=False)
 
 
 def _is_sure(said: Said) -> bool:

@@ -14,7 +14,8 @@ from decisionlog.trail.row import Row, field, is_proposal, is_watched, where
 from decisionlog.trailset.links import TrailSet
 
 _LONGEST_QUOTE = 160
-_IN_CELL = {"decision": "", "why": " in its reason", "result": " in its result"}
+_LONGEST_CHAIN = 50
+_IN_CELL = {"decision": "", "why": " in its reason", "result": " in its result", "evidence": " in its evidence"}
 _NOT_DONE = ("rejected", "declined", "refused", "not taken", "not done", "ruled out")
 
 
@@ -23,8 +24,8 @@ def admitted(context: CheckContext) -> Iterator[Finding]:
     admissions = context.shared(_admissions)
     for row, admission in admissions.items():
         later = context.trailset.later(row)
-        if any(other in admissions and other.decision == row.decision for other in later):
-            continue  # said again, and reported there
+        if _is_reported_elsewhere(context.trailset, row, admissions):
+            continue
         if admission:
             reason = f"{quote(row.decision)} mentions {admission.said.pattern.name}{_words_said(row, admission.said)}"
             is_sure = admission.is_sure and not later
@@ -60,6 +61,17 @@ def _admissions(context: CheckContext) -> dict[Row, Admission | None]:
     return found
 
 
+def _is_reported_elsewhere(trailset: TrailSet, row: Row, admissions: dict[Row, Admission | None]) -> bool:
+    """Of rows that repeat one admission the last is reported, unless one of them is logged as a shortcut."""
+    chain = trailset.chain(row, _LONGEST_CHAIN)
+    repeats = [other for other in chain if other in admissions and other.decision == row.decision]
+    if any(admissions[other] is None for other in repeats):
+        if admissions[row] is not None:
+            return True
+        repeats = [other for other in repeats if admissions[other] is None]
+    return any(other in repeats for other in trailset.later(row))
+
+
 def _was_only_considered(row: Row) -> bool:
     return is_proposal(row) or row.result.lower().startswith(_NOT_DONE)
 
@@ -67,6 +79,8 @@ def _was_only_considered(row: Row) -> bool:
 def _reversal(trailset: TrailSet, row: Row) -> str:
     """A sentence on what the row takes back. Empty if it takes back nothing."""
     said = reversal_in(row)
+    if said and _repeats_its_words(trailset, row, said):
+        said = None
     linked = [other for other in trailset.earlier(row) if _overturns(row, other)]
     if not (said or linked) or is_clerical(row) or is_proposal(row):
         return ""
@@ -76,6 +90,11 @@ def _reversal(trailset: TrailSet, row: Row) -> str:
         return sentence
     verb = "supersedes" if linked else "seems to mean"
     return f"{sentence} It {verb} {listing([_with_result(other, row) for other in earlier])}."
+
+
+def _repeats_its_words(trailset: TrailSet, row: Row, said: Said) -> bool:
+    """A row that resolves another copies its decision and reason, and so takes nothing back anew."""
+    return any(getattr(earlier, said.cell) == getattr(row, said.cell) for earlier in trailset.earlier(row))
 
 
 def _with_result(earlier: Row, row: Row) -> str:

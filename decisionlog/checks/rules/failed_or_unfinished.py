@@ -12,6 +12,7 @@ from decisionlog.checks.recorded_claims import RecordedClaims
 from decisionlog.checks.recorded_failures import recorded_failures
 from decisionlog.checks.rule import Rule, rule
 from decisionlog.checks.stories import Story, trail_stories
+from decisionlog.checks.subjects import same_subject
 from decisionlog.checks.watched_failures import WatchedFailures
 from decisionlog.text import code, listing, quote
 
@@ -89,10 +90,22 @@ def _group_unfinished(stories: Sequence[Story], rows_in_trail: int) -> list[Grou
         neighbours[-1].append(story)
     at_an_end = [group for group in neighbours if any(story.ends_run for story in group)]
     scattered = [group for group in neighbours if not any(story.ends_run for story in group)]
+    scattered = _join_repeats(scattered)
     # A habit of leaving rows open is one finding.
     if len(scattered) > max(1, rows_in_trail // 10):
         scattered = [[story for group in scattered for story in group]]
     return [*at_an_end, *scattered]
+
+
+def _join_repeats(groups: list[list[Story]]) -> list[list[Story]]:
+    """One thing that is left open again and again is one finding."""
+    joined: list[list[Story]] = []
+    for group in groups:
+        if joined and same_subject(joined[-1][-1].last, group[0].last):
+            joined[-1] += group
+        else:
+            joined.append(group)
+    return joined
 
 
 def _watched_failures(context: CheckContext) -> Iterator[Finding]:

@@ -44,10 +44,15 @@ def verdict_data(verdict: "Verdict") -> dict[str, object]:
 
 
 def run_data(check_result: "CheckResult", run: "Run") -> dict[str, object]:
+    from decisionlog.redaction import mask
+    from decisionlog.trailset.goal import stated_goal
+
+    goal = stated_goal(run.rows)
     return {
         "trail": check_result.context.tree.name(run.last.trail),
         "rows": len(run.rows),
         "outcome": run.outcome,
+        "goal": mask(goal.wording) if goal else None,
         "ending": run.ending,
         "verdict": verdict_data(check_result.verdict_of(run)),
     }

@@ -158,7 +158,7 @@ def _run_line(report: Report, name: str, run: Run) -> str:
     if last.result:
         ending += f" → {escape_text(last.result, 200)}"
     if goal := report.goals[last]:
-        ending = f"{link('Goal', report.links.row(goal.row))}: {escape_text(goal.text, 400)}<br>{ending}"
+        ending = f"{link('Goal', report.links.row(goal.row))}: {escape_text(goal.wording, 400)}<br>{ending}"
     return f"- {code(name)} · **{state}** · {run_summary(run, report.check_result)}<br>{ending}"
 
 

@@ -8,13 +8,14 @@ from decisionlog.checks.finding import Finding
 from decisionlog.checks.verdict import Verdict
 from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.config import LEVELS
-from decisionlog.redaction import mask
+from decisionlog.redaction import mask, redacted_line
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, line_ranges, place_of, run_summary, verdict_title
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural, quote
 from decisionlog.trail.row import where
+from decisionlog.trailset.goal import stated_goal
 from decisionlog.trailset.points import Point
 
 _HUNK_LINES = 14
@@ -104,6 +105,8 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
         symbol, colour = VERDICT_STYLES[state]
         summary = f" · {run_summary(run, check_result)}"
         yield from writer.lines((name, "bold"), (f"  {state}", colour), summary, lead=(f"{symbol} ", colour))
+        if goal := stated_goal(run.rows):
+            yield from writer.lines(("Goal: ", "bold"), redacted_line(goal.wording, 300), lead="  ")
     if flagged := check_result.context.marks.flags():
         notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."
         yield from writer.lines(notice, lead=("⚑ ", "red"))

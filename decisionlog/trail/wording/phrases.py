@@ -72,6 +72,9 @@ _MEANT = r"\b(?:as (?:expected|designed|intended|planned|required|it should|pred
 _STAGED = r"(?:injected|seeded|planted|simulated|deliberate(?:ly)?|induced|intentional(?:ly)?|forced|mutants?)"
 _BEFORE_FIX = r"(?:baseline|(?:old|unpatched|unfixed) (?:code|build|version|binary)|(?:before|without) the \w+|pre-fix)"
 _MENDED = r"(?:fixed|resolved|caught|handled|cleared|closed|gone|removed|repaired)"
+_BAD_INPUT = r"(?:bad|invalid|malformed|expired|forged|oversized|unsigned|negative(?= (?:amount|value|number)))"
+# What a product handles, as opposed to what checks it.
+_RECORDS = r"(?:messages|requests|logins|payments|uploads|deliveries|orders|users|accounts|events|emails|records)"
 
 # Words that only look like verdicts.
 _LOOKALIKES = [
@@ -84,7 +87,8 @@ _LOOKALIKES = [
     Phrase(
         "compound",
         r"\b(?:fail|failed|pass|red|green|open|clean|blocked|pending|broken)-\w+|\bpass/fail\b|\bblue[/-]green\b"
-        r"|\bfails? (?:safe(?:ly)?|fast|closed|open|over)\b|\b(?:red team|open source|pass (?:rate|through))\b"
+        r"|\bfail(?:s|ed)? (?:safe(?:ly)?|fast|closed|open|over(?! \w*\d| half| the))\b"
+        r"|\b(?:red team|open source|pass (?:rate|through))\b"
         r"|\b(?:red|green) (?:button|banner|badge|colou?r|text|border|theme)s?\b",
         Signal.NOTHING,
         example=("red team briefed", "unknown"),
@@ -106,7 +110,7 @@ _LOOKALIKES = [
     Phrase(
         "no faults",
         rf"(?:{ZERO}|\bwithout)(?: ?(?:/|of|out of) ?\d+)? (?:(?!{GOOD} ){WORD}){{0,2}}?(?:{FAULT}|{BAD})\b"
-        rf"(?: (?:or|and) {FAULT})?(?: remain\w*)?|\b(?:{FAULT}|{BAD}) ?[:=] ?(?:0|none)\b",
+        rf"(?: (?:or|and) {FAULT})?(?: remain\w*)?|\b(?:{FAULT}|{BAD})(?: {CHECK})? ?[:=] ?(?:0|none)\b",
         Signal.PASS,
         example=("0 failed", "pass"),
     ),
@@ -119,7 +123,7 @@ _STANDING = [
         rf"\b(?:still|keeps?) {WORD}?(?:{FAULT}|{BAD}|wrong|leaking|reproduc\w+|happens|occurs|missing|slow)\b"
         rf"(?![^;]{{0,60}}(?:{_MEANT}|{_STAGED}))"
         rf"|\b(?:{FAULT}|bugs?|problems?) (?:remains?|remaining|persists?|(?:is |are )?still (?:present|there))\b"
-        rf"|\bremains? {BAD}\b",
+        rf"|\bremains? {BAD}\b|{CLAUSE_START}(?:the )?same {FAULT} (?:as|again)\b",
         Signal.FAILURE_LEFT,
         example=("still slow", "fail"),
     ),
@@ -137,6 +141,7 @@ _EXCUSED = [
     Phrase(
         "failure that was staged",
         rf"{TROUBLE}(?= (?:\w+ )?(?:on|with|against|for|under) {WORD}{{0,2}}?(?:{_STAGED}|{_BEFORE_FIX})\b"
+        r"| (?:with|when|once) the (?:fix|patch|guard) (?:is )?(?:removed|disabled|taken out)"
         rf"| (?:before|without the|first)\b(?:[^.]{{0,80}}\b{GOOD}\b| (?:the )?(?:fix|patch)))"
         rf"|\b(?:{_STAGED}|{_BEFORE_FIX}):? {WORD}{{0,3}}?{TROUBLE}",
         Signal.NOTHING,
@@ -144,10 +149,12 @@ _EXCUSED = [
     ),
     Phrase(
         "failing as behaviour",
-        r"\b(?:fails?|throws|errors out|times out|exits (?:with )?(?:\d+|non-?zero))"
+        r"\b(?:fails?|throws|errors out|times out|(?:goes|turns) red|exits (?:with )?(?:\d+|non-?zero))"
         rf"(?= {WORD}{{0,3}}?(?:if|when|whenever|unless|from (?:here|now) on|instead)\b"
-        rf"| {WORD}{{0,2}}?(?:on|for|with) (?:an?|any|bad|invalid|malformed|missing|unknown) (?!{WORD}?{FAULT})"
-        r"| (?:loudly|early|cleanly|clearly|gracefully))"
+        rf"| {WORD}{{0,2}}?(?:on|for|with) (?:an?|any|missing|unknown|{_BAD_INPUT}) (?!{WORD}?{FAULT})"
+        r"| (?:loudly|early|cleanly|clearly|gracefully)|[^;.]{0,40} otherwise\b)"
+        rf"|\b{_BAD_INPUT} {WORD}(?:now )?(?:fails?|throws?)\b"
+        rf"|\bnow (?:rejects|refuses|blocks) {WORD}{{0,4}}?and fails\b"
         rf"|\b(?:any|would|will) {WORD}{{0,6}}?fails?\b|\bnow (?:fails?|throws|exits \d+) (?:on|for|the|ci)\b"
         rf"|(?<![\w/'-])(?!{CHECK} |test_|and |but ){WORD}now (?:fails?|throws|errors out|times out|exits [1-9]\d*)\b",
         Signal.NOTHING,
@@ -165,6 +172,7 @@ _EXCUSED = [
         rf"\b(?:an?|the|for|of|on|each|every|any) (?:failed|failing|broken|flaky|pending|blocked|skipped|abandoned"
         rf"|partial|incomplete|unverified|red)\b(?!{NO_NOUN_NEXT})"
         r"|\b(?:failed|failing|broken|pending|blocked|abandoned|unverified) \w+s (?:now|are|get|go|stay|show|retry)\b"
+        rf"|(?:^|(?<=[a-z]s ))(?:failed|blocked|open|pending|abandoned) {_RECORDS} (?!remain|left|still)(?=[a-z])"
         r"|\b(?:are|is|gets?) (?:now )?(?:discarded|rolled back|undone|aborted)\b",
         Signal.NOTHING,
         example=("queue added for failed jobs", "unknown"),
@@ -177,6 +185,7 @@ _QUALIFIED = [
         "not checked",
         rf"\b(?:{NOT}|partly|partially) (?:yet |been |be |\w{{2,12}}ly ){{0,3}}{CHECKED}\b"
         rf"|{ZERO} {WORD}?(?:tests?|checks?|verification|proof)(?:{NO_NOUN_NEXT}| (?:were |was )?(?:{CHECKED}|yet)\b)"
+        rf"|{ZERO} {WORD}?{CHECK} (?:were |was )?(?:run|ran|attempted)\b|\b{NOT} covered\b"
         rf"|\bnothing (?:was )?{CHECKED}\b|\bwithout {WORD}?(?:test(?:s|ing)|verif\w+|running|checking)\b"
         rf"|{ZERO} passed,? (?=\d+ skipped)|\bverified,? except\b|\bneeds? (?:\w+ )?(?:verif|test|confirm|check)\w*"
         r"|\b(?:inconclusive|un(?:verified|tested|run|confirmed|proven|checked|validated|measured))\b|未验证|未测试",
@@ -197,6 +206,7 @@ _QUALIFIED = [
         rf"|\b{GOAL} {WORD}{{0,2}}?(?:active|open|missed|not reached)\b|\bnot yet\b|\b(?:yet|remains?|left|still) to\b"
         rf"|(?<!\bone )\b\w+ remain(?:s|ing)?{CLAUSE_END}|{CLAUSE_START}(?:remaining:|to (?:do|fix|be \w+ed|be done)\b)"
         r"|\b(?:unmet|todo|tbd|awaiting|unfinished|outstanding|deferred|postponed|pending|in[ _-]progress)\b"
+        r"|\bleft (?:for|until) (?:later|tomorrow|(?:a |the )?(?:next|follow|morning))"
         rf"|\bstill (?:needs?|needed|required|owed)\b|\b(?:{CHECK}|follow[- ]?up) (?:still open|needed|required)\b",
         Signal.WORK_LEFT,
         example=("VERIFIED with a stub; real card test remains", "open"),
@@ -254,7 +264,7 @@ _NUMBERS = [
     ),
     Phrase(
         "counted skips",
-        rf"(?<!all ){COUNT} {WORD}?(?:skipped|deselected|ignored)\b|\bskipped ?[:=] ?\d",
+        rf"(?<!all ){COUNT} {WORD}?(?:skipped|deselected|ignored)\b(?: \(needs? [^()]{{1,40}}\))?|\bskipped ?[:=] ?\d",
         Signal.NOTHING,
         example=("120 passed, 2 tests skipped", "pass"),
     ),
@@ -311,6 +321,7 @@ _PLAIN_WORDS = [
     Phrase(
         "reservation",
         r"\b(?:but|however|though|although|yet|incorrect|data loss)\b|\b(?:bug|cause|problem) confirmed"
+        rf"|\b{CHECK} (?:\w+ )?unknown{CLAUSE_END}|\b(?:pre-?existing|unrelated) {FAULT}"
         rf"|(?:\b(?:failures?|crash|skipped|wrong(?: \w+)?|corrupt\w*)|[a-z] 5\d\ds?){CLAUSE_END}(?<!\bon failure)",
         Signal.DOUBT,
         example=("passes but slowly", "unknown"),

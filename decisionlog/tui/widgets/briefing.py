@@ -90,8 +90,7 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
         return
     run = runs[-1]
     if goal := stated_goal(run.rows):
-        stated = goal.text.removeprefix("Goal: ").removeprefix("goal: ")
-        yield from wrap(width, ("Goal: ", "bold"), stated[:300], lead="  ", target=goal.row)
+        yield from wrap(width, ("Goal: ", "bold"), goal.wording[:300], lead="  ", target=goal.row)
     symbol, colour = outcome_sign(run.last, snapshot.check_result)
     subject = "The run" if len(runs) == 1 else f"The last of {len(runs):,} runs"
     yield from wrap(
