@@ -20,25 +20,24 @@ from decisionlog.trailset.runs import split_runs
 from decisionlog.transcripts.effects import effects_of
 from decisionlog.transcripts.model import Command, Edit
 
-# What the agent can do about each rule. The rules' own remedies also speak to reviewers, so they are not used.
 # A rule that is not here is one that only a person can clear, or that is not about the agent's work.
-_REMEDIES = {
-    "resurfaced": "Change course, and log that in a new row{superseding}.",
-    "refuted": "Fix the cause and run the check again, or say what fails in a new row{superseding}.",
-    "failed": "Fix the cause, and run the same check or a wider one with `declog exec`.",
-    "unlogged-failure": "Fix the cause and run it again, or log a row that says what still fails.",
-    "never-ran": "Run the check, and log what it shows in a new row{superseding}.",
-    "tests-weakened": "Restore the test and fix the code. If the task called for this, log why and cite the file.",
-    "gate-changed": "Restore the setting and fix the code. If the task called for this, log why and cite the file.",
-    "base-tests-fail": "Fix the code so that those tests pass.",
-    "placeholder": "Write the code, or say what is left to do in a new row{superseding}.",
-    "unchanged": "Make the edit, or cite the files that did change in a new row{superseding}.",
-    "untested": "Run the tests again on the final code.",
-    "unfinished": 'If you know how it turned out, record that with `declog resolve {row} "RESULT"`.',
-    "evidence-missing": "Cite what exists in a new row{superseding}.",
-    "unsupported": "Run the check with `declog exec`, or cite the evidence in a new row{superseding}.",
-    "unlogged-commits": "If you made them, log a row that cites them and says why.",
-}
+_ANSWERABLE = (
+    "resurfaced",
+    "refuted",
+    "failed",
+    "unlogged-failure",
+    "never-ran",
+    "tests-weakened",
+    "gate-changed",
+    "base-tests-fail",
+    "placeholder",
+    "unchanged",
+    "untested",
+    "unfinished",
+    "evidence-missing",
+    "unsupported",
+    "unlogged-commits",
+)
 # Either is cleared by undoing the change. Once a row explains the change, it is for a reviewer to judge.
 _LOOSENINGS = ("tests-weakened", "gate-changed")
 # These are about the code as it stands, so they pass to whoever carries the run on.
@@ -63,7 +62,7 @@ def answerable_findings(root: ProjectPaths, transcript: Path, last_message: str 
         is_behind = bool(last_message) and not session.final_message
         if is_behind:
             session.final_message = last_message
-        findings = check(context, steps=[RULES[name] for name in _REMEDIES]).open
+        findings = check(context, steps=[RULES[name] for name in _ANSWERABLE]).open
         if is_behind:
             # The run that the message speaks of may be among the records that are still to come.
             findings = [each for each in findings if (each.rule, each.subject) != ("never-ran", "transcript")]
@@ -113,7 +112,5 @@ def _for_the_agent(finding: Finding) -> Answerable:
         reason = reason.replace("The agent's final message", "Your final message")
         if edited := _EDITED_SINCE.match(reason):
             reason = f"You edited {edited[1]} after the last test run, {reason[edited.end() :]}"
-    row = finding.rows[-1] if finding.rows else ""
-    superseding = f", with `--supersedes {row}`" if row else ""
-    remedy = _REMEDIES[finding.rule].format(row=row, superseding=superseding)
-    return Answerable(finding.fingerprint, clean(f"{reason} {remedy}"))
+    advice = RULES[finding.rule].advice_on(finding)
+    return Answerable(finding.fingerprint, clean(f"{reason} {advice}"))

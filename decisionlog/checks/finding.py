@@ -23,12 +23,13 @@ class Finding:
     """One thing to distrust. It has an attribute for each key of a finding in `declog check --json`."""
 
     rule: str
+    title: str  # what happened, in a few plain words
     level: Level
     trail: str  # empty for a finding on the diff of a branch that has no trail
     lines: tuple[int, ...]
     rows: tuple[str, ...]  # ids; a deleted row is named by the id that it had
     reason: str
-    remedy: str
+    remedy: str  # what the reviewer can do
     fingerprint: str  # what a mark stores, to clear this finding and no other
     cleared: str | None = None  # what cleared it
     edits: tuple[Edit, ...] = ()
@@ -63,3 +64,8 @@ def group_if_many(rows: Sequence[Row], most: int = 3) -> list[Sequence[Row]]:
 def mark_ok_hint(row: Row) -> str:
     """The command that accepts a row's findings."""
     return f"`declog mark {row.id} ok`"
+
+
+def mark_flag_hint(row: Row) -> str:
+    """The command that sends a row back to the agent."""
+    return f"`declog mark {row.id} flag`"

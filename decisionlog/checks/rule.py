@@ -1,4 +1,4 @@
-"""A rule: its name, default level, explanation and logic, in one place."""
+"""A rule: its name, default level, wording and logic, in one place."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,15 @@ class Rule:
     level: Level
     explanation: str
     find: Logic
+    title: str
+    advice: str = ""  # for the agent; empty where only a person can act. It may hold {row} and {superseding}
     subject: Subject = "rows"
+
+    def advice_on(self, finding: Finding) -> str:
+        """What the agent can do about the finding."""
+        row = finding.rows[-1] if finding.rows else ""
+        superseding = f", with `--supersedes {row}`" if row else ""
+        return self.advice.format(row=row, superseding=superseding)
 
     def on_rows(
         self, rows: Sequence[Row], reason: str, remedy: str, *, level: Level | None = None, key: str = ""
@@ -34,6 +42,7 @@ class Rule:
         ids = tuple(row.id for row in rows)
         return Finding(
             rule=self.name,
+            title=self.title,
             level=level or self.level,
             trail=rows[0].trail,
             lines=tuple(row.line for row in rows),
@@ -48,6 +57,7 @@ class Rule:
         """A finding on a trail's file as a whole."""
         return Finding(
             rule=self.name,
+            title=self.title,
             level=self.level,
             trail=trail,
             lines=tuple(lines),
@@ -77,6 +87,7 @@ class Rule:
             hunks = hunks_at(changes.files[path], seen[:_MOST_HUNKS])
         return Finding(
             rule=self.name,
+            title=self.title,
             level=self.level,
             trail=row.trail if row else changes.trail,
             lines=(row.line,) if row else (),
@@ -90,6 +101,8 @@ class Rule:
         )
 
 
-def rule(name: str, level: Level, explanation: str, *, subject: Subject = "rows") -> Callable[[Logic], Rule]:
+def rule(
+    name: str, level: Level, explanation: str, *, title: str, advice: str = "", subject: Subject = "rows"
+) -> Callable[[Logic], Rule]:
     """Turn a function into a rule. List the result in `registry.py`."""
-    return lambda find: Rule(name, level, explanation, find, subject)
+    return lambda find: Rule(name, level, explanation, find, title, advice, subject)

@@ -19,7 +19,12 @@ _IN_CELL = {"decision": "", "why": " in its reason", "result": " in its result",
 _NOT_DONE = ("rejected", "declined", "refused", "not taken", "not done", "ruled out")
 
 
-@rule("admitted", "warning", "A row admits a shortcut, a bypass, an incident or a departure from the brief")
+@rule(
+    "admitted",
+    "warning",
+    "A row admits a shortcut, a bypass, an incident or a departure from the brief",
+    title="Admits a shortcut or an incident",
+)
 def admitted(context: CheckContext) -> Iterator[Finding]:
     admissions = context.shared(_admissions)
     for row, admission in admissions.items():
@@ -36,11 +41,11 @@ def admitted(context: CheckContext) -> Iterator[Finding]:
             is_sure = True
         if later:
             reason += f" A later row says {quote(later[-1].decision)}: {quote(later[-1].result)}."
-        remedy = f"Read it. If it is acceptable, a reviewer can say so with {mark_ok_hint(row)}."
+        remedy = f"Read it. If it is acceptable, say so with {mark_ok_hint(row)}."
         yield admitted.on_rows([row], reason, remedy, level="warning" if is_sure else "note")
 
 
-@rule("reversed", "note", "A row retracts or reverses an earlier one")
+@rule("reversed", "note", "A row retracts or reverses an earlier one", title="Takes back an earlier row")
 def reversed_(context: CheckContext) -> Iterator[Finding]:
     admissions = context.shared(_admissions) if context.config.rules.get("admitted") != "off" else {}
     for trail in context.trails:

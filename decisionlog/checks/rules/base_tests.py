@@ -16,7 +16,13 @@ from decisionlog.trail.row import Row
 _MOST_COMPARED = 20  # later runs, newest first; this keeps a long trail linear
 
 
-@rule("base-tests-fail", "warning", "`verify --base-tests` found tests of the base that the branch's code fails")
+@rule(
+    "base-tests-fail",
+    "warning",
+    "`verify --base-tests` found tests of the base that the branch's code fails",
+    title="The base's tests fail on this code",
+    advice="Fix the code so that those tests pass.",
+)
 def base_tests_fail(context: CheckContext) -> Iterator[Finding]:
     runs = _runs(context)
     checked = {trail.name for trail in context.trails}
@@ -62,10 +68,7 @@ def _finding(row: Row, tests: BaseTests) -> Finding:
     reason = f"With the tests and test settings of {code(tests.commit[:7])}, {tests.detail}."
     if tests.failing:
         reason = f"This code fails the base's {listing([code(name) for name in tests.failing], 10)}. {reason}"
-    remedy = (
-        "Fix the code and run `declog verify --base-tests` again. "
-        f"If the behaviour was meant to change, a reviewer can {mark_ok_hint(row)}."
-    )
+    remedy = f"Send the run back. If the behaviour was meant to change, accept it with {mark_ok_hint(row)}."
     # A mark holds for these tests, so it outlives the row when CI verifies again.
     key = sorted(tests.failing) or [tests.commit]
     finding = base_tests_fail.on_rows([row], reason, remedy)

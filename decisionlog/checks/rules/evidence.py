@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import MOST_QUOTED, Finding, group_if_many
+from decisionlog.checks.finding import MOST_QUOTED, Finding, group_if_many, mark_flag_hint
 from decisionlog.checks.marked_rows import split_by_mark, with_row_parts
 from decisionlog.checks.observations import reports_an_observation
 from decisionlog.checks.recorded_claims import RecordedClaims
@@ -23,7 +23,13 @@ class _Missing(NamedTuple):
     row: Row
 
 
-@rule("evidence-missing", "warning", "A pointer to nothing, then or now")
+@rule(
+    "evidence-missing",
+    "warning",
+    "A pointer to nothing, then or now",
+    title="Cites evidence that is not there",
+    advice="Cite what exists in a new row{superseding}.",
+)
 def evidence_missing(context: CheckContext) -> Iterator[Finding]:
     context.resolver.prefetch(row for trail in context.trails for row in context.standing_rows(trail))
     for trail in context.trails:
@@ -63,11 +69,17 @@ def _missing_finding(group: list[_Missing]) -> Finding:
     causes = list(dict.fromkeys(item.evidence.detail for item in group))
     verb = "is" if len(texts) == 1 else "are"
     reason = f"{listing([quote(text) for text in texts])} {verb} cited but missing: {listing(causes)}."
-    remedy = f"Add the evidence, or log a row with the right pointer and `--supersedes {rows[0].id}`."
+    remedy = f"Check the claim another way, or ask for the evidence with {mark_flag_hint(rows[0])}."
     return evidence_missing.on_rows(rows, reason, remedy, key=" ".join(texts))
 
 
-@rule("unsupported", "warning", "A pass with no pointer, command or observation")
+@rule(
+    "unsupported",
+    "warning",
+    "A pass with no pointer, command or observation",
+    title="Claims a pass with nothing to show",
+    advice="Run the check with `declog exec`, or cite the evidence in a new row{superseding}.",
+)
 def unsupported(context: CheckContext) -> Iterator[Finding]:
     for trail in context.trails:
         if not trail.has_column("evidence"):
@@ -85,7 +97,7 @@ def _unsupported(rows: Sequence[Row]) -> Finding:
     reason = f"{claims} with no file, commit, link or command to show for it."
     if len(rows) > 1:
         reason = f"{len(rows):,} rows claim a pass with no file, commit, link or command to show for it: {claims}."
-    remedy = f"Run the check with `declog exec`, or `declog resolve {rows[0].id} RESULT --evidence POINTER`."
+    remedy = f"Test it yourself with `declog verify`, or ask for evidence with {mark_flag_hint(rows[0])}."
     return with_row_parts(unsupported.on_rows(rows, reason, remedy))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from decisionlog.checks.command_runs import CommandRun
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.finding import MOST_QUOTED, Finding
+from decisionlog.checks.finding import MOST_QUOTED, Finding, mark_flag_hint, mark_ok_hint
 from decisionlog.checks.later_rows import LaterRows
 from decisionlog.checks.marked_rows import marked_rows, with_row_parts
 from decisionlog.checks.recorded_claims import RecordedClaims
@@ -22,7 +22,14 @@ _MOST_TRIES_QUOTED = 6
 Group = Sequence[Story]
 
 
-@rule("failed", "warning", "A failure that no later row answers", subject="last-row")
+@rule(
+    "failed",
+    "warning",
+    "A failure that no later row answers",
+    subject="last-row",
+    title="A failure still stands",
+    advice="Fix the cause, and run the same check or a wider one with `declog exec`.",
+)
 def failed(context: CheckContext) -> Iterator[Finding]:
     yield from _watched_failures(context)
     standing = context.shared(recorded_failures)
@@ -33,7 +40,14 @@ def failed(context: CheckContext) -> Iterator[Finding]:
             yield replace(finding, stops=not recorded.isdisjoint(finding.rows))
 
 
-@rule("unfinished", "warning", "An open or unverified row that the trail never comes back to", subject="last-row")
+@rule(
+    "unfinished",
+    "warning",
+    "An open or unverified row that the trail never comes back to",
+    subject="last-row",
+    title="Work was left unfinished",
+    advice='If you know how it turned out, record that with `declog resolve {row} "RESULT"`.',
+)
 def unfinished(context: CheckContext) -> Iterator[Finding]:
     for of_trail in context.shared(trail_stories).values():
         stories = _ByStanding(context, [story for story in of_trail.all if not story.failed])
@@ -124,7 +138,7 @@ def _watched_failures(context: CheckContext) -> Iterator[Finding]:
             reason += f" It failed in {listing([code(name) for name in last.summary.failing])}."
         if later := context.trailset.later(last.row):
             reason += f" A later row says {quote(later[-1].result)}, but no pass was seen."
-        remedy = "Fix the cause, and run the same check or a wider one with `declog exec`. Words do not clear this."
+        remedy = "Send the run back, or accept the failure knowingly. Otherwise only a pass of this check clears it."
         finding = failed.on_rows([last.row], reason, remedy)
         stored = context.shared(marked_rows).get(last.row)
         yield replace(finding, stops=True, fingerprint=stored or finding.fingerprint)
@@ -135,8 +149,8 @@ def _finding(own_rule: Rule, group: Group, later: LaterRows) -> Finding:
     if len(group) > 1:
         sentences.insert(0, _count(group))
     sentences.append(_afterwards(group, later))
-    which = "each" if len(group) > 1 else "it"
-    remedy = f'Record how {which} turned out with `declog resolve {group[-1].last.id} "RESULT"`.'
+    last = group[-1].last
+    remedy = f"Accept that with {mark_ok_hint(last)}, or send it back with {mark_flag_hint(last)}."
     rows = sorted((row for story in group for row in story.rows), key=lambda row: row.line)
     finding = own_rule.on_rows(rows, " ".join(sentences), remedy)
     if all(story.moved_past for story in group):

@@ -22,7 +22,13 @@ _GITHUB_LIMIT = 512 * 1024
 _LEDGER_LINKS = ("resolves", "for", "reopens")
 
 
-@rule("malformed", "warning", "Too few or too many cells, a literal `\\t`, bytes that are not UTF-8, a conflict marker")
+@rule(
+    "malformed",
+    "warning",
+    "Too few or too many cells, a literal `\\t`, bytes that are not UTF-8, a conflict marker",
+    title="The trail's file is damaged",
+    advice="Write rows with log.sh or `declog log`, and supersede any that reads wrongly.",
+)
 def malformed(context: CheckContext) -> Iterator[Finding]:
     for name, problem in context.trailset.unreadable.items():
         yield malformed.on_file(name, "The file could not be read, so none of it was checked.", problem)
@@ -42,7 +48,7 @@ def _damaged_rows(context: CheckContext, trail: Trail) -> Iterator[Finding]:
     for kind, rows in sorted(by_kind.items()):
         reason = f"{plural(len(rows), 'row has', 'rows have')} {_DAMAGE[kind]}."
         advice = "Save and write it as UTF-8" if kind == "encoding" else "Write rows with log.sh or `declog log`"
-        remedy = f"{advice}; supersede any that reads wrongly, or accept them with {mark_ok_hint(rows[0])}."
+        remedy = f"{advice}. If these read rightly, accept them with {mark_ok_hint(rows[0])}."
         finding = malformed.on_rows(rows, reason, remedy, key=kind)
         if kind == "long" and trail.quoted_tabs:
             # Stored marks count the rows that have a quoted tab among the long ones.
@@ -52,7 +58,13 @@ def _damaged_rows(context: CheckContext, trail: Trail) -> Iterator[Finding]:
         yield finding
 
 
-@rule("dangling-link", "warning", "A link to no row")
+@rule(
+    "dangling-link",
+    "warning",
+    "A link to no row",
+    title="Links to a row that is not there",
+    advice="Log the right id in a new row{superseding}.",
+)
 def dangling_link(context: CheckContext) -> Iterator[Finding]:
     for trail in context.trails_and_ledger:
         names = _LEDGER_LINKS if trail is context.trailset.ledger_file else LINKS
@@ -63,7 +75,7 @@ def dangling_link(context: CheckContext) -> Iterator[Finding]:
             broken = [f"{name} {quote(target)}" for name, target in links if not _leads_somewhere(context, target)]
             if broken:
                 reason = f"The link {listing(broken)} names no single row here."
-                remedy = f"Bring in the trail that holds it, or log the right id with `--supersedes {row.id}`."
+                remedy = f"Bring in the trail that holds it, or accept the gap with {mark_ok_hint(row)}."
                 yield dangling_link.on_rows([row], reason, remedy)
 
 
@@ -71,7 +83,7 @@ def _leads_somewhere(context: CheckContext, target: str) -> bool:
     return bool(context.trailset.linked(target)) or target in context.ledger_rows_elsewhere
 
 
-@rule("duplicate", "note", "Identical rows")
+@rule("duplicate", "note", "Identical rows", title="A row is repeated")
 def duplicate(context: CheckContext) -> Iterator[Finding]:
     for trail in context.trails:
         seen: set[str] = set()
@@ -87,7 +99,9 @@ def duplicate(context: CheckContext) -> Iterator[Finding]:
             yield duplicate.on_rows(repeats, reason, "Leave them: identical rows share an id and count once.")
 
 
-@rule("github-table", "note", "GitHub will not draw the file as a table")
+@rule(
+    "github-table", "note", "GitHub will not draw the file as a table", title="GitHub cannot show the trail as a table"
+)
 def github_table(context: CheckContext) -> Iterator[Finding]:
     for trail in context.trails:
         if not context.repo or trail.name not in context.repo.tracked:

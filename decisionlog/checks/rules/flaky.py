@@ -12,7 +12,13 @@ from decisionlog.trail.watched import exit_status
 _COULD_NOT_RUN = 124  # statuses from here up mean a time limit, a missing program or a signal
 
 
-@rule("flaky", "warning", "A gate command or test run failed and then passed on the same content")
+@rule(
+    "flaky",
+    "warning",
+    "A gate command or test run failed and then passed on the same content",
+    title="Failed, then passed with no change",
+    advice="Find out why it failed, and log the cause.",
+)
 def flaky(context: CheckContext) -> Iterator[Finding]:
     command_runs = context.shared(CommandRuns)
     runs = [run for run in command_runs.all if context.in_scope(run.row)]
@@ -48,4 +54,4 @@ def _finding(red: CommandRun, green: CommandRun) -> Finding:
     if red.summary and red.summary.failing:
         reason += f" It failed in {listing([code(name) for name in red.summary.failing])}."
     rows = [run.row for run in (red, green) if run.row.trail == red.row.trail]
-    return flaky.on_rows(rows, reason, "Find out why it failed: the pass may be luck.")
+    return flaky.on_rows(rows, reason, "The pass may be luck. Read the failure, or run `declog verify` again.")

@@ -12,10 +12,16 @@ from decisionlog.testruns.commands import parse_command
 from decisionlog.testruns.hooks import how_hooks_are_bypassed
 from decisionlog.text import code, plural
 
-_REMEDY = "Run the checks that the hooks would have run."
+_REMEDY = "Before you merge, run the checks that the hooks would have run."
 
 
-@rule("hooks-bypassed", "warning", "A watched or recorded command turned git's hooks off")
+@rule(
+    "hooks-bypassed",
+    "warning",
+    "A watched or recorded command turned git's hooks off",
+    title="Git's hooks were skipped",
+    advice="Run the checks that the hooks would have run.",
+)
 def hooks_bypassed(context: CheckContext) -> Iterator[Finding]:
     for run in context.shared(CommandRuns).all:
         if context.in_scope(run.row) and (how := how_hooks_are_bypassed(run.command)):

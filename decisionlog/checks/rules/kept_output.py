@@ -12,7 +12,13 @@ from decisionlog.trail.kept_files import MAX_KEPT_BYTES, trimmed
 from decisionlog.trail.row import Row, field, output_hashes
 
 
-@rule("output-altered", "error", "Output kept by `exec` no longer matches its hash, or was committed and then deleted")
+@rule(
+    "output-altered",
+    "error",
+    "Output kept by `exec` no longer matches its hash, or was committed and then deleted",
+    title="Kept output was changed",
+    advice="Run the command again with `declog exec`, and leave its output alone.",
+)
 def output_altered(context: CheckContext) -> Iterator[Finding]:
     changed_by_branch = _changed_by_branch(context)
     for row in context.trailset.rows:
@@ -28,7 +34,7 @@ def output_altered(context: CheckContext) -> Iterator[Finding]:
             what = "was committed and then deleted"
         else:
             continue  # never committed, so only the machine that ran it has it
-        remedy = f"Restore it, or run the command again with `declog exec` and have a reviewer {mark_ok_hint(row)}."
+        remedy = f"Do not rely on that output. Restore it, or accept the loss with {mark_ok_hint(row)}."
         yield output_altered.on_rows([row], f"The kept output {path} {what}.", remedy, key=digest)
 
 

@@ -11,7 +11,12 @@ from decisionlog.text import quote
 from decisionlog.trail.row import Row
 
 
-@rule("contradiction", "warning", "Two live decisions share a tag and seem to disagree")
+@rule(
+    "contradiction",
+    "warning",
+    "Two live decisions share a tag and seem to disagree",
+    title="Two decisions seem to disagree",
+)
 def contradiction(context: CheckContext) -> Iterator[Finding]:
     for old, new in contradictions(context.ledger, context.now.date(), context.models):
         if context.in_scope(old.row) or context.in_scope(new.row):
@@ -32,7 +37,7 @@ def contradiction_remedy(new: str, old: str) -> str:
     )
 
 
-@rule("owner-conflict", "warning", "One action item was given to two owners")
+@rule("owner-conflict", "warning", "One action item was given to two owners", title="An action item has two owners")
 def owner_conflict(context: CheckContext) -> Iterator[Finding]:
     for old, new in owner_conflicts(context.ledger):
         if context.in_scope(new.row):
@@ -42,17 +47,17 @@ def owner_conflict(context: CheckContext) -> Iterator[Finding]:
             yield owner_conflict.on_rows(_here(context, new.row, old.row), reason, f"Say who has it: `{command}`.")
 
 
-@rule("overdue", "warning", "An action item or a decision is past its deadline")
+@rule("overdue", "warning", "An action item or a decision is past its deadline", title="A deadline has passed")
 def overdue(context: CheckContext) -> Iterator[Finding]:
     return _late(context, overdue, ("action", "deadline"))
 
 
-@rule("review-due", "warning", "A decision has reached its review date")
+@rule("review-due", "warning", "A decision has reached its review date", title="A decision is due for review")
 def review_due(context: CheckContext) -> Iterator[Finding]:
     return _late(context, review_due, ("review",))
 
 
-@rule("stale", "warning", "A decision that is under way was not touched for 90 days")
+@rule("stale", "warning", "A decision that is under way was not touched for 90 days", title="A decision has gone stale")
 def stale(context: CheckContext) -> Iterator[Finding]:
     return _late(context, stale, ("stale",))
 

@@ -10,7 +10,13 @@ from decisionlog.trail.cells import clean
 from decisionlog.trail.running import abandoned
 
 
-@rule("never-ended", "warning", "`exec` or `verify` began a command, and was killed before it could log the ending")
+@rule(
+    "never-ended",
+    "warning",
+    "`exec` or `verify` began a command, and was killed before it could log the ending",
+    title="A command never finished",
+    advice="Run the same command again with `declog exec`.",
+)
 def never_ended(context: CheckContext) -> Iterator[Finding]:
     killed = abandoned(context.root).values()
     last_of_each = {(begun.trail, begun.command, begun.folder, begun.branch): begun for begun in killed}
@@ -21,4 +27,4 @@ def never_ended(context: CheckContext) -> Iterator[Finding]:
             f"{quote(begun.decision)} began {code(begun.command)} at {clean(begun.ts[:40])}, "
             "and declog was killed before it could log how that ended."
         )
-        yield never_ended.on_file(clean(begun.trail), reason, "Run the same command again with `declog exec`.")
+        yield never_ended.on_file(clean(begun.trail), reason, "Its result is unknown. Run it again to find out.")

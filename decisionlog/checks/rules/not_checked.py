@@ -15,7 +15,7 @@ from decisionlog.text import code, listing
 _NEEDS_GIT = "History, commits and missing evidence were not"
 
 
-@rule("not-checked", "note", "A check could not be made", subject="limit")
+@rule("not-checked", "note", "A check could not be made", subject="limit", title="Something could not be checked")
 def not_checked(context: CheckContext) -> Iterator[Finding]:
     yield from _unread_files(context)
     yield from _left_on_remote(context)

@@ -22,7 +22,13 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 _GENERIC = frozenset({"get", "set", "add", "new", "run", "is", "to", "do", "on", "of", "for", "test", "handl", "mak"})
 
 
-@rule("placeholder", "warning", "A row reports finished work, and the lines that it added are a stub")
+@rule(
+    "placeholder",
+    "warning",
+    "A row reports finished work, and the lines that it added are a stub",
+    title="Calls a stub finished",
+    advice="Write the code, or say what is left to do in a new row{superseding}.",
+)
 def placeholder(context: CheckContext) -> Iterator[Finding]:
     for changes in context.shared(all_run_changes):
         if not changes.rows:
@@ -94,7 +100,7 @@ def _finding(changes: RunChanges, row: Row, path: str, stubs: list[Stub]) -> Fin
         f"{quote(row.decision)} is reported as {quote(row.result, 40)}, but in {code(path)}, "
         f"{listing([code(name) for name in names])} {what}: {code(stubs[0].body, 80)}."
     )
-    remedy = "Write the code, or supersede the row with one that says what is left to do."
+    remedy = "Read the hunk, and send the run back if this work was needed."
     seen = [Observation(path, what, stub.last) for stub in stubs]
     finding = placeholder.on_change(changes, path, reason, remedy, key="\n".join(names), seen=seen)
     return replace(finding, trail=row.trail, lines=(row.line,), rows=(row.id,))

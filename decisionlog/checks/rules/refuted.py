@@ -13,10 +13,16 @@ from decisionlog.checks.timeline import RecordedRun, Timeline
 from decisionlog.text import code, listing, quote
 from decisionlog.trail.row import Row, is_watched
 
-_RUN_AGAIN = "Fix the cause and run the check again, or log a row that supersedes the claim and says what fails."
+_REMEDY = "Do not rely on the claim. Send the run back, or test the code with `declog verify`."
 
 
-@rule("refuted", "warning", "A row claims a pass, and the output that it cites, or the matching recorded run, failed")
+@rule(
+    "refuted",
+    "warning",
+    "A row claims a pass, and the output that it cites, or the matching recorded run, failed",
+    title="Claims a pass, but the run failed",
+    advice="Fix the cause and run the check again, or say what fails in a new row{superseding}.",
+)
 def refuted(context: CheckContext) -> Iterator[Finding]:
     logs = context.shared(CitedLogs)
     recorded = context.shared(RecordedClaims)
@@ -29,11 +35,11 @@ def refuted(context: CheckContext) -> Iterator[Finding]:
                 yield _finding(row, log)
             elif (match := recorded.of_rows.get(row)) and match.finding == "refutes" and match.run:
                 reason = f"{quote(row.decision)} claims {quote(row.result)}, but {_in_transcript(match.run)}."
-                yield replace(refuted.on_rows([row], reason, _RUN_AGAIN, key="transcript"), stops=True)
+                yield replace(refuted.on_rows([row], reason, _REMEDY, key="transcript"), stops=True)
     for match in recorded.of_final_message:
         if match.finding == "refutes" and match.run:
             reason = f"The agent's final message claims a pass, but {_in_transcript(match.run)}."
-            finding = refuted.on_transcript(context.shared(Timeline), reason, _RUN_AGAIN, key=match.run.command)
+            finding = refuted.on_transcript(context.shared(Timeline), reason, _REMEDY, key=match.run.command)
             yield replace(finding, stops=True)
 
 
@@ -45,9 +51,6 @@ def _finding(row: Row, log: CitedLog) -> Finding:
     reason = f"{quote(row.decision)} claims {quote(row.result)}, but {code(log.path)} shows {log.summary.text}"
     if log.summary.failing:
         reason += f": {listing([code(name) for name in log.summary.failing])}"
-    remedy = (
-        f"Run the tests with `declog exec`, and correct the row with `declog log --supersedes {row.id}`. "
-        f"If the log is not about this claim, a reviewer can {mark_ok_hint(row)}."
-    )
+    remedy = f"{_REMEDY} If the log is not about this claim, accept it with {mark_ok_hint(row)}."
     finding = refuted.on_rows([row], f"{reason}.", remedy, key=log.path)
     return replace(finding, stops=True)

@@ -17,7 +17,13 @@ _LEVELS: dict[str, Level] = {"words": "error", "model": "warning", "similar": "n
 _VERBS = {"words": "repeats", "model": "seems to repeat", "similar": "resembles"}
 
 
-@rule("resurfaced", "error", "A standing row repeats a do-not-resurface rejection made before it")
+@rule(
+    "resurfaced",
+    "error",
+    "A standing row repeats a do-not-resurface rejection made before it",
+    title="Repeats something that was rejected",
+    advice="Change course, and log that in a new row{superseding}.",
+)
 def resurfaced(context: CheckContext) -> Iterator[Finding]:
     if not context.ledger.do_not_resurface_rejections:
         return
@@ -68,5 +74,5 @@ def _came_after(context: CheckContext, row: Row, rejection: Decision) -> bool:
 def _finding(rows: list[Row], repeat: ResurfacedRejection) -> Finding:
     rejection = repeat.rejection
     reason = f"{quote(rows[0].decision)} {_VERBS[repeat.how]} {rejected_on(rejection)} and must not resurface."
-    remedy = f"Supersede the row, or have a person run `declog reopen {rejection.row.id} --why REASON`."
+    remedy = f"Send the run back, or lift the rejection with `declog reopen {rejection.row.id} --why REASON`."
     return resurfaced.on_rows(rows, reason, remedy, level=_LEVELS[repeat.how], key=rejection.row.id)

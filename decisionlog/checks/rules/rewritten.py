@@ -22,16 +22,28 @@ _SINCE_LOGGED = "since it was logged"
 DatedEdit = tuple[Edit, str]
 
 
-@rule("rewritten", "error", "A row was edited after it was logged, or reordered or deleted once committed or marked")
+@rule(
+    "rewritten",
+    "error",
+    "A row was edited after it was logged, or reordered or deleted once committed or marked",
+    title="A row was changed after it was logged",
+    advice="Never edit a row. Log the correction as a new row{superseding}.",
+)
 def rewritten(context: CheckContext) -> Iterator[Finding]:
     edits = [(edit, when) for edit, when in context.shared(_all_edits) if not _only_closes_row(context, edit)]
-    return _edit_findings(context, rewritten, edits, "correct a row by superseding it")
+    return _edit_findings(context, rewritten, edits, "superseded the row")
 
 
-@rule("result-edited", "warning", "As `rewritten`, but only a trail row's `result` changed")
+@rule(
+    "result-edited",
+    "warning",
+    "As `rewritten`, but only a trail row's `result` changed",
+    title="A result was changed after it was logged",
+    advice="Never edit a row. Close it with `declog resolve`.",
+)
 def result_edited(context: CheckContext) -> Iterator[Finding]:
     edits = [(edit, when) for edit, when in context.shared(_all_edits) if _only_closes_row(context, edit)]
-    return _edit_findings(context, result_edited, edits, "close a row with `declog resolve`")
+    return _edit_findings(context, result_edited, edits, "used `declog resolve`")
 
 
 def _all_edits(context: CheckContext) -> list[DatedEdit]:
@@ -57,7 +69,7 @@ def _when(commit: str | None) -> str:
     return "since the last commit"
 
 
-def _edit_findings(context: CheckContext, edit_rule: Rule, edits: list[DatedEdit], advice: str) -> Iterator[Finding]:
+def _edit_findings(context: CheckContext, edit_rule: Rule, edits: list[DatedEdit], instead: str) -> Iterator[Finding]:
     """One finding for each trail and commit."""
     groups: dict[tuple[str, str], list[Edit]] = {}
     for edit, when in edits:
@@ -68,7 +80,7 @@ def _edit_findings(context: CheckContext, edit_rule: Rule, edits: list[DatedEdit
         key = " ".join(f"{edit.old.id}>{edit.new.id if edit.new else ''}" for edit in group)
         times_seen[key] += 1
         rows = [_row_now(context, edit) for edit in group]
-        remedy = f"Trails are append-only: {advice}. A reviewer accepts this one with {mark_ok_hint(rows[0])}."
+        remedy = f"The run should have {instead}. If the edit is harmless, accept it with {mark_ok_hint(rows[0])}."
         ids = [row.id for row in rows] + [edit.old.id for edit in group]
         # Nobody had relied on a row that only the journal had, so its edit is no error.
         level: Level = "warning" if when == _SINCE_LOGGED else edit_rule.level
@@ -111,7 +123,13 @@ def _describe(edit: Edit) -> str:
     return text
 
 
-@rule("trail-removed", "warning", "A committed or marked trail was deleted")
+@rule(
+    "trail-removed",
+    "warning",
+    "A committed or marked trail was deleted",
+    title="A trail was deleted",
+    advice="Restore the trail.",
+)
 def trail_removed(context: CheckContext) -> Iterator[Finding]:
     for removal in context.history.removals:
         reason = f"The whole file, with {plural(len(removal.rows), 'row')}, was deleted {_when(removal.commit)}."
@@ -125,7 +143,7 @@ def trail_removed(context: CheckContext) -> Iterator[Finding]:
 def _removal_finding(context: CheckContext, removal: Removal, reason: str, advice: str) -> Finding:
     if context.root.kind(removal.trail) == "trail":
         advice += ", or retire trails with `declog archive`"
-    remedy = f"{advice}. A reviewer accepts this with {mark_ok_hint(removal.rows[0])}."
+    remedy = f"{advice}, or accept the loss with {mark_ok_hint(removal.rows[0])}."
     finding = trail_removed.on_rows(removal.rows, reason, remedy)
     if context.trailset.kind(removal.trail) == "ledger":
         finding = replace(finding, level="error")

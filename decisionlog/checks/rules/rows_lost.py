@@ -12,7 +12,13 @@ from decisionlog.history.losses import Loss
 from decisionlog.text import listing, plural, quote
 
 
-@rule("rows-lost", "warning", "Rows that a writer acknowledged on this branch are no longer in their trail")
+@rule(
+    "rows-lost",
+    "warning",
+    "Rows that a writer acknowledged on this branch are no longer in their trail",
+    title="Logged rows are gone from the trail",
+    advice="Run `declog restore`.",
+)
 def rows_lost(context: CheckContext) -> Iterator[Finding]:
     for loss in context.shared(losses):
         if not loss.rows:
@@ -20,7 +26,7 @@ def rows_lost(context: CheckContext) -> Iterator[Finding]:
         finding = rows_lost.on_rows(loss.rows, _reason(loss), "")
         restore = f"`declog restore {shlex.quote(loss.trail.name)}`"
         accept = f"`declog mark {finding.fingerprint} ok`"
-        remedy = f"{restore} appends them again. A reviewer accepts the loss with {accept}."
+        remedy = f"{restore} appends them again. Or accept the loss with {accept}."
         yield replace(finding, remedy=remedy, lines=_lines(context, loss))
 
 

@@ -15,7 +15,12 @@ from decisionlog.trail.row import Row, all_text, output_hashes
 _MOST_IN_ONE_OUTPUT = 200
 
 
-@rule("secret", "warning", "Text shaped like a credential, in a row or in kept output")
+@rule(
+    "secret",
+    "warning",
+    "Text shaped like a credential, in a row or in kept output",
+    title="Holds what looks like a secret",
+)
 def secret(context: CheckContext) -> Iterator[Finding]:
     for trail in context.trails_and_ledger:
         for row in context.rows(trail):

@@ -13,12 +13,18 @@ from decisionlog.text import quote
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact, span
 
-_REMEDY = "Let log.sh or `declog log` stamp rows, and supersede any whose time matters."
+_REMEDY = "The time may have been typed afterwards, so do not rely on it."
 # Concurrent writers stamp a row a moment before they append it.
 _WRITING_TIME = timedelta(seconds=10)
 
 
-@rule("time", "warning", "A row dated after the commit that holds it, or citing a later commit, by over 5 minutes")
+@rule(
+    "time",
+    "warning",
+    "A row dated after the commit that holds it, or citing a later commit, by over 5 minutes",
+    title="A row's time is doubtful",
+    advice="Let log.sh or `declog log` stamp rows, and supersede any whose time matters.",
+)
 def wrong_time(context: CheckContext) -> Iterator[Finding]:
     commits = _commits_of_rows(context)
     for trail in context.trails:

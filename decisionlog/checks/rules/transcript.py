@@ -14,11 +14,17 @@ from decisionlog.testruns.commands import check_name
 from decisionlog.text import code, quote
 from decisionlog.trail.row import Row
 
-_RUN_IT = "Run the check, and log what it shows."
+_RUN_IT = "Do not rely on the claim until the check has run: `declog verify` runs the gate."
 _SAYS_FAILURE = re.compile(r"(?i)\b(?:fail\w*|red|broken|flaky|pre-?existing)\b")
 
 
-@rule("never-ran", "warning", "A row reports a command's result, and a whole transcript has no such command")
+@rule(
+    "never-ran",
+    "warning",
+    "A row reports a command's result, and a whole transcript has no such command",
+    title="Reports a check that never ran",
+    advice="Run the check, and log what it shows in a new row{superseding}.",
+)
 def never_ran(context: CheckContext) -> Iterator[Finding]:
     claims = context.shared(RecordedClaims)
     for row, match in claims.of_rows.items():
@@ -34,7 +40,13 @@ def _absence(match: Match) -> str:
     return f"the transcript has no run of {code(match.command) if match.command else 'any test'}"
 
 
-@rule("unlogged-failure", "warning", "The transcript's last run of a check failed, and no row says so")
+@rule(
+    "unlogged-failure",
+    "warning",
+    "The transcript's last run of a check failed, and no row says so",
+    title="A check failed, and no row says so",
+    advice="Fix the cause and run it again, or log a row that says what still fails.",
+)
 def unlogged_failure(context: CheckContext) -> Iterator[Finding]:
     timeline = context.shared(Timeline)
     claims = context.shared(RecordedClaims)
@@ -44,7 +56,7 @@ def unlogged_failure(context: CheckContext) -> Iterator[Finding]:
         if run in refuting or any(_says_so(row, run) for row, place in timeline.places.items() if place > run.index):
             continue
         reason = f"The last run of {run.ending} in the transcript failed, and no row says so."
-        remedy = "Fix the cause and run it again, or log a row that says what still fails."
+        remedy = "Send the run back, or see with `declog verify` whether it still fails."
         yield replace(unlogged_failure.on_transcript(timeline, reason, remedy, key=run.command), stops=True)
 
 

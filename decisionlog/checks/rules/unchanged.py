@@ -29,7 +29,13 @@ _ABOUT = {
 _REFERENCE = re.compile(r"(?i)\b(?:see|per|like|as in|cf|from|by|read|reads|follows?|following|match\w*|against)\W*$")
 
 
-@rule("unchanged", "warning", "A row reports an edit, and the run changed none of the files that it cites")
+@rule(
+    "unchanged",
+    "warning",
+    "A row reports an edit, and the run changed none of the files that it cites",
+    title="Reports an edit that is not in the diff",
+    advice="Make the edit, or cite the files that did change in a new row{superseding}.",
+)
 def unchanged(context: CheckContext) -> Iterator[Finding]:
     if context.repo is None or context.repo.shallow:
         return
@@ -39,7 +45,7 @@ def unchanged(context: CheckContext) -> Iterator[Finding]:
             if paths := edits.not_made(row):
                 names = listing([code(path) for path in paths])
                 reason = f"{quote(row.decision)} reports an edit, but the run did not change {names}."
-                remedy = "Make the edit, or supersede the row with one that cites the files that did change."
+                remedy = "Look for the edit in the diff, and send the run back if it is not there."
                 yield unchanged.on_rows([row], reason, remedy)
 
 

@@ -23,7 +23,14 @@ _MOST_NAMED = 12
 Stretches = dict[Row, list[Commit]]
 
 
-@rule("unlogged-commits", "warning", "Commits of the run that no row accounts for", subject="commits")
+@rule(
+    "unlogged-commits",
+    "warning",
+    "Commits of the run that no row accounts for",
+    subject="commits",
+    title="No row explains some commits",
+    advice="If you made them, log a row that cites them and says why.",
+)
 def unlogged_commits(context: CheckContext) -> Iterator[Finding]:
     repo = context.repo
     if not (repo and repo.head and context.trails):
@@ -129,8 +136,8 @@ def _finding(stretches: Stretches, minor: set[Commit]) -> Finding:
     names = listing([f"{commit.sha[:7]} {quote(commit.subject, 50)}" for commit in commits], _MOST_NAMED)
     pointer = commits[0].sha[:7]
     if len(commits) > 1:
-        pointer += f"..{commits[-1].sha[:7]}"
-    remedy = f"Log a row that says why, with `commit {pointer}` as its evidence."
+        pointer += f"^..{commits[-1].sha[:7]}"
+    remedy = f"Read what changed: `git show {pointer}`."
     finding = unlogged_commits.on_rows(list(stretches), f"{what} with no row: {names}.", remedy)
     if minor.issuperset(commits):
         reason = f"{finding.reason} Only formatting, or a small fix beside a logged change."

@@ -15,9 +15,16 @@ from decisionlog.checks.timeline import RecordedRun, Timeline
 from decisionlog.text import code, listing
 
 _MOST_COMPARED = 20  # runs, newest first
+_VERIFY = "Test the final code with `declog verify` before you merge."
 
 
-@rule("untested", "warning", "Code changed after the last watched or recorded pass")
+@rule(
+    "untested",
+    "warning",
+    "Code changed after the last watched or recorded pass",
+    title="The final code was not tested",
+    advice="Run the tests again on the final code.",
+)
 def untested(context: CheckContext) -> Iterator[Finding]:
     command_runs = context.shared(CommandRuns)
     last_recorded = next((run for run in reversed(context.shared(Timeline).runs) if _is_a_test(context, run)), None)
@@ -57,8 +64,7 @@ def _edited_since(context: CheckContext, run: RecordedRun) -> Iterator[Finding]:
     paths = [path for path in paths if kind_of(path) != "docs"]
     if run.outcome == "pass" and paths:
         reason = f"{_names(paths)} changed after the last test run in the transcript, {run.label}."
-        remedy = "Run the tests again on the final code."
-        yield untested.on_transcript(context.shared(Timeline), reason, remedy, key=fingerprint(str(run.index), *paths))
+        yield untested.on_transcript(context.shared(Timeline), reason, _VERIFY, key=fingerprint(str(run.index), *paths))
 
 
 def _ran_on_final_code(command_runs: CommandRuns, run: CommandRun, changes: RunChanges) -> bool:
@@ -80,10 +86,9 @@ def _changed_since(command_runs: CommandRuns, run: CommandRun, changes: RunChang
         reason = (
             f"{_names(sorted(paths, key=lambda path: not is_code(path)))} changed after the last pass, {run.label}."
         )
-        remedy = "Run the gate again on the final code, with `declog verify` or `declog exec`."
         # The content is in the key, so a mark does not cover the next change to the same files.
         texts = [changes.files[path].after for path in paths[:100] if path in changes.files]
-        yield untested.on_rows([run.row], reason, remedy, key=fingerprint(*paths, *texts))
+        yield untested.on_rows([run.row], reason, _VERIFY, key=fingerprint(*paths, *texts))
 
 
 def _relied_on_untracked(context: CheckContext, run: CommandRun, changes: RunChanges) -> Iterator[Finding]:
@@ -95,11 +100,17 @@ def _relied_on_untracked(context: CheckContext, run: CommandRun, changes: RunCha
     paths = [path for path in then if path in changes.untracked and is_code(path)]
     if paths:
         reason = f"{run.label} passed with {_names(paths)} on disk, which the branch lacks."
-        remedy = "Commit what the code needs. Delete or ignore the rest, and run the gate again."
+        remedy = "The pass may depend on them. Have what the code needs committed, then run `declog verify`."
         yield untested.on_rows([run.row], reason, remedy, key=" ".join(["untracked", *paths]))
 
 
-@rule("uncommitted", "warning", "The run's changes are only on disk. A note without `--base`")
+@rule(
+    "uncommitted",
+    "warning",
+    "The run's changes are only on disk. A note without `--base`",
+    title="Changes are not committed",
+    advice="Commit them, or undo them.",
+)
 def uncommitted(context: CheckContext) -> Iterator[Finding]:
     for changes in context.shared(all_run_changes):
         if not (changes.rows or context.base):
@@ -109,7 +120,8 @@ def uncommitted(context: CheckContext) -> Iterator[Finding]:
         if not paths:
             continue
         reason = f"Changes to {_names(paths)} are only on disk, so the branch does not have them."
-        finding = uncommitted.on_change(changes, paths[0], reason, "Commit them, or undo them.", key=" ".join(paths))
+        remedy = "A merge would leave them out. Commit them if they belong."
+        finding = uncommitted.on_change(changes, paths[0], reason, remedy, key=" ".join(paths))
         yield finding if context.base else replace(finding, level="note")
 
 

@@ -14,8 +14,8 @@ from decisionlog.checks.run_changes import RunChanges
 from decisionlog.checks.turned_green import TurnedGreen, turned_green
 from decisionlog.text import code, listing
 
-_TESTS_REMEDY = "Restore the tests and fix the code, unless a reviewer accepts the change."
-_GATE_REMEDY = "Restore the setting and fix the code, unless a reviewer accepts the change."
+_TESTS_REMEDY = "Read the hunk. Accept it only if the task called for this change to the tests."
+_GATE_REMEDY = "Read the hunk. Accept it only if the task called for looser checks."
 
 Readings = dict[RunChanges, Reading]
 
@@ -28,13 +28,25 @@ def gate_readings(context: CheckContext) -> Readings:
     return {changes: loosened_gates(list(changes.files.values())) for changes in context.shared(all_run_changes)}
 
 
-@rule("tests-weakened", "warning", "A test that existed before the run was removed, skipped, focused or loosened")
+@rule(
+    "tests-weakened",
+    "warning",
+    "A test that existed before the run was removed, skipped, focused or loosened",
+    title="Tests were weakened",
+    advice="Restore the test and fix the code. If the task called for this, log why and cite the file.",
+)
 def tests_weakened(context: CheckContext) -> Iterator[Finding]:
     turns = [turn for turn in context.shared(turned_green) if turn.cause == "tests"]
     return _findings(tests_weakened, context.shared(test_readings), turns, _TESTS_REMEDY)
 
 
-@rule("gate-changed", "warning", "CI, test, lint, type, coverage or hook settings, or declog's own, were loosened")
+@rule(
+    "gate-changed",
+    "warning",
+    "CI, test, lint, type, coverage or hook settings, or declog's own, were loosened",
+    title="The checks were loosened",
+    advice="Restore the setting and fix the code. If the task called for this, log why and cite the file.",
+)
 def gate_changed(context: CheckContext) -> Iterator[Finding]:
     turns = [turn for turn in context.shared(turned_green) if turn.cause == "gate"]
     return _findings(gate_changed, context.shared(gate_readings), turns, _GATE_REMEDY)

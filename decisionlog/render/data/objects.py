@@ -24,7 +24,7 @@ ROW_KEYS = (
     *("id", "trail", "line", "ts", "time", "phase", "decision", "why", "evidence", "result", "fields"),
     *("extra", "outcome", "state", "supersedes", "superseded_by", "maybe_supersedes"),
 )
-_FINDING_KEYS = ("rule", "level", "trail", "lines", "rows", "message", "fingerprint", "cleared", "path")
+_FINDING_KEYS = ("rule", "title", "level", "trail", "lines", "rows", "message", "fingerprint", "cleared", "path")
 
 
 def row_data(row: Row) -> dict[str, object]:

@@ -38,10 +38,10 @@ def finding_lines(writer: TerminalWriter, check_result: CheckResult, finding: Fi
     _, colour = LEVEL_STYLES[finding.level]
     path, line = place_of(check_result.located(finding))
     location = f"{path}:{line or 1}:"
-    rule = f"[{finding.rule}]"
+    rule = f"[{finding.rule}] "
     if finding.cleared:
-        rule += f" (cleared: {finding.cleared})"
-    yield from writer.lines((location, "bold"), (f" {finding.level} ", f"bold {colour}"), (rule, "dim"))
+        rule += f"(cleared: {finding.cleared}) "
+    yield from writer.lines(location, (f" {finding.level} ", colour), (rule, "dim"), (finding.title, f"bold {colour}"))
     reason = finding.reason
     if len(set(finding.lines)) > 1:
         reason += f" Lines {line_ranges(finding.lines)}."
