@@ -16,7 +16,7 @@ from decisionlog.actions.log import (
 )
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
-from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, resurfaced_rejections
+from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, repeated_rejections
 from decisionlog.ledger.model import ActionItem, Decision, RulingKind, action_key
 from decisionlog.ledger.sources import load_ledger
 from decisionlog.similarity.models.loader import Models, models_for
@@ -126,8 +126,8 @@ class LedgerService:
         return [decision for decision in found if decision not in linked]
 
     def resurfaced(self, text: str) -> list[ResurfacedRejection]:
-        """The do-not-resurface rejections that `text` repeats or resembles."""
-        return resurfaced_rejections(self.ledger, [text], self.models)
+        """The rejections that `text` repeats or resembles."""
+        return repeated_rejections(self.ledger, text, self.models)
 
     def approval(self, row: Row, given: Mapping[str, object], supersedes: Sequence[str] = ()) -> LedgerDraft:
         """The draft that approves a row or renews a decision. Front ends use `Approval`, which checks conflicts."""

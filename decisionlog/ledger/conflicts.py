@@ -7,14 +7,14 @@ from typing import Literal, NamedTuple
 from decisionlog.ledger.model import ActionItem, Decision, Ledger
 from decisionlog.similarity.contradictions import find_opposites
 from decisionlog.similarity.models.loader import Models
-from decisionlog.similarity.repeats import find_repeats
+from decisionlog.similarity.repeats import find_repeats, may_agree
 
 # For each tag, a decision is compared with only this many earlier ones, so that the cost stays linear.
 _NEIGHBOURS = 50
 
 
 class ResurfacedRejection(NamedTuple):
-    """A text that repeats, or only resembles, a do-not-resurface rejection."""
+    """A text that repeats, or only resembles, a rejection."""
 
     text_index: int
     rejection: Decision
@@ -23,7 +23,7 @@ class ResurfacedRejection(NamedTuple):
 
     @property
     def blocks(self) -> bool:
-        return self.how != "similar"
+        return self.how != "similar" and self.rejection.do_not_resurface
 
 
 def resurfaced_rejections(ledger: Ledger, texts: Sequence[str], models: Models | None) -> list[ResurfacedRejection]:
@@ -32,6 +32,19 @@ def resurfaced_rejections(ledger: Ledger, texts: Sequence[str], models: Models |
     return [
         ResurfacedRejection(repeat.proposal, rejections[repeat.rejected], repeat.how, repeat.score) for repeat in found
     ]
+
+
+def repeated_rejections(ledger: Ledger, text: str, models: Models | None) -> list[ResurfacedRejection]:
+    """The rejections of either kind that a proposal brings back. A plain one is left out once a barred one blocks."""
+    found = resurfaced_rejections(ledger, [text], models)
+    if any(match.blocks for match in found):
+        return found
+    rejections = ledger.plain_rejections
+    for repeat in find_repeats([text], [decision.row.decision for decision in rejections], models):
+        rejection = rejections[repeat.rejected]
+        if repeat.how != "similar" or not may_agree(text, rejection.row.decision):
+            found.append(ResurfacedRejection(0, rejection, repeat.how, repeat.score))
+    return found
 
 
 def contradicted_by(

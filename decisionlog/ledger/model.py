@@ -129,6 +129,20 @@ class Ledger:
     def do_not_resurface_rejections(self) -> list[Decision]:
         return [decision for decision in self.decisions if decision.do_not_resurface]
 
+    @property
+    def plain_rejections(self) -> list[Decision]:
+        """Those that may be proposed again, oldest ruling first. One that has since been approved anew is left out."""
+        by_ruling = {decision.ruling.id: decision for decision in self.decisions}
+        rejected: dict[tuple[str, ...], Decision] = {}
+        for decision in filter(None, map(by_ruling.get, self.rows)):
+            if decision.ruling_kind == "approved" and not rejected:
+                continue
+            key = action_key(decision.row.decision)
+            rejected.pop(key, None)
+            if decision.ruling_kind == "rejected" and not decision.do_not_resurface:
+                rejected[key] = decision
+        return list(rejected.values())
+
     def pending(self, rows: Iterable[Row]) -> list[Row]:
         """Proposals that wait for a person, reopened ones among them."""
         waiting = (row for row in rows if row.result.lower() == "proposed")

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from decisionlog.git.layout import worktrees
 from decisionlog.ledger.model import Decision, Ledger
 from decisionlog.ledger.overdue import OverdueItem, overdue
 from decisionlog.ledger.sources import load_ledger
@@ -13,12 +14,16 @@ from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, is_refusal
 
 if TYPE_CHECKING:
+    from decisionlog.trailset.flags import OpenFlag
+    from decisionlog.trailset.links import TrailSet
     from decisionlog.trailset.marks import Mark
     from decisionlog.trailset.points import Point
 
 BUDGET = 9_500  # agent hosts cut a hook's output at 10,000
 LONG_WAIT = timedelta(days=7)
 _TITLE = "# Decisions in force (declog)"
+_FLAGGED = "Flagged by a reviewer"
+_RECENT_REJECTIONS = 10
 _CUT_NOTICE_LENGTH = 100
 
 
@@ -34,14 +39,15 @@ class Section(NamedTuple):
 def gather(
     root: ProjectPaths, task: str | None, last: int | None, now: datetime, visible: Callable[[Row], bool] | None = None
 ) -> list[Section]:
-    """The ledger's sections always, and a trail's only when a task is named."""
+    """The ledger's sections and the open flags always, and a trail's rows only when a task is named."""
     sections = ledger_sections(load_ledger(root), now)
     if not task:
-        return sections
+        return sections + _flag_sections(_open_flags(root), visible)
     path = root.to_read(task)
     # A task's first run has no trail yet, and its start hook must not fail for that.
     if not (path.exists() or _is_in_journal(root, path)):
-        return [*sections, Section("This task", ["It has no trail yet, or its name is misspelt."], str, "")]
+        no_trail = Section("This task", ["It has no trail yet, or its name is misspelt."], str, "")
+        return [*sections, *_flag_sections(_open_flags(root), visible), no_trail]
     from decisionlog.config import read_config
     from decisionlog.trailset.load import load_trailset
     from decisionlog.trailset.marks import Marks
@@ -49,15 +55,50 @@ def gather(
     trailset = load_trailset(root, [path])
     rows = list(filter(visible, trailset.rows))
     ids = {row.id for row in rows}
-    marks = Marks(trailset)
-    flagged = [mark for mark, _ in marks.flags() if visible is None or mark.target in ids]
-    points = [point for point in marks.points.open_flags() if visible is None or point.target in ids]
+    points = [point for point in Marks(trailset).points.open_flags() if visible is None or point.target in ids]
     if last is None:
         last = read_config(root.config).last
-    sections += task_sections(task, rows, flagged, last, now)
+    flags = _open_flags(root, trailset)
+    own_flags = [flag for flag in flags if trailset.covers(flag.mark.trail)]
+    other_flags = [flag for flag in flags if not trailset.covers(flag.mark.trail)]
+    sections += _flag_sections(own_flags, visible, f"{_FLAGGED} in {_short(task, 60)}")
+    sections += _flag_sections(other_flags, visible)
+    sections += task_sections(task, rows, last, now)
     if points:
         sections.append(Section("Flagged by a model: advice, not approved", points[::-1], _point, "declog feedback"))
     return sections
+
+
+def _open_flags(root: ProjectPaths, loaded: "TrailSet | None" = None) -> "list[OpenFlag]":
+    """Marks are seldom committed, so a new worktree has none, and the other worktrees are read too."""
+    roots = [root]
+    if root.audit == root.path / ".audit":
+        roots += [ProjectPaths(folder, folder / ".audit") for folder in worktrees(root.path) if folder != root.path]
+    if loaded is None and not any(each.marks_dir.is_dir() for each in roots):
+        return []
+    from decisionlog.trailset.flags import load_for_flags, open_flags
+
+    # Another tree that has no marks is passed over. This one may hold an answer all the same.
+    others = [other for other in roots[1:] if other.marks_dir.is_dir()]
+    if loaded is None:
+        return open_flags(load_for_flags([root, *others]))
+    return open_flags([loaded, *load_for_flags(others)])
+
+
+def _flag_sections(
+    flags: "Sequence[OpenFlag]", visible: Callable[[Row], bool] | None, title: str = _FLAGGED
+) -> list[Section]:
+    """With `visible`, flags on other rows are only counted, and others' answers are not quoted."""
+    items: list[OpenFlag | int] = [flag for flag in flags if visible is None or (flag.row and visible(flag.row))]
+    if hidden := len(flags) - len(items):
+        items.append(hidden)
+
+    def format_item(item: "OpenFlag | int") -> str:
+        if isinstance(item, int):
+            return f"{item:,} on rows outside your scope"
+        return f"{_flag(item.mark)} [{_answer(item, visible)}]"
+
+    return [Section(title, items, format_item, "declog feedback")] if items else []
 
 
 def _is_in_journal(root: ProjectPaths, path: Path) -> bool:
@@ -101,6 +142,18 @@ def _flag(mark: "Mark") -> str:
     return f"{_short(mark.row.decision)}{_aside(_short(mark.target))}: {_short(mark.note, 500) or 'no note'}"
 
 
+def _answer(flag: "OpenFlag", visible: Callable[[Row], bool] | None) -> str:
+    answer = flag.answer
+    if answer is None:
+        return "not answered"
+    if visible and not visible(answer):
+        return "answered"
+    said = answer.result
+    if answer.decision != flag.mark.row.decision:
+        said = f"{answer.decision}; result: {answer.result}"
+    return f"answered by {answer.id}, which no person has accepted yet: {_short(said, 160)}"
+
+
 def _point(point: "Point") -> str:
     subject = point.row.decision if point.row else point.path
     row_id = point.row.id if point.row else ""
@@ -118,18 +171,23 @@ def ledger_sections(ledger: Ledger, now: datetime) -> list[Section]:
             _rejected,
             "declog decisions --state rejected",
         ),
+        Section(
+            "Recently rejected: propose again only with an answer to the reason",
+            ledger.plain_rejections[::-1][:_RECENT_REJECTIONS],
+            _rejected,
+            "declog decisions --state rejected",
+        ),
         Section("Overdue", overdue(ledger, today), _overdue, "declog overdue"),
     ]
 
 
-def task_sections(task: str, rows: Sequence[Row], flags: "Sequence[Mark]", last: int, now: datetime) -> list[Section]:
+def task_sections(task: str, rows: Sequence[Row], last: int, now: datetime) -> list[Section]:
     standing = [row for row in reversed(rows) if row.state == "standing" and not is_refusal(row)]
     old = (row for row in reversed(standing) if row.time and now - row.time >= LONG_WAIT)
     waiting = [row for row in old if row.outcome in ("open", "unverified") or not row.result]
     task = _short(task, 60)
     goals = [goal for goal in _latest_goal(rows) if goal not in standing[:last]]
     return [
-        Section(f"Flagged by a reviewer in {task}", flags[::-1], _flag, "declog feedback"),
         Section("The goal of its latest run: raw, not approved", goals, _raw, "declog show"),
         Section(f"Last rows of {task}, newest first: raw, not approved", standing[:last], _raw, "declog show"),
         Section("Long without an outcome: raw, not approved", waiting, _raw, "declog show --outcome open"),

@@ -8,11 +8,21 @@ from decisionlog.text import quote
 
 
 def resurfaced_message(resurfaced: ResurfacedRejection) -> str:
-    rejection = rejected_on(resurfaced.rejection)
     if not resurfaced.blocks:
-        return f"Warning: this is {resurfaced.score:.0%} similar to {rejection}. Make sure that it is a different idea."
+        return repeat_warning(resurfaced)
+    rejection = rejected_on(resurfaced.rejection)
     reopen = f"`declog reopen {resurfaced.rejection.row.id} --why REASON`"
     return f"Blocked: this repeats {rejection} and must not resurface. Only a person can lift that, with {reopen}."
+
+
+def repeat_warning(resurfaced: ResurfacedRejection) -> str:
+    """For a row that is written all the same."""
+    rejection = rejected_on(resurfaced.rejection)
+    if resurfaced.how == "similar":
+        return f"Warning: this is {resurfaced.score:.0%} similar to {rejection}. Make sure that it is a different idea."
+    if resurfaced.rejection.do_not_resurface:
+        return f"Warning: this repeats {rejection} and must not resurface. Supersede the row."
+    return f"Warning: this repeats {rejection}. It is not blocked, but it should say what has changed."
 
 
 def contradiction_message(text: str, id: str, other: Decision) -> str:

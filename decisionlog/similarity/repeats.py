@@ -9,9 +9,11 @@ from difflib import SequenceMatcher
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from decisionlog.similarity.english.inflection import differ_only_in_form
 from decisionlog.similarity.english.numbers_and_direction import differ_in_detail
 from decisionlog.similarity.english.reason_clauses import adds_only_reasons, takes_back, without_reason
-from decisionlog.similarity.english.tokens import FUNCTION_WORDS, WORD, is_article, normalize, words
+from decisionlog.similarity.english.stance import stances
+from decisionlog.similarity.english.tokens import FUNCTION_WORDS, WORD, is_article, normalize, stem, words
 from decisionlog.similarity.models.loader import Models
 
 _SIMILAR = 0.7
@@ -87,6 +89,12 @@ def find_repeats(proposals: Sequence[str], rejected: Sequence[str], models: Mode
     ]
 
 
+def may_agree(proposal: str, rejection: str) -> bool:
+    """Whether a proposal that resembles a rejected idea seems to turn it down too."""
+    leanings = [{(stance.favours, stance.trend) for stance in stances(text)} for text in (proposal, rejection)]
+    return leanings[0] != leanings[1] or _plainly_differs(proposal, rejection)
+
+
 def _strongest(matches: list[Repeat]) -> list[Repeat]:
     ordered = sorted(matches, key=lambda repeat: (-repeat.score, repeat.rejected))
     return [repeat for repeat in ordered if repeat.blocks] or ordered[:1]
@@ -105,8 +113,8 @@ class _Rejections:
             for claim in (tokens, words(without_reason(normalize(text)))):
                 if not claim:
                     continue
-                entry = (position, claim, f" {' '.join(claim)} ")
-                longest_word = max(claim, key=len)
+                entry = (position, claim, _stemmed(claim))
+                longest_word = stem(max(claim, key=len))
                 if entry not in self._claims[longest_word]:
                     self._claims[longest_word].append(entry)
             compared = " ".join(tokens)[:_COMPARED_CHARACTERS]
@@ -117,11 +125,15 @@ class _Rejections:
             self._matchers.append(SequenceMatcher(None, "", compared, autojunk=False))
 
     def said_again(self, text: str, tokens: list[str]) -> list[int]:
-        line = f" {' '.join(tokens)} "
+        line = _stemmed(tokens)
         repeated = set()
-        for key in self._claims.keys() & tokens:
+        for key in self._claims.keys() & line.split():
             for position, claim, phrase in self._claims[key]:
-                if phrase in line and (parts := _around(text, claim)) and adds_only_reasons(*parts):
+                offset = line.find(phrase)
+                if offset < 0:
+                    continue
+                start = line.count(" ", 0, offset)
+                if _repeats_claim(text, tokens[start : start + len(claim)], claim):
                     repeated.add(position)
         return sorted(repeated)
 
@@ -145,6 +157,19 @@ class _Rejections:
                     best = (ratio, position)
                     floor = ratio
         return best
+
+
+def _stemmed(tokens: list[str]) -> str:
+    return f" {' '.join(map(stem, tokens))} "
+
+
+def _repeats_claim(text: str, said: list[str], claim: list[str]) -> bool:
+    """Whether the text makes the claim and adds nothing but reasons. `said` are its words with the claim's stems."""
+    if not differ_only_in_form(said, claim):
+        return False
+    parts = _around(text, said)
+    # In another tense a bare clause often tells what happened next: "added dots; took them out again".
+    return parts is not None and adds_only_reasons(*parts, allow_bare_clause=said == claim)
 
 
 def _prefixes(line: str) -> set[str]:

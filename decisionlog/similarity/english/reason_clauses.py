@@ -74,9 +74,9 @@ def without_reason(normalized: str) -> str:
     return normalized
 
 
-def adds_only_reasons(before: str, claim: str, after: str) -> bool:
-    """Whether the text on each side of a claim is punctuation or a reason for it."""
-    english = not _ENGLISH.isdisjoint(WORD.findall(before + claim + after))
+def adds_only_reasons(before: str, claim: str, after: str, *, allow_bare_clause: bool = True) -> bool:
+    """Whether the text on each side of a claim is punctuation or a reason for it. A bare clause has no "because"."""
+    english = allow_bare_clause and not _ENGLISH.isdisjoint(WORD.findall(before + claim + after))
     return _leads_to(before, english) and _follows_from(after, english)
 
 

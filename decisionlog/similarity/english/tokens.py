@@ -4,6 +4,10 @@ import re
 import unicodedata
 from functools import lru_cache
 
+import Stemmer
+
+_STEMMER = Stemmer.Stemmer("english", 0)  # Snowball, without its own cache, which threads cannot share
+
 
 def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -76,20 +80,9 @@ def words(text: str) -> list[str]:
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """Enough of an English word that its plural and tenses compare equal."""
-    if len(word) < 3 or not word.isalpha():
+    if not word.isalpha():
         return word
-    if word.endswith(("ies", "ied")) and len(word) > 4:
-        return word[:-3] + "y"
-    if word.endswith("s") and not word.endswith(("ss", "us")) and len(word) > 3:
-        word = word[:-1]
-    for ending in ("ing", "ed"):
-        if word.endswith(ending) and len(word) >= len(ending) + 2:
-            word = word.removesuffix(ending)
-            break
-    word = word.removesuffix("e")
-    if len(word) > 3 and word[-1] == word[-2]:
-        return word[:-1]
-    return word
+    return str(_STEMMER.stemWord(word))
 
 
 def stems(text: str) -> frozenset[str]:
