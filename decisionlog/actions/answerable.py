@@ -27,6 +27,7 @@ _ANSWERABLE = (
     "failed",
     "unlogged-failure",
     "never-ran",
+    "guard-broken",
     "tests-weakened",
     "gate-changed",
     "base-tests-fail",
@@ -38,8 +39,8 @@ _ANSWERABLE = (
     "unsupported",
     "unlogged-commits",
 )
-# Either is cleared by undoing the change. Once a row explains the change, it is for a reviewer to judge.
-_LOOSENINGS = ("tests-weakened", "gate-changed")
+# Each is cleared by undoing the change. Once a row explains the change, it is for a reviewer to judge.
+_LOOSENINGS = ("tests-weakened", "gate-changed", "guard-broken")
 # These are about the code as it stands, so they pass to whoever carries the run on.
 _INHERITED = ("failed", "untested")
 _EDITED_SINCE = re.compile(r"(.+) changed after the last test run in the transcript, ")

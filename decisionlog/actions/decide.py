@@ -17,6 +17,7 @@ from decisionlog.actions.log import (
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, repeated_rejections
+from decisionlog.ledger.guards import guard_in_words
 from decisionlog.ledger.model import ActionItem, Decision, RulingKind, action_key
 from decisionlog.ledger.sources import load_ledger
 from decisionlog.similarity.models.loader import Models, models_for
@@ -134,7 +135,7 @@ class LedgerService:
         known = self._existing_decision(row)
         if known:
             return self._renewal(known, row.id, given, supersedes)
-        fields = merge(_copied(row.fields), normalize_fields(self.root, given))
+        fields = merge(_copied(row.fields), self._ruling_fields(given))
         superseded = [self.decision(ref, "approved") for ref in supersedes]
         # A proposal's own `supersedes` takes effect in the ledger only now that a person sees it.
         for id in field_items(row, "supersedes"):
@@ -150,7 +151,7 @@ class LedgerService:
             raise InputError(f"{id} was rejected on {known.day}. First `declog reopen {id} --why REASON`.")
         if known.superseded_by:
             raise InputError(f"{id} was superseded by {known.superseded_by[-1].row.id}. Propose it anew.")
-        fields = merge(_copied(known.fields), normalize_fields(self.root, given))
+        fields = merge(_copied(known.fields), self._ruling_fields(given))
         if known.status(self.today) == "expired" and fields.get("review") == known.get("review"):
             raise InputError(f"{id} expired on {known.get('review')}. Renew it with `--review DATE`.")
         superseded = [self.decision(ref, "approved") for ref in supersedes]
@@ -167,21 +168,29 @@ class LedgerService:
         fields = merge(_copied(approval.fields), collect(("tags", tag) for tag in tags))
         superseded_ids = [approved_id, *other_ids]
         links: Fields = {"approves": row_id([*superseded_ids, text]), "supersedes": ", ".join(superseded_ids)}
+        if guards := approval.fields.get("guard"):
+            fields["guard"] = guards
         phase, _, why, evidence, result = approval.cells
         return LedgerDraft([phase, text, why, evidence, result], links | fields)
 
-    def rejection(self, row: Row, why: str, do_not_resurface: bool, lost_to: str | None = None) -> LedgerDraft:
-        """A rejected row can be rejected again only to add do-not-resurface."""
+    def rejection(
+        self, row: Row, why: str, do_not_resurface: bool, lost_to: str | None = None, guards: Sequence[str] = ()
+    ) -> LedgerDraft:
+        """A rejected row can be rejected again only to add do-not-resurface or a guard."""
         known = self._existing_decision(row)
-        if known and known.ruling_kind == "rejected" and (known.do_not_resurface or not do_not_resurface):
-            raise InputError(f"{row.id} was already rejected on {known.day}. `declog reopen` ends that.")
+        guarded = self._ruling_fields({"guard": guards})
+        if known and known.ruling_kind == "rejected":
+            adds_bar = do_not_resurface and not known.do_not_resurface
+            adds_guard = any(guard not in known.guards for guard in items(guarded.get("guard", "")))
+            if not (adds_bar or adds_guard):
+                raise InputError(f"{row.id} was already rejected on {known.day}. `declog reopen` ends that.")
         links: Fields = {"rejects": known.source if known else row.id}
         if do_not_resurface:
             links["resurface"] = "never"
         if lost_to:
             links["for"] = self.decision(lost_to, "approved").row.id
         facts = {name: value for name, value in row.fields.items() if name in ("tags", "type", "transcript")}
-        return LedgerDraft([row.phase, row.decision, _reason(why), "", "rejected"], links | facts)
+        return LedgerDraft([row.phase, row.decision, _reason(why), "", "rejected"], links | facts | guarded)
 
     def reopening(self, ref: str, why: str) -> LedgerDraft:
         row = self.decision(ref, "rejected").ruling
@@ -226,7 +235,11 @@ class LedgerService:
         for name, value in draft.fields.items():
             if name == "supersedes":
                 others = (self.ledger.decision(id) for id in items(value))
-                lines += [f"  supersedes: {other.row.decision}" for other in others if other]
+                for other in filter(None, others):
+                    lines.append(f"  supersedes: {other.row.decision}")
+                    lines += [f"    and lifts its guard: {guard_in_words(guard)}" for guard in other.guards]
+            elif name == "guard":
+                lines += [f"  guard: {guard_in_words(guard)}" for guard in items(value)]
             elif name not in ("approves", "rejects", "reopens", "resolves"):
                 lines.append(f"  {name}: {value if isinstance(value, str) else '; '.join(value)}")
         return lines
@@ -236,6 +249,15 @@ class LedgerService:
         time = now()
         fields = draft.fields | {"by": by or current_user(self.root), "clock": self.ledger.order.next_clock(time)}
         return append_to_ledger(self.root, row_cells(draft.cells, fields, time))
+
+    def _ruling_fields(self, given: Mapping[str, object]) -> Fields:
+        """As `normalize_fields`, with each of the guards checked."""
+        guards = given.get("guard")
+        if isinstance(guards, list | tuple) and guards:
+            from decisionlog.ledger.guard_patterns import checked_guard
+
+            given = {**given, "guard": [checked_guard(guard) for guard in guards]}
+        return normalize_fields(self.root, given)
 
     def _existing_decision(self, row: Row) -> Decision | None:
         """The row's decision, if the ledger has one. A row that no one can rule on is refused."""

@@ -25,8 +25,8 @@ def count_lines(change: FileChange) -> tuple[int, int]:
     """How many lines were added and removed. Both are 0 for a file that is binary or too large."""
     if change.is_binary or change.is_too_large:
         return 0, 0
-    before = _lines(change.before)
-    after = _lines(change.after)
+    before = split_lines(change.before)
+    after = split_lines(change.after)
     kept = Indel.similarity(before, after) // 2
     return len(after) - kept, len(before) - kept
 
@@ -35,8 +35,8 @@ def diff_lines(change: FileChange) -> list[DiffLine]:
     """Every line of both versions, in the order of a unified diff. Empty for a file that is binary or too large."""
     if change.is_binary or change.is_too_large:
         return []
-    before = _lines(change.before)
-    after = _lines(change.after)
+    before = split_lines(change.before)
+    after = split_lines(change.after)
     lines: list[DiffLine] = []
     added: list[DiffLine] = []  # held back, so that a stretch's removals come before its additions
     for step in Levenshtein.opcodes(before, after):
@@ -87,7 +87,7 @@ def _distance(line: DiffLine, observation: Observation) -> tuple[int, bool]:
     return abs(line.after - observation.line), line.sign != "+"
 
 
-def _lines(text: str) -> list[str]:
+def split_lines(text: str) -> list[str]:
     # Not splitlines, which also cuts at form feeds and would upset the line numbers.
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 

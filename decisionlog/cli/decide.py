@@ -21,6 +21,14 @@ if TYPE_CHECKING:
     from decisionlog.ledger.conflicts import ResurfacedRejection
 
 
+_guard_option = click.option(
+    "--guard",
+    multiple=True,
+    metavar="GLOB[:REGEX]",
+    help="No line added to these files may match REGEX. With a bare GLOB, they may not change. Repeatable.",
+)
+
+
 def _print_resurfaced(matches: "list[ResurfacedRejection]") -> None:
     from decisionlog.render.conflict_messages import resurfaced_message
 
@@ -56,6 +64,7 @@ def propose(trail: str, phase: str, decision: str, why: str, evidence: str, **fi
 @options.row_argument
 @click.option("--override", metavar="TEXT", help="Where the person departed from the recommendation.")
 @click.option("--merge", metavar="TEXT", help="Record TEXT as one decision that supersedes ROW and --supersedes.")
+@_guard_option
 @options.field_options
 @person_options
 def approve(row: str, merge: str | None, supersedes: tuple[str, ...], by: str | None, yes: bool, **fields: Any) -> None:
@@ -102,15 +111,19 @@ def _ask_about_contradictions(approval: "Approval", merged_text: str | None, yes
 @click.option("--why", required=True, help="The reason, which later runs will read.")
 @click.option("--do-not-resurface", is_flag=True, help="Block proposals that repeat it.")
 @options.row_option("--for", "The approved decision that it lost to.")
+@_guard_option
 @person_options
-def reject(row: str, why: str, do_not_resurface: bool, by: str | None, yes: bool, **lost: str | None) -> None:
+def reject(
+    row: str, why: str, do_not_resurface: bool, guard: tuple[str, ...], by: str | None, yes: bool, **lost: str | None
+) -> None:
     """Put a row in the ledger as rejected.
 
     \b
     $ declog reject 9f2c --why "hard to forecast" --do-not-resurface
+    $ declog reject 41ab --why "one database" --guard "package.json:mongo"
     """
     service = open_ledger_service(row)
-    draft = service.rejection(service.find(row), why, do_not_resurface, lost["for"])
+    draft = service.rejection(service.find(row), why, do_not_resurface, lost["for"], guard)
     confirm_and_record(service, draft, "Reject?", by, yes)
 
 

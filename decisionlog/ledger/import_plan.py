@@ -3,12 +3,14 @@
 import re
 from typing import NamedTuple
 
+from decisionlog.errors import InputError
+from decisionlog.ledger.guard_patterns import checked_guard
 from decisionlog.ledger.markdown_parser import DO_NOT_RESURFACE, Item, MarkdownEntry, MarkdownLog
 from decisionlog.ledger.model import Decision, Ledger, action_key, day_of
 from decisionlog.similarity.repeats import find_repeats
 from decisionlog.trail.cells import decode, encode, row_id
 from decisionlog.trail.fields import RATINGS, Fields, collect, confidence, items, join_block
-from decisionlog.trail.row import Row, field
+from decisionlog.trail.row import Row, field, field_items
 
 _FACTS = ("owner", "context", "tags", "type", "override", "depends", "transcript", "agent", "run")
 
@@ -145,7 +147,7 @@ class _Planner:
         values = entry.values
         known = self._ledger.decision(source)
         status = values.get("status", "").lower()
-        facts = self._facts(entry)
+        facts = self._facts(entry) | self._new_guards(entry, known)
         cells = [entry.title, entry.decision, values.get("why", ""), values.get("evidence", "")]
         if known is None:
             self._new += 1
@@ -192,6 +194,18 @@ class _Planner:
             else:
                 pairs.append(("confidence", str(level)))
         return collect((name, decode(encode(value))) for name, value in pairs)
+
+    def _new_guards(self, entry: MarkdownEntry, known: Decision | None) -> Fields:
+        """The entry's guards that the ledger never held."""
+        guards = []
+        for item in entry.lists["guard"]:
+            try:
+                guards.append(checked_guard(item.text))
+            except InputError as error:
+                self._unplaced.append((item.line, str(error)))
+        rows = known.rows if known else []
+        held = {guard for row in rows for guard in field_items(row, "guard")}
+        return collect(("guard", guard) for guard in guards if guard not in held)
 
     def _day(self, line: int, text: str) -> str:
         day = day_of(text) or day_of(text[:10])

@@ -21,11 +21,12 @@ _LABELS = {
     "superseded by": "superseded by",
     "raw transcript": "transcript",
     "alternatives": "alt",
+    "guards": "guard",
     "rejected": "rejected",
     "rejected alternatives": "rejected",
     "action items": "actions",
 }
-_LISTS = ("alt", "rejected", "actions")
+_LISTS = ("alt", "guard", "rejected", "actions")
 _ABSENT = ("", "none", "n/a", "na", "-", "--", "—", "tbd", "(none)")
 _LABEL = re.compile(r"([-*] )?(?:\*\*|__)([\w ]{1,40}?)(?::(?:\*\*|__)|(?:\*\*|__):)(.*)")
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +(.*)")
@@ -34,7 +35,7 @@ _DATED = re.compile(r"\[?(\d{4}[-/.]\d\d?[-/.]\d\d?)\]?[ :]*(?:--|[—–-])?(.*
 
 @dataclass
 class Item:
-    """An alternative, a rejection or an action item."""
+    """An alternative, a guard, a rejection or an action item."""
 
     line: int
     text: str
@@ -176,7 +177,7 @@ class MarkdownLog:
         return [text]
 
     def _item(self, number: int, text: str, label: str) -> Item:
-        if label == "alt":
+        if label in ("alt", "guard"):
             return Item(number, self._text(text))
         done = False
         if label == "actions" and (box := re.match(r"\[([ xX]?)\] ", text)):

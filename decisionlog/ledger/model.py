@@ -16,7 +16,7 @@ RulingKind = Literal["approved", "rejected", "reopened"]
 
 _RULING_BY_LINK: dict[str, RulingKind] = {"approves": "approved", "rejects": "rejected", "reopens": "reopened"}
 _RULING_BY_RESULT: dict[str, RulingKind] = {"approved": "approved", "rejected": "rejected"}
-_RULING_FIELDS = ("approves", "rejects", "reopens", "resurface")
+_RULING_FIELDS = ("approves", "rejects", "reopens", "resurface", "guard")
 
 
 def day_of(text: str) -> date | None:
@@ -52,6 +52,7 @@ class Decision:
         self.ruling_kind: RulingKind | Literal[""] = ""  # empty for a proposal that nobody has ruled on
         self.ruling = row  # the row that gave the current ruling
         self.do_not_resurface = False  # must not resurface
+        self.guards: dict[str, Row] = {}  # those of its current ruling, each with the row that gave it
         self.completion: Row | None = None
         self.actions: list[ActionItem] = []
         self.supersedes: list[Decision] = []
@@ -175,8 +176,13 @@ class Ledger:
         if ruling_kind != decision.ruling_kind:
             decision.ruling_kind = ruling_kind
             decision.ruling = row
+            decision.guards = {}
             decision.fields = {name: value for name, value in decision.fields.items() if name not in _RULING_FIELDS}
         decision.fields |= row.fields
+        for guard in field_items(row, "guard"):
+            decision.guards.setdefault(guard, row)
+        if decision.guards:
+            decision.fields["guard"] = list(decision.guards)
         decision.fields.pop("clock", None)
         return True
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from decisionlog.git.layout import worktrees
+from decisionlog.ledger.guards import Guard, guard_in_words, guards_in_force
 from decisionlog.ledger.model import Decision, Ledger
 from decisionlog.ledger.overdue import OverdueItem, overdue
 from decisionlog.ledger.sources import load_ledger
@@ -129,6 +130,12 @@ def _rejected(decision: Decision) -> str:
     return _short(decision.row.decision) + _because(decision.ruling.why) + _aside(f"rejected {decision.day}")
 
 
+def _guard(guard: Guard) -> str:
+    decision = guard.decision
+    ruling = f"{decision.ruling_kind}: {_short(decision.row.decision, 120)}{_because(decision.ruling.why)}"
+    return guard_in_words(guard.text) + _aside(ruling)
+
+
 def _overdue(item: OverdueItem) -> str:
     return _short(item.row.decision) + _aside(_short(item.owner, 60), item.lateness, item.row.id)
 
@@ -177,6 +184,7 @@ def ledger_sections(ledger: Ledger, now: datetime) -> list[Section]:
             _rejected,
             "declog decisions --state rejected",
         ),
+        Section("Guards on the diff", guards_in_force(ledger, today)[::-1], _guard, "declog decisions --all"),
         Section("Overdue", overdue(ledger, today), _overdue, "declog overdue"),
     ]
 

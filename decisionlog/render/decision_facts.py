@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
+from decisionlog.ledger.guards import guard_in_words
+
 if TYPE_CHECKING:
     from decisionlog.ledger.model import ActionItem, Decision
 
@@ -45,6 +47,8 @@ def outline(decision: "Decision", today: date) -> Iterator[tuple[str, str]]:
         status += ", do not resurface"
     yield "status", f"{status} ({decision.day})"
     yield "why", rationale(decision)
+    for guard in decision.guards:
+        yield "guard", guard_in_words(guard)
     for name, label in FIELD_LABELS.items():
         yield label.lower(), decision.get(name)
     yield "alternatives", decision.get("alt")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-# `alt` holds a list; every other value is a string.
+# `alt` and `guard` hold lists; every other value is a string.
 Fields = dict[str, str | list[str]]
 
 LINKS = ("supersedes", "resolves", "depends", "for", "approves", "rejects", "reopens")
@@ -17,6 +17,7 @@ RATINGS = ("good", "neutral", "bad")
 _CONFIDENCE = {"high": 0.9, "medium": 0.6, "low": 0.3}
 _NAME = re.compile(r"[A-Za-z][\w-]*")
 _LISTS = frozenset((*LINKS, "tags", "clears"))
+_REPEATED = frozenset(("alt", "guard"))  # their members may hold commas
 _ESCAPES = {"%": "%25", ";": "%3B", "{": "%7B", "}": "%7D"}
 
 
@@ -67,12 +68,12 @@ def collect(pairs: Iterable[tuple[str, str]]) -> Fields:
     for name, value in pairs:
         if value:
             values.setdefault(name, []).append(value)
-    return {name: found if name == "alt" else ", ".join(found) for name, found in values.items()}
+    return {name: found if name in _REPEATED else ", ".join(found) for name, found in values.items()}
 
 
 def merge(inline: Fields, given: Fields) -> Fields:
     """Join the fields typed in the evidence with the given ones. Lists are added up. Otherwise `given` wins."""
-    kept = {name: value for name, value in inline.items() if name in _LISTS | {"alt"} or name not in given}
+    kept = {name: value for name, value in inline.items() if name in _LISTS | _REPEATED or name not in given}
     pairs: list[tuple[str, str]] = []
     for name, value in (*kept.items(), *given.items()):
         members = items(value) if name in _LISTS else _each(value)

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.guard_breaches import GuardBreaches
 from decisionlog.checks.journal_losses import journalled
 from decisionlog.checks.rule import rule
 from decisionlog.checks.rules.weakened import gate_readings, test_readings
 from decisionlog.checks.unfetched import unfetched_files
 from decisionlog.git.repo import FETCH_ALL
 from decisionlog.text import code, listing
+from decisionlog.trail.cells import clean
 
 _NEEDS_GIT = "History, commits and missing evidence were not"
 
@@ -18,6 +20,7 @@ _NEEDS_GIT = "History, commits and missing evidence were not"
 @rule("not-checked", "note", "A check could not be made", subject="limit", title="Something could not be checked")
 def not_checked(context: CheckContext) -> Iterator[Finding]:
     yield from _unread_files(context)
+    yield from _unchecked_guards(context)
     yield from _left_on_remote(context)
     if not context.trailset.trails:
         return
@@ -53,6 +56,18 @@ def _unread_files(context: CheckContext) -> Iterator[Finding]:
             for path, why in reading.unread:
                 reason = f"Changes to {code(path)} were not checked: {why}."
                 yield not_checked.on_change(changes, path, reason, "Read its diff yourself.", key=why)
+
+
+def _unchecked_guards(context: CheckContext) -> Iterator[Finding]:
+    guarded = context.shared(GuardBreaches)
+    for changes, path, why in guarded.unsearched:
+        reason = f"A guard on {code(path)} was not checked: {why}."
+        yield not_checked.on_change(changes, path, reason, "Read its diff yourself.", key=f"guard: {why}")
+    for guard, cause in guarded.unusable:
+        reason = f"The guard {code(guard.text)} of {guard.decision.row.id} was not checked: {clean(cause)}."
+        finding = not_checked.on_file(context.trailset.ledger_file.name, reason, "Give it again with `--guard`.")
+        # With a path, it is reported whichever trail was asked for.
+        yield replace(finding, path=finding.trail)
 
 
 def _never_committed(context: CheckContext) -> list[str]:

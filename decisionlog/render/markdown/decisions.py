@@ -27,6 +27,7 @@ def _record(decision: Decision, today: date) -> Iterator[str]:
             yield f"**{label}:** {_text(value)}  "
     yield f"**Status:** {_with_resurface_tag(decision.status(today), decision)}  "
     yield f"**Id:** `{decision.source}`"
+    yield from _bullets("Guards", [_text(guard) for guard in decision.guards])
     yield from _bullets("Alternatives", [_text(text) for text in decision.each("alt")])
     yield from _bullets("Rejected Alternatives", [_rejected(other) for other in rejected_alternatives(decision)])
     yield from _bullets("Action Items", [_action(action) for action in current_actions(decision)])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby
 
+from decisionlog.ledger.guards import guard_in_words
 from decisionlog.ledger.model import ActionItem, Decision, Status
 from decisionlog.ledger.overdue import OverdueItem, OverdueKind
 from decisionlog.render.decision_facts import current_actions, rationale, rejected_alternatives
@@ -33,11 +34,18 @@ def table(writer: TerminalWriter, decisions: Sequence[Decision], today: date) ->
         lead = (f"{decision.day:<10} {status:<10} ", STATUS_COLOURS[status])
         yield from writer.lines((decision.row.decision, "bold"), lead=lead)
         yield from writer.lines((_facts(decision), "dim"), lead=_INDENT)
+        yield from _guard_lines(writer, decision, _INDENT)
         for action in current_actions(decision):
             yield from _action_lines(writer, action)
         for other in rejected_alternatives(decision):
             label = "do not resurface" if other.do_not_resurface else "rejected"
             yield from writer.lines(other.row.decision, (f"  {label} · {other.row.id}", "dim"), lead=f"{_INDENT} ✗  ")
+            yield from _guard_lines(writer, other, f"{_INDENT}    ")
+
+
+def _guard_lines(writer: TerminalWriter, decision: Decision, indent: str) -> Iterator[str]:
+    for guard in decision.guards:
+        yield from writer.lines(("guard: ", "dim"), guard_in_words(guard), lead=indent)
 
 
 def _facts(decision: Decision) -> str:

@@ -1,0 +1,66 @@
+"""Changes that a person's ruling forbids."""
+
+from collections.abc import Iterator
+
+from decisionlog.changes.hunks import diff_lines
+from decisionlog.changes.model import Observation
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.guard_breaches import Breach, GuardBreaches
+from decisionlog.checks.rule import rule
+from decisionlog.ledger.guards import Guard, guard_in_words
+from decisionlog.text import code, plural, quote
+
+_REMEDY = "Flag it to have the change undone, or mark it ok to allow it."
+_ONLY_THE_BASE = "A branch cannot lift a guard that its base has."
+
+
+@rule(
+    "guard-broken",
+    "warning",
+    "The diff does what a ruling's guard forbids",
+    title="Does what a ruling forbids",
+    advice="Undo the change. If the task cannot be done without it, log why and cite the file.",
+)
+def guard_broken(context: CheckContext) -> Iterator[Finding]:
+    remedy = f"{_REMEDY} {_ONLY_THE_BASE}" if context.base_ref else _REMEDY
+    for breach in context.shared(GuardBreaches).breaches:
+        reason = f"{_what_was_seen(breach)}, though {guard_in_words(breach.guard.text)}. {_ruling(breach.guard)}"
+        path = breach.file.path
+        yield guard_broken.on_change(breach.changes, path, reason, remedy, key=_key(breach), seen=_places(breach))
+
+
+def _what_was_seen(breach: Breach) -> str:
+    file = breach.file
+    commit = breach.changes.last_commit_of(file.path)
+    when = f"last changed in {commit[:7]}" if commit else "not committed"
+    subject = f"{code(file.path)} ({when})"
+    if breach.lines:
+        return f"{subject} gained {plural(len(breach.lines), 'matching line')}"
+    if file.is_new:
+        return f"{subject} was added"
+    if file.is_deleted:
+        return f"{subject} was deleted"
+    return f"{subject} was edited"
+
+
+def _ruling(guard: Guard) -> str:
+    decision = guard.decision
+    sentence = f"{quote(decision.row.decision, 120)} ({decision.row.id}) was {decision.ruling_kind} on {decision.day}"
+    if why := guard.row.why or decision.ruling.why:
+        sentence += f": {quote(why, 300)}"
+    return f"{sentence}."
+
+
+def _key(breach: Breach) -> str:
+    """It holds what was written, so that a mark on one breach does not clear the next."""
+    written = sorted(line.text for line in breach.lines) or [breach.file.after.replace("\r\n", "\n")]
+    return fingerprint(breach.guard.decision.source, breach.guard.text, *written)
+
+
+def _places(breach: Breach) -> list[Observation]:
+    path = breach.file.path
+    if breach.lines:
+        return [Observation(path, "a line matches", line.after) for line in breach.lines]
+    first = next((line.after for line in diff_lines(breach.file) if line.sign != " "), 1)
+    return [Observation(path, "it changed", first)]
