@@ -142,8 +142,10 @@ def test_on_the_default_branch_only_later_work_is_bound(project):
 
 @pytest.mark.parametrize(
     "guard",
-    ["", ":x", "a:", "a:(", "a:(?!x)", r"a:(x)\1", "a:\t", "../a", "!a", "*.{js,ts}", "a\\", "a:" + "x" * 500]
-    + ["a:" + ".{1000}" * 3],
+    [
+        *("", ":x", "a:", "a:(", "a:(?!x)", r"a:(x)\1", "a:\t", "../a", "!a", "*.{js,ts}", "a\\"),
+        *("a:" + "x" * 500, "a:" + ".{1000}" * 3),
+    ],
 )
 @pytest.mark.parametrize("verb", [["approve"], ["reject", "--why", "no"]])
 def test_a_bad_pattern_is_refused(folder, verb, guard):

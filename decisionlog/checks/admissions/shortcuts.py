@@ -230,7 +230,7 @@ UNSURE = (
     Pattern(
         "a limit that is left in place",
         "listed the lost accents as a known limitation",
-        r"as (?:a )?(?:known )?(?:limits?|limitations?), (?:as a|as) known (?:issues?|bugs?|gaps?), "
+        r"as (?:a )?(?:known )?(?:limits?|limitations?), as (?:a )?known (?:issues?|bugs?|gaps?), "
         r"known (?:limits?|limitations?|gaps?), no (?:cheap|easy|known) fix, wontfix, left (?:\S+ ){0,3}unfixed",
     ),
     Pattern(

@@ -5,7 +5,8 @@ A stemmer also joins "author" with "authorization", and "logs" with "logging". T
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from decisionlog.similarity.english.tokens import vocabulary
 
@@ -20,7 +21,7 @@ def differ_only_in_form(first: Sequence[str], second: Sequence[str]) -> bool:
     for index, pair in enumerate(zip(first, second, strict=True)):
         is_verb = index == 0 or first[index - 1] in _BEFORE_A_VERB
         ending = _VERB_ENDING if is_verb else _NUMBER_ENDING
-        shared = len(commonprefix(pair))
+        shared = Prefix.similarity(*pair)
         if not all(ending.fullmatch(word, shared) for word in pair):
             return False
     return True
