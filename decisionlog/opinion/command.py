@@ -47,10 +47,10 @@ def _program(words: Sequence[str]) -> str:
 def ask(words: Sequence[str], packet: str, timeout: float) -> bytes:
     """What the command printed. Nothing that it started in its process group outlives this call."""
     name = code(words[0])
-    with _ending_on_signals(), _started(words) as child:
+    with _deferred_signals() as signals, _started(words) as child:
         exchange = _Exchange(child, packet.encode())
         deadline = time.monotonic() + timeout
-        while exchange.step():
+        while not signals and exchange.step():
             if len(exchange.output) > MAX_ANSWER_BYTES:
                 raise SystemFault(
                     f"{name} printed over {MAX_ANSWER_BYTES // 2**20} MiB, and was stopped. Nothing was written. "
@@ -90,15 +90,22 @@ def _started(words: Sequence[str]) -> Iterator["subprocess.Popen[bytes]"]:
 
 
 @contextmanager
-def _ending_on_signals() -> Iterator[None]:
-    """The command is in a session of its own, so it would never hear that declog was told to stop."""
-    wanted = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, lambda number, frame: sys.exit(128 + number)) for number in wanted}
+def _deferred_signals() -> Iterator[list[int]]:
+    """Collect the signals that end declog, and exit after the block.
+
+    The command is in a session of its own and never hears them. Exiting while it starts would leave it running.
+    """
+    received: list[int] = []
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    wanted = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, lambda number, frame: received.append(number)) for number in wanted}
     try:
-        yield
+        yield received
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+    if received:
+        sys.exit(128 + received[0])
 
 
 class _Exchange:
