@@ -16,7 +16,7 @@ LOG_SH = Path(__file__).resolve().parent.parent / "scripts" / "log.sh"
 _SHELL_CLOCK = """
 date() { echo "$DEMO_NOW"; }
 printf() { if [ "$1 ${2-}" = "-v now" ]; then now=$DEMO_NOW; else builtin printf "$@"; fi; }
-. "$0" "$@"
+eval "$(cat "$0")"
 """
 _PYTHON_CLOCK = """
 import datetime, os

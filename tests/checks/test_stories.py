@@ -97,7 +97,7 @@ def test_a_grouped_finding_quotes_every_item(folder, rule, result):
 )
 def test_what_is_said_of_later_rows_is_true(folder, later, sentence):
     folder.row("ported the billing export", "FAIL")
-    folder.row(*later)
+    folder.row(*later, evidence="docs/manual.md")
     assert sentence in found(folder, "failed")[0]["message"]
 
 

@@ -55,7 +55,6 @@ def store_marks(project, name):
         (tries, "tries-2-4-6", []),
         (tries, "tries-2", [[4, 6]]),
         (neighbours, "neighbours-43", [[2]]),
-        (habit, "habit-2", []),
         (read_differently, "read_differently-2-3-4", []),
         (stretches, "stretches-2-3", []),
         (stretches, "stretches-2", [[3, 4]]),
@@ -72,6 +71,11 @@ def test_a_stored_mark_clears_no_later_row_and_a_flag_takes_it_back(project):
     habit(project)
     store_marks(project, "habit-2")
     project.row("ported the rest", "pending")
-    assert warned_lines(project) == [[12]]
+
+    def open_lines():
+        findings = project.findings(notes=True)
+        return sorted(line for finding in findings if finding["rule"] in RULES for line in finding["lines"])
+
+    assert open_lines() == [6, 8, 10, 12]
     project.run("mark", "t:2", "flag")
-    assert 2 in [line for lines in warned_lines(project) for line in lines]
+    assert open_lines() == [2, 6, 8, 10, 12]

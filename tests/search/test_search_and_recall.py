@@ -29,8 +29,8 @@ def test_context_holds_nothing_raw_unless_a_task_is_named(folder, monkeypatch):
     for number in range(7):
         folder.row(f"step {number}")
     text = folder.out("context")
-    assert all(word in text for word in ("New price", "Usage pricing", "hard to forecast", "Tell sales"))
-    assert not any(word in text for word in ("Old price", "step", "chase"))
+    assert all(word in text for word in ("New price", "Usage pricing", "hard to forecast", "Tell sales", "chase"))
+    assert not any(word in text for word in ("Old price", "step"))
     monkeypatch.setenv("DECLOG_TASK", "t")
     text = folder.out("context")
     assert (

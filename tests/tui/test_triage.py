@@ -53,7 +53,7 @@ async def test_n_goes_both_ways_and_on_into_other_trails(project):
             await s.press(key)
             seen.append(s.decision)
         assert seen == ["first", "second", "third", "first", "third", "second"]
-        assert "unfinished It was left open" in s.page and "declog resolve" in s.page
+        assert "unfinished It was left open" in s.page and "Accept that" in s.page
 
 
 async def test_one_finding_on_many_rows_is_one_alarm_and_one_stop(project):
