@@ -13,6 +13,7 @@ import diffs
 import growth
 import history
 import reviewer
+import signing
 import stopping
 import transcripts
 import watching
@@ -35,6 +36,7 @@ def main() -> int:
         "diffs": diffs.speed,
         "transcripts": transcripts.speed,
         "stopping": stopping.measure,
+        "signing": signing.measure,
     }
     if unknown := set(options.only) - set(groups):
         parser.error(f"no such group: {', '.join(unknown)}. The groups are {', '.join(groups)}.")

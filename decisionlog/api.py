@@ -62,7 +62,9 @@ def resolve(row: Row | str, result: str, why: str = "", evidence: str = "", **fi
         trailset = load_trailset(root, [root.path / row.trail])
         target = find_row(root, trailset, row.id)
     written = resolve_in_trail(root, trailset, target, _text(result), _text(why), _text(evidence), fields)
-    if warning := open_decision_warning(trailset, target, "If a person has decided to close it, call close_decision."):
+    if warning := open_decision_warning(
+        root, trailset, target, "If a person has decided to close it, call close_decision."
+    ):
         _warn(warning)
     return written.row(root)
 
@@ -112,7 +114,7 @@ def recall(query: str, k: int = 5) -> list[Recalled]:
 
     root, trailset = read_everywhere(find_root(), warn=_warn)
     models = models_for(read_config(root.config), _warn)
-    return recall_rows(trailset, trailset.everything, query, k, models)
+    return recall_rows(root, trailset, trailset.everything, query, k, models)
 
 
 def to_dataframe(*trails: TrailName) -> pandas.DataFrame:

@@ -14,6 +14,7 @@ from decisionlog.actions.log import (
     trail_path,
     write,
 )
+from decisionlog.actions.sign import write_signed
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, repeated_rejections
@@ -53,9 +54,13 @@ class Proposal(NamedTuple):
         return next((match for match in self.resurfaced if match.blocks), None)
 
 
-def append_to_ledger(root: ProjectPaths, cells: Sequence[str]) -> Written:
-    """Append six finished cells. Every write to the ledger comes through here."""
-    return Written(root.ledger_path, cells)
+def append_to_ledger(
+    root: ProjectPaths, rows: Sequence[Sequence[str]], warn: Warn, base_ref: str | None = None, *, signed: bool = True
+) -> list[Written]:
+    """Append rows of six finished cells. Every write to the ledger comes through here."""
+    if signed:
+        return write_signed(root, root.ledger_path, rows, base_ref, warn)
+    return [Written(root.ledger_path, cells) for cells in rows]
 
 
 class LedgerService:
@@ -65,6 +70,7 @@ class LedgerService:
         self.root = root
         self.trailset = trailset
         self._warn = warn
+        self._base_ref = base_ref
         self.ledger = load_ledger(root, trailset.ledger_file, base_ref, warn)
         self.today = now().date()
 
@@ -248,7 +254,9 @@ class LedgerService:
         """Append a draft to the ledger, with who decided."""
         time = now()
         fields = draft.fields | {"by": by or current_user(self.root), "clock": self.ledger.order.next_clock(time)}
-        return append_to_ledger(self.root, row_cells(draft.cells, fields, time))
+        cells = row_cells(draft.cells, fields, time)
+        finishes_action = draft.fields.get("resolves") in list(self.ledger.actions)
+        return append_to_ledger(self.root, [cells], self._warn, self._base_ref, signed=not finishes_action)[0]
 
     def _ruling_fields(self, given: Mapping[str, object]) -> Fields:
         """As `normalize_fields`, with each of the guards checked."""

@@ -13,7 +13,7 @@ from decisionlog.text import plural
 from decisionlog.trail.journal import Journal
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import read_trail
-from decisionlog.trail.row import Row, field
+from decisionlog.trail.row import Row, field, is_signature
 from decisionlog.trail.running import abandoned
 from decisionlog.trailset.journalled import JournalledTrail, journalled_trails
 from decisionlog.trailset.load import load_trailset
@@ -79,8 +79,12 @@ class Discarding:
 
     def _marks_files(self) -> list[Path]:
         """Marks quote their rows. A file of them goes too, unless it also has marks on another trail."""
-        own = (file for file in self._trailset.marks if file.rows and all(map(self._is_own_mark, file.rows)))
+        own = (file for file in self._trailset.marks if self._has_only_own_marks(file.rows))
         return [self._root.path / file.name for file in own]
+
+    def _has_only_own_marks(self, rows: list[Row]) -> bool:
+        marks = [row for row in rows if not is_signature(row)]
+        return bool(marks) and all(map(self._is_own_mark, marks))
 
     def _is_own_mark(self, mark: Row) -> bool:
         return mark.evidence == self.name or field(mark, "for") in self._ids

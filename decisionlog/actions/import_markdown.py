@@ -6,7 +6,7 @@ from decisionlog.actions.decide import append_to_ledger
 from decisionlog.errors import InputError
 from decisionlog.ledger.import_plan import ImportPlan, plan_import
 from decisionlog.ledger.markdown_parser import MarkdownLog
-from decisionlog.ledger.sources import load_ledger
+from decisionlog.ledger.sources import Warn, load_ledger
 from decisionlog.trail.append import encode_row
 from decisionlog.trail.paths import ProjectPaths
 
@@ -28,6 +28,5 @@ def read_import(root: ProjectPaths, path: Path, by: str) -> ImportPlan:
     return plan
 
 
-def record_import(root: ProjectPaths, plan: ImportPlan) -> None:
-    for cells in plan.rows:
-        append_to_ledger(root, cells)
+def record_import(root: ProjectPaths, plan: ImportPlan, warn: Warn) -> None:
+    append_to_ledger(root, plan.rows, warn)

@@ -1,16 +1,20 @@
 """Set a repository up for declog."""
 
 import json
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
 import tomlkit
 
+from decisionlog.actions.identity import current_user
 from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
 from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError
 from decisionlog.git.repo import open_repo
+from decisionlog.signing.ssh import users_key
 from decisionlog.trail.paths import ProjectPaths
 
 UNNAMED_ACTION = "OWNER/declog@main"
@@ -21,6 +25,7 @@ _IGNORE = """\
 !/.gitignore
 !/.gitattributes
 !/config.toml
+!/allowed_signers
 !/log.sh
 !/approved/
 """
@@ -30,6 +35,8 @@ log.sh text eol=lf
 # Kept output is hashed, so git must not touch its line ends.
 output/** -text
 """
+_MERGES = ("approved/*.tsv merge=union", "reviews/*.tsv merge=union")
+_ATTRIBUTES += "".join(f"{line}\n" for line in _MERGES)
 _CONFIG = """\
 # Every setting is optional.
 
@@ -62,6 +69,35 @@ def starter_files(root: ProjectPaths, action: str | None) -> dict[Path, str]:
         workflow = packaged_text("actions", "workflow.yml").replace("@ACTION@", action)
         found[root.path / _WORKFLOW] = workflow
     return found
+
+
+def add_merge_rules(root: ProjectPaths, path: Path) -> bool:
+    """If this is the file of attributes, let git merge rulings and marks. Say whether it was changed."""
+    return path == root.audit / ".gitattributes" and path.is_file() and _add_lines(path, _MERGES)
+
+
+def set_up_signing(root: ProjectPaths) -> bool:
+    """List the user's key as a signer, and say whether it was new."""
+    key = users_key(root.path).public
+    _add_lines(root.audit / ".gitignore", ["!/allowed_signers"])
+    create_if_absent(root.allowed_signers, "")
+    if key.encode() in root.allowed_signers.read_bytes():
+        return False
+    name = re.sub(r'[\s,"#*?!]+', "-", current_user(root))
+    return _add_lines(root.allowed_signers, [f'{name} namespaces="declog" {key}'])
+
+
+def _add_lines(path: Path, lines: Sequence[str]) -> bool:
+    """Append those that the file lacks."""
+    text = path.read_bytes()
+    present = [line.split() for line in text.splitlines()]
+    missing = [line for line in lines if line.encode().split() not in present]
+    if not missing:
+        return False
+    separator = "\n" if text and not text.endswith(b"\n") else ""
+    with path.open("a", encoding="utf-8", newline="\n") as file:
+        file.write(separator + "".join(f"{line}\n" for line in missing))
+    return True
 
 
 def needs_action(root: ProjectPaths) -> bool:

@@ -127,8 +127,23 @@ write_once() { # FILE TEXT
   fi
 }
 
+# The ledger and the files of marks hold what a person decided.
+refuse_reviewers_file() {
+  local real=$file dir records
+  [ ! -L "$file" ] || real=$(readlink -f "$file") || real=$file
+  dir=${real%/*}
+  for records in "$dir/../../.audit" "${DECLOG_DIR:-/nonexistent}"; do
+    if [ "$dir" -ef "$records/reviews" ]; then
+      refuse 2 "$file holds what a reviewer decided. Use declog mark, or another trail."
+    elif [ "$dir" -ef "$records/approved" ] && [[ ${real##*/} == decisions.tsv || $real -ef $dir/decisions.tsv ]]; then
+      refuse 2 "$file holds what a reviewer decided. Use declog approve, or another trail."
+    fi
+  done
+}
+
 append() {
   [ -d "${file%/*}/" ] || mkdir -p "${file%/*}" || return
+  refuse_reviewers_file
   # At offset 0 and not appended: writers that race here all write the same bytes.
   [ -s "$file" ] || printf 'ts\tphase\tdecision\twhy\tevidence\tresult\n' 1<>"$file" || return
   [ -f "$file" ] && [ -r "$file" ] || return

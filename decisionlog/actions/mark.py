@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from decisionlog.actions.identity import current_user
-from decisionlog.actions.log import Written, write
+from decisionlog.actions.log import Written, row_cells
+from decisionlog.actions.sign import write_signed
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.errors import InputError
@@ -89,7 +90,11 @@ def _write_mark(check_result: CheckResult, trail: str, cells: Sequence[str], fie
     context = check_result.context
     time = now()
     clock = context.marks.order.next_clock(time)
-    return write(marks_file(context.root, trail), cells, fields | {"clock": clock}, time)
+    path = marks_file(context.root, trail)
+    finished = row_cells(cells, fields | {"clock": clock}, time)
+    if cells[-1] == "flag":
+        return Written(path, finished)
+    return write_signed(context.root, path, [finished], context.base_ref, context.warn)[0]
 
 
 def _clears(findings: list[Finding]) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from decisionlog.actions.log import Written, stamped_fields, write
 from decisionlog.actions.restore import refuse_if_gone
 from decisionlog.errors import InputError
 from decisionlog.ledger.model import Ledger
+from decisionlog.ledger.sources import load_ledger
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, where
@@ -69,9 +70,9 @@ def has_standing_decision(ledger: Ledger, row: Row) -> bool:
     return decision is not None and decision.stands
 
 
-def open_decision_warning(trailset: TrailSet, row: Row, how_to_close: str) -> str | None:
+def open_decision_warning(root: ProjectPaths, trailset: TrailSet, row: Row, how_to_close: str) -> str | None:
     """What to tell a caller who resolved this row in its trail, if that leaves a person's decision open."""
-    if has_standing_decision(Ledger(trailset.ledger_file.rows), row):
+    if has_standing_decision(load_ledger(root, trailset.ledger_file), row):
         return f"{row.id} is an approved decision, which stays open in the ledger. {how_to_close}"
     return None
 

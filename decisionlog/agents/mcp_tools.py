@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 from decisionlog.actions.check import run_check
 from decisionlog.actions.decide import LedgerService
 from decisionlog.actions.log import log
+from decisionlog.actions.logged_proposal import repeat_warnings
 from decisionlog.actions.resolve import open_decision_warning, resolve_in_trail
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
@@ -19,8 +21,10 @@ from decisionlog.search.keyword import search
 from decisionlog.search.recall import recall
 from decisionlog.similarity.models.loader import models_for
 from decisionlog.trail.append import handing_back
+from decisionlog.trail.cells import decode, encode
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths, is_path
+from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import now
 from decisionlog.trailset.links import TrailSet
@@ -66,8 +70,9 @@ class Tools:
             path = self._trail(trail)
             if supersedes:
                 facts["supersedes"] = self._row(self._trailset(), supersedes).id
-        written = log(self._root, path, cells, facts | self._scope)
-        return row_data(written.row(self._root))
+        written = log(self._root, path, cells, facts | self._stamps(path, phase, decision))
+        warnings = repeat_warnings(self._root, decision, result)
+        return row_data(written.row(self._root)) | ({"warnings": warnings} if warnings else {})
 
     def propose_decision(
         self,
@@ -86,7 +91,8 @@ class Tools:
         service = LedgerService(self._root, self._trailset(), self._warn)
         service.models = self._models  # kept, as loading them takes seconds
         facts = {"alt": alternatives, "confidence": confidence, "type": type, "tags": tags}
-        proposal = service.propose(self._trail(trail), [phase, decision, why, evidence], facts | self._scope)
+        path = self._trail(trail)
+        proposal = service.propose(path, [phase, decision, why, evidence], facts | self._stamps(path, phase, decision))
         if proposal.blocker:
             raise InputError(resurfaced_message(proposal.blocker))
         warnings = [resurfaced_message(match) for match in proposal.resurfaced]
@@ -106,11 +112,11 @@ class Tools:
         `result`. A decision that a person approved stays open until they close it."""
         trailset = self._trailset()
         target = self._row(trailset, row)
-        self._trail(target.trail)  # refuses a trail outside the project
-        given = {"rating": rating, "outcome": outcome, **self._scope}
+        path = self._trail(target.trail)
+        given = {"rating": rating, "outcome": outcome, **self._stamps(path, target.phase, target.decision)}
         written = resolve_in_trail(self._root, trailset, target, result, why, evidence, given)
         how_to_close = f"Only a person closes it, with `declog resolve {target.id} RESULT --yes`."
-        warning = open_decision_warning(trailset, target, how_to_close)
+        warning = open_decision_warning(self._root, trailset, target, how_to_close)
         return row_data(written.row(self._root)) | {"warnings": [warning] if warning else []}
 
     def search_decisions(self, query: str, limit: int = 20) -> Data:
@@ -122,12 +128,12 @@ class Tools:
     def recall_decisions(self, query: str, k: int = 5) -> Data:
         """The past decisions most like a question, with how each turned out and whether it was rejected."""
         trailset = self._everywhere()
-        found = recall(trailset, self._readable(trailset), query, _bounded(k), self._models)
+        found = recall(self._root, trailset, self._readable(trailset), query, _bounded(k), self._models)
         return {"rows": [recalled_data(row) for row in found]}
 
     def get_context(self, task: str | None = None, last: int | None = None) -> str:
-        """What is approved, what must not resurface and what is overdue. Call it first. With `task`, also
-        that trail's last rows and the reviewer's flags."""
+        """What is approved, rejected, guarded, flagged and overdue. Call it first. With `task`, also that trail's
+        last rows."""
         task = task or os.environ.get("DECLOG_TASK")
         name = task and self._root.name(self._root.path / self._trail(task))
         return render(gather(self._root, name, last, now(), self._in_scope))
@@ -165,6 +171,16 @@ class Tools:
     def _everywhere(self) -> TrailSet:
         _, trailset = read_everywhere(self._root)
         return trailset
+
+    def _stamps(self, path: str, phase: str, decision: str) -> dict[str, str]:
+        """A row supersedes one with the same phase and decision. Where that is another agent's, `scope` prevents it."""
+        if not (self._scope and os.path.isfile(path)):
+            return self._scope
+        subject = decode(encode(phase)), decode(encode(decision))
+        same = (row for row in read_trail(Path(path), path).rows if (row.phase, row.decision) == subject)
+        if all(map(self._in_scope, same)):
+            return self._scope
+        return self._scope | {"scope": ", ".join(self._scope)}
 
     def _in_scope(self, row: Row) -> bool:
         return all(field(row, name) == value for name, value in self._scope.items())

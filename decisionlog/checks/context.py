@@ -16,6 +16,7 @@ from decisionlog.history.trail_history import TrailHistory
 from decisionlog.history.versions import ids_at
 from decisionlog.ledger.model import Ledger
 from decisionlog.ledger.sources import LedgerCopies, gather_ledger
+from decisionlog.signing.signers import Signers
 from decisionlog.similarity.models.loader import Models, models_for
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import Trail
@@ -131,7 +132,16 @@ class CheckContext:
 
     @cached_property
     def marks(self) -> Marks:
-        return Marks(self.trailset)
+        return Marks(self.trailset, self.signers)
+
+    @property
+    def signers(self) -> Signers | None:
+        return self.ledger_copies.signatures.signers
+
+    @property
+    def trusts_branch_marks(self) -> bool:
+        """Where signing is set up, only signed marks count at all."""
+        return not self.base_ref or self.config.trust_branch_marks or self.signers is not None
 
     @cached_property
     def ledger_copies(self) -> LedgerCopies:

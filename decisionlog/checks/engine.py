@@ -24,7 +24,7 @@ from decisionlog.trailset.runs import Run, split_runs
 Progress = Callable[[str, int, int], None]
 
 _OWN_MARKS = (
-    "A mark made on this branch clears no error unless the base sets `trust_branch_marks`; "
+    "A mark made on this branch clears no error unless it is signed or the base sets `trust_branch_marks`; "
     "without that, a maintainer merges it knowingly and marks it afterwards."
 )
 _RULE_ORDER = {name: index for index, name in enumerate(RULES)}
@@ -159,7 +159,7 @@ class CheckResult:
     def _are_all_own(self, marks: Sequence[Mark]) -> bool:
         """Whether there are marks, and the branch made them all with no leave to."""
         context = self.context
-        if not (marks and context.base_ref) or context.config.trust_branch_marks:
+        if not marks or context.trusts_branch_marks:
             return False
         return all(context.in_scope(mark.row) for mark in marks)
 
@@ -192,7 +192,7 @@ class CheckResult:
 
     def _apply_marks(self, finding: Finding, marks: list[Mark]) -> Finding:
         context = self.context
-        if context.base_ref and not context.config.trust_branch_marks:
+        if not context.trusts_branch_marks:
             from_base = [mark for mark in marks if not context.in_scope(mark.row)]
             if finding.level == "error":
                 marks = from_base
@@ -254,7 +254,7 @@ def _level(rule: Rule, finding: Finding, setting: Level) -> Level:
 def _is_wanted(context: CheckContext, finding: Finding) -> bool:
     # Whatever trail was asked for, the user must hear of a ledger that was tampered with.
     tampered = finding.trail == context.trailset.ledger_file.name and finding.level == "error"
-    return tampered or bool(finding.path) or context.trailset.covers(finding.trail)
+    return tampered or finding.subject == "rulings" or bool(finding.path) or context.trailset.covers(finding.trail)
 
 
 def _worst_first(finding: Finding) -> tuple[int, int, str, tuple[int, ...]]:

@@ -11,9 +11,9 @@ from decisionlog.git.log import Commit
 from decisionlog.history.row_edits import Edit
 from decisionlog.trail.row import Row
 
-# What a screen puts the finding beside: its rows, the last of them, its commits, the transcript, or what
-# could not be checked.
-Subject = Literal["rows", "last-row", "commits", "transcript", "limit"]
+# What a screen puts the finding beside: its rows, the last of them, its commits, the transcript, the rulings
+# and marks, or what could not be checked.
+Subject = Literal["rows", "last-row", "commits", "transcript", "rulings", "limit"]
 
 MOST_QUOTED = 50  # how many of its items a grouped finding quotes
 

@@ -2,6 +2,7 @@
 
 from decisionlog.checks.rules import (
     admitted_or_reversed,
+    approvals,
     base_tests,
     evidence,
     failed_or_unfinished,
@@ -35,6 +36,8 @@ _IN_ORDER = (
     rewritten.trail_removed,
     rows_lost.rows_lost,
     rewritten.result_edited,
+    approvals.unsigned,
+    approvals.self_approved,
     failed_or_unfinished.failed,
     transcript.unlogged_failure,
     transcript.never_ran,

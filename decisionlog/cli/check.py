@@ -126,11 +126,12 @@ def feedback(trails: tuple[str, ...], as_json: bool) -> None:
     $ declog feedback night > feedback.md
     """
     from decisionlog.render.markdown.feedback import feedback_markdown, flags_data
+    from decisionlog.signing.signers import signers_of
     from decisionlog.trailset.load import open_trailset
     from decisionlog.trailset.marks import Marks
 
-    _, trailset = open_trailset(trails, print_stderr)
-    marks = Marks(trailset)
+    root, trailset = open_trailset(trails, print_stderr)
+    marks = Marks(trailset, signers_of(root))
     if as_json:
         emit_json({"flags": flags_data(trailset, marks)})
     elif text := feedback_markdown(trailset, marks):

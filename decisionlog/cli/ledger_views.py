@@ -153,7 +153,7 @@ def import_log(file: Path, dry_run: bool, by: str | None, yes: bool) -> None:
     if plan.rows and not dry_run:
         if plan.changed or on_terminal():
             confirm(f"Add {summary}?", [f"changes {d.row.id}  {d.row.decision}" for d in plan.changed], yes)
-        record_import(root, plan)
+        record_import(root, plan, print_stderr)
     emit([f"{'Would add' if dry_run else 'Added'} {summary}."])
 
 

@@ -36,6 +36,7 @@ JOBS = {
         "reject": "decide",
         "reopen": "decide",
         "assign": "decide",
+        "sign": "sign",
         "decisions": "ledger_views",
         "conflicts": "ledger_views",
         "overdue": "ledger_views",

@@ -113,7 +113,8 @@ def recall(query: tuple[str, ...], k: int, semantic: bool, as_json: bool, **filt
     if semantic and not models.embedding_available:
         raise InputError(f"--semantic needs models switched on, and {hint}")
     with progress_bar() as advance:
-        found = recall_rows(trailset, rows, " ".join(query), k, models, lambda *counts: advance("Indexing", *counts))
+        question = " ".join(query)
+        found = recall_rows(root, trailset, rows, question, k, models, lambda *counts: advance("Indexing", *counts))
     if as_json:
         emit_json({"rows": map(recalled_data, found)})
     elif found:

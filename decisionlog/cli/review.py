@@ -5,7 +5,7 @@ import sys
 import click
 
 from decisionlog.cli import options
-from decisionlog.cli.output import SYSTEM_FAULT, on_terminal
+from decisionlog.cli.output import SYSTEM_FAULT, on_terminal, print_stderr
 from decisionlog.errors import InputError
 
 
@@ -27,11 +27,13 @@ def review(trails: tuple[str, ...], base: str | None, transcripts: tuple[str, ..
     """
     if not (on_terminal() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise InputError("The reviewer needs a terminal. In a script or a pipe, use `declog show` or `declog check`.")
+    from decisionlog.actions.sign import signing_afterwards
     from decisionlog.tui.app import make_app
 
     # Switch threads sooner than the default 5 ms, so that a busy worker does not delay key presses.
     sys.setswitchinterval(0.0005)
     app = make_app(trails, theme, base, transcripts)
-    app.run()
+    with signing_afterwards(print_stderr):
+        app.run()
     if app.return_code:
         sys.exit(SYSTEM_FAULT)

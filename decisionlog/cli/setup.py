@@ -25,6 +25,10 @@ _TRANSCRIPTS_ADVICE = (
     "The stop hook reads its own conversation's transcript. Other commands read none without --transcript; "
     "`declog init --auto-transcripts` lets them find this project's."
 )
+_SIGNING_ADVICE = (
+    "Signing starts once that file is committed on the default branch. A key that the agent can use protects nothing: "
+    "give it a passphrase, add it with `ssh-add -c`, or use a hardware key or another machine."
+)
 
 
 def _find_action() -> str:
@@ -58,7 +62,10 @@ def _find_action() -> str:
     default=None,
     help="Whether checks read this project's transcripts unasked. Default: no, but --agent asks on a terminal.",
 )
-def init(workflow: bool, action: str | None, agent: "HostName | None", auto_transcripts: bool | None) -> None:
+@click.option("--signing", is_flag=True, help="List your SSH key as a signer. Rulings and ok marks then need one.")
+def init(
+    workflow: bool, action: str | None, agent: "HostName | None", auto_transcripts: bool | None, signing: bool
+) -> None:
     """Set this repository up, overwriting nothing of yours.
 
     \b
@@ -66,12 +73,14 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
     """
     from decisionlog.actions.init import (
         UNNAMED_ACTION,
+        add_merge_rules,
         create_if_absent,
         gate_advice,
         has_transcript_setting,
         ledger_is_ignored,
         name_action,
         needs_action,
+        set_up_signing,
         starter_files,
         with_transcript_setting,
     )
@@ -100,7 +109,7 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
         if install.is_outdated_skill(path):
             install.save(path, text)
             say("updated", path)
-        elif action and name_action(root, path, action):
+        elif add_merge_rules(root, path) or (action and name_action(root, path, action)):
             say("updated", path)
         else:
             say("created" if create_if_absent(path, text) else "kept", path)
@@ -111,6 +120,9 @@ def init(workflow: bool, action: str | None, agent: "HostName | None", auto_tran
         existed = path.exists()
         install.save(path, merged)
         say("merged" if existed else "created", path)
+    if signing:
+        say("listed" if set_up_signing(root) else "kept", root.allowed_signers)
+        print_stderr(_SIGNING_ADVICE)
     if workflow and needs_action(root):
         print_stderr(
             f"The workflow cannot run while it names {UNNAMED_ACTION}, and declog was not installed from GitHub. "

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from decisionlog.actions import log as log_action
+from decisionlog.actions.logged_proposal import repeat_warnings
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, print_stderr
 from decisionlog.cli.prompts import confirm, open_ledger_service, person_options
@@ -36,8 +37,11 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
     $ declog log night ci "muted a test" flaky ci.yml done --outcome open --type shortcut
     """
     cells = [phase, decision, why, evidence, result]
-    written = log_action.log(find_root(), trail, cells, fields, parse_inline_fields=True)
+    root = find_root()
+    written = log_action.log(root, trail, cells, fields, parse_inline_fields=True)
     emit([written.id])
+    for warning in repeat_warnings(root, decision, result):
+        print_stderr(warning)
 
 
 @click.command("exec", cls=options.CellsFirst)

@@ -38,5 +38,15 @@ class CommittedFiles:
             return found
         return None
 
+    def first_commit_of(self, tip: str, path: str) -> str:
+        """The oldest commit that added a file which `tip` has."""
+        options = ("--format=%H", "--no-patch", "--full-history", "--no-renames", "--diff-filter=A", "--topo-order")
+        commits = self.ask("log", *options, tip, "--", f":(literal){path}").split()
+        return commits[-1] if commits else tip
+
+    def names(self, commit: str) -> list[str]:
+        """The path of every file in a commit."""
+        return self.ask("ls-tree", "-r", "-z", "--name-only", commit).split("\0")
+
     def read(self, file: Object) -> bytes:
         return self._store.contents(file.sha)

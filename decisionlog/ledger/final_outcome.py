@@ -1,5 +1,6 @@
 """Each decision once, and how it turned out, whether a trail or the ledger says so."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from decisionlog.trail.row import Row, field, is_refusal
 from decisionlog.trailset.links import TrailSet
 
 _MOST_RESOLUTIONS = 50
+_REVERTS = re.compile(r"(?i)revert|roll(?:ed)? back|undo|undid|back(?:ed)? out")
 
 
 class FinalOutcome(NamedTuple):
@@ -17,6 +19,7 @@ class FinalOutcome(NamedTuple):
     outcome: Outcome
     rating: str
     closing: Row | None
+    reverted_because: str  # what the row that reverted it gave as the reason
 
 
 def decisions_among(trailset: TrailSet, ledger: Ledger, rows: Sequence[Row]) -> list[Row]:
@@ -40,4 +43,12 @@ def final_outcome(trailset: TrailSet, ledger: Ledger, row: Row) -> FinalOutcome:
         chain.append(decision.completion)
     rating = next(filter(None, (field(other, "rating") for other in reversed(chain))), "")
     closing = chain[-1] if len(chain) > 1 else None
-    return FinalOutcome(chain[-1].outcome, rating, closing)
+    return FinalOutcome(chain[-1].outcome, rating, closing, _why_reverted(trailset, row, chain[-1]))
+
+
+def _why_reverted(trailset: TrailSet, row: Row, last: Row) -> str:
+    """A row that resolves another copies its why unless it is given one. Its evidence then has to do."""
+    for later in dict.fromkeys([last, *trailset.later(last), *trailset.later(last, maybe=True)]):
+        if later is not row and (later.outcome == "reverted" or _REVERTS.match(later.decision)):
+            return later.evidence if later.why in ("", row.why) else later.why
+    return ""

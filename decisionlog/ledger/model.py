@@ -225,6 +225,10 @@ class Ledger:
                 old.superseded_by.append(decision)
 
 
+def is_ruling(row: Row) -> bool:
+    return _read_ruling(row) is not None
+
+
 def _read_ruling(row: Row) -> tuple[RulingKind, str] | None:
     """The ruling that a ledger row gives, and the id of the row that it rules on."""
     for link, kind in _RULING_BY_LINK.items():

@@ -4,7 +4,7 @@ A branch that is older than a ruling lacks its row, and is bound by it all the s
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import closing
 from typing import NamedTuple
 
@@ -12,21 +12,26 @@ from decisionlog.errors import DeclogError, InputError
 from decisionlog.git.branches import default_branch
 from decisionlog.git.committed import CommittedFiles
 from decisionlog.git.layout import main_worktree
-from decisionlog.ledger.model import Ledger
+from decisionlog.ledger.model import Ledger, is_ruling
+from decisionlog.signing.signatures import Signatures
+from decisionlog.signing.signers import Signers, read_signers
+from decisionlog.signing.ssh import NO_PROGRAM, is_installed
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_bytes, read_ledger
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, field, is_signature
 
 Warn = Callable[[str], None]
 
 
 class LedgerCopies(NamedTuple):
-    """The rows of each copy of the ledger, in file order."""
+    """The rows that count in each copy of the ledger, in file order."""
 
     own: list[Row]  # this work tree's file
     base: list[Row]  # at the tip of the base, if one was named
     default: list[list[Row]]  # at the default branch's tips: the local one, then origin's
     main_worktree: list[Row]  # on disk, if this is a linked worktree
+    signatures: Signatures
+    unsigned: list[Row]  # the rows of this work tree's file that do not count
 
     @property
     def all(self) -> list[list[Row]]:
@@ -39,7 +44,7 @@ class LedgerCopies(NamedTuple):
 
     def ledger(self) -> Ledger:
         """What all the copies add up to."""
-        return Ledger(*self.all)
+        return Ledger(self.signatures.without_clock(self.all), *self.all)
 
 
 def load_ledger(
@@ -56,14 +61,40 @@ def gather_ledger(
     own = own or read_ledger(root)
     name = root.name(root.ledger_path)
     if name.startswith("/"):
-        return LedgerCopies(own.rows, [], [], [])
+        return _counted(None, own.rows, [], [], [])
     with closing(CommittedFiles(root.path)) as files:
         reader = _CopyReader(files, name, warn)
         base = reader.in_commit(base_ref and files.commit(base_ref), f"{base_ref}:{name}")
         default = []
         if branch := default_branch(files):
             default = [reader.in_commit(tip, f"{branch.name}:{name}") for tip in branch.tips]
-    return LedgerCopies(own.rows, base, default, reader.in_main_worktree(root))
+        signers = read_signers(root, files, base_ref, branch)
+    if signers and warn and not is_installed():
+        warn(f"No signed ruling or mark counts, because {NO_PROGRAM}")
+    return _counted(signers, own.rows, base, default, reader.in_main_worktree(root))
+
+
+def _counted(
+    signers: Signers | None, own: list[Row], base: list[Row], default: list[list[Row]], main: list[Row]
+) -> LedgerCopies:
+    """The copies without their signatures, and without the rows that lack one."""
+    copies = [own, base, *default, main]
+    signatures = Signatures(signers, "ledger", copies)
+    counted = {row for rows in copies for row in rows if not is_signature(row) and signatures.counts(row)}
+    if signers:
+        actions = Ledger(list(counted)).actions
+        counted.update(row for rows in copies for row in rows if _only_finishes(row, actions))
+
+    def kept(rows: list[Row]) -> list[Row]:
+        return [row for row in rows if row in counted]
+
+    unsigned = [row for row in own if row not in counted and not is_signature(row)]
+    return LedgerCopies(kept(own), kept(base), list(map(kept, default)), kept(main), signatures, unsigned)
+
+
+def _only_finishes(row: Row, actions: Container[str]) -> bool:
+    """Whoever does an action item may say so, with no signature."""
+    return field(row, "resolves") in actions and not is_ruling(row)
 
 
 class _CopyReader:

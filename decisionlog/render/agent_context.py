@@ -9,8 +9,10 @@ from decisionlog.git.layout import worktrees
 from decisionlog.ledger.guards import Guard, guard_in_words, guards_in_force
 from decisionlog.ledger.model import Decision, Ledger
 from decisionlog.ledger.overdue import OverdueItem, overdue
-from decisionlog.ledger.sources import load_ledger
+from decisionlog.ledger.sources import gather_ledger
 from decisionlog.redaction import redacted_line
+from decisionlog.signing.signers import Signers
+from decisionlog.signing.ssh import NO_PROGRAM, is_installed
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, is_refusal
 
@@ -41,14 +43,18 @@ def gather(
     root: ProjectPaths, task: str | None, last: int | None, now: datetime, visible: Callable[[Row], bool] | None = None
 ) -> list[Section]:
     """The ledger's sections and the open flags always, and a trail's rows only when a task is named."""
-    sections = ledger_sections(load_ledger(root), now)
+    copies = gather_ledger(root)
+    signers = copies.signatures.signers
+    sections = ledger_sections(copies.ledger(), now)
+    if signers and not is_installed():
+        sections.append(Section("Signed rulings are missing from this list", [NO_PROGRAM], str, ""))
     if not task:
-        return sections + _flag_sections(_open_flags(root), visible)
+        return sections + _flag_sections(_open_flags(root, signers), visible)
     path = root.to_read(task)
     # A task's first run has no trail yet, and its start hook must not fail for that.
     if not (path.exists() or _is_in_journal(root, path)):
         no_trail = Section("This task", ["It has no trail yet, or its name is misspelt."], str, "")
-        return [*sections, *_flag_sections(_open_flags(root), visible), no_trail]
+        return [*sections, *_flag_sections(_open_flags(root, signers), visible), no_trail]
     from decisionlog.config import read_config
     from decisionlog.trailset.load import load_trailset
     from decisionlog.trailset.marks import Marks
@@ -56,10 +62,11 @@ def gather(
     trailset = load_trailset(root, [path])
     rows = list(filter(visible, trailset.rows))
     ids = {row.id for row in rows}
-    points = [point for point in Marks(trailset).points.open_flags() if visible is None or point.target in ids]
+    model_flags = Marks(trailset, signers).points.open_flags()
+    points = [point for point in model_flags if visible is None or point.target in ids]
     if last is None:
         last = read_config(root.config).last
-    flags = _open_flags(root, trailset)
+    flags = _open_flags(root, signers, trailset)
     own_flags = [flag for flag in flags if trailset.covers(flag.mark.trail)]
     other_flags = [flag for flag in flags if not trailset.covers(flag.mark.trail)]
     sections += _flag_sections(own_flags, visible, f"{_FLAGGED} in {_short(task, 60)}")
@@ -70,7 +77,7 @@ def gather(
     return sections
 
 
-def _open_flags(root: ProjectPaths, loaded: "TrailSet | None" = None) -> "list[OpenFlag]":
+def _open_flags(root: ProjectPaths, signers: Signers | None, loaded: "TrailSet | None" = None) -> "list[OpenFlag]":
     """Marks are seldom committed, so a new worktree has none, and the other worktrees are read too."""
     roots = [root]
     if root.audit == root.path / ".audit":
@@ -82,8 +89,8 @@ def _open_flags(root: ProjectPaths, loaded: "TrailSet | None" = None) -> "list[O
     # Another tree that has no marks is passed over. This one may hold an answer all the same.
     others = [other for other in roots[1:] if other.marks_dir.is_dir()]
     if loaded is None:
-        return open_flags(load_for_flags([root, *others]))
-    return open_flags([loaded, *load_for_flags(others)])
+        return open_flags(load_for_flags([root, *others]), signers)
+    return open_flags([loaded, *load_for_flags(others)], signers)
 
 
 def _flag_sections(

@@ -76,13 +76,16 @@ class Report:
         """Whether the branch left trails alone, and its diff raises nothing. An overdue action item does not count."""
         touched = any(finding.edits or finding.level == "error" for finding in self.check_result.all)
         in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
+        touched = touched or any(finding.subject == "rulings" for finding in self.attention)
         return not (self.runs or self.sign_offs or touched or in_diff or self.model_flags or self.others)
 
     @property
     def level(self) -> ReportLevel:
         if self.check_result.count("error"):
             return "error"
-        if self.check_result.count("warning") or self._flag_count or self._model_flag_count or self._lacks_history:
+        if self.check_result.count("warning") or self._flag_count or self._model_flag_count:
+            return "warning"
+        if self._lacks_history or self.verdict.own_marks:
             return "warning"
         return "clear"
 
@@ -117,6 +120,8 @@ class Report:
         parts = [plural(number, noun) for noun, number in counts.items() if number]
         if self._lacks_history:
             parts.append("history not checked")
+        if not parts and self.verdict.own_marks:
+            return "Nothing else needs attention"
         return ", ".join(parts).capitalize() or "Nothing needs attention"
 
     @property
@@ -178,7 +183,7 @@ class Report:
     def _acts(self) -> Iterator[tuple[Row, SignOffAct]]:
         """Every ledger row, and every mark on these trails."""
         trailset = self.context.trailset
-        for row in trailset.ledger_file.rows:
+        for row in self.context.ledger_copies.own:
             yield row, _ledger_act(row)
         reported = {id for finding in self.check_result.all for id in (finding.fingerprint, *finding.rows)}
         reported.update(point.id for point in self.check_result.model_flags.all)

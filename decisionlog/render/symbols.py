@@ -113,6 +113,8 @@ def final_outcome_line(row: "Recalled") -> str:
     if row.outcome != "unknown":
         result = f"{row.outcome}: {result}"
     facts = [result or "no result"]
+    if row.reverted_because:
+        facts.append(f"reverted because: {row.reverted_because}")
     if row.rating:
         facts.append(f"rated {row.rating}")
     if row.state == "superseded":

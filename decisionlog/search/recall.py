@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable
 
 from decisionlog.ledger.final_outcome import FinalOutcome, decisions_among, final_outcome
 from decisionlog.ledger.model import Ledger
+from decisionlog.ledger.sources import load_ledger
 from decisionlog.similarity.models.loader import Models
 from decisionlog.similarity.ranking import rank
 from decisionlog.trail.outcome import Outcome
+from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
 from decisionlog.trailset.links import TrailSet
 
@@ -14,7 +16,7 @@ from decisionlog.trailset.links import TrailSet
 class Recalled(Row):
     """A row with its `score`. `outcome` is that of its `resolution`, once it has one."""
 
-    __slots__ = ("_final_outcome", "rating", "rejected", "resolution", "ruling", "score")
+    __slots__ = ("_final_outcome", "rating", "rejected", "resolution", "reverted_because", "ruling", "score")
 
     def __init__(self, row: Row, score: float, ended: FinalOutcome, ledger: Ledger) -> None:
         for name in Row.__slots__:
@@ -23,6 +25,7 @@ class Recalled(Row):
         self._final_outcome = ended
         self.rating = ended.rating or None
         self.resolution = ended.closing.result if ended.closing else None
+        self.reverted_because = ended.reverted_because or None
         decision = ledger.decision(row.id)
         self.rejected = bool(decision and decision.ruling_kind == "rejected")
         self.ruling = None
@@ -37,6 +40,7 @@ class Recalled(Row):
 
 
 def recall(
+    root: ProjectPaths,
     trailset: TrailSet,
     rows: Iterable[Row],
     query: str,
@@ -45,7 +49,7 @@ def recall(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Recalled]:
     """The best `k` of these rows, which may be the trails' and the ledger's."""
-    ledger = Ledger(trailset.ledger_file.rows)
+    ledger = load_ledger(root, trailset.ledger_file)
     known = {row.id: row for row in decisions_among(trailset, ledger, list(rows))}
     ranked = rank(query, {id: f"{row.decision}. {row.why}" for id, row in known.items()}, k, models, progress)
     return [Recalled(known[id], score, final_outcome(trailset, ledger, known[id]), ledger) for id, score in ranked]

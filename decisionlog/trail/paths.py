@@ -42,6 +42,10 @@ class ProjectPaths(NamedTuple):
     def config(self) -> Path:
         return self.audit / "config.toml"
 
+    @property
+    def allowed_signers(self) -> Path:
+        return self.audit / "allowed_signers"
+
     def name(self, path: Path) -> str:
         """The path from the root, or the absolute path of a file outside it."""
         absolute = os.path.abspath(path)

@@ -14,6 +14,7 @@ from decisionlog.trail.times import parse_time
 
 State = Literal["standing", "superseded", "resolved"]
 STATES: tuple[State, ...] = get_args(State)
+SIGNATURE = "signature"  # the phase of a row that signs others, and the field that holds its signature
 
 
 class Row:
@@ -107,6 +108,10 @@ def is_short(row: Row) -> bool:
 def is_watched(row: Row) -> bool:
     """Whether `declog exec` or `declog verify` ran a command and wrote the row."""
     return "command" in row.fields and row.result.startswith("exit ")
+
+
+def is_signature(row: Row) -> bool:
+    return row.phase == SIGNATURE and SIGNATURE in row.fields
 
 
 def stated_outcome(row: Row) -> Outcome | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.errors import DeclogError
+from decisionlog.signing.signers import Signers
 from decisionlog.trail.clock import RowOrder
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import Trail, read_trail
@@ -23,9 +24,9 @@ class OpenFlag(NamedTuple):
     answer: Row | None
 
 
-def open_flags(trailsets: Sequence[TrailSet]) -> list[OpenFlag]:
+def open_flags(trailsets: Sequence[TrailSet], signers: Signers | None) -> list[OpenFlag]:
     """Unanswered flags first, and the newest first. Where trees disagree, the latest mark stands."""
-    each_tree = [Marks(trailset) for trailset in trailsets]
+    each_tree = [Marks(trailset, signers) for trailset in trailsets]
     by_id = {mark.row.id: mark for marks in reversed(each_tree) for mark in marks.all}
     order = RowOrder([mark.row for mark in marks.all] for marks in each_tree)
     standing: dict[str, Mark] = {}

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from decisionlog.trail.paths import FileKind
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row, State, field, field_items, is_refusal
+from decisionlog.trail.row import Row, State, field, field_items, is_refusal, is_signature
 from decisionlog.trailset.prose_links import maybe_links
 
 MIN_PREFIX = 4
@@ -78,7 +78,8 @@ class TrailSet:
     @property
     def everything(self) -> list[Row]:
         """The rows of the archive, the trails and the ledger."""
-        return [row for trail in (*reversed(self.work), self.ledger_file) for row in trail.rows]
+        rulings = [row for row in self.ledger_file.rows if not is_signature(row)]
+        return [row for trail in reversed(self.work) for row in trail.rows] + rulings
 
     @property
     def skimmed(self) -> list[Trail]:
@@ -223,15 +224,18 @@ class TrailSet:
             if not row.decision or is_refusal(row):
                 continue
             key = (row.phase, row.decision, self._command(row) if row.fields else "")
-            same = latest.get(key)
-            if same and same[0].id == row.id:
+            same = latest.setdefault(key, [])
+            if same and same[-1].id == row.id:
                 same.append(row)  # one row written twice, as a merge can leave it
                 continue
             linked = {*self.earlier(row), *self.later(row)} if same else ()
-            for target in same or ():
-                if target not in linked:
+            latest[key] = []
+            for target in same:
+                if not _may_replace(row, target):
+                    latest[key].append(target)
+                elif target not in linked:
                     self._link(target, row)
-            latest[key] = [row]
+            latest[key].append(row)
 
     def _command(self, row: Row) -> str:
         """The command that the row ran, or that the row which it resolves ran."""
@@ -242,6 +246,11 @@ class TrailSet:
         if earlier is not later:
             self._earlier.setdefault(later, []).append(earlier)
             self._later.setdefault(earlier, []).append(later)
+
+
+def _may_replace(row: Row, earlier: Row) -> bool:
+    """A scoped MCP server names its stamps in `scope`. Its rows replace only rows with the same stamps."""
+    return all(field(row, stamp) == field(earlier, stamp) for stamp in field_items(row, "scope"))
 
 
 def _ids(rows: list[Row] | None) -> tuple[str, ...]:

@@ -3,8 +3,10 @@
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
+from decisionlog.signing.signatures import Signatures
+from decisionlog.signing.signers import Signers
 from decisionlog.trail.clock import RowOrder
-from decisionlog.trail.row import Row, field, field_items
+from decisionlog.trail.row import Row, field, field_items, is_signature
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.points import Points
 
@@ -24,13 +26,21 @@ class Mark(NamedTuple):
 
 
 class Marks:
-    """Every mark in a trail set, oldest first, and the row that each is on."""
+    """Every mark in a trail set, oldest first, and the row that each is on.
 
-    def __init__(self, trailset: TrailSet) -> None:
+    With `signers`, an ok or a sign-off that none of them signed is left out. A flag needs no signature.
+    """
+
+    def __init__(self, trailset: TrailSet, signers: Signers | None = None) -> None:
         self.all: list[Mark] = []
         self._trailset = trailset
         self._by_target: dict[tuple[str, str], list[Mark]] = {}
-        self.order = RowOrder(file.rows for file in trailset.marks)
+        files = [file.rows for file in trailset.marks]
+        self.signatures = Signatures(signers, "marks", files)
+        self.unsigned = [row for rows in files for row in rows if _accepts(row) and not self.signatures.counts(row)]
+        left_out = set(self.unsigned)
+        counted = [[row for row in rows if row not in left_out and not is_signature(row)] for rows in files]
+        self.order = RowOrder([self.signatures.without_clock(counted), *counted])
         for row in self.order.rows:
             self._add(row)
 
@@ -81,3 +91,7 @@ class Marks:
                 for fingerprint in field_items(mark.row, "clears"):
                     found.setdefault(fingerprint, []).append(mark)
         return found
+
+
+def _accepts(row: Row) -> bool:
+    return row.result.lower() == "ok"

@@ -32,7 +32,8 @@ def row_data(row: Row) -> dict[str, object]:
 
 
 def recalled_data(row: "Recalled") -> dict[str, object]:
-    return row_data(row) | {key: getattr(row, key) for key in ("score", "rating", "resolution", "rejected", "ruling")}
+    keys = ("score", "rating", "resolution", "reverted_because", "rejected", "ruling")
+    return row_data(row) | {key: getattr(row, key) for key in keys}
 
 
 def finding_data(finding: "Finding") -> dict[str, object]:

@@ -226,7 +226,7 @@ def _sign_off_line(report: Report, sign_off: SignOff) -> str:
     if commit := sign_off.commit:
         sha = link(code(commit.sha[:7]), report.links.commit(commit.sha))
         source = f"committed by {escape_text(commit.author, 80)} {code(commit.email, 80)} in {sha}"
-    signature = f"signed {escape_text(sign_off.by, 80)}" if sign_off.by else "unsigned"
+    signature = f"by {escape_text(sign_off.by, 80)}" if sign_off.by else "by no name"
     act = link(f"**{sign_off.act.capitalize()}**", report.links.row(sign_off.row))
     return f"- {act}: {escape_text(sign_off.row.decision, 200)} · {signature}, {source}"
 

@@ -67,7 +67,9 @@ class PendingMarks:
             return snapshot.marks
         trailset = snapshot.trailset
         files = [read_trail(path, self._root.name(path)) for path in tsv_files(self._root.marks_dir)]
-        return Marks(TrailSet(trailset.trails, trailset.others, trailset.ledger_file, files))
+        return Marks(
+            TrailSet(trailset.trails, trailset.others, trailset.ledger_file, files), snapshot.marks.signatures.signers
+        )
 
 
 def _key(item: ListItem) -> tuple[str, ...]:

@@ -31,7 +31,9 @@ class ApprovalDialogs:
     def __init__(self, screen: SnapshotScreen[Any], row: Row) -> None:
         self._screen = screen
         self._row = row
-        self._service = LedgerService(screen.root, screen.snapshot.trailset, screen.warn)
+        result = screen.snapshot.check_result
+        base_ref = result.context.base_ref if result else None
+        self._service = LedgerService(screen.root, screen.snapshot.trailset, screen.warn, base_ref)
 
     async def start(self, verb: Verb) -> None:
         ask = self._screen.ask

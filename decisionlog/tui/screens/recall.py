@@ -20,7 +20,7 @@ def similar_to(row: Row, root: ProjectPaths, trailset: TrailSet, warn: Warn) -> 
     models = models_for(read_config(root.config), warn)
     chain = {other.id for other in trailset.chain(row)}
     others = (other for other in trailset.everything if other.id not in chain and field(other, "approves") not in chain)
-    return recall(trailset, others, f"{row.decision}. {row.why}", _MOST_SHOWN, models)
+    return recall(root, trailset, others, f"{row.decision}. {row.why}", _MOST_SHOWN, models)
 
 
 def recalled_label(recalled: Recalled) -> Text:

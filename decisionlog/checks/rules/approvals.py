@@ -1,0 +1,85 @@
+"""Approvals that no person can be shown to have given."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.rule import rule
+from decisionlog.signing.ssh import NO_PROGRAM, is_installed
+from decisionlog.text import listing, plural, quote
+from decisionlog.trail.row import Row, is_proposal
+
+_PERSON = r"(?:user|owner|reviewer|maintainer|human|person|lead|team)"
+_AGREED = r"(?:accepted|agreed|confirmed|okayed|ok'd)"
+_APPROVED = re.compile(
+    rf"(?i)(?<![\w-])(?:approved|authori[sz]ed|signed[ -]off|green-?lit|{_AGREED} (?:by|with) (?:\w+ )?{_PERSON}"
+    rf"|{_PERSON} (?:has )?(?:{_AGREED}|said (?:yes|go))|(?:got|gave|given|received) (?:\w+ )?(?:approval|go-ahead))\b"
+)
+_NOT_YET = re.compile(
+    r"(?i)\b(?:not|never|nobody|no one|\w+n['’]t|if|once|until|unless|when|be|awaiting|pending)\b[^;.]*$"
+)
+# "Replaced by the approved plan" describes something else.
+_AS_ADJECTIVE = re.compile(r"(?i)\b(?:the|an|its|our|already) $")
+
+
+@rule(
+    "unsigned",
+    "warning",
+    "A ruling, ok mark or sign-off lacks a good signature",
+    title="Not signed, so not counted",
+    subject="rulings",
+)
+def unsigned(context: CheckContext) -> Iterator[Finding]:
+    if context.signers is None:
+        return
+    by_file: dict[str, list[Row]] = {}
+    for row in _unsigned_rows(context):
+        by_file.setdefault(row.trail, []).append(row)
+    remedy = "If they are yours, sign them with `declog sign`. If not, mark this ok: they stay without effect."
+    for rows in by_file.values():
+        said = listing([f"{quote(row.decision, 50)} ({quote(row.result, 20)})" for row in rows])
+        reason = f"{plural(len(rows), 'row has', 'rows have')} no good signature by a key in {context.signers.source}"
+        finding = unsigned.on_rows(rows, f"{reason}: {said}.", remedy if is_installed() else NO_PROGRAM)
+        # Without rows, it is marked by its fingerprint. A mark on a mark would be in no trail's review.
+        yield replace(finding, rows=())
+
+
+def _unsigned_rows(context: CheckContext) -> list[Row]:
+    """Those of the ledger, and of the marks on the trails that are being checked."""
+    marks = (row for row in context.marks.unsigned if context.trailset.covers(row.evidence))
+    return [row for row in (*context.ledger_copies.unsigned, *marks) if context.in_scope(row)]
+
+
+@rule(
+    "self-approved",
+    "warning",
+    "A proposal was closed as approved, and the ledger has no such ruling",
+    title="Says it was approved, with no ruling",
+    advice="Only a person approves. Say in a new row{superseding} that it still waits for one.",
+)
+def self_approved(context: CheckContext) -> Iterator[Finding]:
+    for trail in context.trails:
+        for row in context.standing_rows(trail):
+            if not (row.supersedes and _says_approved(row.result)):
+                continue
+            chain = context.trailset.chain(row)
+            proposal = next(filter(is_proposal, chain), None)
+            rulings = [decision for each in chain if (decision := context.ledger.decision(each.id))]
+            if proposal is None or any(decision.ruling_kind == "approved" for decision in rulings):
+                continue
+            rejection = next((decision for decision in rulings if decision.ruling_kind == "rejected"), None)
+            ledger_says = f"rejected it on {rejection.day}" if rejection else "has no ruling on it"
+            reason = f"The proposal {quote(proposal.decision)} was closed as {quote(row.result)}"
+            remedy = f"Rule on it with `declog approve {proposal.id}` or `declog reject {proposal.id}`."
+            yield self_approved.on_rows([row], f"{reason}, and the ledger {ledger_says}.", remedy)
+
+
+def _says_approved(result: str) -> bool:
+    said = _APPROVED.search(result, 0, 1000)
+    if said is None:
+        return False
+    before = result[: said.start()]
+    is_adjective = said[0].lower() == "approved" and _AS_ADJECTIVE.search(before)
+    return not (_NOT_YET.search(before) or is_adjective)

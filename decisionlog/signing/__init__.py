@@ -1,0 +1,1 @@
+"""Signatures on rulings, ok marks and sign-offs. All cryptography is `ssh-keygen`'s."""

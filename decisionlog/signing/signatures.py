@@ -1,0 +1,65 @@
+"""Which rows of the ledger, or of the files of marks, count once signing is set up."""
+
+from collections.abc import Iterable, Sequence
+
+from decisionlog.signing.digests import message, row_digest, signature_digest
+from decisionlog.signing.signers import Signers
+from decisionlog.signing.ssh import verified_key
+from decisionlog.trail.paths import FileKind
+from decisionlog.trail.row import Row, field, field_items, is_signature
+
+# The digests of the rows that an open reviewer has written, and will sign as it closes. They count on its screen.
+AWAITING_SIGNATURE: set[str] = set()
+
+
+class Signatures:
+    """The good signatures among some files' rows. With no `signers`, every row counts."""
+
+    def __init__(self, signers: Signers | None, kind: FileKind, files: Iterable[Sequence[Row]]) -> None:
+        self.signers = signers
+        self.newest: dict[str, list[str]] = {}  # by key: the digests of its signatures that no later one lists
+        self._kind = kind
+        self._signed: dict[str, int] = {}  # each digest, with its place in the signature that lists it
+        if signers:
+            self._verify(signers, {signature_digest(row): row for rows in files for row in rows if is_signature(row)})
+
+    def counts(self, row: Row) -> bool:
+        if self.signers is None:
+            return True
+        digest = row_digest(self._kind, row)
+        return digest in self._signed or digest in self.signers.older_rows or digest in AWAITING_SIGNATURE
+
+    def is_signed(self, row: Row) -> bool:
+        return self.signers is not None and row_digest(self._kind, row) in self._signed
+
+    def without_clock(self, files: Iterable[Sequence[Row]]) -> list[Row]:
+        """The older and the imported rows that count, in an order that nobody can change.
+
+        Such a row takes its place from the rows above it. Read first, it cannot be moved below a ruling to undo it.
+        """
+        if self.signers is None:
+            return []
+        found = {row_digest(self._kind, row): row for rows in files for row in rows if "clock" not in row.fields}
+        older = [digest for digest in self.signers.older_rows if digest in found]
+        signed = sorted(found.keys() & self._signed, key=lambda digest: (found[digest].ts, self._signed[digest]))
+        return [found[digest] for digest in older + signed]
+
+    def _verify(self, signers: Signers, signatures: dict[str, Row]) -> None:
+        listed = {digest for row in signatures.values() for digest in field_items(row, "signs")}
+        newest_first = list(reversed(signatures))
+        newest_first.sort(key=lambda digest: digest in listed)
+        for digest in newest_first:
+            if digest in self._signed:
+                continue
+            row = signatures[digest]
+            if key := verified_key(signers.allowed, message(field_items(row, "signs")), field(row, "signature")):
+                self.newest.setdefault(key, []).append(digest)
+                self._vouch_for(digest, signatures)
+
+    def _vouch_for(self, signature: str, signatures: dict[str, Row]) -> None:
+        waiting = [(0, signature)]
+        while waiting:
+            place, digest = waiting.pop()
+            if digest not in self._signed and digest in signatures:
+                waiting += enumerate(field_items(signatures[digest], "signs"))
+            self._signed.setdefault(digest, place)
