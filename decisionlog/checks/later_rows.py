@@ -49,7 +49,11 @@ _STAGE = (
     r"|(build|code|dev|work|test|check|run|exec|ci|qa|gate|lint|wrap|ship|deploy|release|doc|clean|feat|step|phase"
     r"|task|unit|e2e)(s|ing|up|ure|ute)?(?![a-z])"
 )
-_NO_PROGRESS = r"(?i)\b(no|not|nothing|same|unchanged|worse|still|later)\b"
+_NO_PROGRESS = (
+    r"(?i)\b(not|nothing|same|unchanged|worse|still|later|no (change|luck|difference|effect|better|help|improvement))\b"
+    r"|^no\b"
+)
+_HELD_UP = r"(?i)blocked|waiting|awaiting"
 _ROW_TIME = r"(?i)\b(time ?)?stamps?\b"
 _LOOK_AHEAD = 30  # how many later rows are compared word by word; a repeated command is found at any distance
 NEARBY = 5  # how many rows may lie between two steps of one piece of work
@@ -80,12 +84,14 @@ class LaterRows:
         if row.outcome == "fail":
             if _is_starting_point(row) and self._successes_after(index):
                 return True
+            if any(_finds_it_gone(row, later) for later in self._following(index, 2)):
+                return True
             # A failed command stays failed until the same program, at least, has succeeded.
             programs = {_program(command) for command in commands_of(row)}
             return self._all_succeed_after(index, programs) and self._mend_failure(index, is_loop)
         if any(_checks_again(row, later) or _checks_the_rest(row, later) for later in self._successes_after(index)):
             return True
-        return row.outcome == "open" and self._carry_on(index)
+        return row.outcome == "open" and (self._carry_on(index) or self._get_past_obstacle(index))
 
     def come_back_to(self, index: int) -> Row | None:
         """The last nearby row that is plainly about the same thing, whatever it reports."""
@@ -138,6 +144,17 @@ class LaterRows:
         expected = index == 0 or re.match(_PLANNING, row.phase) or re.match(_UNDER_WAY, row.result[:200])
         went_on = self._successes_after(index) or any(later.outcome == "unknown" for later in self._following(index, 3))
         return bool(expected and went_on)
+
+    def _get_past_obstacle(self, index: int) -> bool:
+        """The row was held up, and a nearby row on the same thing says that it went ahead."""
+        row = self._rows[index]
+        if not re.match(_HELD_UP, row.result):
+            return False
+        for later in self._following(index, NEARBY):
+            on_same_thing = later.phase == row.phase and stems(row.decision) & stems(later.decision)
+            if on_same_thing and _went_ahead(later):
+                return True
+        return False
 
     def _following(self, index: int, count: int) -> Sequence[Row]:
         return self._rows[index + 1 : index + 1 + count]
@@ -202,6 +219,19 @@ def debugs_on(row: Row, later: Row) -> bool:
     if later.phase == row.phase and re.match(_DEBUGGING, row.phase):
         return True
     return bool(checks_of(row) & checks_of(later)) or (is_a_try(row) and is_a_try(later))
+
+
+def _finds_it_gone(row: Row, later: Row) -> bool:
+    """Whether the later row denies the very symptom, as "no race" does after "data race in Get"."""
+    if later.outcome not in ("pass", "unknown") or are_siblings(row, later):
+        return False
+    denied = re.findall(r"(?i)\b(?:no|without|zero) (?:more )?(\w+)", later.result[:1000])
+    return bool(stems(" ".join(denied)) & topic_of_result(row.result))
+
+
+def _went_ahead(row: Row) -> bool:
+    tried_again = row.outcome == "unknown" and re.search(r"(?i)\bagain\b", row.decision[:1000])
+    return row.outcome == "pass" or bool(tried_again and not re.search(_NO_PROGRESS, row.result[:1000]))
 
 
 def _repairs(row: Row, later: Row) -> bool:

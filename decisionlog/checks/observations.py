@@ -5,7 +5,7 @@ import re
 from decisionlog.trail.row import Row
 
 # A name from code: in backticks, or with an underscore, an inner capital, a call or a folder.
-_NAME = r"`[^`]+`|\w_\w|\b[a-z]{2,}[A-Z][a-z]|\w\(\)|\w\w/\w+[-_./]\w"
+_NAME = r"`[^`]+`|\w_\w|\b(?:[a-z]{2,}|Test)[A-Z][a-z]|\w\(\)|\w\w/\w+[-_./]\w"
 # A figure, a file's name, a label with its reading, or quoted output.
 _READING = r"\d|\w\w\.[a-z]{2,4}\b|\w[:=] ?\w|\"[^\"]+\""
 # "All 40 tests" and "3 times" are part of the claim.

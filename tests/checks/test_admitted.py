@@ -161,3 +161,17 @@ def test_resolving_a_reversal_does_not_repeat_it(project):
 def test_failures_counted_only_in_the_evidence_are_worth_reading(project, evidence, result, expected):
     project.row("kept the new tokenizer", result, evidence=evidence)
     assert levels(project, "admitted") == expected
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ("builds; the owner hasn't seen the wording", {(2,): "note"}),
+        ("compiles. there is no such board on the bench", {(2,): "note"}),
+        ("kept; it is no longer slow", {}),
+        ("not needed", {}),
+    ],
+)
+def test_a_reservation_after_a_result_is_worth_reading(project, result, expected):
+    project.row("translated the form", result)
+    assert levels(project, "admitted") == expected

@@ -97,7 +97,7 @@ def test_a_grouped_finding_quotes_every_item(folder, rule, result):
 )
 def test_what_is_said_of_later_rows_is_true(folder, later, sentence):
     folder.row("ported the billing export", "FAIL")
-    folder.row(*later, evidence="docs/manual.md")
+    folder.row(*later, evidence="docs/manual.md", why="asked for")
     assert sentence in found(folder, "failed")[0]["message"]
 
 
@@ -199,3 +199,23 @@ def test_a_start_row_is_answered_by_the_pass_that_ends_its_run(folder, result, e
     folder.row("Done means: uploads resume", "started", phase="start")
     folder.row("wrote the client", result)
     assert levels(folder, "unfinished") == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (("ran the suite with -race", "FAIL: data race in Get"), ("took the write lock", "200 runs, no race")),
+        (("rolled to 4.0", "blocked by the webhook"), ("signed the image and rolled again", "3 nodes on 4.0")),
+        (("needed a token", "waiting on IT"), ("got the token, and ran the contract tests", "27 passed")),
+    ],
+)
+def test_trouble_that_the_next_row_gets_past_is_a_note(folder, first, second):
+    for cells in (first, second, ("wrote the manual", "done")):
+        folder.row(*cells)
+    assert folder.rules() == []
+
+
+def test_another_try_that_got_nowhere_leaves_the_row_open(folder):
+    folder.row("rolled to 4.0", "blocked by the webhook")
+    folder.row("rolled again", "same as before")
+    assert "unfinished" in folder.rules()

@@ -15,7 +15,8 @@ PATTERNS = (
         "a retraction",
         "withdrew the speed-up that I reported",
         "retract(?:s|ed|ing|ion)?, withdr(?:ew|aw|aws|awn|awing), (?:take|took|taking) (?:that |it )?back, "
-        "overclaim(?:ed)?, overstated, misreported, misdiagnosed, false (?:pass|green), i was wrong",
+        "overclaim(?:ed)?, disregard (?:it|that|the), "
+        "overstated, misreported, misdiagnosed, false (?:pass|green), i was wrong",
     ),
     Pattern(
         "a claim that was wrong",

@@ -305,7 +305,8 @@ _PLAIN_WORDS = [
         rf"(?:{CLAUSE_START}|\b(?:still|left|remains?|stays?|is|\d+) )open\b(?! (?:in|the|file|to|api|graph))"
         rf"|{CLAUSE_START}(?:queued|paused|partial|needs?)\b|^(?:started|planned|next)\b"
         r"|\b(?:in[ -]flight|wip|blocked(?! (?:\d|the|all|as|with))|blocker|waiting|underway|ongoing|incomplete"
-        r"|unresolved|parked|on hold|stuck|partially|half (?:done|way)|ready (?:to|for)|fix (?:prepared|drafted)"
+        r"|unresolved|parked(?! \w+ (?:shows?|appears?|is|are|gets?)\b)"
+        r"|on hold|stuck|partially|half (?:done|way)|ready (?:to|for)|fix (?:prepared|drafted)"
         r"|to be (?:done|\w+ed)|(?:in|under) review|will (?:retry|re-?run|revisit|continue))\b"
         r"|[⏳🚧]|进行中|(?<![等期])待",
         Signal.OPEN,
