@@ -2,21 +2,36 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, row_cells
 from decisionlog.actions.sign import write_signed
+from decisionlog.changes.hunks import first_changed_line
+from decisionlog.changes.model import Hunk
 from decisionlog.checks.engine import CheckResult
-from decisionlog.checks.finding import Finding
+from decisionlog.checks.finding import Finding, fingerprint
 from decisionlog.errors import InputError
-from decisionlog.trail.fields import Fields, collect
+from decisionlog.trail.fields import collect
 from decisionlog.trail.paths import ProjectPaths, slug
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import now
+from decisionlog.trailset.flags import answer_to
 from decisionlog.trailset.links import MIN_PREFIX
 from decisionlog.trailset.load import find_row
-from decisionlog.trailset.marks import MarkKind
+from decisionlog.trailset.marks import Mark, MarkKind
 from decisionlog.trailset.points import Point
+from decisionlog.trailset.sign_offs import TICKED, UNTICKED
+
+_MOST_PARTS = 500  # keeps a mark well within the size of a row
+
+
+class MarkRow(NamedTuple):
+    """A row for a trail's file of marks: its five cells after the time, and its own fields."""
+
+    trail: str
+    cells: Sequence[str]
+    fields: Sequence[tuple[str, str]]
 
 
 def marks_file(root: ProjectPaths, trail: str) -> Path:
@@ -24,15 +39,12 @@ def marks_file(root: ProjectPaths, trail: str) -> Path:
     return root.marks_dir / f"{slug(trail) or 'changes'}.tsv"
 
 
-_MOST_PARTS = 500  # keeps a mark well within the size of a row
-
-
 def tree_holding(check_result: CheckResult, ref: str) -> CheckResult:
     """The result of the first tree that has this row or finding, which is where its mark belongs."""
     for result in check_result.trees:
         if result.context.trailset.find(ref.strip()) or finding_named(result, ref) or _old_rows(result, ref):
             return result
-        if point_named(result, ref):
+        if point_named(result, ref) or flag_named(result, ref):
             return result
     return check_result
 
@@ -71,8 +83,8 @@ def mark(
     """Append `ok` or `flag`. An ok stores the ids of the findings and the models' flags that the reviewer saw.
 
     `points` are those flags. By default they are all that are open on the row.
+    An ok on a row that answers a flag lifts that flag too.
     """
-    root = check_result.context.root
     clears = []
     if kind == "ok":
         clears = _clears(findings_on(check_result, row))
@@ -81,20 +93,41 @@ def mark(
         clears += [("clears", point.id) for point in points]
     # With these, a later check can say how the row was edited, even if it was never committed.
     seen = [("line", str(row.line)), ("at", row.ts[:64]), ("was", row.result[:2000])]
-    fields = collect([("for", row.id), ("by", by or current_user(root)), *clears, *seen])
     cells = [row.phase[:200], row.decision[:4000] or "(no decision)", note, row.trail, kind]
-    return _write_mark(check_result, row.trail, cells, fields)
+    written = write_mark(check_result, MarkRow(row.trail, cells, [("for", row.id), *clears, *seen]), by)
+    if kind == "ok":
+        for flag in flags_answered_by(check_result, row):
+            mark_flag(check_result, flag, "ok", f"answered by {row.id}", by)
+    return written
 
 
-def _write_mark(check_result: CheckResult, trail: str, cells: Sequence[str], fields: Fields) -> Written:
+def flags_answered_by(check_result: CheckResult, row: Row) -> list[Mark]:
+    trailset = check_result.context.trailset
+    flags = (flag for flag in check_result.context.marks.standing() if flag.kind == "flag")
+    return [flag for flag in flags if (answer := answer_to(flag, [trailset])) and answer.id == row.id]
+
+
+def write_mark(check_result: CheckResult, new: MarkRow, by: str | None) -> Written:
+    """Append it with who wrote it and what they had before them."""
     context = check_result.context
     time = now()
-    clock = context.marks.order.next_clock(time)
-    path = marks_file(context.root, trail)
-    finished = row_cells(cells, fields | {"clock": clock}, time)
-    if cells[-1] == "flag":
-        return Written(path, finished)
-    return write_signed(context.root, path, [finished], context.base_ref, context.warn)[0]
+    fields = collect([("by", by or current_user(context.root)), *new.fields])
+    fields |= {name: value for name, value in _reviewed(check_result, new.trail) if value and name not in fields}
+    fields["clock"] = context.marks.order.next_clock(time)
+    path = marks_file(context.root, new.trail)
+    cells = row_cells(new.cells, fields, time)
+    if new.cells[-1] in ("flag", TICKED, UNTICKED):
+        return Written(path, cells)
+    return write_signed(context.root, path, [cells], context.base_ref, context.warn)[0]
+
+
+def _reviewed(check_result: CheckResult, trail: str) -> list[tuple[str, str]]:
+    """How far the run had got, so that a second review can show what is new."""
+    held = check_result.context.trailset.by_name.get(trail)
+    if not (held and held.rows):
+        return []
+    content = check_result.facts.content_of(trail).for_mark() if check_result.has_facts else {}
+    return [("upto", held.rows[-1].id), *content.items()]
 
 
 def _clears(findings: list[Finding]) -> list[tuple[str, str]]:
@@ -116,13 +149,43 @@ def mark_finding(
     check_result: CheckResult, finding: Finding, kind: MarkKind, note: str = "", by: str | None = None
 ) -> Written:
     """Mark one finding, which need have no row."""
-    root = check_result.context.root
     clears = _clears([finding]) if kind == "ok" else []
-    fields = collect(
-        [("by", by or current_user(root)), ("about", finding.fingerprint), *clears, ("finding", finding.rule)]
-    )
+    fields = [("about", finding.fingerprint), *clears, ("finding", finding.rule)]
     cells = [finding.rule, finding.reason[:4000], note, finding.trail or finding.path, kind]
-    return _write_mark(check_result, finding.trail, cells, fields)
+    return write_mark(check_result, MarkRow(finding.trail, cells, fields), by)
+
+
+def flag_named(check_result: CheckResult, ref: str) -> Mark | None:
+    """The open flag with this key, on a hunk or on a finding that has since gone."""
+    flags = (flag for flag in check_result.context.marks.standing() if flag.kind == "flag")
+    found = [flag for flag in flags if "about" in flag.row.fields and flag.target.startswith(ref.strip())]
+    return found[0] if len(found) == 1 and len(ref.strip()) >= MIN_PREFIX else None
+
+
+def mark_flag(check_result: CheckResult, flag: Mark, kind: MarkKind, note: str = "", by: str | None = None) -> Written:
+    """Lift a flag, or give it a new note. This clears no finding."""
+    fields = [(name, field(flag.row, name)) for name in ("for", "about", "finding", "file", "line", "at", "was")]
+    cells = [flag.row.phase, flag.row.decision, note, flag.row.evidence, kind]
+    return write_mark(check_result, MarkRow(flag.trail, cells, fields), by)
+
+
+def flag_hunk(check_result: CheckResult, trail: str, hunk: Hunk, note: str, by: str | None = None) -> Written:
+    """The flag quotes no code, since it may be shared and the file may be untracked."""
+    fields = [("about", hunk_key(hunk)), ("finding", "hunk"), ("file", hunk.path)]
+    cells = ["changes", f"the change at {hunk.path}:{first_changed_line(hunk)}", note, trail or hunk.path, "flag"]
+    return write_mark(check_result, MarkRow(trail, cells, fields), by)
+
+
+def hunk_key(hunk: Hunk) -> str:
+    """It outlasts edits elsewhere in the file."""
+    return fingerprint(hunk.path, *(line for line in hunk.text.split("\n") if line.startswith(("+", "-"))))
+
+
+def tick(check_result: CheckResult, trail: str, path: str, is_ticked: bool, by: str | None = None) -> Written:
+    """Note that a file has been read, until it changes again. This has no bearing on the verdict."""
+    fields = [("about", check_result.facts.content_of(trail).key(path))]
+    cells = ["changes", path, "", trail, TICKED if is_ticked else UNTICKED]
+    return write_mark(check_result, MarkRow(trail, cells, fields), by)
 
 
 def point_named(check_result: CheckResult, ref: str) -> Point | None:
@@ -138,11 +201,8 @@ def mark_point(
     check_result: CheckResult, point: Point, kind: MarkKind, note: str = "", by: str | None = None
 ) -> Written:
     """Mark one flag of a model's, which need have no row."""
-    root = check_result.context.root
     clears = point.id if kind == "ok" else ""
-    fields = collect(
-        [("by", by or current_user(root)), ("about", point.id), ("clears", clears), ("finding", point.record.phase)]
-    )
+    fields = [("about", point.id), ("clears", clears), ("finding", point.record.phase)]
     about = f"The model {point.model} flagged {point.place}: {point.why}"
     cells = [point.record.phase, about[:4000], note, point.trail, kind]
-    return _write_mark(check_result, point.trail, cells, fields)
+    return write_mark(check_result, MarkRow(point.trail, cells, fields), by)

@@ -1,6 +1,7 @@
 """The lines that differ between two versions of a file."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -60,6 +61,12 @@ def added_lines(change: FileChange) -> set[int]:
 def hunks(change: FileChange) -> list[Hunk]:
     """The whole diff."""
     return [_hunk(change.path, stretch) for stretch in _stretches(diff_lines(change))]
+
+
+def first_changed_line(hunk: Hunk) -> int:
+    """Its number in the file as it is now."""
+    context = takewhile(lambda line: line.startswith(" "), hunk.text.split("\n")[1:])
+    return hunk.line + len(list(context))
 
 
 def hunks_at(change: FileChange, observations: Sequence[Observation]) -> list[Hunk]:

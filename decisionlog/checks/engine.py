@@ -11,7 +11,7 @@ from decisionlog.checks.finding import Finding
 from decisionlog.checks.model_flags import ModelFlags
 from decisionlog.checks.registry import RULES
 from decisionlog.checks.rule import Rule
-from decisionlog.checks.verdict import Verdict, decide, worst_of
+from decisionlog.checks.verdict import STATES, Verdict, decide, worst_of
 from decisionlog.config import LEVELS, Config, Level
 from decisionlog.errors import InputError
 from decisionlog.redaction import mask
@@ -52,6 +52,9 @@ class CheckResult:
 
     @property
     def facts(self) -> Facts:
+        return self.load_facts()
+
+    def load_facts(self) -> Facts:
         self._facts = self._facts or Facts(self.context)
         return self._facts
 
@@ -87,8 +90,14 @@ class CheckResult:
         # A branch's diff is every one of its runs' to answer for.
         if ids & self._current_rows:
             findings = list(dict.fromkeys(findings + self._on_current_diff))
-        flags = [mark for mark in self._flags if mark.trail == trail and mark.target in ids]
+        on_trail = (mark for mark in self._flags if mark.trail == trail)
+        flags = [mark for mark in on_trail if mark.target in ids or "about" in mark.row.fields]
         return self._decide(sorted(findings, key=_worst_first), flags, self.model_flags.of_rows(ids))
+
+    def verdict_of_runs(self, runs: Sequence[Run]) -> Verdict:
+        """The worst of theirs, or the tree's own if there are none."""
+        verdicts = map(self.verdict_of, reversed(runs))
+        return min(verdicts, key=lambda verdict: STATES.index(verdict.state), default=self.own_verdict)
 
     @cached_property
     def model_flags(self) -> ModelFlags:

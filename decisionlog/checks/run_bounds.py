@@ -40,6 +40,18 @@ def all_run_changes(context: CheckContext) -> list[RunChanges]:
     return _OnDefaultBranch(context).changes(runs)
 
 
+def changes_of_trail(context: CheckContext, trail: str) -> list[RunChanges]:
+    """The same whichever other trails are being checked. The name "" stands for a branch that has no trail."""
+    every = context.shared(all_run_changes)
+    if not trail:
+        return every[-1:]
+    own = [changes for changes in every if any(row.trail == trail for row in changes.rows)]
+    if not own or own[-1].fork or all(row.trail == trail for row in own[-1].rows):
+        return own
+    alone = _OnDefaultBranch(context).changes(split_runs(context.rows(context.trailset.by_name[trail])))
+    return [changes for changes in alone if changes.rows]
+
+
 def _ran_on_another_branch(context: CheckContext, run: Run) -> bool:
     """Whether the run's watched rows name only other branches. Ignored trails stay behind when a branch is left."""
     if not context.branch or any(row.id in context.history.added for row in run.rows):

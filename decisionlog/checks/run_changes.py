@@ -75,6 +75,11 @@ class RunChanges:
         return files
 
     @cached_property
+    def committed_ids(self) -> dict[str, str]:
+        """The id of each file's last committed version. It is empty for a deleted one."""
+        return {change.path: change.new or "" for change in self._committed}
+
+    @cached_property
     def unfetched(self) -> frozenset[str]:
         """The changed files of which a partial clone lacks a version."""
         repo = self._repo
@@ -149,7 +154,7 @@ class RunChanges:
     @cached_property
     def _committed(self) -> list[Change]:
         if self.fork and self._repo.head:
-            return diffs.between(self._repo, self.fork, self._repo.head)
+            return diffs.between(self._repo, self.fork, self.end or self._repo.head)
         return self._by_commit
 
     @cached_property

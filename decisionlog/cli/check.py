@@ -102,30 +102,33 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
     $ declog mark 9f2c flag --note "needs a load test"
     """
     from decisionlog.actions import mark as mark_action
+    from decisionlog.actions.sign import signing_afterwards
     from decisionlog.trailset.load import trails_in
 
-    with checked(trails_in(row), base, transcripts) as everywhere:
+    with checked(trails_in(row), base, transcripts) as everywhere, signing_afterwards(print_stderr):
         check_result = mark_action.tree_holding(everywhere, row)
+        check_result.load_facts()
         if finding := mark_action.finding_named(check_result, row):
-            emit([mark_action.mark_finding(check_result, finding, word, note, by).id])
-            return
-        if point := mark_action.point_named(check_result, row):
-            emit([mark_action.mark_point(check_result, point, word, note, by).id])
-            return
-        target = mark_action.markable(check_result, row)
-        emit([mark_action.mark(check_result, target, word, note, by).id])
+            written = mark_action.mark_finding(check_result, finding, word, note, by)
+        elif point := mark_action.point_named(check_result, row):
+            written = mark_action.mark_point(check_result, point, word, note, by)
+        elif flag := mark_action.flag_named(check_result, row):
+            written = mark_action.mark_flag(check_result, flag, word, note, by)
+        else:
+            written = mark_action.mark(check_result, mark_action.markable(check_result, row), word, note, by)
+        emit([written.id])
 
 
 @click.command()
 @options.trails_argument
 @options.json_option
 def feedback(trails: tuple[str, ...], as_json: bool) -> None:
-    """Print the flagged rows and notes, for the next run.
+    """Print flags and rejections, with what the next run should do.
 
     \b
     $ declog feedback night > feedback.md
     """
-    from decisionlog.render.markdown.feedback import feedback_markdown, flags_data
+    from decisionlog.render.markdown.feedback import feedback_data, feedback_markdown
     from decisionlog.signing.signers import signers_of
     from decisionlog.trailset.load import open_trailset
     from decisionlog.trailset.marks import Marks
@@ -133,8 +136,9 @@ def feedback(trails: tuple[str, ...], as_json: bool) -> None:
     root, trailset = open_trailset(trails, print_stderr)
     marks = Marks(trailset, signers_of(root))
     if as_json:
-        emit_json({"flags": flags_data(trailset, marks)})
-    elif text := feedback_markdown(trailset, marks):
-        emit(text.splitlines())
+        emit_json(feedback_data(trailset, marks))
+    elif feedback_markdown(trailset, marks):
+        with checked(trails, with_worktrees=False) as check_result:
+            emit(feedback_markdown(trailset, marks, check_result.open).splitlines())
     else:
         print_stderr("Nothing is flagged.")

@@ -26,6 +26,8 @@ JOBS = {
         "check": "check",
         "mark": "check",
         "feedback": "check",
+        "sign-off": "sign_off",
+        "inbox": "sign_off",
         "second-opinion": "second_opinion",
         "transcript": "transcript",
     },

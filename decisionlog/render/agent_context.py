@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from decisionlog.trailset.links import TrailSet
     from decisionlog.trailset.marks import Mark
     from decisionlog.trailset.points import Point
+    from decisionlog.trailset.sign_offs import SignOff
 
 BUDGET = 9_500  # agent hosts cut a hook's output at 10,000
 LONG_WAIT = timedelta(days=7)
@@ -48,13 +49,14 @@ def gather(
     sections = ledger_sections(copies.ledger(), now)
     if signers and not is_installed():
         sections.append(Section("Signed rulings are missing from this list", [NO_PROGRAM], str, ""))
-    if not task:
-        return sections + _flag_sections(_open_flags(root, signers), visible)
-    path = root.to_read(task)
+    path = root.to_read(task) if task else None
     # A task's first run has no trail yet, and its start hook must not fail for that.
-    if not (path.exists() or _is_in_journal(root, path)):
-        no_trail = Section("This task", ["It has no trail yet, or its name is misspelt."], str, "")
-        return [*sections, *_flag_sections(_open_flags(root, signers), visible), no_trail]
+    if not (task and path and (path.exists() or _is_in_journal(root, path))):
+        flags, rejections = _sent_back(root, signers)
+        sections += [_rejected_runs(rejections), *_flag_sections(flags, visible)]
+        if task:
+            sections.append(Section("This task", ["It has no trail yet, or its name is misspelt."], str, ""))
+        return sections
     from decisionlog.config import read_config
     from decisionlog.trailset.load import load_trailset
     from decisionlog.trailset.marks import Marks
@@ -66,9 +68,10 @@ def gather(
     points = [point for point in model_flags if visible is None or point.target in ids]
     if last is None:
         last = read_config(root.config).last
-    flags = _open_flags(root, signers, trailset)
+    flags, rejections = _sent_back(root, signers, trailset)
     own_flags = [flag for flag in flags if trailset.covers(flag.mark.trail)]
     other_flags = [flag for flag in flags if not trailset.covers(flag.mark.trail)]
+    sections.append(_rejected_runs(rejections))
     sections += _flag_sections(own_flags, visible, f"{_FLAGGED} in {_short(task, 60)}")
     sections += _flag_sections(other_flags, visible)
     sections += task_sections(task, rows, last, now)
@@ -77,20 +80,30 @@ def gather(
     return sections
 
 
-def _open_flags(root: ProjectPaths, signers: Signers | None, loaded: "TrailSet | None" = None) -> "list[OpenFlag]":
+def _sent_back(
+    root: ProjectPaths, signers: Signers | None, loaded: "TrailSet | None" = None
+) -> "tuple[list[OpenFlag], list[SignOff]]":
     """Marks are seldom committed, so a new worktree has none, and the other worktrees are read too."""
     roots = [root]
     if root.audit == root.path / ".audit":
         roots += [ProjectPaths(folder, folder / ".audit") for folder in worktrees(root.path) if folder != root.path]
     if loaded is None and not any(each.marks_dir.is_dir() for each in roots):
-        return []
-    from decisionlog.trailset.flags import load_for_flags, open_flags
+        return [], []
+    from decisionlog.trailset.flags import load_for_flags, sent_back
 
     # Another tree that has no marks is passed over. This one may hold an answer all the same.
     others = [other for other in roots[1:] if other.marks_dir.is_dir()]
     if loaded is None:
-        return open_flags(load_for_flags([root, *others]), signers)
-    return open_flags([loaded, *load_for_flags(others)], signers)
+        return sent_back(load_for_flags([root, *others]), signers)
+    return sent_back([loaded, *load_for_flags(others)], signers)
+
+
+def _rejected_runs(rejections: "Sequence[SignOff]") -> Section:
+    def format_item(sign_off: "SignOff") -> str:
+        facts = _aside(sign_off.row.ts[:10], _short(sign_off.by, 60))
+        return f"{_short(sign_off.trail)}{facts}: {_short(sign_off.note, 500) or 'no note'}"
+
+    return Section("Runs that a person rejected", rejections[:_RECENT_REJECTIONS], format_item, "declog feedback")
 
 
 def _flag_sections(

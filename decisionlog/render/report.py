@@ -20,9 +20,9 @@ from decisionlog.trailset.goal import stated_goal
 from decisionlog.trailset.marks import Mark
 
 ReportLevel = Literal["error", "warning", "clear"]
-SignOffAct = Literal["approved", "rejected", "reopened", "action item", "added to the ledger", "marked ok", "flagged"]
+Act = Literal["approved", "rejected", "reopened", "action item", "added to the ledger", "marked ok", "flagged"]
 
-_LEDGER_ACTS: dict[str, SignOffAct] = {
+_LEDGER_ACTS: dict[str, Act] = {
     "approves": "approved",
     "rejects": "rejected",
     "reopens": "reopened",
@@ -31,11 +31,11 @@ _LEDGER_ACTS: dict[str, SignOffAct] = {
 _MOST_RELATED = 3  # rows of each relation
 
 
-class SignOff(NamedTuple):
+class BranchAct(NamedTuple):
     """A mark or ledger row that the branch adds. Anyone can type `by`, so git's author goes beside it."""
 
     row: Row
-    act: SignOffAct
+    act: Act
     by: str
     commit: Commit | None
 
@@ -170,7 +170,7 @@ class Report:
                 yield relation, other
 
     @cached_property
-    def sign_offs(self) -> list[SignOff]:
+    def sign_offs(self) -> list[BranchAct]:
         context = self.context
         if not context.base_ref:
             return []
@@ -178,9 +178,9 @@ class Report:
         added = context.history.added
         shas = (added[row.id] for row, _ in acts if row.id in added)
         commits = describe(context.repo, shas) if context.repo else {}
-        return [SignOff(row, act, field(row, "by"), commits.get(added.get(row.id, ""))) for row, act in acts]
+        return [BranchAct(row, act, field(row, "by"), commits.get(added.get(row.id, ""))) for row, act in acts]
 
-    def _acts(self) -> Iterator[tuple[Row, SignOffAct]]:
+    def _acts(self) -> Iterator[tuple[Row, Act]]:
         """Every ledger row, and every mark on these trails."""
         trailset = self.context.trailset
         for row in self.context.ledger_copies.own:
@@ -194,7 +194,7 @@ class Report:
                 yield mark.row, "marked ok" if mark.kind == "ok" else "flagged"
 
 
-def _ledger_act(row: Row) -> SignOffAct:
+def _ledger_act(row: Row) -> Act:
     return next((act for name, act in _LEDGER_ACTS.items() if name in row.fields), "added to the ledger")
 
 

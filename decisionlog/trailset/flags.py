@@ -1,6 +1,7 @@
-"""The flags that no person has lifted, in any worktree, and the row that answered each."""
+"""The flags that no person has lifted, with the row that answered each, and the rejected runs, in any worktree."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +10,11 @@ from decisionlog.signing.signers import Signers
 from decisionlog.trail.clock import RowOrder
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import Trail, read_trail
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, field
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.load import load_trailset
 from decisionlog.trailset.marks import Mark, Marks
+from decisionlog.trailset.sign_offs import SignOff, standing_rejections
 from decisionlog.trailset.skim import skim_trail
 
 
@@ -24,17 +26,26 @@ class OpenFlag(NamedTuple):
     answer: Row | None
 
 
-def open_flags(trailsets: Sequence[TrailSet], signers: Signers | None) -> list[OpenFlag]:
-    """Unanswered flags first, and the newest first. Where trees disagree, the latest mark stands."""
+class SentBack(NamedTuple):
+    """What people have sent back to the agent. Unanswered flags come first, and the newest first."""
+
+    flags: list[OpenFlag]
+    rejections: list[SignOff]
+
+
+def sent_back(trailsets: Sequence[TrailSet], signers: Signers | None) -> SentBack:
+    """Where trees disagree, the latest mark or sign-off stands."""
     each_tree = [Marks(trailset, signers) for trailset in trailsets]
     by_id = {mark.row.id: mark for marks in reversed(each_tree) for mark in marks.all}
-    order = RowOrder([mark.row for mark in marks.all] for marks in each_tree)
+    sign_offs = {each.row.id: each for marks in reversed(each_tree) for each in marks.sign_offs}
+    order = RowOrder(marks.order.rows for marks in each_tree)
     standing: dict[str, Mark] = {}
     for record in reversed(order.rows):
-        mark = by_id[record.id]
-        standing.setdefault(mark.target, mark)
+        if mark := by_id.get(record.id):
+            standing.setdefault(mark.target, mark)
     flags = [_with_answer(mark, trailsets) for mark in standing.values() if mark.kind == "flag"]
-    return sorted(flags, key=lambda flag: flag.answer is not None)
+    flags.sort(key=lambda flag: flag.answer is not None)
+    return SentBack(flags, standing_rejections(sign_offs[row.id] for row in order.rows if row.id in sign_offs))
 
 
 def load_for_flags(roots: Sequence[ProjectPaths]) -> list[TrailSet]:
@@ -55,16 +66,32 @@ def load_for_flags(roots: Sequence[ProjectPaths]) -> list[TrailSet]:
     return trailsets
 
 
+def answer_to(mark: Mark, trailsets: Sequence[TrailSet]) -> Row | None:
+    """The latest row that answers a flag. For a flag on a hunk, that is a later row which cites its file."""
+    answers: list[Row] = []
+    for trailset in trailsets:
+        for row in trailset.linked(mark.target):
+            answers += _answers(mark, trailset, row)
+        trail = trailset.by_name.get(mark.trail)
+        if trail and (path := field(mark.row, "file")):
+            later = takewhile(lambda row: row.id != field(mark.row, "upto"), reversed(trail.rows))
+            answers += [row for row in later if path in row.evidence][:1]
+    return max(reversed(answers), key=lambda row: row.ts, default=None)
+
+
 def _with_answer(mark: Mark, trailsets: Sequence[TrailSet]) -> OpenFlag:
-    copies = [(trailset, row) for trailset in trailsets for row in trailset.linked(mark.target)]
-    answers = [answer for trailset, row in copies for answer in _answers(mark, trailset, row)]
-    flagged_row = next((row for _, row in copies), None)
-    return OpenFlag(mark, flagged_row, max(reversed(answers), key=lambda row: row.ts, default=None))
+    flagged_row = next((row for trailset in trailsets for row in trailset.linked(mark.target)), None)
+    return OpenFlag(mark, flagged_row, answer_to(mark, trailsets))
 
 
 def _answers(mark: Mark, trailset: TrailSet, row: Row) -> Iterator[Row]:
     """The rows that superseded or resolved this one since it was flagged."""
+    last_seen = next(iter(trailset.linked(field(mark.row, "upto"))), None)
     chain = trailset.chain(row)
     for later in chain[chain.index(row) + 1 :]:
-        if not (later.time and mark.row.time) or later.time >= mark.row.time:
+        if last_seen and last_seen.trail == later.trail:
+            is_new = later.line > last_seen.line
+        else:
+            is_new = not (later.time and mark.row.time) or later.time >= mark.row.time
+        if is_new:
             yield later

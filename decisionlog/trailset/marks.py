@@ -9,6 +9,7 @@ from decisionlog.trail.clock import RowOrder
 from decisionlog.trail.row import Row, field, field_items, is_signature
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.points import Points
+from decisionlog.trailset.sign_offs import is_sign_off, read_sign_offs, read_ticks
 
 MarkKind = Literal["ok", "flag"]
 _KINDS: dict[str, MarkKind] = {kind: kind for kind in get_args(MarkKind)}
@@ -37,12 +38,15 @@ class Marks:
         self._by_target: dict[tuple[str, str], list[Mark]] = {}
         files = [file.rows for file in trailset.marks]
         self.signatures = Signatures(signers, "marks", files)
-        self.unsigned = [row for rows in files for row in rows if _accepts(row) and not self.signatures.counts(row)]
+        decided = [row for rows in files for row in rows if _needs_signature(row)]
+        self.unsigned = [row for row in decided if not self.signatures.counts(row)]
         left_out = set(self.unsigned)
         counted = [[row for row in rows if row not in left_out and not is_signature(row)] for rows in files]
         self.order = RowOrder([self.signatures.without_clock(counted), *counted])
         for row in self.order.rows:
             self._add(row)
+        self.sign_offs = read_sign_offs(trailset, self.order.rows)
+        self.ticks = read_ticks(self.order.rows)
 
     def _add(self, row: Row) -> None:
         # A mark on a finding or a point says `about`. The first release would take its `for` for a deleted row.
@@ -93,5 +97,5 @@ class Marks:
         return found
 
 
-def _accepts(row: Row) -> bool:
-    return row.result.lower() == "ok"
+def _needs_signature(row: Row) -> bool:
+    return row.result.lower() == "ok" or is_sign_off(row)

@@ -2,7 +2,7 @@
 
 from decisionlog.redaction import mask_data
 from decisionlog.render.data.objects import facts_data, finding_data, row_data, run_data, verdict_data
-from decisionlog.render.report import Report, SignOff
+from decisionlog.render.report import BranchAct, Report
 from decisionlog.trail.row import Row
 
 
@@ -22,7 +22,7 @@ def report_data(report: Report) -> dict[str, object]:
     }
 
 
-def _sign_off(item: SignOff) -> dict[str, object]:
+def _sign_off(item: BranchAct) -> dict[str, object]:
     commit = item.commit and {"sha": item.commit.sha, "author": item.commit.author, "email": item.commit.email}
     return {"row": item.row.id, "act": item.act, "decision": item.row.decision, "by": item.by, "commit": commit}
 

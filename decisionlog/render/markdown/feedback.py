@@ -1,27 +1,37 @@
 """What reviewers and models flagged, as Markdown for the next run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.registry import RULES
 from decisionlog.redaction import mask_data
 from decisionlog.render.data.objects import row_data
-from decisionlog.render.markdown.escape import code, escape_text
+from decisionlog.render.markdown.escape import code, escape_text, with_code
 from decisionlog.render.points import said_by
 from decisionlog.trail.row import Row, field, where
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Mark, Marks
 from decisionlog.trailset.points import Point
+from decisionlog.trailset.sign_offs import SignOff, standing_rejections
 
 
-def flags_data(trailset: TrailSet, marks: Marks) -> object:
-    """The same flags for `--json`, with secrets masked."""
+def feedback_data(trailset: TrailSet, marks: Marks) -> dict[str, object]:
+    """The same for `--json`, with secrets masked. `rejections` is there only if a run was rejected."""
     flags = [_flag_data(mark, row) for mark, row in marks.flags()]
     flags += map(_model_flag_data, marks.points.open_flags())
-    return mask_data(flags)
+    data = {"flags": mask_data(flags)}
+    if rejections := _rejections(trailset, marks):
+        data["rejections"] = mask_data([{"trail": each.trail, "by": each.by, "note": each.note} for each in rejections])
+    return data
+
+
+def _rejections(trailset: TrailSet, marks: Marks) -> list[SignOff]:
+    return [each for each in standing_rejections(marks.sign_offs) if trailset.covers(each.trail)]
 
 
 def _flag_data(mark: Mark, row: Row | None) -> dict[str, object]:
     data = {"id": mark.target, "trail": mark.trail, "by": mark.by, "note": mark.note, "row": row and row_data(row)}
-    return data | {"model": None, "path": "", "quote": ""}
+    return data | {"model": None, "path": field(mark.row, "file"), "quote": ""}
 
 
 def _model_flag_data(point: Point) -> dict[str, object]:
@@ -37,9 +47,17 @@ def _model_flag_data(point: Point) -> dict[str, object]:
     }
 
 
-def feedback_markdown(trailset: TrailSet, marks: Marks) -> str:
-    """Empty when nothing is flagged."""
-    lines = [line for mark, row in marks.flags() for line in _flag_lines(mark, row)]
+def feedback_markdown(trailset: TrailSet, marks: Marks, findings: Sequence[Finding] = ()) -> str:
+    """Empty when nothing is flagged or rejected. Those of the open `findings` that were sent back come with advice."""
+    findings = [finding for finding in findings if finding.needs_attention]
+    lines: list[str] = []
+    for sign_off in _rejections(trailset, marks):
+        note = escape_text(sign_off.note, 20_000) or "no note"
+        lines.append(f"- **The run in {code(sign_off.trail)} was rejected** by {_reviewer(sign_off.by)}: {note}")
+        lines += _advice_lines(each for each in findings if each.trail == sign_off.trail)
+    for mark, row in marks.flags():
+        lines += _flag_lines(mark, row)
+        lines += _advice_lines(each for each in findings if mark.target in (each.fingerprint, *each.rows))
     if points := marks.points.open_flags():
         if lines:
             lines.append("")
@@ -51,15 +69,25 @@ def feedback_markdown(trailset: TrailSet, marks: Marks) -> str:
     return "\n".join(["## Reviewer feedback", "", advice, "", *lines, ""])
 
 
+def _reviewer(by: str) -> str:
+    return escape_text(by) or "a reviewer"
+
+
+def _advice_lines(findings: Iterable[Finding]) -> Iterator[str]:
+    for finding in findings:
+        yield f"  - {with_code(f'{finding.reason} {RULES[finding.rule].advice_on(finding)}')}"
+
+
 def _flag_lines(mark: Mark, row: Row | None) -> Iterator[str]:
     """`row` is None if the flagged row has since been edited or deleted."""
     location = code(where(row)) if row else f"since edited or deleted in {code(mark.trail)}"
     if "finding" in mark.row.fields:
         location = f"a finding in {code(mark.trail)}"
+    if path := field(mark.row, "file"):
+        location = f"answer it with a row that cites {code(path)}"
     yield f"- **{escape_text(mark.row.decision)}** ({code(mark.target)}, {location})"
-    reviewer = escape_text(mark.by) or "a reviewer"
     note = escape_text(mark.note, 20_000) or "no note"
-    yield f"  - Flagged by {reviewer}: {note}"
+    yield f"  - Flagged by {_reviewer(mark.by)}: {note}"
     if row is None:
         if old_result := field(mark.row, "was"):
             yield f"  - Result when flagged: {escape_text(old_result)}"

@@ -9,7 +9,7 @@ from decisionlog.evidence.resolver import Evidence
 from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
 from decisionlog.render.points import clearing_hint, false_alarm_sentence, said_by
-from decisionlog.render.report import Report, SignOff, says_more
+from decisionlog.render.report import BranchAct, Report, says_more
 from decisionlog.render.room import Room
 from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, run_summary, sign
 from decisionlog.text import plural
@@ -221,7 +221,7 @@ def _reviewer(mark: Mark) -> str:
     return escape_text(mark.by, 80) or "a reviewer"
 
 
-def _sign_off_line(report: Report, sign_off: SignOff) -> str:
+def _sign_off_line(report: Report, sign_off: BranchAct) -> str:
     source = "not committed"
     if commit := sign_off.commit:
         sha = link(code(commit.sha[:7]), report.links.commit(commit.sha))

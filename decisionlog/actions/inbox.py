@@ -1,0 +1,77 @@
+"""Find the runs that await a person, in several repositories."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from decisionlog.actions.check import run_check
+from decisionlog.checks.engine import CheckResult
+from decisionlog.checks.review_state import ReviewState
+from decisionlog.checks.verdict import STATES, Verdict
+from decisionlog.errors import DeclogError
+from decisionlog.git.layout import is_work_tree
+from decisionlog.render.symbols import run_summary
+from decisionlog.trail.paths import find_project_root, find_root
+from decisionlog.trailset.runs import Run
+
+_AT_ONCE = 4  # much of a check is spent waiting for git
+
+
+class WaitingRun(NamedTuple):
+    """A trail with work that nobody has signed off."""
+
+    root: Path
+    trail: str
+    verdict: Verdict
+    summary: str
+    since_sign_off: str  # why it is back, if it was signed off before
+    ended: float  # in seconds since the epoch
+
+
+class Inbox(NamedTuple):
+    """The runs, worst first and then newest first, and a sentence on each folder that could not be read in full."""
+
+    runs: list[WaitingRun]
+    problems: list[str]
+
+
+def read_inbox(folders: Sequence[Path]) -> Inbox:
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        parts = list(pool.map(_of_folder, dict.fromkeys(folders)))
+    # Two of the folders may be worktrees of one repository.
+    runs = {(run.root, run.trail): run for part in parts for run in part.runs}
+    ordered = sorted(runs.values(), key=lambda run: (STATES.index(run.verdict.state), -run.ended))
+    return Inbox(ordered, [problem for part in parts for problem in part.problems])
+
+
+def _of_folder(folder: Path) -> Inbox:
+    problems: list[str] = []
+    runs: list[WaitingRun] = []
+    if not os.path.isdir(folder) or find_project_root(Path(os.path.realpath(folder))) is None:
+        return Inbox([], [f"{folder}: There is no repository here. Name a project's folder."])
+    try:
+        with run_check(warn=problems.append, root=find_root(folder)) as result:
+            if result.context.no_git and is_work_tree(result.context.root.path):
+                problems.append(f"Its history was not checked, because {result.context.no_git}.")
+            runs = [run for tree in result.trees for run in _waiting(tree)]
+    except (DeclogError, OSError) as error:
+        problems.append(str(error))
+    return Inbox(runs, [f"{folder}: {problem}" for problem in problems])
+
+
+def _waiting(result: CheckResult) -> Iterator[WaitingRun]:
+    by_trail: dict[str, list[Run]] = {}
+    for _, run in result.runs:
+        by_trail.setdefault(run.last.trail, []).append(run)
+    for trail, runs in by_trail.items():
+        review = ReviewState(result, trail)
+        if not review.awaits_person:
+            continue
+        unseen = set(review.rows_since_sign_off)
+        verdict = result.verdict_of_runs([run for run in runs if run is runs[-1] or unseen.intersection(run.rows)])
+        last = runs[-1]
+        ended = last.end.timestamp() if last.end else 0
+        summary = run_summary(last, result)
+        yield WaitingRun(result.context.root.path, trail, verdict, summary, review.since_sign_off, ended)

@@ -1,0 +1,122 @@
+"""Where a person's review of one trail stands: its sign-off, what is new since they looked, and their flags."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from decisionlog.changes.model import FileChange
+from decisionlog.checks.engine import CheckResult
+from decisionlog.checks.finding import fingerprint
+from decisionlog.trail.row import Row, field
+from decisionlog.trailset.flags import answer_to
+from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.sign_offs import SignOff, is_sign_off
+
+
+class FlagState(NamedTuple):
+    """An open flag, and what has happened since."""
+
+    mark: Mark
+    row: Row | None  # None for a flag on a finding or a hunk, or on a row that is gone
+    answer: Row | None
+    code_changed: bool | None  # None if that is not known
+
+    @property
+    def awaits_person(self) -> bool:
+        """A flag with no row cannot be resolved by one, so a change to the code is its answer."""
+        return self.answer is not None or (self.row is None and bool(self.code_changed))
+
+
+def digest_of_rows(rows: Sequence[Row]) -> str:
+    """The same in any order, since a merge may change that."""
+    return fingerprint(*sorted({row.id for row in rows}))
+
+
+class ReviewState:
+    """One trail's review. Its parts ask git, so each is worked out when first needed."""
+
+    def __init__(self, check_result: CheckResult, trail: str) -> None:
+        self.trail = trail
+        self._facts = check_result.facts
+        self._trailset = check_result.context.trailset
+        self._marks = check_result.context.marks
+        held = self._trailset.by_name.get(trail)
+        self._rows = held.rows if held else []
+        self.sign_off: SignOff | None = next(
+            (each for each in self._marks.sign_offs[::-1] if each.trail == trail), None
+        )
+
+    @cached_property
+    def since_sign_off(self) -> str:
+        """What has happened that the sign-off does not cover, as a clause. Empty if nothing has."""
+        if self.sign_off is None:
+            return ""
+        row = self.sign_off.row
+        if field(row, "rows") != digest_of_rows(self._rows):
+            return "it has gained rows" if self._rows_after(row) else "its rows have changed"
+        return "its content has changed" if self._facts.content_of(self.trail).differs_from(row) else ""
+
+    @property
+    def awaits_person(self) -> bool:
+        return self.sign_off is None or bool(self.since_sign_off)
+
+    @property
+    def key(self) -> str:
+        """It changes when the trail gains a row or its content changes."""
+        return fingerprint(digest_of_rows(self._rows), self._facts.content_of(self.trail).digest)
+
+    @property
+    def rows_since_sign_off(self) -> list[Row]:
+        return self._rows_after(self.sign_off.row) if self.sign_off else self._rows
+
+    @cached_property
+    def last_review(self) -> Row | None:
+        """The latest sign-off, or a later mark that the run has moved on from.
+
+        Marks on the run as it stands belong to the review that is under way, and so hide nothing that is new.
+        """
+        own = {mark.row for mark in self._marks.all if mark.trail == self.trail}
+        if self.sign_off:
+            own.add(self.sign_off.row)
+        for row in reversed(self._marks.order.rows):
+            if row in own and (is_sign_off(row) or self._rows_after(row) or self._content_differs(row)):
+                return row
+        return None
+
+    @cached_property
+    def new_rows(self) -> list[Row]:
+        return self._rows_after(self.last_review) if self.last_review else []
+
+    @cached_property
+    def new_changes(self) -> list[FileChange] | None:
+        """The diff since the last review. None if there was none, or if what it saw is not known."""
+        return self._facts.content_of(self.trail).changed_since(self.last_review) if self.last_review else None
+
+    @cached_property
+    def flags(self) -> list[FlagState]:
+        standing = (mark for mark in self._marks.standing() if mark.kind == "flag" and mark.trail == self.trail)
+        return [self._flag_state(mark) for mark in standing]
+
+    def _flag_state(self, mark: Mark) -> FlagState:
+        row = next((row for row in self._trailset.find(mark.target) if row.trail == self.trail), None)
+        changed = self._facts.content_of(self.trail).changed_since(mark.row)
+        answer = answer_to(mark, [self._trailset])
+        if changed is None:
+            return FlagState(mark, row, answer, None)
+        # An edit that was uncommitted and has been undone is in no diff, but the content differs all the same.
+        was_undone = "files" in mark.row.fields and self._content_differs(mark.row)
+        return FlagState(mark, row, answer, bool(changed or was_undone))
+
+    def _content_differs(self, review: Row) -> bool:
+        return field(review, "content") not in ("", self._facts.content_of(self.trail).digest)
+
+    def _rows_after(self, review: Row) -> list[Row]:
+        last_seen = field(review, "upto")
+        later = []
+        for row in reversed(self._rows):
+            # Older marks do not say how far the trail had got, so their time has to.
+            is_seen = row.id == last_seen if last_seen else not (row.time and review.time and row.time > review.time)
+            if is_seen:
+                break
+            later.append(row)
+        return later[::-1]

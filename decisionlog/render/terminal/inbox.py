@@ -1,0 +1,23 @@
+"""The runs that await a person."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from decisionlog.render.symbols import VERDICT_STYLES, verdict_title
+from decisionlog.render.terminal.writer import TerminalWriter
+from decisionlog.trail.paths import slug
+
+if TYPE_CHECKING:
+    from decisionlog.actions.inbox import WaitingRun
+
+
+def inbox_lines(writer: TerminalWriter, runs: Sequence["WaitingRun"]) -> Iterator[str]:
+    digits = len(str(len(runs)))
+    indent = " " * (digits + 4)
+    for number, run in enumerate(runs, 1):
+        symbol, colour = VERDICT_STYLES[run.verdict.state]
+        verdict = (f"{symbol} {verdict_title(run.verdict)}  ", f"bold {colour}")
+        yield from writer.lines(verdict, (slug(run.trail), "bold"), f" in {run.root}", lead=f"{number:>{digits}}  ")
+        yield from writer.lines(run.verdict.reasons[0], lead=indent)
+        again = f" · signed off, but {run.since_sign_off}" if run.since_sign_off else ""
+        yield from writer.lines((run.summary + again, "dim"), lead=indent)
