@@ -32,7 +32,7 @@ class SigningOff:
         verdict = result.verdict_of_runs([run for _, run in result.runs if run.last.trail == name])
         files = plural(len(self._content.ids), "changed file")
         lines = [f"{name}: {plural(len(self._trail.rows), 'row')}, {files}", f"Verdict: {verdict_title(verdict)}"]
-        return lines + [f"  {reason}" for reason in verdict.reasons]
+        return lines + [f"• {reason}" for reason in verdict.reasons]
 
     def record(self, kind: SignOffKind, note: str = "", by: str | None = None) -> Written:
         rows = self._trail.rows

@@ -36,6 +36,7 @@ class Facts:
     def __init__(self, context: CheckContext) -> None:
         self.context = context
         self._contents: dict[str, TrailContent] = {}
+        self._changed: dict[str, list[ChangedFile]] = {}
         self.run_changes = context.shared(all_run_changes)
         self.final_code = final_code(context)
         self.claims = {(row.trail, row.id): claim for row, claim in find_claims(context).items()}
@@ -50,6 +51,11 @@ class Facts:
         if trail not in self._contents:
             self._contents[trail] = TrailContent(self.context, changes_of_trail(self.context, trail))
         return self._contents[trail]
+
+    def changed_by(self, trail: str) -> list[ChangedFile]:
+        if trail not in self._changed:
+            self._changed[trail] = changed_files_of(self.content_of(trail).changes)
+        return self._changed[trail]
 
     @cached_property
     def changed_files(self) -> list[ChangedFile]:

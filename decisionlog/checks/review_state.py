@@ -94,8 +94,13 @@ class ReviewState:
 
     @cached_property
     def flags(self) -> list[FlagState]:
-        standing = (mark for mark in self._marks.standing() if mark.kind == "flag" and mark.trail == self.trail)
-        return [self._flag_state(mark) for mark in standing]
+        return [self._flag_state(mark) for mark in self._marks.standing() if mark.kind == "flag" and self._is_own(mark)]
+
+    def _is_own(self, mark: Mark) -> bool:
+        """On a branch that has no trail, a mark names a file in the trail's place."""
+        if self.trail:
+            return mark.trail == self.trail
+        return "about" in mark.row.fields and mark.trail not in self._trailset.by_name
 
     def _flag_state(self, mark: Mark) -> FlagState:
         row = next((row for row in self._trailset.find(mark.target) if row.trail == self.trail), None)

@@ -23,6 +23,7 @@ class Verdict(NamedTuple):
     reasons: tuple[str, ...]
     context: tuple[str, ...]  # the reasons that no finding or flag gives
     own_marks: int  # how many ok marks it relies on that were made on the branch
+    code_passes: bool = False  # the gate passed on the final code
 
 
 def decide(
@@ -50,7 +51,7 @@ def decide(
         state = "look"
     elif own_marks or not final_code.passes:
         state = "unconfirmed"
-    return Verdict(state, (*reasons, *context), tuple(context), len(own_marks))
+    return Verdict(state, (*reasons, *context), tuple(context), len(own_marks), final_code.passes)
 
 
 def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Verdict:
@@ -71,7 +72,7 @@ def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Ver
     verdicts.sort(key=lambda verdict: STATES.index(verdict.state))
     reasons = tuple(reason for verdict in verdicts for reason in verdict.reasons)
     own_marks = sum(verdict.own_marks for verdict in verdicts)
-    return Verdict(min(states, key=STATES.index), reasons, tuple(context), own_marks)
+    return Verdict(min(states, key=STATES.index), reasons, tuple(context), own_marks, bool(own and own.code_passes))
 
 
 def _flagged(mark: Mark) -> str:

@@ -47,6 +47,11 @@ class Evidence(NamedTuple):
     range_start: str | None = None  # for a range of commits, its first commit's full id; `commit` is its last
     is_excused: bool = False  # it would be missing, but the row says that it is elsewhere
 
+    @property
+    def is_read_from_disk(self) -> bool:
+        """Whether what is shown is the file as it is now, which may not be what the row saw."""
+        return self.pointer.kind == "path" and self.commit is None and self.status == "found"
+
 
 def pointers_of(row: Row) -> list[Pointer]:
     """The pointers in the evidence cell, then the command and the transcript that its fields name.
@@ -318,7 +323,7 @@ class EvidenceResolver:
             return Evidence(pointer, "local", "a link that leads outside the repository", path)
         if self.paths.is_ignored(path):
             return Evidence(pointer, "local", "on this machine only: git ignores it", path)
-        detail = "on disk now, though not in the row's commit" if commit else "on disk"
+        detail = "on disk now, though not in the row's commit" if commit else "on disk, as it is now"
         return self._check_place(Evidence(pointer, "found", detail, path), None)
 
     def _at(self, pointer: Pointer, path: str, commit: str | None) -> Evidence | None:

@@ -11,7 +11,7 @@ _SHOW = ("show", *_PLAIN_DIFF, "--no-show-signature", "-m", "--first-parent")
 
 def commit_patch(repo: Repo, commit: str, limit: int) -> bytes:
     """A commit's message, author, date and patch."""
-    heading = ("--format=%s%n%an · %ad%+b", "--date=format:%b %d %H:%M %z")
+    heading = ("--format=%s%n%an · %ad%+b", "--date=format-local:%b %d %H:%M")
     return repo.start_of(limit, *_SHOW, *heading, "--shortstat", "--patch", commit, "--")
 
 

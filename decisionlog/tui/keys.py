@@ -40,13 +40,17 @@ KEYS = {
         Key("K", "scroll(-1)"),
         Key("right", "slide(1)"),
         Key("left", "slide(-1)"),
-        Key("d", "compare", "d", "The cited file as it was, against now"),
+        Key("c", "changes", "c C", "The run's changes; those of this row's commits"),
+        Key("C", "row_changes"),
+        Key("v", "verify", "v", "Run the gate, after showing its command"),
+        Key("d", "compare", "d", "The cited file as git had it at the row's time, against now"),
         Key("r", "recall", "r", "Similar past decisions"),
         Key("e", "open", "e", "Open the file in $EDITOR, or the link in the browser"),
     ],
     "Decide": [
         Key("a", "accept", "a x", "Mark ok and move on; flag with a note"),
         Key("x", "flag"),
+        Key("o", "sign_off", "o", "Sign off: accept or reject the whole run"),
         Key("A", "decide('approve')", "A R l", "Approve or reject the row; the ledger and what waits"),
         Key("R", "decide('reject')"),
         Key("l", "ledger"),
@@ -60,21 +64,50 @@ KEYS = {
     ],
 }
 
+CHANGES_KEYS = [
+    Key("j,down", "move(1)", "j k n N", "Next and previous file; next and previous hunk"),
+    Key("k,up", "move(-1)"),
+    Key("n", "hunk(1)"),
+    Key("N", "hunk(-1)"),
+    Key("space,J,pagedown", "scroll(1)"),
+    Key("K,pageup", "scroll(-1)"),
+    Key("right", "slide(1)"),
+    Key("left", "slide(-1)"),
+    Key("a", "tick", "a x enter", "Tick the file off; flag the hunk; go to its row"),
+    Key("x", "flag"),
+    Key("enter", "row"),
+    Key("w", "switch", "w", "What is new since your last review, or the whole run"),
+    Key("escape,c", "dismiss"),
+    Key("question_mark", "help"),
+    Key("q,ctrl+c", "app.quit"),
+]
+
 # With priority, each key is handled before the next is read. So a note typed straight after `x` goes into its box.
 BINDINGS: list[BindingType] = [
     Binding(key.keys, key.action, id=key.action, show=False, priority=True)
     for section in KEYS.values()
     for key in section
 ]
+CHANGES_BINDINGS: list[BindingType] = [Binding(key.keys, key.action, show=False, priority=True) for key in CHANGES_KEYS]
 
 # The hints at the bottom of the screen. Those at the end are dropped when they do not fit.
 _IN_LIST = [("/", "search"), ("f", "filter"), ("t", "trails"), ("y", "feedback"), ("l", "ledger")]
-ON_BRIEFING = [("n", "next finding"), ("j", "rows"), ("space", "read on"), *_IN_LIST]
+ON_BRIEFING = [
+    ("n", "next finding"),
+    ("c", "changes"),
+    ("v", "verify"),
+    ("o", "sign off"),
+    ("space", "more"),
+    *_IN_LIST,
+]
+ON_CHANGES = [("n", "hunk"), ("a", "tick"), ("x", "flag"), ("enter", "row"), ("esc", "back")]
 ON_ROW = [
     ("n", "next"),
     ("a", "ok"),
     ("x", "flag"),
     ("enter", "evidence"),
+    ("C", "diff"),
+    ("o", "sign off"),
     ("b", "briefing"),
     *_IN_LIST,
     ("tab", "pointer"),

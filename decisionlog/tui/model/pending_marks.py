@@ -1,6 +1,7 @@
 """Marks that are written but not yet in a snapshot. Keys come faster than reloads."""
 
-from typing import NamedTuple
+import copy
+from typing import TYPE_CHECKING, NamedTuple
 
 from decisionlog.errors import InputError
 from decisionlog.trail.paths import ProjectPaths, tsv_files
@@ -8,7 +9,10 @@ from decisionlog.trail.reader import read_trail
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import MarkKind, Marks
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import ListItem, UnloggedCommits, identity, row_of, trail_of
+from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, identity, row_of, trail_of
+
+if TYPE_CHECKING:
+    from decisionlog.checks.engine import CheckResult
 
 MOVE_TO_A_ROW = "Move to a row to mark it. n goes to the next finding."
 
@@ -32,18 +36,22 @@ class PendingMarks:
         from decisionlog.checks.engine import CheckResult
 
         row = row_of(item)
-        if row is None:
+        if isinstance(item, Briefing):
             raise InputError(MOVE_TO_A_ROW)
         if snapshot.check_result is None:
             raise InputError("Still reading the trail. Mark it in a moment.")
-        if isinstance(item, UnloggedCommits) and kind == "ok" and self.is_flagged(snapshot, row):
+        if isinstance(item, UnloggedCommits) and kind == "ok" and self.is_flagged(snapshot, item.row):
             raise InputError("These commits share a mark with the row before them, which is flagged. Clear that first.")
         # An ok clears only the findings that were on the screen.
         trail_view = snapshot.trail_view(trail_of(item))
         findings_on = trail_view.findings_on
         shown = next((findings for other, findings in findings_on.items() if identity(other) == identity(item)), [])
-        points = [point for point in trail_view.model_flags if point.row and identity(point.row) == identity(item)]
-        mark(CheckResult(snapshot.check_result.context, shown), row, kind, note, snapshot.user_name, points)
+        result = CheckResult(snapshot.check_result.context, shown, snapshot.facts)
+        if row is None:
+            _mark_loose(result, trail_view, item, kind, note, snapshot.user_name)
+        else:
+            points = [point for point in trail_view.model_flags if point.row and identity(point.row) == identity(item)]
+            mark(result, row, kind, note, snapshot.user_name, points)
         marks_before = max([len(snapshot.marks.all), *(pending.number for pending in self._pending.values())])
         self._pending[_key(item)] = _PendingMark(kind, marks_before + 1)
 
@@ -61,6 +69,14 @@ class PendingMarks:
             return pending.kind == "flag"
         return snapshot.is_flagged(item)
 
+    def applied_to(self, snapshot: Snapshot, result: "CheckResult") -> "CheckResult":
+        """The result with every mark, so that a sign-off which follows a mark at once shows the right verdict."""
+        if not self._pending:
+            return result
+        context = copy.copy(result.context)
+        context.marks = self.marks(snapshot)
+        return type(result)(context, result.found, result.facts)
+
     def marks(self, snapshot: Snapshot) -> Marks:
         """Every mark, including those that the snapshot lacks."""
         if not self._pending:
@@ -70,6 +86,17 @@ class PendingMarks:
         return Marks(
             TrailSet(trailset.trails, trailset.others, trailset.ledger_file, files), snapshot.marks.signatures.signers
         )
+
+
+def _mark_loose(result: "CheckResult", view: TrailView, item: ListItem, kind: MarkKind, note: str, by: str) -> None:
+    from decisionlog.actions.mark import mark_finding, mark_flag, mark_point
+
+    if result.all:
+        mark_finding(result, result.all[0], kind, note, by)
+    elif item in view.model_flags_on:
+        mark_point(result, view.model_flags_on[item][0], kind, note, by)
+    elif item in view.flags_on:
+        mark_flag(result, view.flags_on[item][0].mark, kind, note, by)
 
 
 def _key(item: ListItem) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from decisionlog.render.symbols import OUTCOME_STYLES
 from decisionlog.trail.row import Row, all_text
 from decisionlog.trailset.filters import values
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import ListItem, TrailView, UnloggedCommits, row_of
+from decisionlog.tui.model.trail_view import ListItem, LooseItem, TrailView, UnloggedCommits, row_of
 
 _MOST_VALUES = 30  # how many phases, and how many tags, the menu offers
 
@@ -51,8 +51,10 @@ class RowFilter(NamedTuple):
 def offered_filters(snapshot: Snapshot, trail_view: TrailView) -> Iterator[tuple[Filter, int]]:
     """The filters worth offering for this trail, each with the number of items that it leaves."""
     stats = trail_view.stats
-    candidates = trail_view.findings_on.keys() | trail_view.model_flags_on.keys()
+    candidates = trail_view.findings_on.keys() | trail_view.model_flags_on.keys() | trail_view.answered
     with_findings = sum(_needs_attention(snapshot, trail_view, item) for item in candidates)
+    if trail_view.new_rows:
+        yield WHAT_IS_NEW, sum(_is_new(snapshot, trail_view, item) for item in trail_view.items)
     yield Filter("needs attention", _needs_attention), with_findings
     yield Filter("not reviewed", _not_reviewed), len(trail_view.trail.rows) - snapshot.reviewed(trail_view.name)
     yield Filter("flagged", _flagged), sum(mark.kind == "flag" for mark in snapshot.marks_in(trail_view.name))
@@ -71,13 +73,21 @@ def _searchable_text(item: ListItem) -> str:
         return "\n".join(f"{commit.sha} {commit.subject}" for commit in item.finding.commits)
     row = row_of(item)
     if row is None:
-        return ""
+        return item.title if isinstance(item, LooseItem) else ""
     # A term matches the start of a word, so the time of day must also stand apart from the "T" before it.
     return "\n".join((row.id, row.ts, row.ts.partition("T")[2], all_text(row)))
 
 
 def _needs_attention(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
     return trail_view.needs_attention(item)
+
+
+def _is_new(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
+    """New rows, and whatever else is still open."""
+    return item in trail_view.new_rows or item in trail_view.flags_on or trail_view.needs_attention(item)
+
+
+WHAT_IS_NEW = Filter("new or still open", _is_new)
 
 
 def _not_reviewed(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:

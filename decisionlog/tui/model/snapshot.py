@@ -9,12 +9,13 @@ from decisionlog.trail.row import Row
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Mark, Marks
 from decisionlog.tui.model.other_trails import OtherTrail
-from decisionlog.tui.model.trail_view import ListItem, TrailView, row_of, trail_of
+from decisionlog.tui.model.trail_view import ListItem, LooseItem, TrailView, row_of, trail_of
 
 if TYPE_CHECKING:
     from decisionlog.checks.context import CheckContext
     from decisionlog.checks.engine import CheckResult
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.review_state import ReviewState
     from decisionlog.checks.verdict import Verdict
 
 Step = Literal[1, -1]  # forwards or backwards
@@ -58,7 +59,9 @@ class Snapshot:
         self.model_flags = check_result.model_flags.open if check_result and self.facts else []
         self._marks_by_trail: dict[str, list[Mark]] = {}
         for mark in self.marks.standing():
-            self._marks_by_trail.setdefault(mark.trail, []).append(mark)
+            trail = "" if mark.trail not in trailset.by_name and "about" in mark.row.fields else mark.trail
+            self._marks_by_trail.setdefault(trail, []).append(mark)
+        self._loose_marks = {mark.target: mark for mark in self.marks.all if "about" in mark.row.fields}
 
         # A file that is not loaded, such as a deleted trail, is listed too if a finding names its rows.
         names = [trail.name for trail in trailset.trails]
@@ -67,11 +70,28 @@ class Snapshot:
                 names.append(name)
         self.names = list(dict.fromkeys(names))
 
+        # Findings on no listed trail, such as those on a branch's diff, go with the first.
+        for name in [name for name in self._findings_by_trail if name not in (*self.names, self.first_name)]:
+            self._findings_by_trail.setdefault(self.first_name, []).extend(self._findings_by_trail.pop(name))
+        self.reviews = dict(self._reviews())
+
         # Build the views now, on the worker's thread.
         self._trail_views: dict[str, TrailView] = {}
         for name in (*self.names, *(trail.name for trail in trailset.others)):
             self.trail_view(name)
         self.verdicts = dict(self._verdicts())
+
+    def _reviews(self) -> Iterator[tuple[str, "ReviewState"]]:
+        """For each trail that someone has marked or signed off."""
+        if not (self.check_result and self.facts):
+            return
+        from decisionlog.checks.review_state import ReviewState
+
+        reviewed = self._marks_by_trail.keys() | {sign_off.trail for sign_off in self.marks.sign_offs}
+        for name in reviewed & {*self.names, self.first_name}:
+            review = ReviewState(self.check_result, name)
+            _ = review.awaits_person, review.new_changes  # these ask git, which the screen's thread must not do
+            yield name, review
 
     def _verdicts(self) -> Iterator[tuple[str, "Verdict"]]:
         """Each trail's verdict: that of its last run, if there are several trails. The name "" stands for all."""
@@ -93,7 +113,8 @@ class Snapshot:
             trail = self.trailset.by_name.get(name) or Trail(name)
             # A flag on a file of a branch with no trail is shown with every trail.
             model_flags = [point for point in self.model_flags if point.trail in (name, "")]
-            self._trail_views[name] = TrailView(trail, self._findings_by_trail.get(name, []), model_flags)
+            findings = self._findings_by_trail.get(name, [])
+            self._trail_views[name] = TrailView(trail, findings, model_flags, self.reviews.get(name))
         return self._trail_views[name]
 
     def marks_in(self, name: str) -> list[Mark]:
@@ -104,6 +125,8 @@ class Snapshot:
         return sum(row.trail == name for mark in self.marks_in(name) for row in self.trailset.find(mark.target))
 
     def mark_on(self, item: ListItem) -> Mark | None:
+        if isinstance(item, LooseItem):
+            return self._loose_marks.get(item.key)
         row = row_of(item)
         if row is None:
             return None
@@ -119,11 +142,11 @@ class Snapshot:
         mark = self.mark_on(item)
         return mark is not None and mark.kind == "flag"
 
-    def unattached_findings(self) -> Iterator["Finding"]:
-        """Findings on no listed trail, such as what could not be checked."""
-        for name, findings in self._findings_by_trail.items():
-            if name not in self.names:
-                yield from findings
+    def shared_findings(self, name: str) -> list["Finding"]:
+        """The findings on no listed trail, for a trail that does not hold them itself."""
+        if name == self.first_name:
+            return []
+        return [finding for finding in self.trail_view(self.first_name).findings if finding.trail not in self.names]
 
     def stops(self, name: str, index: int, step: Step) -> Iterator[ListItem]:
         """The items that need attention: from this index on, then the other trails, then the rest of this trail."""

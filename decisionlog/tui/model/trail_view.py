@@ -8,12 +8,14 @@ from weakref import WeakKeyDictionary
 
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
+from decisionlog.trail.times import is_exact
 from decisionlog.trailset.filters import values
 from decisionlog.trailset.points import Point
 from decisionlog.trailset.runs import Run, split_runs
 
 if TYPE_CHECKING:
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.review_state import FlagState, ReviewState
     from decisionlog.config import Level
 
 TIME_SLICES = 1000
@@ -39,8 +41,16 @@ class DeletedRow(NamedTuple):
     trail: str
 
 
+class LooseItem(NamedTuple):
+    """A finding or a flag that is on no row, such as one on the diff. It is marked by its `key`."""
+
+    trail: str
+    key: str
+    title: str
+
+
 RowItem = Row | UnloggedCommits | DeletedRow
-ListItem = Briefing | RowItem
+ListItem = Briefing | LooseItem | RowItem
 
 
 def underlying_row(item: RowItem) -> Row:
@@ -49,8 +59,8 @@ def underlying_row(item: RowItem) -> Row:
 
 
 def row_of(item: ListItem) -> Row | None:
-    """As `underlying_row`, with None for the briefing."""
-    return None if isinstance(item, Briefing) else underlying_row(item)
+    """As `underlying_row`, with None for an item that has no row."""
+    return None if isinstance(item, Briefing | LooseItem) else underlying_row(item)
 
 
 def trail_of(item: ListItem) -> str:
@@ -59,6 +69,8 @@ def trail_of(item: ListItem) -> str:
 
 def identity(item: ListItem) -> tuple[str, str]:
     """A key for the item that stays the same when its file is read again."""
+    if isinstance(item, LooseItem):
+        return type(item).__name__, item.key
     row = row_of(item)
     return type(item).__name__, row.id if row else ""
 
@@ -70,10 +82,15 @@ class TrailStats:
         self.runs: list[Run] = split_runs(rows)
         self.start = min((run.start for run in self.runs if run.start), default=None)
         self.end = max((run.end for run in self.runs if run.end), default=None)
+        self._has_zone = any(is_exact(row.ts) for row in (*rows[:1], *rows[-1:]))
         self.outcomes = [row.outcome for row in rows]
         self.phases = Counter(row.phase for row in rows if row.phase)
         self.tags = Counter(tag for row in rows if row.fields or row.extra for tag in values(row, "tag"))
         self.activity = Counter(self.time_slice(time) for row in rows if (time := row.time))
+
+    def local(self, time: datetime | None) -> datetime | None:
+        """In the reader's zone, if the trail's times name theirs."""
+        return time.astimezone() if time and self._has_zone else time
 
     def time_slice(self, time: datetime) -> int:
         """Cut the trail's duration into TIME_SLICES equal parts, and say which part holds this time."""
@@ -89,7 +106,13 @@ _stats_cache: WeakKeyDictionary[Trail, TrailStats] = WeakKeyDictionary()
 class TrailView:
     """One trail's rows, with its unlogged commits and deleted rows among them, and the findings on each."""
 
-    def __init__(self, trail: Trail, findings: Sequence["Finding"], model_flags: Sequence[Point] = ()) -> None:
+    def __init__(
+        self,
+        trail: Trail,
+        findings: Sequence["Finding"],
+        model_flags: Sequence[Point] = (),
+        review: "ReviewState | None" = None,
+    ) -> None:
         self.trail = trail
         self.name = trail.name
         self.findings = findings
@@ -108,12 +131,39 @@ class TrailView:
         self.main_item: dict[Finding, ListItem] = {}  # a finding may be on many items, and `n` stops at this one
         if findings:
             self._attach_findings()
+        self.flags_on: dict[ListItem, list[FlagState]] = {}  # by the answer, else by what is flagged
+        self.item_of_flag: dict[FlagState, ListItem] = {}
+        self._add_loose_items(review.flags if review else ())
+        self.answered = {item for flag, item in self.item_of_flag.items() if flag.awaits_person}
+        self.new_rows = frozenset(review.new_rows if review else ())
         self.stop_items = {item for finding, item in self.main_item.items() if finding.needs_attention}
-        stops = self.stop_items | self.model_flags_on.keys()
+        stops = self.stop_items | self.model_flags_on.keys() | self.answered
         self.stops = [index for index, item in enumerate(self.items) if item in stops]
 
+    def _add_loose_items(self, flags: Sequence["FlagState"]) -> None:
+        """List what has no row under the briefing, and give each flag the item at which it is judged."""
+        loose: dict[str, LooseItem] = {}
+
+        def item_for(key: str, title: str) -> LooseItem:
+            return loose.setdefault(key, LooseItem(self.name, key, title))
+
+        for finding in self.findings:
+            if finding not in self.main_item and finding.level != "note":
+                item = item_for(finding.fingerprint, " · ".join(filter(None, (finding.title, finding.path))))
+                self.findings_on.setdefault(item, []).append(finding)
+                self.main_item[finding] = item
+        for point in self.model_flags:
+            if point.row is None:
+                self.model_flags_on[item_for(point.id, f"A model flagged {point.path}")] = [point]
+        for flag in flags:
+            answer = flag.answer if flag.answer and flag.answer.trail == self.name else None
+            place = answer or flag.row or item_for(flag.mark.target, flag.mark.row.decision)
+            self.flags_on.setdefault(place, []).append(flag)
+            self.item_of_flag[flag] = place
+        self.items[1:1] = loose.values()
+
     def needs_attention(self, item: ListItem) -> bool:
-        return item in self.model_flags_on or self.level(item) is not None
+        return item in self.model_flags_on or item in self.answered or self.level(item) is not None
 
     def level(self, item: ListItem) -> "Level | None":
         """The level of the item's worst finding that needs attention."""

@@ -1,13 +1,11 @@
 """The dialogs that approve, merge, reject or reopen a row, with the same checks as the commands."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, assert_never
 
 from decisionlog.actions.approve import Approval
 from decisionlog.actions.decide import LedgerDraft, LedgerService
-from decisionlog.errors import DeclogError
 from decisionlog.ledger.conflicts import ResurfacedRejection
 from decisionlog.render.conflict_messages import resurfaced_message
 from decisionlog.trail.row import Row
@@ -87,7 +85,7 @@ class ApprovalDialogs:
 
     def _reject(self, why: str) -> None:
         decision = self._service.ledger.decision(self._row.id)
-        with self._showing_errors():
+        with self._screen.showing_errors():
             draft = self._service.rejection(self._row, why, do_not_resurface=True)
             choices = {"d": _Choice("reject, and do not resurface", partial(self._record, draft))}
             if not (decision and decision.ruling_kind == "rejected"):
@@ -96,7 +94,7 @@ class ApprovalDialogs:
             self._confirm("Reject?", self._service.describe(draft), choices)
 
     def _reopen(self, why: str) -> None:
-        with self._showing_errors():
+        with self._screen.showing_errors():
             draft = self._service.reopening(self._row.id, why)
             choices = {"y": _Choice("reopen", partial(self._record, draft))}
             self._confirm("Reopen?", self._service.describe(draft), choices)
@@ -107,7 +105,7 @@ class ApprovalDialogs:
         async def closed(key: str | None) -> None:
             if key is None:
                 return
-            with self._showing_errors():
+            with self._screen.showing_errors():
                 if opening_dialog := choices[key].act():
                     await opening_dialog
 
@@ -125,10 +123,3 @@ class ApprovalDialogs:
     def _announce(self, result: str, decision: str) -> None:
         self._screen.tell(f"{result.capitalize()}: {decision[:80]}")
         self._screen.post_message(Written())
-
-    @contextmanager
-    def _showing_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except DeclogError as error:
-            self._screen.tell(str(error))

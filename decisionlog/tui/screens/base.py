@@ -1,6 +1,7 @@
 """What the review screen and the ledger screen have in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich.text import Text
@@ -42,6 +43,13 @@ class SnapshotScreen(Screen[Result]):
         """Show a short notice in place of any earlier one."""
         self.app.clear_notifications()
         self.notify(clean(message), markup=False, timeout=3)
+
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except DeclogError as error:
+            self.tell(str(error))
 
     def warn(self, message: str) -> None:
         """Show a warning. Safe to call from any thread."""

@@ -13,7 +13,7 @@ from textual.widgets import Input, OptionList, Static
 
 from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, PASS_STYLES, REPLACED
 from decisionlog.trail.cells import clean
-from decisionlog.tui.keys import KEYS
+from decisionlog.tui.keys import CHANGES_KEYS, KEYS
 from decisionlog.tui.widgets.row_list import DELETED_STYLE
 from decisionlog.tui.widgets.styled_text import MUTED, styled
 
@@ -49,6 +49,19 @@ class Choices(OptionList):
     """A list of options that also moves with j, k, g and G."""
 
     BINDINGS = [Binding("j", "cursor_down"), Binding("k", "cursor_up"), Binding("g", "first"), Binding("G", "last")]
+
+    # Textual fails on a page key where the list has no room to draw a line.
+    def action_page_down(self) -> None:
+        if self._has_room:
+            super().action_page_down()  # type: ignore[no-untyped-call]
+
+    def action_page_up(self) -> None:
+        if self._has_room:
+            super().action_page_up()  # type: ignore[no-untyped-call]
+
+    @property
+    def _has_room(self) -> bool:
+        return self.scrollable_content_region.area > 0 and self.virtual_size.height > 0
 
 
 class Menu(ModalScreen[int | None]):
@@ -86,7 +99,7 @@ class Help(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         lines = []
-        for title, section in KEYS.items():
+        for title, section in (KEYS | {"In Changes": CHANGES_KEYS}).items():
             lines.append(styled((title, "bold")))
             lines += [styled((f" {key.label:<14}", "bold blue"), key.help) for key in section if key.label]
         symbols = [
@@ -119,12 +132,12 @@ class Confirm(ModalScreen[str | None]):
 
     def compose(self) -> ComposeResult:
         first, *rest = self.lines
-        lines = [styled((first, "bold")), *map(styled, rest), styled()]
-        for key, label in (self._choices | {"n": "cancel"}).items():
-            lines.append(styled((f"{key}  ", "bold blue"), label))
+        choices = (self._choices | {"n": "cancel"}).items()
         with VerticalScroll() as box:
             box.border_title = Content(self._title)
-            yield Static(Text("\n").join(lines))
+            yield Static(Text("\n").join([styled((first, "bold")), *map(styled, rest)]))
+            keys = [styled((f"{key}  ", "bold blue"), label) for key, label in choices]
+            yield Static(Text("\n").join(keys), classes="choices")
 
     def on_key(self, event: Key) -> None:
         if event.key in self._choices and self.is_active:

@@ -128,7 +128,7 @@ class LedgerScreen(SnapshotScreen[Row | None]):
 
     def on_option_list_option_selected(self) -> None:
         """Go to the trail row that the decision came from, or to the ledger's own row if that is gone."""
-        if self.row is None:
+        if self.row is None or not self.is_active:
             return
         decision = self._check_context.ledger.decision(self.row.id)
         if decision and (sources := self.snapshot.trailset.find(decision.source)):

@@ -1,7 +1,6 @@
 """The first page: how the run ended, and where to look."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from decisionlog.checks.worth_reading import WorthReading, worth_reading
@@ -16,18 +15,18 @@ from decisionlog.render.symbols import (
 )
 from decisionlog.text import plural
 from decisionlog.trail.paths import slug
-from decisionlog.trail.row import Row
 from decisionlog.trailset.goal import stated_goal
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, row_of
-from decisionlog.tui.widgets.row_detail import false_alarm_lines, model_flag_lines, reason_beside
-from decisionlog.tui.widgets.row_list import commits_title
+from decisionlog.tui.model.trail_view import Briefing, TrailView
+from decisionlog.tui.widgets.row_detail import false_alarm_lines, finding_title, model_flag_lines
+from decisionlog.tui.widgets.second_review import review_lines, sign_off_lines
 from decisionlog.tui.widgets.status_bars import attention
-from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, clock, divider, fit, styled, wrap
+from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, divider, wrap
 
 if TYPE_CHECKING:
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.verdict import Verdict
 
 _MOST = 25  # findings, flags or trails in a section
 
@@ -42,48 +41,66 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
     if not trail_view.name and snapshot.elsewhere:
         yield from (divider(width, ("In other trees", "bold")), *_elsewhere(snapshot, width))
         return
-    if not trail_view.name:
-        yield from _model_flags(trail_view, width)
+    if not (trail_view.name or trail_view.stops or (snapshot.facts and snapshot.facts.has_changes)):
         for text in HOW_TO_START.split("\n"):
             yield from wrap(width, text)
         yield BLANK
         yield from wrap(width, ("Its rows will appear here as they are written.", MUTED))
         return
-    yield from _verdict(snapshot, trail_view, width)
-    yield from _ending(snapshot, trail_view, width)
-    findings = [finding for finding in (*trail_view.findings, *snapshot.unattached_findings()) if not finding.cleared]
-    to_read = worth_reading(findings, snapshot.facts)
+    every = (*trail_view.findings, *snapshot.shared_findings(trail_view.name))
+    to_read = worth_reading([finding for finding in every if not finding.cleared], snapshot.facts)
     all_notes = [finding for finding in to_read.rest if finding.level == "note"]
     notes = [finding for finding in all_notes if finding.subject != "limit"]
     limits = [finding for finding in all_notes if finding.subject == "limit"]
+    review = snapshot.reviews.get(trail_view.name)
+    verdict = snapshot.verdicts.get(trail_view.name)
+    if verdict:
+        yield from _verdict(verdict, width)
+    if review:
+        yield from sign_off_lines(review, width)
     sections = {
+        "Your review": review_lines(review, trail_view, width) if review else (),
         "Needs attention": _attention(snapshot, trail_view, to_read, width),
         "Second opinion": _model_flags(trail_view, width),
+        "The final code": (line for sentence in (verdict.context if verdict else ()) for line in wrap(width, sentence)),
         "Worth reading": _worth_reading(snapshot, trail_view, to_read, width),
+        "What changed": _changed(snapshot, trail_view, width),
+        "The run": _ending(snapshot, trail_view, width),
         "In other trees": _elsewhere(snapshot, width),
         "Waiting for you": _waiting(snapshot, width),
-        "Your review": _review(snapshot, trail_view, width),
         "Other trails": _other_trails(snapshot, trail_view, width),
         "Notes": _finding_list(snapshot, trail_view, notes, width),
         "Transcripts read": _transcripts_read(snapshot, width),
         "Not checked": _not_checked(limits, width),
     }
-    for title, section in sections.items():
+    for number, (title, section) in enumerate(sections.items()):
         if lines := list(section):
-            yield from (BLANK, divider(width, (title, "bold")), *lines)
+            # The verdict's reasons follow it with no gap, since a small screen has no line to spare.
+            yield from [BLANK] * (number > 1)
+            yield from (divider(width, (title, "bold")), *lines)
 
 
-def _verdict(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
-    if verdict := snapshot.verdicts.get(trail_view.name):
-        symbol, colour = VERDICT_STYLES[verdict.state]
-        yield from wrap(width, (verdict_title(verdict), f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
-        for sentence in verdict.context:
-            yield from wrap(width, sentence, lead="  ")
-        yield BLANK
+def _verdict(verdict: "Verdict", width: int) -> Iterator[Line]:
+    symbol, colour = VERDICT_STYLES[verdict.state]
+    title: list[Part] = [(verdict_title(verdict), f"bold {colour}")]
+    if verdict.state in ("stop", "look"):
+        title.append(f"  The final code {'passes' if verdict.code_passes else 'is not known to pass'}.")
+    yield from wrap(width, *title, lead=(f"{symbol} ", f"bold {colour}"))
+
+
+def _changed(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
+    if snapshot.facts and snapshot.checked is not None and trail_view.name in (*snapshot.checked, ""):
+        from decisionlog.render.review_words import changes_sentence
+
+        if sentence := changes_sentence(snapshot.facts.changed_by(trail_view.name)):
+            yield from wrap(width, sentence, (" c shows the diff.", MUTED))
 
 
 def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
     runs = trail_view.stats.runs
+    if not trail_view.name:
+        yield from wrap(width, "This branch has no trail, so only its diff was checked.")
+        return
     if not runs:
         problem = "has no rows" if trail_view.name in snapshot.trailset.by_name else "is no longer there"
         yield from wrap(width, (f"{trail_view.name} {problem}.", "bold"))
@@ -100,9 +117,11 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
     if run.last.result:
         last_row.append((f" → {run.last.result[:300]}", colour))
     yield from wrap(width, *last_row, lead="  ", target=run.last)
-    if run.start and run.end:
-        end_format = "%H:%M" if run.end.date() == run.start.date() else "%b %d %H:%M"
-        yield from wrap(width, (f"{run.start:%b %d %H:%M} to {run.end:{end_format}} UTC", MUTED), lead="  ")
+    start = trail_view.stats.local(run.start)
+    end = trail_view.stats.local(run.end)
+    if start and end:
+        end_format = "%H:%M" if end.date() == start.date() else "%b %d %H:%M"
+        yield from wrap(width, (f"{start:%b %d %H:%M} to {end:{end_format} %Z}", MUTED), lead="  ")
 
 
 def _attention(snapshot: Snapshot, trail_view: TrailView, to_read: WorthReading, width: int) -> Iterator[Line]:
@@ -127,10 +146,8 @@ def _finding_list(
     for finding in findings[:_MOST]:
         symbol, colour = LEVEL_STYLES[finding.level]
         item = trail_view.main_item.get(finding)
-        title = styled((f"{symbol} {finding.rule} ", f"bold {colour}"), *_name(item))
-        yield Line(fit(title, width), item)
-        reason = reason_beside(finding, item) if item else finding.message
-        yield from wrap(width, (reason, MUTED), lead="  ", target=item)
+        yield from wrap(width, *finding_title(finding), lead=(f"{symbol} ", f"bold {colour}"), target=item)
+        yield from wrap(width, finding.reason if item else finding.message, lead="  ", target=item)
         yield from false_alarm_lines(snapshot, finding, width)
     if len(findings) > _MOST:
         yield from wrap(width, (f"and {len(findings) - _MOST:,} more", MUTED))
@@ -141,14 +158,6 @@ def _model_flags(trail_view: TrailView, width: int) -> Iterator[Line]:
         yield from model_flag_lines(point, width, point.row)
     if len(trail_view.model_flags) > _MOST:
         yield from wrap(width, (f"and {len(trail_view.model_flags) - _MOST:,} more", MUTED))
-
-
-def _name(item: ListItem | None) -> list[Part]:
-    if isinstance(item, UnloggedCommits):
-        return [commits_title(item)]
-    if item and (row := row_of(item)):
-        return [(f"{clock(row)} ".lstrip(), MUTED), row.decision[:200]]
-    return []
 
 
 def _worth_reading(snapshot: Snapshot, trail_view: TrailView, to_read: WorthReading, width: int) -> Iterator[Line]:
@@ -165,38 +174,6 @@ def _transcripts_read(snapshot: Snapshot, width: int) -> Iterator[Line]:
 def _waiting(snapshot: Snapshot, width: int) -> Iterator[Line]:
     if snapshot.check_result and (pending := snapshot.check_result.context.pending):
         yield from wrap(width, f"{plural(len(pending), 'proposal')} to approve or reject. l opens the ledger.")
-
-
-def _review(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
-    marks = snapshot.marks_in(trail_view.name)
-    if not marks:
-        if trail_view.trail.rows:
-            yield from wrap(width, "No marks yet, so every row is new.")
-        return
-    if last_marked := max((time for mark in marks if (time := mark.row.time)), default=None):
-        yield from _new_rows(snapshot, trail_view, last_marked, width)
-    flags = [mark for mark in marks if mark.kind == "flag"]
-    for mark in flags[:_MOST]:
-        flagged = next((row for row in snapshot.trailset.find(mark.target) if row.trail == trail_view.name), None)
-        note = (f" {mark.note}", "red")
-        yield from wrap(width, mark.row.decision[:200], note, lead=("⚑ ", "bold red"), target=flagged)
-
-
-def _new_rows(snapshot: Snapshot, trail_view: TrailView, last_marked: datetime, width: int) -> Iterator[Line]:
-    """The unmarked rows at the end of the trail that were written after the last mark."""
-    new: list[Row] = []
-    for row in reversed(trail_view.trail.rows):
-        if (row.time and row.time < last_marked) or snapshot.marks.on(row):
-            break
-        new.append(row)
-    new.reverse()
-    since = f"since the last mark, {last_marked:%b %d %H:%M}."
-    if not new:
-        yield from wrap(width, f"No new rows {since}")
-        return
-    yield from wrap(width, (f"{plural(len(new), 'new row')} {since}", "bold"), target=new[0])
-    for row in new[:5]:
-        yield Line(fit(styled(("+ ", "blue"), *_name(row)), width), row)
 
 
 def _other_trails(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
@@ -244,5 +221,5 @@ def trail_summary(snapshot: Snapshot, name: str) -> list[Part]:
 def _not_checked(findings: Sequence["Finding"], width: int) -> Iterator[Line]:
     for finding in findings:
         yield from wrap(width, finding.message, lead=("○ ", MUTED))
-    words = "Links are never fetched, nor commands run. Evidence that exists may still not prove its row."
+    words = "Links are never fetched, nor a row's commands run. Evidence that exists may still not prove its row."
     yield from wrap(width, (words, MUTED), lead=("○ ", MUTED))

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from textual.timer import Timer
 
 from decisionlog.render.symbols import STATUS_STYLES
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, output_of
 from decisionlog.tui.messages import Failed
 from decisionlog.tui.model.snapshot import Snapshot, Step
-from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, identity
+from decisionlog.tui.model.trail_view import Briefing, ListItem, LooseItem, TrailView, identity, row_of
 from decisionlog.tui.widgets.briefing import briefing
-from decisionlog.tui.widgets.row_detail import row_detail
+from decisionlog.tui.widgets.row_detail import row_detail, what_is_on
 from decisionlog.tui.widgets.scroll_pane import ScrollPane
 from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, bold_if, cursor_symbol, divider, fit, styled, wrap
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
@@ -99,7 +99,7 @@ class DetailPane(ScrollPane):
     def on_resize(self) -> None:
         self._reset_scroll |= self.inside
         self._draw()
-        if not isinstance(self._item, Briefing):
+        if row_of(self._item):
             self._load(reset_scroll=self.inside)
 
     def _cancel_loading(self) -> None:
@@ -110,14 +110,14 @@ class DetailPane(ScrollPane):
 
     def _load_after_rest(self) -> None:
         self._cancel_loading()
-        if not isinstance(self._item, Briefing):
+        if row_of(self._item):
             self._rest_timer = self.set_timer(_REST_SECONDS, self._load)
 
     def _load(self, *, reset_scroll: bool = False) -> None:
         self._cancel_loading()
         item = self._item
         context = self._snapshot.evidence_context
-        if context is None or isinstance(item, Briefing):
+        if context is None or isinstance(item, Briefing | LooseItem):
             return
         facts = self._snapshot.facts
         claim = facts.claims.get((item.trail, item.id)) if facts and isinstance(item, Row) else None
@@ -150,6 +150,9 @@ class DetailPane(ScrollPane):
         width = self.text_width
         if isinstance(self._item, Briefing):
             self.show(list(briefing(self._snapshot, self._trail_view, width)), self.top)
+            return
+        if isinstance(self._item, LooseItem):
+            self.show(list(what_is_on(self._snapshot, self._trail_view, self._item, width, roomy=True)), self.top)
             return
         roomy = self.size.height >= _TALL or self.inside
         lines = list(row_detail(self._snapshot, self._trail_view, self._item, width, roomy=roomy))
@@ -189,11 +192,18 @@ class DetailPane(ScrollPane):
         self.show([*lines, *body], top, caption_start)
         self._reset_scroll = False
 
+    def _is_kept_output(self, evidence: "Evidence") -> bool:
+        return isinstance(self._item, Row) and evidence.path == output_of(self._item)
+
     def _caption(self, view: "EvidenceView", *, roomy: bool) -> Iterator[Line]:
         width = self.text_width
         evidence = view.evidence[view.chosen]
         symbol, colour = STATUS_STYLES[evidence.status]
-        mode = " against now" if self.against_now else ""
+        mode = ""
+        if self.against_now:
+            mode = " against now"
+        elif evidence.is_read_from_disk and not self._is_kept_output(evidence):
+            mode = " as it is now"
         position = ""
         if len(view.evidence) > 1 and not roomy:
             position = f" {view.chosen + 1}/{len(view.evidence)} · tab"

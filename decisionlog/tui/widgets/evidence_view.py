@@ -107,7 +107,7 @@ def _commits(item: UnloggedCommits) -> list[Evidence]:
         Evidence(
             Pointer("commit", f"{commit.sha[:7]} {commit.subject}"),
             "found",
-            f"authored {commit.authored:%b %d %H:%M} UTC",
+            f"authored {commit.authored.astimezone():%b %d %H:%M}",
             commit=commit.sha,
         )
         for commit in item.finding.commits[:MOST_POINTERS]

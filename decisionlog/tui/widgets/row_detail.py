@@ -14,8 +14,17 @@ from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Mark, MarkKind
 from decisionlog.trailset.points import Point
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import DeletedRow, ListItem, RowItem, TrailView, UnloggedCommits, underlying_row
+from decisionlog.tui.model.trail_view import (
+    DeletedRow,
+    ListItem,
+    RowItem,
+    TrailView,
+    UnloggedCommits,
+    row_of,
+    underlying_row,
+)
 from decisionlog.tui.widgets.row_list import DELETED_STYLE, MARK_STYLES, commits_title
+from decisionlog.tui.widgets.second_review import flag_lines
 from decisionlog.tui.widgets.styled_text import (
     BLANK,
     MUTED,
@@ -26,6 +35,7 @@ from decisionlog.tui.widgets.styled_text import (
     cursor_symbol,
     divider,
     fit,
+    local_time,
     styled,
     wrap,
 )
@@ -35,7 +45,7 @@ if TYPE_CHECKING:
 
 _MOST_SHOWN = 20  # findings, and guessed links in each direction
 _HUNK_LINES = 40
-_WIDE = 70  # a narrower pane gets short times and ids
+_WIDE = 70  # a narrower pane gets shorter labels
 _MARKED: dict[MarkKind, str] = {"ok": "marked", "flag": "flagged"}
 
 
@@ -52,6 +62,21 @@ def row_detail(snapshot: Snapshot, trail_view: TrailView, item: RowItem, width: 
         yield from _cells(snapshot, row, width)
         if isinstance(item, Row) and (damage := trail_view.trail.damage.get(row.line)):
             yield from _fact(width, "raw line", (damage.raw.replace("\t", " ⇥ "), MUTED))
+    yield from what_is_on(snapshot, trail_view, item, width, roomy=roomy)
+    if isinstance(item, Row) and (chain := list(_chain(snapshot.trailset, row, width))):
+        yield from space
+        yield from chain
+
+
+def what_is_on(snapshot: Snapshot, trail_view: TrailView, item: ListItem, width: int, *, roomy: bool) -> Iterator[Line]:
+    """The item's findings, flags and mark."""
+    space = [BLANK] if roomy else []
+    flags = [flag for flag in trail_view.flags_on.get(item, []) if flag.row is not item]
+    for flag in flags[:_MOST_SHOWN]:
+        yield from space
+        yield from flag_lines(flag, width, flag.row)
+        if flag.awaits_person:
+            yield from wrap(width, ("a accepts the answer, and lifts the flag.", MUTED), lead="    ")
     for finding in trail_view.findings_on.get(item, [])[:_MOST_SHOWN]:
         yield from space
         yield from _finding(finding, item, width, with_remedy=roomy)
@@ -59,12 +84,16 @@ def row_detail(snapshot: Snapshot, trail_view: TrailView, item: RowItem, width: 
     for point in trail_view.model_flags_on.get(item, [])[:_MOST_SHOWN]:
         yield from space
         yield from model_flag_lines(point, width)
-    if mark := snapshot.mark_on(item):
+    mark = snapshot.mark_on(item)
+    if mark and all(flag.mark != mark for flag in flags):
         yield from space
         yield from _mark(mark, width)
-    if isinstance(item, Row) and (chain := list(_chain(snapshot.trailset, row, width))):
-        yield from space
-        yield from chain
+
+
+def finding_title(finding: "Finding") -> list[Part]:
+    """What happened, and then the rule's name."""
+    _, colour = LEVEL_STYLES[finding.level]
+    return [(finding.title, f"bold {colour}"), (f"  {finding.rule}", MUTED)]
 
 
 def reason_beside(finding: "Finding", item: ListItem) -> str:
@@ -94,12 +123,10 @@ def model_flag_lines(point: Point, width: int, target: Row | None = None) -> Ite
 def _title(snapshot: Snapshot, row: Row, width: int, *, deleted: bool) -> Iterator[Line]:
     symbol, colour = DELETED_STYLE if deleted else sign(row, snapshot.check_result)
     yield from wrap(width, (row.decision or "(no decision)", "bold"), lead=(f"{symbol} ", f"bold {colour}"))
+    time = local_time(row)
+    facts = [f"{time:%b %d %H:%M}" if time and ":" in row.ts else row.ts, row.id[:7]]
     if width >= _WIDE:
-        facts = [row.ts, row.id[:12], f"line {row.line}"]
-    elif row.time and ":" in row.ts:
-        facts = [f"{row.time:%b %d %H:%M}", row.id[:7]]
-    else:
-        facts = [row.ts, row.id[:7]]
+        facts.append(f"line {row.line}")
     if deleted:
         facts.append("deleted")
     elif row.state != "standing":
@@ -134,18 +161,20 @@ def _fact(width: int, label: str, *parts: Part) -> list[Line]:
     return wrap(width, *parts, lead=(f"{label:<{label_width}} ", MUTED))
 
 
-def _finding(finding: "Finding", item: RowItem, width: int, *, with_remedy: bool) -> Iterator[Line]:
+def _finding(finding: "Finding", item: ListItem, width: int, *, with_remedy: bool) -> Iterator[Line]:
     symbol, colour = LEVEL_STYLES[finding.level]
     if finding.cleared:
-        yield from wrap(width, (f"{finding.rule}, {finding.cleared}", MUTED), lead=(f"{symbol} ", MUTED))
+        yield from wrap(
+            width, (f"{finding.title} ({finding.rule}), {finding.cleared}", MUTED), lead=(f"{symbol} ", MUTED)
+        )
     else:
-        style = f"bold {colour}"
-        yield from wrap(width, (finding.rule, style), f" {reason_beside(finding, item)}", lead=(f"{symbol} ", style))
+        yield from wrap(width, *finding_title(finding), lead=(f"{symbol} ", f"bold {colour}"))
+        yield from wrap(width, reason_beside(finding, item), lead="  ")
     for text in hunk_lines(finding.hunks, _HUNK_LINES):
         yield Line(styled("  ", (text, HUNK_COLOURS.get(text[:1], MUTED))), slides=True)
-    row = underlying_row(item)
+    row = row_of(item)
     for edit in finding.edits:
-        if edit.new and row.id in (edit.old.id, edit.new.id):
+        if row and edit.new and row.id in (edit.old.id, edit.new.id):
             yield from _edit(edit, width)
     if with_remedy and not finding.cleared:
         yield from wrap(width, (finding.remedy, MUTED), lead="  ")

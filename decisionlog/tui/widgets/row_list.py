@@ -19,14 +19,22 @@ from decisionlog.trail.row import Row
 from decisionlog.trail.times import span
 from decisionlog.trailset.marks import MarkKind
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import Briefing, DeletedRow, ListItem, TrailView, UnloggedCommits, underlying_row
+from decisionlog.tui.model.trail_view import (
+    Briefing,
+    DeletedRow,
+    ListItem,
+    LooseItem,
+    TrailView,
+    UnloggedCommits,
+    underlying_row,
+)
 from decisionlog.tui.widgets.styled_text import MUTED, bold_if, clock, cursor_symbol, fit, spread, styled, to_strip
 
 MARK_STYLES: dict[MarkKind, tuple[str, str]] = {"ok": ("ok", "green"), "flag": ("⚑", "bold red")}
 DELETED_STYLE = ("⌫", "red")
 _SCROLL_MARGIN = 2  # lines kept in view above and below the cursor
-_WIDTH_FOR_PHASE = 48
-_WIDTH_FOR_RESULT = 80
+_WIDTH_FOR_PHASE = 70
+_WIDTH_FOR_RESULT = 94
 
 
 def commits_title(item: UnloggedCommits) -> str:
@@ -122,6 +130,8 @@ class RowList(ScrollView, can_focus=False):
         left = styled(cursor_symbol(is_current), (symbol, f"bold {colour}"))
         if isinstance(item, Briefing):
             left.append_text(styled(("≡ Briefing", "bold blue")))
+        elif isinstance(item, LooseItem):
+            left.append_text(styled((f"± {item.title[:width]}", f"italic {colour}")))
         elif isinstance(item, UnloggedCommits):
             left.append_text(styled((f"┊ {commits_title(item)}", f"italic {colour}")))
         else:
@@ -136,8 +146,10 @@ class RowList(ScrollView, can_focus=False):
     def _margin(self, item: ListItem) -> tuple[str, str]:
         """The symbol and colour for the item's findings. A finding on many rows shows its symbol only once."""
         level = self._trail_view.level(item)
+        if level is None and item in self._trail_view.answered:
+            return "⚑", "yellow"
         if level is None:
-            return " ", "default"
+            return ("+", "blue") if item in self._trail_view.new_rows else (" ", "default")
         symbol, colour = LEVEL_STYLES[level]
         if item not in self._trail_view.stop_items:
             symbol = "╎"

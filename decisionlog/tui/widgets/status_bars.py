@@ -92,14 +92,21 @@ def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Rank
         yield _Ranked(_LAST_RANK, (f"✎ {edited:,} edited  ", "red"))
     yield _Ranked(1, attention(snapshot, trail_view))
     yield _Ranked(1, "  ")
+    review = snapshot.reviews.get(trail_view.name)
+    if review and review.sign_off and not review.awaits_person:
+        yield _Ranked(0, (f"■ {review.sign_off.kind} ", "bold blue"))
+        return
     yield _Ranked(2, f"{snapshot.reviewed(trail_view.name):,}/{len(trail_view.trail.rows):,} reviewed ")
 
 
 def attention(snapshot: Snapshot, trail_view: TrailView) -> Part:
     """Say in a few words how many of a trail's findings and models' flags need attention."""
+    answers = len(trail_view.answered)
     if levels := [finding.level for finding in trail_view.findings if finding.needs_attention]:
         symbol, colour = LEVEL_STYLES[levels[0]]
-        return f"{symbol} {len(levels) + len(trail_view.model_flags):,} to see", f"bold {colour}"
+        return f"{symbol} {len(levels) + len(trail_view.model_flags) + answers:,} to see", f"bold {colour}"
+    if answers:
+        return f"⚑ {answers:,} answered", "bold yellow"
     if trail_view.model_flags:
         return f"{MODEL_FLAG_SIGN} {len(trail_view.model_flags):,} to see", f"bold {MODEL_COLOUR}"
     if snapshot.checked is None:
@@ -171,8 +178,8 @@ class Timeline(Bar):
         self._label_width = 0
         if trail_view is None or not trail_view.trail.rows:
             return Text()
-        start = trail_view.stats.start
-        end = trail_view.stats.end
+        start = trail_view.stats.local(trail_view.stats.start)
+        end = trail_view.stats.local(trail_view.stats.end)
         if not (start and end and end > start) or width < 30:
             return styled((" No timeline: the rows' times are absent or all the same.", MUTED))
         label_format = " %H:%M " if (end - start).days < 1 else " %b %d "

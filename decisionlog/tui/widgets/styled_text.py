@@ -1,5 +1,6 @@
 """Lines of styled text. Users' words reach the screen through `styled`, so they are never read as markup."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from rich.console import Console
@@ -9,6 +10,7 @@ from textual.strip import Strip
 
 from decisionlog.trail.cells import clean
 from decisionlog.trail.row import Row
+from decisionlog.trail.times import is_exact
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.trail_view import ListItem
 
@@ -91,9 +93,14 @@ def to_strip(text: Text, width: int, base: Style, start: int = 0) -> Strip:
     return Strip(text.render(_CONSOLE)).apply_style(base).crop_extend(start, start + width, base)
 
 
+def local_time(row: Row) -> datetime | None:
+    """In the reader's zone. A date, or a time that names no zone, stays as it was written."""
+    return row.time.astimezone() if row.time and is_exact(row.ts) else row.time
+
+
 def clock(row: Row) -> str:
     """The row's time of day, or its month and day if it has only a date."""
-    time = row.time
+    time = local_time(row)
     if time is None:
         return ""
     if ":" in row.ts or row.ts.isdigit():

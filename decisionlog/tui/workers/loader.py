@@ -111,6 +111,7 @@ class Loader:
 
     def _check(self, context: "CheckContext") -> None:
         from decisionlog.checks.engine import check
+        from decisionlog.checks.trail_content import ids_on_disk
 
         checked = frozenset(trail.name for trail in context.trailset.trails)
         findings: Sequence[Finding] = ()
@@ -120,6 +121,10 @@ class Loader:
             result = check(context)
             facts = result.facts
             findings = result.found
+            # A mark is tied to the content that was on disk now. The first briefing counts its lines.
+            first = next(iter(context.trailset.trails), None)
+            context.shared(ids_on_disk)
+            facts.changed_by(first.name if first else "")
         except DeclogError as error:
             problems.append(f"No rule could run. {error}")
             checked = frozenset()

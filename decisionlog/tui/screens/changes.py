@@ -1,0 +1,214 @@
+"""The Changes screen: the files that a run changed above, and one file's diff below."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.widgets import Static
+
+from decisionlog.actions.mark import flag_hunk, hunk_key, tick
+from decisionlog.changes.hunks import first_changed_line, hunks
+from decisionlog.changes.model import Hunk
+from decisionlog.checks.change_rows import row_of_hunk
+from decisionlog.checks.engine import CheckResult
+from decisionlog.checks.facts import MARKED_KINDS
+from decisionlog.errors import DeclogError
+from decisionlog.render.hunks import HUNK_COLOURS
+from decisionlog.text import plural
+from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trail.row import Row
+from decisionlog.tui import keys
+from decisionlog.tui.messages import Written
+from decisionlog.tui.model.changes import ChangeList, ListedFile
+from decisionlog.tui.model.snapshot import Snapshot, Step
+from decisionlog.tui.screens.base import SnapshotScreen
+from decisionlog.tui.widgets.scroll_pane import ScrollPane
+from decisionlog.tui.widgets.status_bars import Hints
+from decisionlog.tui.widgets.styled_text import MUTED, Line, bold_if, cursor_symbol, divider, spread, styled, wrap
+
+_MOST_LINES = 5000  # of one file's diff
+
+
+class ChangesScreen(SnapshotScreen[Row | None]):
+    """Shows one of `lists` at a time. Its result is the row that the user wants to go to, if any."""
+
+    BINDINGS = keys.CHANGES_BINDINGS
+
+    def __init__(self, root: ProjectPaths, snapshot: Snapshot, trail: str, lists: Sequence[ChangeList]) -> None:
+        super().__init__(root, snapshot)
+        assert snapshot.check_result
+        self.files = ScrollPane(id="files")
+        self.diff = ScrollPane(id="diff")
+        self._heading = Static(classes="bar")
+        self._hints = Hints()
+        self._trail = trail
+        self._lists = list(lists)
+        self._result: CheckResult = snapshot.check_result  # the one that the lists came from
+        self._ticks = set(snapshot.marks.ticks)
+        self._notes = {mark.target: mark.note for mark in snapshot.marks.standing() if mark.kind == "flag"}
+        self._cursor = 0
+        self._hunks: list[Hunk] = []
+        self._hunk = 0
+        self._hunk_tops: list[int] = []
+
+    def compose(self) -> ComposeResult:
+        yield from (self._heading, self.files, self.diff, self._hints)
+
+    def on_mount(self) -> None:
+        self._hints.show("", keys.ON_CHANGES + [("w", "new or all")] * (len(self._lists) > 1))
+        self._open(0)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        """The diff stays as it was read, but a new mark must be ordered after those that have come in."""
+        super().show_snapshot(snapshot)
+        if snapshot.check_result:
+            self._result = CheckResult(snapshot.check_result.context, (), self._result.facts)
+
+    @property
+    def file(self) -> ListedFile:
+        return self._listed[self._cursor]
+
+    @property
+    def _listed(self) -> list[ListedFile]:
+        return self._lists[0].files
+
+    def _key(self, file: ListedFile) -> str:
+        return self._result.facts.content_of(self._trail).key(file.facts.path)
+
+    # Drawing
+
+    def _open(self, index: int, hunk: int = 0) -> None:
+        self._cursor = max(min(index, len(self._listed) - 1), 0)
+        self._hunks = hunks(self.file.change)
+        self._hunk = hunk % max(len(self._hunks), 1)
+        self._draw()
+
+    def _draw(self, *, keep_place: bool = False) -> None:
+        ticked = sum(self._key(file) in self._ticks for file in self._listed)
+        counts = f" · {plural(len(self._listed), 'file')}, {ticked:,} ticked"
+        self._heading.update(styled((" Changes  ", "bold"), self._lists[0].title, (counts, MUTED)))
+        self.files.styles.height = min(len(self._listed), max(self.size.height // 4, 1))
+        lines = [self._file_line(index, file) for index, file in enumerate(self._listed)]
+        self.files.show(lines, self._cursor - self.files.size.height // 2)
+        lines = list(self._diff_lines())
+        top = self._hunk_tops[self._hunk] - 1 if 0 < self._hunk < len(self._hunk_tops) else 0
+        self.diff.show(lines, self.diff.top if keep_place else top, pinned=0)
+
+    def _file_line(self, index: int, file: ListedFile) -> Line:
+        facts = file.facts
+        is_current = index == self._cursor
+        is_ticked = self._key(file) in self._ticks
+        box = ("[x] ", "green") if is_ticked else ("[ ] ", MUTED)
+        left = styled(cursor_symbol(is_current), box, (facts.path, MUTED if is_ticked else bold_if(is_current)))
+        right = styled(
+            (" no row" if not facts.rows else "", "bold yellow"),
+            (f" {facts.kind}" if facts.kind in MARKED_KINDS else "", "magenta"),
+            (f" {f'+{facts.added}':>5}", "green"),
+            (f" {f'−{facts.removed}':>5}", "red"),
+        )
+        return Line(spread(left, right, self.files.text_width), index, is_current)
+
+    def _diff_lines(self) -> Iterator[Line]:
+        width = self.diff.text_width
+        lines = [divider(width, (self.file.facts.path, "bold"), (self._file_state(), MUTED))]
+        self._hunk_tops = []
+        for index, hunk in enumerate(self._hunks):
+            self._hunk_tops.append(min(len(lines), _MOST_LINES))
+            is_current = index == self._hunk
+            place = f"line {first_changed_line(hunk)} · hunk {index + 1} of {len(self._hunks)}"
+            lines.append(Line(styled(cursor_symbol(is_current), (place, "cyan")), highlighted=is_current))
+            if hunk_key(hunk) in self._notes:
+                lines += wrap(width, (self._notes[hunk_key(hunk)] or "flagged", "red"), lead=("⚑ ", "bold red"))
+            for text in hunk.text.split("\n")[1:][: max(_MOST_LINES - len(lines), 0) + 1]:
+                lines.append(Line(_coloured(text), slides=True))
+        yield from lines[:_MOST_LINES]
+        if len(lines) > _MOST_LINES:
+            yield from wrap(width, ("The diff goes on; git has the rest.", f"italic {MUTED}"))
+        elif not self._hunks:
+            yield from wrap(width, (self._why_no_lines(), f"italic {MUTED}"))
+
+    def _file_state(self) -> str:
+        _, change, run = self.file
+        states = {"new": change.is_new, "deleted": change.is_deleted, "not committed": change.path in run.uncommitted}
+        return "".join(f" · {name}" for name, applies in states.items() if applies)
+
+    def _why_no_lines(self) -> str:
+        if self.file.change.is_too_large:
+            return "Over 1 MiB, so its lines are not compared."
+        return "A binary file." if self.file.change.is_binary else "No line differs, apart from line ends."
+
+    # Keys
+
+    def on_scroll_pane_clicked(self, message: ScrollPane.Clicked) -> None:
+        if isinstance(message.target, int):
+            self._open(message.target)
+
+    def action_move(self, files: int) -> None:
+        self._open(self._cursor + files)
+
+    def action_hunk(self, step: Step) -> None:
+        if 0 <= self._hunk + step < len(self._hunks):
+            self._hunk += step
+            self._draw()
+        elif 0 <= self._cursor + step < len(self._listed):
+            self._open(self._cursor + step, hunk=min(step, 0))
+
+    def action_scroll(self, step: Step) -> None:
+        """The first hunk in view becomes the current one, so that x flags what is on the screen."""
+        self.diff.slide(step * max(self.diff.size.height // 2, 1))
+        ends = [*self._hunk_tops[1:], len(self.diff.lines)]
+        self._hunk = next((index for index, end in enumerate(ends) if end > self.diff.top + 1), 0)
+        self._draw(keep_place=True)
+
+    def action_slide(self, step: Step) -> None:
+        self.diff.slide(0, step * 16)
+
+    def action_switch(self) -> None:
+        self._lists.reverse()
+        self._open(0)
+
+    def action_tick(self) -> None:
+        key = self._key(self.file)
+        is_ticked = key not in self._ticks
+        if self._write(partial(tick, self._result, self._trail, self.file.facts.path, is_ticked)):
+            self._ticks ^= {key}
+            self._open(self._cursor + is_ticked)
+
+    async def action_flag(self) -> None:
+        path = self.file.facts.path
+        hunk = self._hunks[self._hunk] if self._hunks else Hunk(path, 1, "")
+
+        def record(note: str) -> None:
+            if self._write(partial(flag_hunk, self._result, self._trail, hunk, note)):
+                self._notes[hunk_key(hunk)] = note
+                self._draw(keep_place=True)
+
+        question = f"Flag {path[-40:]}:{first_changed_line(hunk)}: what should change?"
+        await self.ask(question, record, self._notes.get(hunk_key(hunk), ""))
+
+    def _write(self, write: Callable[..., object]) -> bool:
+        try:
+            write(by=self.snapshot.user_name)
+        except DeclogError as error:
+            self.tell(str(error))
+            return False
+        self.post_message(Written())
+        return True
+
+    def action_row(self) -> None:
+        def go(row: Row | None) -> None:
+            if row is None:
+                self.tell("No row accounts for this change.")
+            elif self.is_active:
+                self.dismiss(row)
+
+        hunk = self._hunks[self._hunk] if self._hunks else Hunk(self.file.facts.path, 1, "")
+        self.in_background(partial(row_of_hunk, self._result.facts.context, self.file.run, hunk), go)
+
+
+def _coloured(line: str) -> Text:
+    return styled((line.expandtabs(4), HUNK_COLOURS.get(line[:1], "")))

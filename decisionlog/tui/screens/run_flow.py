@@ -1,0 +1,68 @@
+"""The dialogs that act on a whole run: signing it off, and running its gate."""
+
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from decisionlog.actions.sign_off import SigningOff
+from decisionlog.actions.verify import Gate, find_gate, run_gate
+from decisionlog.checks.engine import CheckResult
+from decisionlog.errors import DeclogError
+from decisionlog.trail.cells import clean
+from decisionlog.trailset.sign_offs import SignOffKind
+from decisionlog.tui.messages import RecheckRequested, Written
+from decisionlog.tui.screens.base import SnapshotScreen
+from decisionlog.tui.screens.dialogs import Confirm
+
+_SIGN_OFF_CHOICES = {"y": "accept the run", "w": "accept it with a note", "r": "reject it, with a note"}
+
+
+async def sign_off(screen: SnapshotScreen[Any], result: CheckResult, trail: str) -> None:
+    signing_off = SigningOff(result, trail)
+
+    def record(kind: SignOffKind, note: str = "") -> None:
+        try:
+            signing_off.record(kind, note, screen.snapshot.user_name)
+        except DeclogError as error:
+            screen.tell(str(error))
+            return
+        screen.tell(f"The run is {kind}." + " You sign as you quit." * bool(result.context.signers))
+        screen.post_message(Written())
+
+    async def chosen(key: str | None) -> None:
+        if key == "y":
+            record("accepted")
+        elif key == "w":
+            await screen.ask("Accept the run: your note", partial(record, "accepted"))
+        elif key == "r":
+            await screen.ask("Reject the run: why? The next run will read this", partial(record, "rejected"))
+
+    await screen.app.push_screen(Confirm("Sign off?", signing_off.describe(), _SIGN_OFF_CHOICES), chosen)
+
+
+async def verify(screen: SnapshotScreen[Any], result: CheckResult, trail: str) -> None:
+    """The commands that are shown are the ones that run."""
+    gate = find_gate(screen.root, result.context.base_ref)
+
+    def chosen(key: str | None) -> None:
+        if key:
+            screen.tell(_run(screen, gate, trail))
+            screen.post_message(RecheckRequested())
+
+    lines = [f"The gate of {gate.source}", *(f"  $ {command}" for command in gate.commands)]
+    lines.append("It runs this branch's code on your machine, and logs how it ended.")
+    await screen.app.push_screen(Confirm("Verify?", lines, {"y": "run it"}), chosen)
+
+
+def _run(screen: SnapshotScreen[Any], gate: Gate, trail: str) -> str:
+    """Give the terminal to the gate, and return a sentence on how it ended."""
+    app = screen.app
+    target = str(screen.root.path / trail) if trail else "verify"
+    with nullcontext() if app.is_headless else app.suspend():
+        # An error that left this block would leave the screen suspended.
+        try:
+            done = run_gate(screen.root, target, gate, say=lambda message: print(clean(message), flush=True))
+        except (DeclogError, OSError) as error:
+            return str(error)
+    results = "; ".join(run.written.cells[-1] for _, run in done.runs)
+    return f"The gate {'failed' if done.failed else 'ran'}: {results}."
