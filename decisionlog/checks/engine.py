@@ -27,6 +27,7 @@ _OWN_MARKS = (
     "A mark made on this branch clears no error unless it is signed or the base sets `trust_branch_marks`; "
     "without that, a maintainer merges it knowingly and marks it afterwards."
 )
+_OTHERS_SINCE = "Later runs have worked on the code, and nothing shows that it passes now."
 _RULE_ORDER = {name: index for index, name in enumerate(RULES)}
 
 
@@ -81,7 +82,7 @@ class CheckResult:
     @cached_property
     def own_verdict(self) -> Verdict:
         """The worst of the runs' verdicts, and of what was found outside any run."""
-        return self._decide(self.all, self._flags, self.model_flags.all)
+        return self._decide(self.all, self.flags, self.model_flags.all)
 
     def verdict_of(self, run: Run) -> Verdict:
         trail = run.last.trail
@@ -90,9 +91,14 @@ class CheckResult:
         # A branch's diff is every one of its runs' to answer for.
         if ids & self._current_rows:
             findings = list(dict.fromkeys(findings + self._on_current_diff))
-        on_trail = (mark for mark in self._flags if mark.trail == trail)
+        on_trail = (mark for mark in self.flags if mark.trail == trail)
         flags = [mark for mark in on_trail if mark.target in ids or "about" in mark.row.fields]
-        return self._decide(sorted(findings, key=_worst_first), flags, self.model_flags.of_rows(ids))
+        verdict = self._decide(sorted(findings, key=_worst_first), flags, self.model_flags.of_rows(ids))
+        if self._current_rows and ids.isdisjoint(self._current_rows) and not verdict.code_passes:
+            # Otherwise a later run's failure would read as this one's.
+            context = (*verdict.context[:-1], _OTHERS_SINCE)
+            return verdict._replace(reasons=(*verdict.reasons[:-1], _OTHERS_SINCE), context=context)
+        return verdict
 
     def verdict_of_runs(self, runs: Sequence[Run]) -> Verdict:
         """The worst of theirs, or the tree's own if there are none."""
@@ -179,7 +185,8 @@ class CheckResult:
         return not any(map(self.context.trailset.find, finding.rows))
 
     @cached_property
-    def _flags(self) -> list[Mark]:
+    def flags(self) -> list[Mark]:
+        """People's open flags. Under a base, the branch added the flag or its row."""
         in_scope = self.context.in_scope
         return [mark for mark, row in self.context.marks.flags() if in_scope(mark.row) or (row and in_scope(row))]
 

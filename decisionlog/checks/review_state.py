@@ -94,7 +94,7 @@ class ReviewState:
 
     @cached_property
     def flags(self) -> list[FlagState]:
-        return [self._flag_state(mark) for mark in self._marks.standing() if mark.kind == "flag" and self._is_own(mark)]
+        return [self.state_of(mark) for mark in self._marks.standing() if mark.kind == "flag" and self._is_own(mark)]
 
     def _is_own(self, mark: Mark) -> bool:
         """On a branch that has no trail, a mark names a file in the trail's place."""
@@ -102,7 +102,7 @@ class ReviewState:
             return mark.trail == self.trail
         return "about" in mark.row.fields and mark.trail not in self._trailset.by_name
 
-    def _flag_state(self, mark: Mark) -> FlagState:
+    def state_of(self, mark: Mark) -> FlagState:
         row = next((row for row in self._trailset.find(mark.target) if row.trail == self.trail), None)
         changed = self._facts.content_of(self.trail).changed_since(mark.row)
         answer = answer_to(mark, [self._trailset])

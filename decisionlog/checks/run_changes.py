@@ -67,7 +67,7 @@ class RunChanges:
             elif path in self.uncommitted:
                 old = before[path] if path in before else at_head.get(path)
                 file = self._context.root.path / path
-                read_after = partial(_read_from_disk, file) if os.path.lexists(file) else None
+                read_after = partial(_read_from_disk, file) if _is_there(file) else None
                 if old or read_after:
                     files[path] = FileChange(path, self._reader(old), read_after)
             elif before[path] != after[path] and not self._is_record(path):
@@ -204,6 +204,11 @@ class RunChanges:
     def _read_blob(self, sha: str) -> bytes:
         blob = self._repo.blob(sha)  # a submodule has none
         return self._repo.read(blob, MAX_FILE_BYTES + 1) if blob else b""
+
+
+def _is_there(file: Path) -> bool:
+    """To git, a file whose folder has become a link is deleted. What the link leads to may be ignored or outside."""
+    return os.path.lexists(file) and os.path.realpath(file.parent) == str(file.parent)
 
 
 def _read_from_disk(file: Path) -> bytes:

@@ -47,7 +47,7 @@ def propose(trail: str, phase: str, decision: str, why: str, evidence: str, **fi
     One that repeats a do-not-resurface rejection is logged as refused, with exit status 1.
 
     \b
-    $ declog propose q4 pricing "keep one paid tier" "simpler" --tag price
+    $ declog propose night db "move sessions to Redis" "built-in expiry" --tag db
     """
     from decisionlog.render.conflict_messages import contradiction_message
 
@@ -71,7 +71,7 @@ def approve(row: str, merge: str | None, supersedes: tuple[str, ...], by: str | 
     """Put a row in the ledger as approved, or renew one.
 
     \b
-    $ declog approve 9f2c --owner CFO --review 2027-03-01
+    $ declog approve 9f2c --owner backend --review 2027-03-01
     """
     from decisionlog.actions.approve import Approval, Blocked
 
@@ -119,7 +119,7 @@ def reject(
     """Put a row in the ledger as rejected.
 
     \b
-    $ declog reject 9f2c --why "hard to forecast" --do-not-resurface
+    $ declog reject 9f2c --why "it evicts under load" --do-not-resurface
     $ declog reject 41ab --why "one database" --guard "package.json:mongo"
     """
     service = open_ledger_service(row)
@@ -135,7 +135,7 @@ def reopen(row: str, why: str, by: str | None, yes: bool) -> None:
     """End a rejection, so that the idea can be proposed again.
 
     \b
-    $ declog reopen 9f2c --why "we can forecast usage now"
+    $ declog reopen 9f2c --why "it has its own instance now"
     """
     service = open_ledger_service(row)
     confirm_and_record(service, service.reopening(row, why), "Reopen?", by, yes)
@@ -152,7 +152,7 @@ def assign(row: str, action: str, by: str | None, yes: bool, **fields: Any) -> N
     """Add an action item to an approved decision.
 
     \b
-    $ declog assign 9f2c "update the site" --owner CMO --due 2027-01-20
+    $ declog assign 9f2c "write the migration" --owner backend --due 2027-01-20
     """
     from decisionlog.render.conflict_messages import owner_conflict_message
 

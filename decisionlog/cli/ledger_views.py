@@ -45,7 +45,7 @@ def decisions(
     Here --state is one of proposed, approved, rejected, active, completed, superseded or expired.
 
     \b
-    $ declog decisions --owner CFO --period "Q4 2026"
+    $ declog decisions --owner backend --period "Q4 2026"
     """
     from decisionlog.ledger.model import STATUSES
     from decisionlog.ledger.query import select

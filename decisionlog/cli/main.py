@@ -54,11 +54,12 @@ JOBS = {
         "hook": "agents",
     },
 }
+_DAILY = ("init", "log", "exec", "inbox", "review", "check", "sign-off", "report")
 _MODULES = {name: module for commands in JOBS.values() for name, module in commands.items()}
 
 
 class Commands(click.Group):
-    """Loads commands on demand, lists them by job, and turns errors into messages and exit statuses."""
+    """Loads commands on demand, lists the daily ones first, and turns errors into messages and exit statuses."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -70,12 +71,15 @@ class Commands(click.Group):
         return next(item for item in defined if isinstance(item, click.Command) and item.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for job, names in JOBS.items():
-            with formatter.section(job):
-                for command in filter(None, (self.get_command(ctx, name) for name in names)):
-                    example = (command.help or "").partition("$ ")[2].partition("\n")[0]
-                    formatter.write(f"  {command.name:<14} {command.get_short_help_str(62)}\n")
-                    formatter.write(f"  {'':<14}   $ {example}\n")
+        commands = {name: command for name in _MODULES if (command := self.get_command(ctx, name))}
+        with formatter.section("Every day"):
+            for name in _DAILY:
+                example = (commands[name].help or "").partition("$ ")[2].partition("\n")[0]
+                formatter.write(f"  {name:<9} {commands[name].get_short_help_str(68)}\n")
+                formatter.write(f"  {'':<9}   $ {example}\n")
+        with formatter.section("More, each explained by `declog COMMAND --help`"):
+            others = {job: [name for name in names if name not in _DAILY] for job, names in JOBS.items()}
+            formatter.write_dl([(job, ", ".join(names)) for job, names in others.items()])
 
     def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> Any:
         try:

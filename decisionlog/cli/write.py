@@ -53,7 +53,7 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
 def exec_command(
     trail: str, phase: str, decision: str, why: str, command: tuple[str, ...], expect_fail: bool, **fields: Any
 ) -> None:
-    """Run a command, keep its output, and log its real exit status and counts of tests.
+    """Run a command, and log its real result and output.
 
     No shell is used. The row's id goes to stderr, and the exit status is the command's.
 

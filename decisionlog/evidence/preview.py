@@ -26,7 +26,6 @@ _LOGS = (".log", ".out")
 _MOST_LINES = 2000
 _LARGEST_BLOB = 32 * 1024 * 1024
 _MOST_PIXELS = 25_000_000
-_SUMMARY_BYTES = 2**16
 
 PreviewKind = Literal["source", "log", "patch", "listing", "picture", "none"]
 
@@ -75,11 +74,6 @@ def since_then(resolver: EvidenceResolver, row: Row, evidence: Evidence) -> Prev
     if not patch.lines:
         return Preview("none", note=f"The same now as in {then[:7]}.")
     return patch._replace(lines=[f"From {then[:7]} to now", *patch.lines])
-
-
-def commit_summary(repo: Repo, commit: str) -> bytes:
-    """A commit's subject and the names of its files, without their contents."""
-    return patches.commit_summary(repo, commit, _SUMMARY_BYTES)
 
 
 def read_committed(repo: Repo, commit: str, path: str, limit: int) -> bytes | None:

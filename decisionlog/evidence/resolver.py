@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 from decisionlog.evidence.cited_commits import CitedCommits, what_became
 from decisionlog.evidence.names import can_check, holds_name
 from decisionlog.evidence.path_candidates import PathCandidates, expand_braces, is_outside
-from decisionlog.evidence.pointers import Pointer, PointerKind, parsed_pointers, stray_pointers
+from decisionlog.evidence.pointers import Pointer, parsed_pointers, stray_pointers
+from decisionlog.evidence.unchecked import why_unchecked
 from decisionlog.git.objects import is_blob_of
 from decisionlog.git.repo import Object, Repo
 from decisionlog.history.trail_history import TrailHistory
@@ -25,12 +26,6 @@ NEAR = timedelta(minutes=45)  # a commit this close to a row is taken to be the 
 _LARGEST_READ = 16 * 1024 * 1024
 _LARGEST_SEARCHED = 1024 * 1024  # for a test or heading
 _WORST_FIRST = ("missing", "unchecked", "local", "changed", "found")
-_NOT_CHECKED: dict[PointerKind, str] = {
-    "url": "links are never fetched",
-    "pr": "pull requests are never fetched",
-    "command": "commands are never run",
-    "text": "prose points at nothing that can be checked",
-}
 
 EvidenceStatus = Literal["found", "changed", "local", "missing", "unchecked"]
 
@@ -158,7 +153,7 @@ class EvidenceResolver:
             named = pointer._replace(kind="path", target=text)
             if path != "." and not is_outside(path) and (evidence := self._find(named, path, self.commit_of(row))):
                 return evidence
-        return Evidence(pointer, "unchecked", _NOT_CHECKED[pointer.kind])
+        return Evidence(pointer, "unchecked", why_unchecked(row, pointer))
 
     def _commit(self, row: Row, pointer: Pointer) -> Evidence:
         if self.commits is None:

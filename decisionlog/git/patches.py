@@ -15,12 +15,6 @@ def commit_patch(repo: Repo, commit: str, limit: int) -> bytes:
     return repo.start_of(limit, *_SHOW, *heading, "--shortstat", "--patch", commit, "--")
 
 
-def commit_summary(repo: Repo, commit: str, limit: int) -> bytes:
-    """A commit's subject, author and date, and the names of its files with counts. It holds no file's contents."""
-    counts = ("--stat=90", "--stat-count=12", "--stat-graph-width=20")
-    return repo.start_of(limit, *_SHOW, "--format=%s%n%an, %as", *counts, commit, "--")
-
-
 def range_subjects(repo: Repo, start: str, end: str, limit: int) -> bytes:
     """One line for each of the newest 50 commits in `start..end`."""
     options = ("--no-color", "--no-show-signature", "-50", "--format=%h %s")

@@ -7,17 +7,19 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from decisionlog.checks.engine import CheckResult
+from decisionlog.checks.facts import ChangedFile
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.review_state import FlagState, ReviewState
 from decisionlog.checks.unfetched import unfetched_files
 from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.git.log import Commit, describe
 from decisionlog.render.permalinks import Permalinks, RepoUrls
+from decisionlog.render.review_words import changes_sentence, sign_off_sentence
 from decisionlog.render.symbols import verdict_title
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, field
 from decisionlog.trailset.goal import stated_goal
-from decisionlog.trailset.marks import Mark
 
 ReportLevel = Literal["error", "warning", "clear"]
 Act = Literal["approved", "rejected", "reopened", "action item", "added to the ledger", "marked ok", "flagged"]
@@ -38,6 +40,7 @@ class BranchAct(NamedTuple):
     act: Act
     by: str
     commit: Commit | None
+    is_signed: bool
 
 
 class Report:
@@ -55,21 +58,35 @@ class Report:
         self.problems = [finding for finding in self.worth_reading.rest if finding.needs_attention]
         self.notes = [finding for finding in self.worth_reading.rest if not finding.needs_attention]
         self.goals = {run.last: stated_goal(run.rows) for _, run in self.runs}
+        self.flags = self._flags()
         own = (row for trail in self.context.trails for row in self.context.rows(trail))
         # A finding can be about an older row, which the branch edited.
         named = (row for finding in self.attention for row in self.rows_of(finding))
-        self.rows = sorted({*own, *named}, key=lambda row: (row.trail, row.line))
-        self.flags = self._flags()
+        flagged = (flag.row for flag in self.flags if flag.row)
+        self.rows = sorted({*own, *named, *flagged}, key=lambda row: (row.trail, row.line))
         self.model_flags = check_result.model_flags.open
         # The addresses are this tree's. Another may be a different repository, or a branch that was never pushed.
         self.others = [Report(other) for other in check_result.others]
 
-    def _flags(self) -> list[tuple[Mark, Row]]:
-        marks = self.context.marks
-        if not marks.all:
-            return []
-        marked = ((marks.on(row), row) for row in self.rows)
-        return [(mark, row) for mark, row in marked if mark and mark.kind == "flag"]
+    def _flags(self) -> list[FlagState]:
+        marks = self.check_result.flags
+        reviews = {trail: ReviewState(self.check_result, trail) for trail in {mark.trail for mark in marks}}
+        return [reviews[mark.trail].state_of(mark) for mark in marks]
+
+    @cached_property
+    def signed_off(self) -> list[tuple[str, str]]:
+        """Each of these trails that a person has signed off, with a sentence on that."""
+        signed = {sign_off.trail for sign_off in self.context.marks.sign_offs}
+        names = [trail.name for trail in self.context.trails if trail.name in signed]
+        return [(name, sign_off_sentence(ReviewState(self.check_result, name))) for name in names]
+
+    @property
+    def changed_files(self) -> list[ChangedFile]:
+        return self.check_result.facts.changed_files
+
+    @property
+    def changes_sentence(self) -> str:
+        return changes_sentence(self.changed_files)
 
     @property
     def empty(self) -> bool:
@@ -77,7 +94,7 @@ class Report:
         touched = any(finding.edits or finding.level == "error" for finding in self.check_result.all)
         in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
         touched = touched or any(finding.subject == "rulings" for finding in self.attention)
-        return not (self.runs or self.sign_offs or touched or in_diff or self.model_flags or self.others)
+        return not (self.runs or self.sign_offs or touched or in_diff or self.flags or self.model_flags or self.others)
 
     @property
     def level(self) -> ReportLevel:
@@ -145,7 +162,7 @@ class Report:
         That way a finding on many rows cannot push the others out of a short report.
         """
         ranked = [(index, row) for finding in self.attention for index, row in enumerate(self.rows_of(finding))]
-        ranked += [(0, row) for _, row in self.flags]
+        ranked += [(0, flag.row) for flag in self.flags if flag.row]
         ranked += [(0, point.row) for point in self.model_flags if point.row]
         return list(dict.fromkeys(row for _, row in sorted(ranked, key=lambda pair: pair[0])))
 
@@ -178,7 +195,13 @@ class Report:
         added = context.history.added
         shas = (added[row.id] for row, _ in acts if row.id in added)
         commits = describe(context.repo, shas) if context.repo else {}
-        return [BranchAct(row, act, field(row, "by"), commits.get(added.get(row.id, ""))) for row, act in acts]
+        return [
+            BranchAct(row, act, field(row, "by"), commits.get(added.get(row.id, "")), self._is_signed(row))
+            for row, act in acts
+        ]
+
+    def _is_signed(self, row: Row) -> bool:
+        return self.context.ledger_copies.signatures.is_signed(row) or self.context.marks.signatures.is_signed(row)
 
     def _acts(self) -> Iterator[tuple[Row, Act]]:
         """Every ledger row, and every mark on these trails."""

@@ -88,11 +88,11 @@ def test_format_1_files_keep_their_meaning(stored):
     assert [f["rule"] for f in found if f["cleared"]] == ["failed"] and "error" not in {f["level"] for f in found}
 
 
-def test_help_groups_the_commands_and_gives_each_an_example(folder):
+def test_help_puts_the_daily_commands_first_and_each_command_has_an_example(folder):
     text = folder.out("--help")
-    assert all(f"\n{job}:\n" in text for job in ("Write", "Review", "Share", "Decide", "Learn"))
+    assert text.index("$ declog review") < text.index("approve") and len(text.splitlines()) <= 45
     for command in commands():
-        assert f"$ declog {command.name}" in text and f"$ declog {command.name}" in folder.out(command.name, "--help")
+        assert f" {command.name}" in text and f"$ declog {command.name}" in folder.out(command.name, "--help")
 
 
 @pytest.mark.parametrize("words", ["show ni", "log ni", "resolve {}", "mark {}", "log night p d w e r --supersedes {}"])

@@ -18,6 +18,7 @@ def night(project):
 def test_each_is_listed_once_under_worth_reading(project, night, command):
     before, _, after = " ".join(project.out(*command).split()).partition("Worth reading")
     after = after.partition('id="row-')[0]  # the page also sets each finding beside its row
+    after = after.partition("<details><summary>Worth")[0]  # and the comment repeats it, in full, in a fold
     assert (after.count(ADMISSION), after.count(REVERSAL)) == (1, 1)
     assert ADMISSION not in before and REVERSAL not in before and "Needs attention" not in before
 
@@ -33,8 +34,8 @@ def test_json_lists_them_with_their_places_until_a_mark_clears_one(project, nigh
 
 @pytest.mark.parametrize("form", ["markdown", "html"])
 def test_a_report_sets_the_goal_beside_the_ending(project, night, form):
-    head = project.out("report", "--format", form).partition("Worth reading")[0]
-    assert head.index("Goal") < head.index(GOAL) < head.rindex("ran the suite")
+    head = project.out("report", "--format", form).partition("run ended" if form == "markdown" else "it ended")[2]
+    assert head.index("Goal") < head.index(GOAL) < head.index("ran the suite")
 
 
 def test_check_and_its_json_give_the_goal(project, night):

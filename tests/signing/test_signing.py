@@ -187,3 +187,11 @@ async def test_a_review_of_twenty_marks_asks_for_the_key_once(signing, calls):
         assert calls("sign") == 0
     assert calls("sign") == 1
     assert signing.rules() == []
+
+
+def test_only_a_signed_sign_off_empties_the_inbox(signing):
+    signing.row("ported it")
+    signing.run("sign-off", "t", "accept", "--yes")
+    assert signing.json("inbox")["runs"] == []
+    signing.write(MARKS, "".join(signing.read(MARKS).splitlines(True)[:2]))
+    assert len(signing.json("inbox")["runs"]) == 1 and "unsigned" in signing.rules()

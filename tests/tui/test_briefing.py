@@ -21,7 +21,7 @@ async def test_admissions_and_reversals_are_listed_once_until_they_are_accepted(
     project.row("ran the suite", "12 passed")
     async with reviewing() as session:
         before, _, after = session.page.partition("Worth reading")
-        assert (after.count("! admitted"), after.count("reversed")) == (1, 1)
+        assert (after.count("admitted"), after.count("reversed")) == (1, 1)
         assert "Needs attention" not in before and "Goal" not in before and "Notes" not in after
         await session.press("n")
         assert session.decision == "lowered the coverage threshold"

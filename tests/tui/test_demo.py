@@ -21,3 +21,15 @@ async def test_the_demo_is_a_night_worth_reviewing(folder):
             await s.press("j")
             statuses |= {found.status for found in s.main.detail.evidence_view.evidence}
         assert {"found", "changed", "missing"} <= statuses
+
+
+async def test_the_demo_is_judged_and_signed_off_in_fifteen_keys(folder):
+    subprocess.run([sys.executable, TOP / "examples" / "overnight.py", "--no-review", "."], check=True)
+    keys = ["n", "a", "a", "a", "x", "enter", "n", "x", "enter", "n", "a", "a", "o", "r", "enter"]
+    async with reviewing(size=(80, 24)) as s:
+        for key in keys:
+            await s.press(key)
+        assert "rejected" in s.drawn(s.main.heading)
+    flagged = {flag["id"] for flag in folder.json("feedback")["flags"]}
+    assert len(keys) <= 15 and all(flagged & set(finding["rows"]) for finding in folder.findings())
+    assert [run["trail"] for run in folder.json("inbox")["runs"]] == [".audit/upgrade-flask.tsv"]

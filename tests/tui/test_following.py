@@ -70,14 +70,14 @@ async def test_rows_findings_marks_and_trails_arrive_while_it_is_open(project):
         await s.press("G")
         project.row("four", "FAILED")
         await s.until(lambda: len(s.listed) == 4)
-        assert s.decision == "four" and "! failed" in s.page
+        assert s.decision == "four" and "! A failure still stands" in s.page
         project.run("mark", "t:last", "ok", "--by", "a model")
         await s.until(lambda: "marked ok by a model" in s.page)
         project.row("five", at="2999-01-01T00:00:00Z")
         project.row("other", trail="u")
         await s.press("b")
         await s.until(lambda: "u unconfirmed · 1 row" in s.page)
-        assert "1 new row since the last mark" in s.page
+        assert "1 new row since your last review" in s.page
 
 
 async def test_it_survives_truncation_replacement_and_deletion(project):

@@ -21,28 +21,34 @@ async def test_opens_on_the_briefing_of_the_last_trail_written(project):
     (project.path / ".audit/b.tsv").touch()
     async with reviewing() as s:
         assert s.main.row is None and s.listed == ["newer work"]
-        for words in ("The run ended unfinished", "! unfinished", "1 row · ended on a claimed pass", "Not checked"):
+        for words in (
+            "The run ended unfinished",
+            "! Work was left unfinished",
+            "1 row · ended on a claimed pass",
+            "Not checked",
+        ):
             assert words in s.page
         assert "0/1 reviewed" in s.drawn(s.main.heading)
 
 
 async def test_keys_and_mouse_move(project):
     many(project)
-    async with reviewing(size=(80, 24)) as s:
+    async with reviewing(size=(100, 24)) as s:
         moves = {"j": 0, "down": 1, "k": 0, "pagedown": 19, "up": 18, "ctrl+d": 37, "pageup": 18, "G": 59}
         for key, step in moves.items():
             await s.press(key)
             assert s.decision == f"step {step}"
-            assert f"▸ · 22:{step:02} step {step} " in s.drawn(s.main.rows)
+            assert f"▸ · 22:{step:02} " in s.drawn(s.main.rows)
         await s.press("g")
         assert s.main.row is None
         await s.pilot.click(s.main.rows, (8, 3))
         assert s.decision == "step 2"
-        await s.pilot.click(s.main.timeline, (79, 0))
+        await s.pilot.click(s.main.timeline, (99, 0))
         assert s.decision == "step 59"
         await s.press("b")
         assert "The run ended" in s.pane
-        await s.pilot.click(s.main.detail, (5, 5))
+        line = next(y for y, text in enumerate(s.pane.split("\n")) if "step 59" in text)
+        await s.pilot.click(s.main.detail, (5, line))
         await s.settle()
         assert s.decision == "step 59"
 
@@ -93,7 +99,9 @@ async def test_help_theme_and_quit(project):
     assert s.app.return_code == 0
 
 
-@pytest.mark.parametrize(("size", "beside"), [((80, 24), True), ((200, 50), True), ((60, 30), False), ((20, 6), False)])
+@pytest.mark.parametrize(
+    ("size", "beside"), [((80, 24), False), ((200, 50), True), ((60, 30), False), ((20, 6), False)]
+)
 async def test_layout(project, size, beside):
     project.row("one", why="because " * 200 + "finally")
     async with reviewing(size=size) as s:

@@ -27,7 +27,7 @@ async def test_five_problems_in_forty_rows_are_cleared_in_six_keys_and_stay_clea
         assert s.main.row is None and "5 findings cleared" in s.page
     assert project.findings() == []
     async with reviewing() as s:
-        assert "5/40 reviewed" in s.drawn(s.main.heading) and "No new rows since the last mark" in s.page
+        assert "5/40 reviewed" in s.drawn(s.main.heading) and "new row" not in s.page
         await s.press("n")
         assert "No row needs attention" in s.toasts
 
@@ -173,6 +173,6 @@ async def test_rebased_commits_are_dated_by_their_author_as_check_does(project):
     async with reviewing() as s:
         await s.press("n")
         assert "2 commits with no row, 30m" in s.drawn(s.main.rows)
-        assert "21:00 UTC" in s.page and "23:50 UTC" not in s.page
+        assert "Mar 01 21:00" in s.page and "23:50" not in s.page
         timeline = s.drawn(s.main.timeline)
         assert timeline.index("◆") < len(timeline) // 2

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Iterable
 from importlib.resources import files
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -11,18 +12,23 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from decisionlog.checks.engine import CheckResult
+from decisionlog.checks.facts import MARKED_KINDS, ChangedFile, reading_order
+from decisionlog.checks.review_state import ReviewState
 from decisionlog.evidence.resolver import Evidence
+from decisionlog.evidence.unchecked import was_run
 from decisionlog.history.row_edits import differences
 from decisionlog.redaction import find_secret, redacted_line
 from decisionlog.render import points, symbols
+from decisionlog.render.html.diffs import MOST_FILES, Diffs, FileDiff
 from decisionlog.render.html.embeds import Embed, Embeds
-from decisionlog.render.html.timeline import HtmlTimeline, timeline
+from decisionlog.render.html.sentences import sentence_html
+from decisionlog.render.html.timeline import timeline
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
-from decisionlog.render.markdown.escape import COMMANDS
 from decisionlog.render.report import Report, says_more
+from decisionlog.render.review_words import answer_sentence
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
-from decisionlog.trailset.runs import Run
 
 # A browser slows to a crawl on many more. The other rows are included as JSON, which page.js draws on demand.
 MOST_CARDS = 1000
@@ -37,55 +43,88 @@ class Card(NamedTuple):
     """A row that the page draws in full, with excerpts of its evidence."""
 
     row: Row
-    anchor: str
     cited: list[tuple[Evidence, Embed]]
     more_cited: int
     says_more: bool
 
 
-class Part(NamedTuple):
-    """What the page draws for one tree."""
+class Part:
+    """What the page draws for one tree. The most important parts are read first, since the page has a size."""
 
-    report: Report
-    runs: list[tuple[str, Run, HtmlTimeline]]
-    trails: list[tuple[str, list[Card]]]
+    def __init__(self, report: Report, most_cards: int) -> None:
+        self.report = report
+        result = report.check_result
+        diffs = Diffs(report.context)
+        with_commits = (finding for finding in result.all if finding.commits)
+        self.commits_of = {each: diffs.of_commits([commit.sha for commit in each.commits]) for each in with_commits}
+        self.files = _changed_files(report, diffs)
+        self.cards = _cards(report, Embeds(report.context, diffs), most_cards)
+        self.runs = [(name, run, timeline(result, run)) for name, run in report.runs[-_MOST_RUNS:]]
+        trails = dict.fromkeys(run.last.trail for _, run, _ in self.runs)
+        self.to_sign_off = [(trail, ReviewState(result, trail).key) for trail in trails]
+        carded = [self.cards[row] for row in report.rows if row in self.cards]
+        by_trail = groupby(carded, key=lambda card: card.row.trail)
+        self.trails = [(report.context.tree.name(trail), list(group)) for trail, group in by_trail]
 
 
 def html_report(report: Report) -> str:
-    style = _asset("page.css")
-    script = _asset("page.js")
+    script = _asset("marking.js") + _asset("page.js")
     reports = [report, *report.others]
-    cards: dict[Row, Card] = {}
-    for each in reports:
-        cards |= _cards(each, MOST_CARDS // len(reports))
+    parts = [Part(each, MOST_CARDS // len(reports)) for each in reports]
     rows = [row for each in reports for row in each.rows]
     urgent = {row for each in reports for row in each.urgent_rows()}
-    rest = [_row_as_list(each, row, row in urgent) for each in reports for row in each.rows if row not in cards]
     template = _environment().get_template("page.html")
     return template.render(
         report=report,
         context=report.context,
         links=report.links,
-        trees=[_part(each, cards) for each in reports],
+        trees=parts,
+        anchors=_anchors(parts),
         row_count=len(rows),
         run_count=sum(len(each.runs) for each in reports),
-        rest=_as_data(rest),
-        carded=len(cards),
+        rest=_as_data(_rows_without_cards(parts, urgent)),
+        carded=sum(len(part.cards) for part in parts),
         urgent=urgent,
+        trail_names=[each.context.tree.name(name) for each in reports for name in _trails_of(each)],
         phases=sorted(phase for phase, _ in Counter(row.phase for row in rows).most_common(_MOST_PHASES)),
         outcomes=Counter(row.outcome for row in rows),
         most=_MOST_LISTED,
-        style=Markup(style),
+        style=Markup(_asset("page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _part(report: Report, cards: dict[Row, Card]) -> Part:
-    runs = [(name, run, timeline(report.check_result, run)) for name, run in report.runs[-_MOST_RUNS:]]
-    carded = [cards[row] for row in report.rows if row in cards]
-    by_trail = groupby(carded, key=lambda card: card.row.trail)
-    return Part(report, runs, [(report.context.tree.name(trail), list(group)) for trail, group in by_trail])
+def _trails_of(report: Report) -> list[str]:
+    return list(dict.fromkeys(row.trail for row in report.rows))
+
+
+def _anchors(parts: list[Part]) -> dict[Row, str]:
+    """The address of each row that is on the page. Identical rows share an id, so later cards get a number."""
+    anchors = {}
+    seen: Counter[str] = Counter()
+    for part in parts:
+        for row in part.report.rows:
+            anchors[row] = f"row-{row.id}"
+            if row in part.cards:
+                seen[row.id] += 1
+                anchors[row] += f"-{seen[row.id]}" if seen[row.id] > 1 else ""
+    return anchors
+
+
+def _changed_files(report: Report, diffs: Diffs) -> list[tuple[ChangedFile, list[FileDiff]]]:
+    """Runs on the default branch may each have changed a file."""
+    files = sorted(report.changed_files, key=reading_order)[:MOST_FILES]
+    runs = report.check_result.facts.run_changes
+    by_path: dict[str, list[FileDiff]] = {file.path: [] for file in files}
+    committed = [
+        run.files[path] for path in by_path for run in runs if path in run.files and path not in run.uncommitted
+    ]
+    for diff in diffs.of_files(committed):
+        by_path[diff.path].append(diff)
+    for path in by_path.keys() & (runs[-1].uncommitted if runs else ()):
+        by_path[path].append(FileDiff(path, 0, 0, note="Not shown: its last change is not committed.", is_cut=True))
+    return [(file, by_path[file.path]) for file in files]
 
 
 def _asset(name: str) -> str:
@@ -110,6 +149,8 @@ def _environment() -> Environment:
     environment.filters["as_it_is"] = Markup.escape
     environment.globals |= {"symbols": symbols, "plural": plural, "where": where, "differences": differences}
     environment.globals |= {"hunk_lines": hunk_lines, "hunk_colours": HUNK_COLOURS, "points": points}
+    environment.globals |= {"answer_sentence": answer_sentence, "basis_class": _basis_class, "was_run": was_run}
+    environment.globals["marked_kinds"] = MARKED_KINDS
     return environment
 
 
@@ -118,38 +159,55 @@ def _masked(value: object) -> object:
     return redacted_line(value, _LONGEST) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def _with_code(text: str) -> Markup:
-    parts = COMMANDS.split(redacted_line(text, _LONGEST))
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in enumerate(parts)
-    )
+def _with_code(text: str, rows: Iterable[Row] = ()) -> Markup:
+    return sentence_html(redacted_line(text, _LONGEST), rows)
 
 
-def _cards(report: Report, most: int) -> dict[Row, Card]:
+def _basis_class(row: Row, result: CheckResult) -> str:
+    """How a pass is known, which decides its colour."""
+    if row.outcome != "pass":
+        return ""
+    return "doubted" if any(finding.needs_attention for finding in result.on(row)) else symbols.basis(row, result)
+
+
+def _cards(report: Report, embeds: Embeds, most: int) -> dict[Row, Card]:
     """Built in order of importance, so the rows that need attention get their excerpts first."""
     rows = report.by_importance()[:most]
     resolver = report.context.resolver
-    embeds = Embeds(report.context)
     resolver.prefetch(rows)
     cards: dict[Row, Card] = {}
-    seen: Counter[str] = Counter()
     for row in rows:
-        seen[row.id] += 1
-        anchor = f"row-{row.id}"
-        if seen[row.id] > 1:
-            anchor += f"-{seen[row.id]}"
         evidence = resolver.evidence(row)
         cited = [(item, embeds.of(row, item)) for item in evidence[:_MOST_POINTERS]]
-        cards[row] = Card(row, anchor, cited, len(evidence) - len(cited), says_more(row, evidence))
+        cards[row] = Card(row, cited, len(evidence) - len(cited), says_more(row, evidence))
     return cards
 
 
-def _row_as_list(report: Report, row: Row, urgent: bool) -> list[object]:
+def _rows_without_cards(parts: list[Part], urgent: set[Row]) -> dict[str, object]:
+    """Each row names its trail by its index in `places`."""
+    places: list[object] = []
+    rows: list[list[object]] = []
+    for part in parts:
+        report = part.report
+        tree = report.context.tree
+        indexes = {}
+        for trail in _trails_of(report):
+            indexes[trail] = len(places)
+            place = {"trail": tree.name(trail), "tree": tree.folder, "base": report.base}
+            places.append({key: _masked(value) for key, value in place.items()})
+        uncarded = (row for row in report.rows if row not in part.cards)
+        rows += [_row_as_list(report, row, indexes[row.trail], row in urgent) for row in uncarded]
+    return {"places": places, "rows": rows}
+
+
+def _row_as_list(report: Report, row: Row, place: int, urgent: bool) -> list[object]:
     """A row that has no card, as values in the order that page.js unpacks."""
-    evidence = "; ".join(filter(None, [row.evidence, *(f"{name}: {text}" for name, text in symbols.details(row))]))
-    cells = (row.phase, row.decision, row.why, evidence, row.result, report.context.tree.name(where(row)))
+    facts_in_words = (f"{name}: {text}" for name, text in symbols.facts_for_people(row))
+    evidence = "; ".join(filter(None, [row.evidence, *facts_in_words]))
+    cells = (row.phase, row.decision, row.why, evidence, row.result)
     symbol, _ = symbols.sign(row, report.check_result)
-    facts = [row.id, symbol, row.outcome, row.state, int(urgent), f"{row.time:%H:%M}" if row.time else ""]
+    time = f"{row.time:%H:%M}" if row.time else ""
+    facts = [row.id, place, row.line, symbol, row.outcome, row.state, int(urgent), time]
     # Nearly every row is harmless, and one look at the whole of it is far quicker than one at each cell.
     whole = " ".join(cells)
     if len(whole) <= _LONGEST and whole.isprintable() and not find_secret(whole):
@@ -157,6 +215,6 @@ def _row_as_list(report: Report, row: Row, urgent: bool) -> list[object]:
     return [*facts, *(redacted_line(cell, _LONGEST) for cell in cells)]
 
 
-def _as_data(rows: list[list[object]]) -> Markup:
+def _as_data(rows: object) -> Markup:
     # Only "<" can end a script element or open a comment in it.
     return Markup(json.dumps(rows, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"))

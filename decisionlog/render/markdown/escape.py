@@ -11,6 +11,7 @@ _AUTOLINKED = re.compile(r"(?i)@|#\d|://|www\.|(?<![a-z])gh-\d|:[\w+-]{1,40}:|\$
 # Even between backticks, a pipe splits a table's cell, "]:" can turn a link into a definition, and the
 # Actions runner obeys "##[".
 _BETWEEN_SPANS = re.compile(r"(\||\](?=:)|(?<=##)\[)")
+_BETWEEN_COMMANDS = re.compile(r"(\](?=:)|(?<=##)\[)")
 COMMANDS = re.compile(r"(?<![^\s(])`([^`\s](?:[^`]*[^`\s])?)`(?=[.,;:)]*(?:\s|$))")
 
 
@@ -23,9 +24,14 @@ def code(text: str, longest: int = 300) -> str:
 
 
 def with_code(text: str, longest: int = 4000) -> str:
-    """Our own sentence, whose backticks mark commands. It may quote users' text, stray backticks and all."""
+    """Our own sentence, whose backticks mark commands. It may quote users' text, stray backticks and all.
+
+    It is not for a table's cell, since a command keeps its pipes.
+    """
     parts = COMMANDS.split(redacted_line(text, longest))
-    return "".join(_span(part) if index % 2 else _words_in_place(part) for index, part in enumerate(parts))
+    return "".join(
+        _span(part, _BETWEEN_COMMANDS) if index % 2 else _words_in_place(part) for index, part in enumerate(parts)
+    )
 
 
 def code_in_html(text: str, longest: int = 300) -> str:
@@ -58,14 +64,16 @@ def _words_in_place(text: str) -> str:
 
 def _word(word: str) -> str:
     if _AUTOLINKED.search(word):
-        bare = word.rstrip(".,;") or word  # a sentence's punctuation is no part of what gets copied
+        bare = (
+            word.rstrip(".,;" if "(" in word else ".,;)") or word
+        )  # a sentence's punctuation is no part of what gets copied
         return _span(bare) + word[len(bare) :]
     # Punctuation is escaped only where Markdown would read it, so the source stays readable to an agent.
     return re.sub(r"[!#&*+<=>\[\\\]`{|}~]|(?<![^\W_])_|_(?![^\W_])|^[-:]|(?<=\d)[.)]$", r"\\\g<0>", word)
 
 
-def _span(text: str) -> str:
-    return "".join("\\" + part if index % 2 else _fenced(part) for index, part in enumerate(_BETWEEN_SPANS.split(text)))
+def _span(text: str, between: re.Pattern[str] = _BETWEEN_SPANS) -> str:
+    return "".join("\\" + part if index % 2 else _fenced(part) for index, part in enumerate(between.split(text)))
 
 
 def _fenced(text: str) -> str:

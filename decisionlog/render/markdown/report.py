@@ -1,17 +1,20 @@
-"""The report in Markdown: the verdict first, then the rows, within a size that GitHub accepts."""
+"""The report in Markdown: a summary, then everything else in folds, within a size that GitHub accepts."""
 
 from collections.abc import Iterator
 from itertools import groupby, islice
 
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.review_state import FlagState
 from decisionlog.checks.verdict import STATES, VerdictState
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
+from decisionlog.render.markdown.summary import place_link, summary_lines
 from decisionlog.render.points import clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.report import BranchAct, Report, says_more
+from decisionlog.render.review_words import answer_sentence
 from decisionlog.render.room import Room
-from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, run_summary, sign
+from decisionlog.render.symbols import basis, facts_for_people, location, run_summary, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.marks import Mark
@@ -22,6 +25,7 @@ COMMENT_BYTES = 60_000
 SMALLEST = 5_000
 TITLE = "Decision trail"
 _SIGNS: dict[VerdictState, str] = {"stop": "❌", "look": "⚠️", "unconfirmed": "❔", "confirmed": "✅"}
+_MOST_OF_OTHER_TREE = 2  # reasons above its folds
 _HUNK_LINES = 14
 _FRAME_BYTES = 1_000  # set aside for headings and the sentence on what was left out
 _TABLE_BYTES = 220  # what a trail's table takes besides its name and its rows
@@ -38,7 +42,7 @@ def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url:
     """At most `limit` bytes, which is SMALLEST or more. `page_url` is where the HTML report can be had."""
     size = limit or 2**60
     text = [f"## {_SIGNS[report.verdict.state]} {TITLE} · {report.title}", ""]
-    text += [" ".join(Room(size / 3).take(with_code(sentence, 500) for sentence in report.verdict.context)), ""]
+    text += summary_lines(report, size // 2)
     foot = _footer(report, page_url)
     others = _other_trees(report, (size - _bytes(text + foot)) // 2)
     text += _body(report, size - _bytes(text + others + foot))
@@ -57,7 +61,7 @@ def _other_trees(report: Report, size: int) -> list[str]:
     for other in shown:
         tree = other.context.tree
         head = [f"## {_SIGNS[other.verdict.state]} In the {tree.kind} {code(tree.folder)} · {other.title}", ""]
-        head += [" ".join(with_code(sentence, 500) for sentence in other.verdict.context), ""]
+        head += summary_lines(other, size // len(shown) // 2, most=_MOST_OF_OTHER_TREE)
         text += head + _body(other, size // len(shown) - _bytes(head))
     if left_out := len(worst_first) - len(shown):
         text += [f"**Left out to fit:** {plural(left_out, 'other tree')}. `declog check` shows all.", ""]
@@ -70,7 +74,7 @@ def _body(report: Report, size: int) -> list[str]:
     # The most important parts go first, each limited to a share, so that none can take all the room.
     runs = room.take((_run_line(report, *run) for run in reversed(report.runs)), 0.15)[::-1]
     sign_offs = room.take((_sign_off_line(report, item) for item in report.sign_offs), 0.2)
-    flags = room.take((_flag_line(report, *flag) for flag in report.flags), 0.2)
+    flags = room.take((_flag_line(report, flag) for flag in report.flags), 0.2)
     findings = room.take((_finding_line(report, finding) for finding in report.problems), 0.7)
     model_flags = room.take((_model_flag_line(report, point) for point in report.model_flags), 0.4)
     to_read = room.take((_finding_line(report, finding) for finding in report.worth_reading.findings), 0.4)
@@ -91,18 +95,14 @@ def _body(report: Report, size: int) -> list[str]:
         ("note", ""): len(report.notes) - len(notes),
         ("row", ""): len(report.rows) - len(rows),
     }
-    text = []
-    if runs:
-        text += [*runs, ""]
-    text += _section("Needs attention", findings + flags + model_flags)
-    text += _section("Worth reading", to_read + risky)
-    text += _section("Marks and approvals that this branch adds", sign_offs)
+    text = _fold("Needs attention, with hunks and remedies", findings + flags + model_flags)
+    text += _fold("Worth reading, in full", to_read + risky)
+    text += _fold("How each run ended", runs)
+    text += _fold("Marks and approvals that this branch adds", sign_offs)
     if left_out := ", ".join(plural(number, *nouns) for nouns, number in missing.items() if number):
         text += [f"**Left out to fit:** {left_out}. `declog review` and `declog report --max-bytes 0` show all.", ""]
     text += _tables(report, rows)
-    if notes:
-        text += _collapsible(f"Notes and cleared findings ({len(notes):,})", notes)
-    return text
+    return text + _fold("Notes and cleared findings", notes)
 
 
 def _add_rows(report: Report, room: Room, wanted: list[Row], rows: dict[Row, str]) -> None:
@@ -131,8 +131,8 @@ def _tables(report: Report, rows: dict[Row, str]) -> list[str]:
     return text
 
 
-def _section(title: str, items: list[str]) -> list[str]:
-    return [f"### {title}", "", *items, ""] if items else []
+def _fold(title: str, items: list[str]) -> list[str]:
+    return _collapsible(f"{title} ({len(items):,})", items) if items else []
 
 
 def _collapsible(title: str, body: list[str]) -> list[str]:
@@ -163,12 +163,7 @@ def _run_line(report: Report, name: str, run: Run) -> str:
 
 
 def _finding_line(report: Report, finding: Finding) -> str:
-    path, first_line = place_of(finding)
-    label = path
-    if first_line:
-        label += f":{first_line if finding.path else line_ranges(finding.lines)}"
-    source = link(code(label), report.links.line(path, first_line))
-    head = f"- **{finding.level.capitalize()}** {code(finding.rule)} at {source}"
+    head = f"- **{finding.title}** · {finding.level} {code(finding.rule)} at {place_link(report, finding)}"
     reason = with_code(finding.reason, 1500)
     if finding.cleared:
         return f"{head}, {escape_text(finding.cleared, 200)}<br>{reason}"
@@ -202,12 +197,13 @@ def _commit_links(report: Report, finding: Finding) -> list[str]:
     return [link(code(sha[:7]), url) for sha, url in urls.items() if url]
 
 
-def _flag_line(report: Report, mark: Mark, row: Row) -> str:
-    source = link(code(where(row)), report.links.row(row))
-    line = f"- **Flagged** by {_reviewer(mark)} at {source}<br>{escape_text(row.decision, 200)}"
+def _flag_line(report: Report, flag: FlagState) -> str:
+    mark = flag.mark
+    source = link(code(where(flag.row)), report.links.row(flag.row)) if flag.row else code(mark.trail)
+    line = f"- **Flagged** by {_reviewer(mark)} at {source}<br>{escape_text(mark.row.decision, 200)}"
     if mark.note:
         line += f" → {escape_text(mark.note, _LONGEST_CELL)}"
-    return line
+    return f"{line}<br><sub>{escape_text(answer_sentence(flag))}</sub>"
 
 
 def _model_flag_line(report: Report, point: Point) -> str:
@@ -226,7 +222,7 @@ def _sign_off_line(report: Report, sign_off: BranchAct) -> str:
     if commit := sign_off.commit:
         sha = link(code(commit.sha[:7]), report.links.commit(commit.sha))
         source = f"committed by {escape_text(commit.author, 80)} {code(commit.email, 80)} in {sha}"
-    signature = f"by {escape_text(sign_off.by, 80)}" if sign_off.by else "by no name"
+    signature = f"{'signed by' if sign_off.is_signed else 'by'} {escape_text(sign_off.by, 80) or 'no name'}"
     act = link(f"**{sign_off.act.capitalize()}**", report.links.row(sign_off.row))
     return f"- {act}: {escape_text(sign_off.row.decision, 200)} · {signature}, {source}"
 

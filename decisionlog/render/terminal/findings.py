@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.review_state import ReviewState
 from decisionlog.checks.verdict import Verdict
 from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.config import LEVELS
 from decisionlog.redaction import mask, redacted_line
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
+from decisionlog.render.review_words import changes_sentence, sign_off_sentence
 from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, line_ranges, place_of, run_summary, verdict_title
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural, quote
@@ -92,6 +94,9 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
         yield from finding_lines(writer, check_result, finding)
     for point in check_result.model_flags.open:
         yield from _model_flag_lines(writer, check_result, point)
+    for sentence in check_result.verdict.context:
+        yield from writer.lines(sentence, lead=("● ", "cyan"))
+    yield ""
     if to_read.findings or to_read.commands:
         yield from writer.lines(("Worth reading", "bold"))
     for finding in to_read.findings:
@@ -100,6 +105,8 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
         for sentence in to_read.commands:
             yield from writer.lines(sentence, lead="  ")
         yield ""
+    if sentence := changes_sentence(check_result.facts.changed_files):
+        yield from writer.lines(sentence, lead=("± ", "cyan"))
     for name, run in check_result.runs:
         state = check_result.verdict_of(run).state
         symbol, colour = VERDICT_STYLES[state]
@@ -107,6 +114,10 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
         yield from writer.lines((name, "bold"), (f"  {state}", colour), summary, lead=(f"{symbol} ", colour))
         if goal := stated_goal(run.rows):
             yield from writer.lines(("Goal: ", "bold"), redacted_line(goal.wording, 300), lead="  ")
+    signed = {sign_off.trail for sign_off in check_result.context.marks.sign_offs}
+    for name in (trail.name for trail in check_result.context.trails if trail.name in signed):
+        sentence = sign_off_sentence(ReviewState(check_result, name))
+        yield from writer.lines((name, "bold"), f"  {sentence}", lead=("■ ", "blue"))
     if flagged := check_result.context.marks.flags():
         notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."
         yield from writer.lines(notice, lead=("⚑ ", "red"))
@@ -115,6 +126,4 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
 def _verdict_lines(writer: TerminalWriter, verdict: Verdict) -> Iterator[str]:
     symbol, colour = VERDICT_STYLES[verdict.state]
     yield from writer.lines((verdict_title(verdict), f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
-    for sentence in verdict.context:
-        yield from writer.lines(sentence, lead="  ")
     yield ""

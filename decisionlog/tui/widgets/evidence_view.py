@@ -78,7 +78,9 @@ def read_evidence(
             note = note.removesuffix(".") + "; e opens it."
         body += wrap(request.width, (note, f"italic {MUTED}"))
     focus = None
-    if content.kind != "log":
+    if request.against_now:
+        focus = next((index for index, line in enumerate(body) if line.text.plain.startswith(("+", "-"))), 0)
+    elif content.kind != "log":
         focus = next((index for index, line in enumerate(body) if line.highlighted), 0)
     editor_line = content.cited[0][0] if content.cited else 1
     return EvidenceView(pieces, chosen, body, focus, editor_line)

@@ -1,41 +1,8 @@
 """The HTML report in a real browser."""
 
-import os
-
-import pytest
-from playground import tool
-from playwright.sync_api import sync_playwright
 from rendering import PIECES
 
 from decisionlog.trail.cells import encode
-
-FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync"),
-]
-ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
-
-
-@pytest.fixture
-def visit(project):
-    """Open the report, for one test. It must fetch nothing and log no error."""
-    chromium, trouble = tool("chromium"), []
-    with sync_playwright() as driver:
-        # Playwright would otherwise turn the sandbox off for every user.
-        browser = driver.chromium.launch(executable_path=chromium, args=FLAGS, chromium_sandbox=not ROOT)
-
-        def open_page(**context):
-            project.run("report", "-o", "report.html")
-            page, address = browser.new_page(**context), (project.path / "report.html").as_uri()
-            page.on("request", lambda request: request.url.startswith(address) or trouble.append(request.url))
-            page.on("console", lambda message: trouble.append(message.text))
-            page.on("pageerror", lambda error: trouble.append(error))
-            page.goto(address)
-            return page
-
-        yield open_page
-        browser.close()
-    assert trouble == []
 
 
 def night(project):
@@ -65,11 +32,11 @@ def test_search_filters_and_links_lead_to_rows(project, visit):
     page.check("[name=standing]")
     assert shown(page) == ["use Postgres"]
 
-    page.click("#attention a.place")
+    page.click("#attention .place a")
     assert page.inner_text(".row[open] .hit").strip() == "two = 2"
-    page.select_option("[name=outcome]", "pass")
+    page.check("[name=outcome][value=pass]")
     assert shown(page) == ["lint"]
-    page.select_option("[name=outcome]", "")
+    page.uncheck("[name=outcome][value=pass]")
     page.check("[name=urgent]")
     assert shown(page) == ["run the suite"]
 

@@ -24,7 +24,8 @@ def test_the_verdict_comes_first_and_the_rows_are_folded(branch):
     failed = branch.row("ran the suite", "2 tests failed", at="23:00")
     branch.run("mark", failed, "flag", "--note", "run it again", "--by", "Ana")
     text = branch.out("report")
-    order = ["1 warning, 1 flag", "ended on a failure", "### Needs attention", "`failed`", "<details>", "use Redis"]
+    order = ["1 warning, 1 flag", "A failure still stands", "The final code", "ended on a failure", "<details>"]
+    order += ["`failed`", "use Redis"]
     assert sorted(order, key=text.index) == order
     for said in ("<del>use Redis</del>", "superseded by line 3", "supersedes line 2", "by Ana: run it again"):
         assert said in text
@@ -90,8 +91,8 @@ def test_the_branchs_own_marks_and_approvals_are_listed_with_gits_author(project
     sha = project.commit(author="Night Agent <agent@example.com>")
     project.run("mark", new, "ok", "--by", "Bo")
     text = render(project.out("report", "--base", "main")).text
-    assert f"Approved: drop the tests · signed Ana, committed by Night Agent agent@example.com in {sha[:7]}" in text
-    assert "Marked ok: drop the tests · signed Bo, not committed" in text
+    assert f"Approved: drop the tests · by Ana, committed by Night Agent agent@example.com in {sha[:7]}" in text
+    assert "Marked ok: drop the tests · by Bo, not committed" in text
     assert "old approval" not in text and "old work" not in text
     listed = project.json("report", "--base", "main")["sign_offs"]
     assert [(item["by"], item["commit"] and item["commit"]["author"]) for item in listed] == [
@@ -120,7 +121,7 @@ def test_the_limit_holds_when_findings_alone_overflow_it(branch, limit):
         branch.row("|*" * 200, "FAILED " + "界" * 500, trail=f"trail-{number}-{'x' * 80}")
     text = branch.run("report", "--max-bytes", limit).stdout
     assert len(text.encode()) <= limit
-    assert "120 warnings" in text and f"{120 - text.count('- **Warning**')} findings" in text
+    assert "120 warnings" in text and f"{120 - text.count('· warning `')} findings" in text
 
 
 def test_no_cell_becomes_markup_in_a_whole_report(branch):
@@ -196,3 +197,19 @@ def test_bad_requests_are_refused(project, args):
 def test_no_trail_says_how_to_start(folder):
     result = folder.run("report")
     assert "no rows yet" in result.stdout and "declog log" in result.stderr
+
+
+def test_the_comment_fits_one_screen_before_its_folds(branch):
+    for number in range(40):
+        branch.row(f"ported module {number} " * 9, "FAILED " * 30, trail=f"trail-{number}")
+        branch.row("lowered the coverage threshold", trail=f"trail-{number}")
+    visible = render(branch.out("report").partition("<details>")[0]).text
+    assert sum(len(line) // 110 + 1 for line in visible.splitlines() if line) <= 22
+    assert "And 75 more" in visible
+
+
+def test_a_command_keeps_its_pipes_in_one_span(branch):
+    branch.write(".github/workflows/ci.yml", "on: push\njobs:\n  t:\n    steps:\n      - run: pytest\n")
+    base = branch.commit()
+    branch.replace(".github/workflows/ci.yml", "pytest", "pytest || true")
+    assert "because of `|| true`" in branch.out("report", "--base", base)

@@ -1,0 +1,115 @@
+"""The diffs that a page may show: masked, cut to size, and only of commits that its readers can have."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from decisionlog.changes.hunks import count_lines, hunks
+from decisionlog.changes.model import FileChange
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.run_changes import RunChanges, commit_changes
+from decisionlog.git.log import Commit, describe
+from decisionlog.render.hunks import hunk_lines
+from decisionlog.render.shareable import Shareable, masked
+
+MOST_COMMITS = 30  # under one pointer or finding
+MOST_FILES = 300  # under "What changed"
+_MOST_FILES_OF_COMMIT = 30
+_MOST_LINES = 300  # of one file
+_MOST_COMMITS_READ = 300
+_SHOWN_BYTES = 3 * 2**20
+_READ_BYTES = 32 * 2**20
+_LINE_BYTES = 30  # what the page adds to each line
+
+
+class FileDiff(NamedTuple):
+    """One file's changed lines, or why they are not shown."""
+
+    path: str
+    added: int
+    removed: int
+    lines: Sequence[str] = ()
+    note: str = ""
+    is_cut: bool = False
+
+
+class CommitDiff(NamedTuple):
+    """One commit's files."""
+
+    commit: Commit
+    files: Sequence[FileDiff]
+    more_files: int = 0
+    note: str = ""
+
+
+class Diffs:
+    """Reads the diffs of one tree, and stops when the page is full."""
+
+    def __init__(self, context: CheckContext) -> None:
+        self._context = context
+        self._repo = context.repo
+        self._to_show = _SHOWN_BYTES
+        self._to_read = _READ_BYTES
+        self._commits: dict[str, CommitDiff] = {}
+        self._held: dict[str, bool] = {}
+
+    def of_files(self, changes: Sequence[FileChange]) -> list[FileDiff]:
+        shareable = Shareable(self._context, (change.path for change in changes))
+        return [self._of_file(change, shareable) for change in changes]
+
+    def of_commits(self, shas: Sequence[str]) -> list[CommitDiff]:
+        """The first few, in the order given."""
+        if self._repo is None or self._to_show <= 0:
+            return []
+        shas = shas[:MOST_COMMITS]
+        new = [sha for sha in shas if sha not in self._commits][: _MOST_COMMITS_READ - len(self._commits)]
+        for sha in shas:
+            if sha in self._commits:
+                self._to_show -= sum(_size(file.lines) for file in self._commits[sha].files)
+        self._context.shared(commit_changes).learn(new)
+        for sha, commit in describe(self._repo, new).items():
+            self._commits[sha] = self._of_commit(commit)
+        return [self._commits[sha] for sha in shas if sha in self._commits]
+
+    def is_held(self, commit: str) -> bool:
+        """False for a stash, a dropped commit or another branch's, which the page's readers may never be given."""
+        repo = self._repo
+        if commit not in self._held:
+            self._held[commit] = any(repo and repo.merge_base(commit, tip) == commit for tip in self._tips)
+        return self._held[commit]
+
+    def _of_commit(self, commit: Commit) -> CommitDiff:
+        changes = list(RunChanges(self._context, (), [commit], end=commit.sha).files.values())
+        if not changes:
+            return CommitDiff(commit, (), note="It changes no file outside the trail's own records.")
+        shown = changes[:_MOST_FILES_OF_COMMIT]
+        return CommitDiff(commit, self.of_files(shown), len(changes) - len(shown))
+
+    def _of_file(self, change: FileChange, shareable: Shareable) -> FileDiff:
+        if min(self._to_show, self._to_read) <= 0:
+            return FileDiff(change.path, 0, 0, note="Not shown: this page holds as many diffs as it can.", is_cut=True)
+        self._to_read -= len(change.before) + len(change.after)
+        counted = FileDiff(change.path, *count_lines(change))
+        if reason := shareable.why_withheld(change):
+            return counted._replace(note=f"Not shown: {reason}.")
+        lines = hunk_lines(hunks(masked(change)), _MOST_LINES)
+        self._to_show -= _size(lines)
+        note = "" if lines else "No line that can be shown differs."
+        return counted._replace(lines=lines, note=note, is_cut=len(lines) > _MOST_LINES)
+
+    @cached_property
+    def _tips(self) -> list[str]:
+        """HEAD and the base. With no base, the default branch stands in."""
+        context = self._context
+        if self._repo is None:
+            return []
+        tips = [self._repo.head]
+        if context.base_ref:
+            tips.append(self._repo.revision(context.base_ref))
+        elif context.default_branch:
+            tips += context.default_branch.tips
+        return [tip for tip in dict.fromkeys(tips) if tip]
+
+
+def _size(lines: Sequence[str]) -> int:
+    return sum(len(line) + _LINE_BYTES for line in lines)

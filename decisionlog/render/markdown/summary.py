@@ -1,0 +1,87 @@
+"""The part of the Markdown report that stands before its folds. It fits one screen."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from decisionlog.checks.finding import Finding
+from decisionlog.render.markdown.escape import code, escape_text, link, with_code
+from decisionlog.render.points import said_by
+from decisionlog.render.report import Report
+from decisionlog.render.room import Room
+from decisionlog.render.symbols import line_ranges, place_of, run_summary
+from decisionlog.text import plural
+
+_MOST_REASONS = 5
+_MOST_TO_READ = 2
+_LONGEST = 180  # characters of a reason
+
+
+def summary_lines(report: Report, size: int, most: int = _MOST_REASONS) -> list[str]:
+    """The reasons, worst first; whether the final code was tested; what is worth reading; and what changed."""
+    room = Room(size)
+    final_code = room.take((with_code(sentence, 300) for sentence in report.verdict.context[-3:]), 0.5)
+    count = len(report.problems) + len(report.flags) + len(report.model_flags)
+    text = _listed(room, _reasons(report), count, most)
+    text += [f"**The final code:** {' '.join(final_code)}", ""]
+    count = len(report.worth_reading.findings) + len(report.worth_reading.commands)
+    if count:
+        text += ["**Worth reading:**", *_listed(room, _to_read(report), count, _MOST_TO_READ)]
+    for line in room.take(_closing_lines(report)):
+        text += [line, ""]
+    return text
+
+
+def place_link(report: Report, finding: Finding) -> str:
+    path, first_line = place_of(finding)
+    label = path
+    if first_line:
+        label += f":{first_line if finding.path else line_ranges(finding.lines)}"
+    return link(code(label), report.links.line(path, first_line))
+
+
+def _listed(room: Room, lines: Iterator[str], count: int, most: int) -> list[str]:
+    shown = room.take(islice(lines, most), 0.7)
+    if count > len(shown):
+        shown.append(f"- And {count - len(shown):,} more, below.")
+    return [*shown, ""] if shown else []
+
+
+def _reasons(report: Report) -> Iterator[str]:
+    for finding in sorted(report.problems, key=lambda finding: not (finding.stops or finding.level == "error")):
+        yield _finding(report, finding)
+    for flag in report.flags:
+        mark = flag.mark
+        said = f"{mark.row.decision[:80]}: {mark.note}" if mark.note else mark.row.decision
+        yield f"- **Flagged** by {escape_text(mark.by, 40) or 'a reviewer'}. {escape_text(said, _LONGEST)}"
+    for point in report.model_flags:
+        yield f"- **Flagged** by {escape_text(said_by(point), 60)}. {escape_text(point.why, _LONGEST)}"
+
+
+def _to_read(report: Report) -> Iterator[str]:
+    yield from (_finding(report, finding) for finding in report.worth_reading.findings)
+    yield from (f"- {with_code(sentence, _LONGEST)}" for sentence in report.worth_reading.commands)
+
+
+def _finding(report: Report, finding: Finding) -> str:
+    title = link(f"**{finding.title}.**", report.links.line(*place_of(finding)))
+    return f"- {title} {with_code(_first_sentences(finding.reason), _LONGEST)}"
+
+
+def _first_sentences(reason: str) -> str:
+    """As many whole sentences as fit, where the first one does."""
+    end = reason.rfind(". ", 0, _LONGEST)
+    return reason if len(reason) <= _LONGEST or end < 0 else reason[: end + 1]
+
+
+def _closing_lines(report: Report) -> Iterator[str]:
+    if report.changed_files:
+        yield f"**What changed:** {with_code(report.changes_sentence, 300)}"
+    if len(report.runs) == 1:
+        [(_, run)] = report.runs
+        goal = report.goals[run.last]
+        aim = f" Goal: {escape_text(goal.wording, _LONGEST)}" if goal else ""
+        yield f"**The run:** {run_summary(run, report.check_result)}.{aim}"
+    if report.sign_offs:
+        yield f"**This branch adds** {plural(len(report.sign_offs), 'mark or approval', 'marks or approvals')}."
+    for name, sentence in report.signed_off[:2]:
+        yield f"**Sign-off** of {code(name, 80)}: {escape_text(sentence, 300)}"
