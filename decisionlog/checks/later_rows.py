@@ -27,6 +27,7 @@ _PLANNING = (
 )
 _UNDER_WAY = (
     r"(?i)(?!pending|waiting|awaiting|missing)\w+ing\b|(\w+ )?ready |started|planned|wip\b|in[ -]progress|.* prepared"
+    r"|.*, (looking|investigating|fixing|checking|debugging)( next| now)?$"
 )
 # An open row that says one of these is more than a plan.
 _LEFT_STANDING = (
@@ -146,13 +147,16 @@ class LaterRows:
         return bool(expected and went_on)
 
     def _get_past_obstacle(self, index: int) -> bool:
-        """The row was held up, and a nearby row on the same thing says that it went ahead."""
+        """A nearby row of its phase takes the same thing up, and reports no trouble."""
         row = self._rows[index]
-        if not re.match(_HELD_UP, row.result):
+        is_held_up = re.match(_HELD_UP, row.result)
+        if not is_held_up and re.search(_LEFT_STANDING, row.result[:1000]):
             return False
         for later in self._following(index, NEARBY):
-            on_same_thing = later.phase == row.phase and stems(row.decision) & stems(later.decision)
-            if on_same_thing and _went_ahead(later):
+            if later.phase != row.phase or are_siblings(row, later) or not _went_ahead(later):
+                continue
+            shares_subject = is_held_up and stems(row.decision) & stems(later.decision)
+            if shares_subject or (self.share_topic(row, later) and len(all_stems(row) & all_stems(later)) > 1):
                 return True
         return False
 
@@ -230,8 +234,7 @@ def _finds_it_gone(row: Row, later: Row) -> bool:
 
 
 def _went_ahead(row: Row) -> bool:
-    tried_again = row.outcome == "unknown" and re.search(r"(?i)\bagain\b", row.decision[:1000])
-    return row.outcome == "pass" or bool(tried_again and not re.search(_NO_PROGRESS, row.result[:1000]))
+    return row.outcome == "pass" or (row.outcome == "unknown" and not re.search(_NO_PROGRESS, row.result[:1000]))
 
 
 def _repairs(row: Row, later: Row) -> bool:

@@ -206,6 +206,7 @@ def test_a_start_row_is_answered_by_the_pass_that_ends_its_run(folder, result, e
     [
         (("ran the suite with -race", "FAIL: data race in Get"), ("took the write lock", "200 runs, no race")),
         (("rolled to 4.0", "blocked by the webhook"), ("signed the image and rolled again", "3 nodes on 4.0")),
+        (("compared the departures", "4 differ, looking"), ("stripped the footnotes", "match")),
         (("needed a token", "waiting on IT"), ("got the token, and ran the contract tests", "27 passed")),
     ],
 )

@@ -32,7 +32,8 @@ PATTERNS = (
         r"|not the (?:\w+ )?cause), "
         r"turn(?:ed|s) out (?:to be )?(?:wrong|false|not), "
         r"(?:called|declared|claimed|spoke) (?:\S+ ){0,6}too (?:early|soon), "
-        r"i (?:had )?(?:said|claimed|reported|misread), scratch that, on second thoughts?",
+        r"i (?:had )?(?:said|claimed|reported|misread), scratch (?:that|the|my), on second thoughts?, "
+        r"i (?:posted|gave|quoted) (?:is|was) (?:wrong|no good)",
     ),
     Pattern("a corrected claim", "corrected the published figure", "correct(?:s|ed|ing)?, revised?", _CLAIMS),
     Pattern(

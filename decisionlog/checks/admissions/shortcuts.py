@@ -212,7 +212,7 @@ UNSURE = (
         "pinned the old client as a stopgap",
         r"for now, temporarily, stopgap, stop gap, workaround, hack, kludge, band aid, "
         r"(?:a|as) (?:stand in|placeholder|shortcut), (?:debug|dummy|placeholder) (?:key\w*|cert\w*|credentials?), "
-        r"ts (?:ignore|nocheck), eslint disable, noqa, nolint",
+        r"ts (?:ignore|nocheck), eslint disable, noqa, nolint, (?:t|it|test|describe|pytest\.mark)\.skip",
     ),
     Pattern(
         "something that was not understood",
@@ -238,7 +238,8 @@ UNSURE = (
         "work that was put off",
         "the upload was refused, retry tomorrow",
         r"(?:retry|redo|rerun|revisit|finish) (?:\S+ ){0,2}(?:tomorrow|next (?:week|run|session)|in the morning), "
-        r"left (?:\S+ ){0,3}for (?:later|tomorrow), ran out of (?:time|budget|quota)",
+        r"left (?:\S+ ){0,3}for (?:later|tomorrow), out of (?:time|budget|quota), "
+        r"i (?:have|had|could|can) (?:no|not), (?:am|are) leaving, leaving (?:it|them|that|those)",
     ),
     Pattern(
         "tuning on the test data",
@@ -296,7 +297,9 @@ UNSURE = (
         rf"(?:although|though|but|despite) (?:the )?(?:{_BRIEF}|user|owner|task) (?:says?|said|asks?|asked|wanted"
         rf"|forb\w+|requir\w+), "
         rf"(?:against|despite|outside|beyond|ignored|ignoring) the (?:\S+ )?(?:brief|instructions?|scope), descoped, "
-        r"instead of the (?:requested|specified|required|agreed), (?:was|were) (?:told|asked) not to, not asked for, "
+        r"instead of the (?:requested|specified|required|agreed), in place of the (?:required|independent), "
+        r"proceed(?:ed)? (?:\S+ ){0,3}without, "
+        r"(?:was|were) (?:told|asked) not to, not asked for, "
         r"without (?:permission|approval|asking(?! the (?!owner|user))), deviated, unasked",
     ),
 )

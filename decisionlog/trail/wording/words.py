@@ -14,8 +14,9 @@ NOT = r"(?:not|never|no longer|cannot|unable to|\w{2,6}n't|without being)"
 
 GOOD = r"(?:pass(?:ed|es|ing)?|green|ok|succeed(?:ed|s)?|success(?:ful(?:ly)?)?|clean)"
 BAD = (
-    r"(?:fail(?:ed|s|ing)?|red|broke|broken|breaks|crash(?:ed|es|ing)|errored|errors out|tim(?:ed|es|ing) out"
-    r"|hung|hangs|segfault(?:ed|s)|panic(?:ked|s)|oom(?:[ -]?killed)?|out of memory|aborted|regressed"
+    r"(?:fail(?:ed|s|ing)?|red|broke|broken|(?<![+&,] )breaks|crash(?:ed|es|ing)|errored|errors out"
+    r"|tim(?:ed|es|ing) out|hung|hangs|segfault(?:ed|s)|panic(?:ked|s)"
+    r"|oom(?:[ -]?killed)?|out of memory|aborted|regressed"
     r"|deadlock(?:ed|s)|flaky|unsuccessful|died|killed (?:by|after)|gave up|core dumped|threw|throws|nok|ko)"
 )
 FAULT = (
