@@ -12,6 +12,7 @@ import commands
 import diffs
 import growth
 import history
+import inbox
 import reviewer
 import signing
 import stopping
@@ -37,6 +38,7 @@ def main() -> int:
         "transcripts": transcripts.speed,
         "stopping": stopping.measure,
         "signing": signing.measure,
+        "inbox": inbox.measure,
     }
     if unknown := set(options.only) - set(groups):
         parser.error(f"no such group: {', '.join(unknown)}. The groups are {', '.join(groups)}.")

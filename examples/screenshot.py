@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 import tempfile
+import time
 from datetime import date
 from pathlib import Path
 
@@ -18,9 +19,9 @@ FONTS = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace'
 
 async def photograph() -> str:
     app = make_app(theme="dark")
-    async with app.run_test(size=(124, 31)) as pilot:
-        # Accept the first two rows, then look at the row that reversed an earlier one.
-        for key in (None, *"jaajjj"):
+    async with app.run_test(size=(132, 34)) as pilot:
+        # The row that claims a pass, beside the findings on its diff.
+        for key in (None, *"nnnnn"):
             if key:
                 await pilot.press(key)
             await pilot.pause(0.1)
@@ -33,6 +34,8 @@ async def photograph() -> str:
 def main() -> None:
     for name in ("DECLOG_DIR", "NO_COLOR"):
         os.environ.pop(name, None)
+    os.environ["TZ"] = "UTC0"
+    time.tzset()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         play(Path.cwd(), date(2026, 11, 3))
         svg = asyncio.run(photograph())
