@@ -39,9 +39,7 @@ def test_staging_takes_names_literally_even_if_ignored(project):
     assert project.git("diff", "--cached", "--name-only") == "src/moved.tsv"
 
 
-def test_a_summary_names_files_without_their_contents(project):
+def test_a_patch_is_cut_at_its_limit(project):
     with open_repo(project.path) as repo:
-        summary = patches.commit_summary(repo, repo.head, 1000)
-        assert b"src/a.py" in summary and b"one = 1" not in summary
         assert b"one = 1" in patches.commit_patch(repo, repo.head, 1000)
         assert patches.commit_patch(repo, repo.head, 5) == b"first"

@@ -195,3 +195,19 @@ def test_only_a_signed_sign_off_empties_the_inbox(signing):
     assert signing.json("inbox")["runs"] == []
     signing.write(MARKS, "".join(signing.read(MARKS).splitlines(True)[:2]))
     assert len(signing.json("inbox")["runs"]) == 1 and "unsigned" in signing.rules()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff# who signs\r\n\r\nme@example.com {key}\r\n",
+        "\ufeffme@example.com {key}",
+        'me@example.com namespaces="git" {key}\n*@example.com,other namespaces="git,declog" {key}\n',
+    ],
+)
+def test_the_list_is_read_as_people_save_it(project, keys, monkeypatch, text):
+    monkeypatch.setenv("DECLOG_SIGNING_KEY", str(keys / "owner"))
+    project.write(".audit/allowed_signers", text.format(key=" ".join((keys / "owner.pub").read_text().split()[:2])))
+    project.commit()
+    approve(project, "Use tabs")
+    assert "tabs" in project.out("context")
