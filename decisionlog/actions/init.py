@@ -1,5 +1,6 @@
 """Set a repository up for declog."""
 
+import hashlib
 import json
 import re
 from collections.abc import Sequence
@@ -15,10 +16,13 @@ from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError
 from decisionlog.git.repo import open_repo
 from decisionlog.signing.ssh import users_key
+from decisionlog.trail.journal import write_whole
 from decisionlog.trail.paths import ProjectPaths
 
 UNNAMED_ACTION = "OWNER/declog@main"
 _WORKFLOW = ".github/workflows/declog.yml"
+# The SHA-256 of each `log.sh` that an earlier release wrote.
+_RELEASED_SCRIPTS = ("6594beb386dd906d88e2e37b443089486b85a96d0827a813e76bf35c59c7e40a",)
 _IGNORE = """\
 # All else here stays on this machine. `declog track` stages one trail with its output and reviews.
 /*
@@ -69,6 +73,18 @@ def starter_files(root: ProjectPaths, action: str | None) -> dict[Path, str]:
         workflow = packaged_text("actions", "workflow.yml").replace("@ACTION@", action)
         found[root.path / _WORKFLOW] = workflow
     return found
+
+
+def upgrade_script(root: ProjectPaths, path: Path, text: str) -> bool:
+    """If this is an earlier release's `log.sh`, which nobody has edited, replace it. Say whether it was."""
+    if path != root.audit / "log.sh" or not path.is_file():
+        return False
+    if hashlib.sha256(path.read_bytes()).hexdigest() not in _RELEASED_SCRIPTS:
+        return False
+    # A new file, because a script that is running goes on reading the old one.
+    write_whole(path, text.encode())
+    path.chmod(0o755)
+    return True
 
 
 def add_merge_rules(root: ProjectPaths, path: Path) -> bool:

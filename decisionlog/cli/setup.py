@@ -82,6 +82,7 @@ def init(
         needs_action,
         set_up_signing,
         starter_files,
+        upgrade_script,
         with_transcript_setting,
     )
     from decisionlog.agents import install
@@ -109,7 +110,11 @@ def init(
         if install.is_outdated_skill(path):
             install.save(path, text)
             say("updated", path)
-        elif add_merge_rules(root, path) or (action and name_action(root, path, action)):
+        elif (
+            upgrade_script(root, path, text)
+            or add_merge_rules(root, path)
+            or (action and name_action(root, path, action))
+        ):
             say("updated", path)
         else:
             say("created" if create_if_absent(path, text) else "kept", path)

@@ -1,4 +1,6 @@
+import hashlib
 import json
+import os
 import subprocess
 
 import pytest
@@ -100,3 +102,12 @@ def test_track_takes_several_trails_and_the_ledger(project):
     project.run("approve", "c:3", "--yes")
     assert "decisions.tsv was not staged" in project.run("track", "a").stderr
     project.run("track", ".audit/approved/decisions.tsv", status=1)
+
+
+def test_an_earlier_releases_script_is_replaced_unless_it_was_edited(project, monkeypatch):
+    monkeypatch.setattr("decisionlog.actions.init._RELEASED_SCRIPTS", (hashlib.sha256(b"old").hexdigest(),))
+    project.write(".audit/log.sh", "old, edited")
+    assert "kept    .audit/log.sh" in project.out("init")
+    project.write(".audit/log.sh", "old")
+    assert "updated .audit/log.sh" in project.out("init")
+    assert project.read(".audit/log.sh") == LOG_SH.read_text() and os.access(".audit/log.sh", os.X_OK)

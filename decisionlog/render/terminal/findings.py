@@ -21,6 +21,7 @@ from decisionlog.trailset.goal import stated_goal
 from decisionlog.trailset.points import Point
 
 _HUNK_LINES = 14
+_MOST_FLAGS = 10
 
 
 def tally(check_result: CheckResult) -> str:
@@ -92,6 +93,7 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
     to_read = worth_reading(check_result.all if cleared else check_result.open, check_result.facts)
     for finding in to_read.rest:
         yield from finding_lines(writer, check_result, finding)
+    yield from _flag_lines(writer, check_result)
     for point in check_result.model_flags.open:
         yield from _model_flag_lines(writer, check_result, point)
     for sentence in check_result.verdict.context:
@@ -118,9 +120,17 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
     for name in (trail.name for trail in check_result.context.trails if trail.name in signed):
         sentence = sign_off_sentence(ReviewState(check_result, name))
         yield from writer.lines((name, "bold"), f"  {sentence}", lead=("■ ", "blue"))
-    if flagged := check_result.context.marks.flags():
-        notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."
-        yield from writer.lines(notice, lead=("⚑ ", "red"))
+
+
+def _flag_lines(writer: TerminalWriter, check_result: CheckResult) -> Iterator[str]:
+    flagged = check_result.context.marks.flags()
+    if not flagged:
+        return
+    notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."
+    yield from writer.lines(notice, lead=("⚑ ", "red"))
+    for mark, _ in flagged[-_MOST_FLAGS:]:
+        yield from writer.lines(f"{quote(mark.row.decision)}: {redacted_line(mark.note, 200) or 'no note'}", lead="  ")
+    yield ""
 
 
 def _verdict_lines(writer: TerminalWriter, verdict: Verdict) -> Iterator[str]:
