@@ -15,7 +15,6 @@ from decisionlog.git.layout import main_worktree
 from decisionlog.ledger.model import Ledger, is_ruling
 from decisionlog.signing.signatures import Signatures
 from decisionlog.signing.signers import Signers, read_signers
-from decisionlog.signing.ssh import NO_PROGRAM, is_installed
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_bytes, read_ledger
 from decisionlog.trail.row import Row, field, is_signature
@@ -69,9 +68,10 @@ def gather_ledger(
         if branch := default_branch(files):
             default = [reader.in_commit(tip, f"{branch.name}:{name}") for tip in branch.tips]
         signers = read_signers(root, files, base_ref, branch)
-    if signers and warn and not is_installed():
-        warn(f"No signed ruling or mark counts, because {NO_PROGRAM}")
-    return _counted(signers, own.rows, base, default, reader.in_main_worktree(root))
+    copies = _counted(signers, own.rows, base, default, reader.in_main_worktree(root))
+    if warn and (problem := copies.signatures.problem):
+        warn(f"No signed ruling or mark counts, because {problem}")
+    return copies
 
 
 def _counted(

@@ -12,7 +12,6 @@ from decisionlog.ledger.overdue import OverdueItem, overdue
 from decisionlog.ledger.sources import gather_ledger
 from decisionlog.redaction import redacted_line
 from decisionlog.signing.signers import Signers
-from decisionlog.signing.ssh import NO_PROGRAM, is_installed
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, is_refusal
 
@@ -47,8 +46,8 @@ def gather(
     copies = gather_ledger(root)
     signers = copies.signatures.signers
     sections = ledger_sections(copies.ledger(), now)
-    if signers and not is_installed():
-        sections.append(Section("Signed rulings are missing from this list", [NO_PROGRAM], str, ""))
+    if problem := copies.signatures.problem:
+        sections.append(Section("Signed rulings are missing from this list", [problem], str, ""))
     path = root.to_read(task) if task else None
     # A task's first run has no trail yet, and its start hook must not fail for that.
     if not (task and path and (path.exists() or _is_in_journal(root, path))):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from decisionlog.signing.digests import message, row_digest, signature_digest
 from decisionlog.signing.signers import Signers
-from decisionlog.signing.ssh import verified_key
 from decisionlog.trail.paths import FileKind
 from decisionlog.trail.row import Row, field, field_items, is_signature
 
@@ -22,6 +21,15 @@ class Signatures:
         self._signed: dict[str, int] = {}  # each digest, with its place in the signature that lists it
         if signers:
             self._verify(signers, {signature_digest(row): row for rows in files for row in rows if is_signature(row)})
+
+    @property
+    def problem(self) -> str:
+        """Why no signature can be checked. Empty if they can, or if signing is not set up."""
+        if self.signers is None:
+            return ""
+        from decisionlog.signing.ssh import NO_PROGRAM, is_installed
+
+        return "" if is_installed() else NO_PROGRAM
 
     def counts(self, row: Row) -> bool:
         if self.signers is None:
@@ -45,6 +53,8 @@ class Signatures:
         return [found[digest] for digest in older + signed]
 
     def _verify(self, signers: Signers, signatures: dict[str, Row]) -> None:
+        from decisionlog.signing.ssh import verified_key  # slow to import, and most projects do not sign
+
         listed = {digest for row in signatures.values() for digest in field_items(row, "signs")}
         newest_first = list(reversed(signatures))
         newest_first.sort(key=lambda digest: digest in listed)

@@ -26,6 +26,7 @@ _GOAL_UNMET = re.compile(
     rf"|(?<!\bno )\b(?:unmet|missed|short of|(?:not|\w+n't|failed to) (?:yet )?{_MET}) (?:the |its |our )?{_GOAL}\b"
 )
 _GOAL_MET = re.compile(rf"(?i)\b{_GOAL}:? (?:\w+ ){{0,2}}?{_MET}\b|\b{_MET}s? (?:the |its |our )?{_GOAL}\b")
+_GOAL_WORD = re.compile(_GOAL)
 _ROWS_READ_FOR_GOAL = 200
 
 
@@ -49,10 +50,12 @@ class Run(NamedTuple):
             if row.state != "standing" or not _is_own_work(row):
                 continue
             said = f"{row.decision[:500]}; {row.result[:1000]}"
-            if _GOAL_UNMET.search(said):
-                return None if row.decision in passed else row
-            if _GOAL_MET.search(said) and row.outcome in ("pass", "unknown"):
-                return None
+            # Few rows name a goal, and looking for the word is far quicker than the patterns are.
+            if _GOAL_WORD.search(said.lower()):
+                if _GOAL_UNMET.search(said):
+                    return None if row.decision in passed else row
+                if _GOAL_MET.search(said) and row.outcome in ("pass", "unknown"):
+                    return None
             if row.outcome == "pass":
                 passed.add(row.decision)
         return None

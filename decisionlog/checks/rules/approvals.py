@@ -7,7 +7,6 @@ from dataclasses import replace
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.rule import rule
-from decisionlog.signing.ssh import NO_PROGRAM, is_installed
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.row import Row, is_proposal
 
@@ -41,7 +40,7 @@ def unsigned(context: CheckContext) -> Iterator[Finding]:
     for rows in by_file.values():
         said = listing([f"{quote(row.decision, 50)} ({quote(row.result, 20)})" for row in rows])
         reason = f"{plural(len(rows), 'row has', 'rows have')} no good signature by a key in {context.signers.source}"
-        finding = unsigned.on_rows(rows, f"{reason}: {said}.", remedy if is_installed() else NO_PROGRAM)
+        finding = unsigned.on_rows(rows, f"{reason}: {said}.", context.marks.signatures.problem or remedy)
         # Without rows, it is marked by its fingerprint. A mark on a mark would be in no trail's review.
         yield replace(finding, rows=())
 

@@ -22,6 +22,7 @@ from decisionlog.trailset.points import Point
 
 _HUNK_LINES = 14
 _MOST_FLAGS = 10
+_MOST_SUMMED = 20  # runs whose changes are added up; one sum over a project's whole past says nothing
 
 
 def tally(check_result: CheckResult) -> str:
@@ -107,7 +108,8 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
         for sentence in to_read.commands:
             yield from writer.lines(sentence, lead="  ")
         yield ""
-    if sentence := changes_sentence(check_result.facts.changed_files):
+    facts = check_result.facts
+    if len(facts.run_changes) <= _MOST_SUMMED and (sentence := changes_sentence(facts.changed_files)):
         yield from writer.lines(sentence, lead=("± ", "cyan"))
     for name, run in check_result.runs:
         state = check_result.verdict_of(run).state
