@@ -37,7 +37,10 @@ class Checkouts:
         self._switches = [_Switch(entry.second, match[1]) for entry, match in matches if match]
 
     def at(self, moment: datetime) -> set[str]:
-        """The branches that were checked out during this second. Empty before the reflog begins."""
+        """The branches that were checked out during this second.
+
+        Empty before the reflog begins, and if HEAD was detached for any of it, since a row may be from that part.
+        """
         second = int(moment.timestamp())
         if not self._entries or second < self._entries[0].second:
             return set()
@@ -46,7 +49,8 @@ class Checkouts:
         names = {switch.left for switch in self._switches[first : last + 1]}
         if last == len(self._switches):
             names.add(self._current)
-        return {name for name in names if name and not _COMMIT_ID.fullmatch(name)}
+        is_detached = any(not name or _COMMIT_ID.fullmatch(name) for name in names)
+        return set() if is_detached else names
 
     def forerunners(self) -> set[str]:
         """The current branch's earlier names, and the branch that was checked out when it was made from HEAD."""

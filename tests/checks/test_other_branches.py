@@ -59,3 +59,14 @@ def test_the_reflog_places_rows_that_another_tool_wrote(project):
     switch("21:00", "-b", "run", "main")
     project.row("ran the new suite", "2 failed", at="21:30", trail="new")
     assert [finding["trail"] for finding in project.findings(*BASE)] == [".audit/new.tsv"]
+
+
+def test_a_row_from_the_second_in_which_head_was_detached_is_kept(project):
+    at = {"GIT_COMMITTER_DATE": "2026-03-01T22:00:00Z"}
+    project.git("checkout", "-qb", "run", env={"GIT_COMMITTER_DATE": "2026-03-01T20:00:00Z"})
+    project.row("tracked work", at="20:30")
+    project.commit(at="21:00")
+    project.git("checkout", "-q", "main", env={"GIT_COMMITTER_DATE": "2026-03-01T21:30:00Z"})
+    project.git("checkout", "-q", "--detach", "run", env=at)
+    project.row("logged in the job", trail="job", at="22:00")
+    assert "logged in the job" in project.out("report", "--base", "main")
