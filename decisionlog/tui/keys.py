@@ -43,7 +43,7 @@ KEYS = {
         Key("c", "changes", "c C", "The run's changes; those of this row's commits"),
         Key("C", "row_changes"),
         Key("v", "verify", "v", "Run the gate, after showing its command"),
-        Key("d", "compare", "d", "The cited file as git had it at the row's time, against now"),
+        Key("d", "compare", "d", "The cited file at the row's time, against now"),
         Key("r", "recall", "r", "Similar past decisions"),
         Key("e", "open", "e", "Open the file in $EDITOR, or the link in the browser"),
     ],
