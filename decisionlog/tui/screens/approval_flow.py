@@ -9,7 +9,6 @@ from decisionlog.actions.decide import LedgerDraft, LedgerService
 from decisionlog.ledger.conflicts import ResurfacedRejection
 from decisionlog.render.conflict_messages import resurfaced_message
 from decisionlog.trail.row import Row
-from decisionlog.tui.messages import Written
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.dialogs import Confirm
 
@@ -113,13 +112,11 @@ class ApprovalDialogs:
         self._screen.app.push_screen(Confirm(title, lines, labels), closed)
 
     def _record_approval(self, approval: Approval, decision: str) -> None:
-        approval.record()
-        self._announce("approved", decision)
+        self._write(approval.record, "approved", decision)
 
     def _record(self, draft: LedgerDraft) -> None:
-        self._service.record(draft)
-        self._announce(draft.cells[-1], self._row.decision)
+        self._write(partial(self._service.record, draft), draft.cells[-1], self._row.decision)
 
-    def _announce(self, result: str, decision: str) -> None:
-        self._screen.tell(f"{result.capitalize()}: {decision[:80]}")
-        self._screen.post_message(Written())
+    def _write(self, append: Callable[[], object], result: str, decision: str) -> None:
+        if self._screen.write(append):
+            self._screen.tell(f"{result.capitalize()}: {decision[:80]}")

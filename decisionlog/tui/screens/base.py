@@ -1,4 +1,4 @@
-"""What the review screen and the ledger screen have in common."""
+"""What the review, changes and ledger screens have in common."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from textual.screen import Screen
 from decisionlog.errors import DeclogError
 from decisionlog.trail.cells import clean
 from decisionlog.trail.paths import ProjectPaths
-from decisionlog.tui.messages import Failed
+from decisionlog.tui.messages import Failed, Written
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
@@ -50,6 +50,14 @@ class SnapshotScreen(Screen[Result]):
             yield
         except DeclogError as error:
             self.tell(str(error))
+
+    def write(self, append: Callable[[], object]) -> bool:
+        """Append a row and have the app read it, or show why that failed. Return whether it worked."""
+        with self.showing_errors():
+            append()
+            self.post_message(Written())
+            return True
+        return False
 
     def warn(self, message: str) -> None:
         """Show a warning. Safe to call from any thread."""

@@ -1,6 +1,6 @@
 """The Changes screen: the files that a run changed above, and one file's diff below."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from rich.text import Text
@@ -13,13 +13,11 @@ from decisionlog.changes.model import Hunk
 from decisionlog.checks.change_rows import row_of_hunk
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.facts import MARKED_KINDS
-from decisionlog.errors import DeclogError
 from decisionlog.render.hunks import HUNK_COLOURS
 from decisionlog.text import plural
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
 from decisionlog.tui import keys
-from decisionlog.tui.messages import Written
 from decisionlog.tui.model.changes import ChangeList, ListedFile
 from decisionlog.tui.model.snapshot import Snapshot, Step
 from decisionlog.tui.screens.base import SnapshotScreen
@@ -38,8 +36,8 @@ class ChangesScreen(SnapshotScreen[Row | None]):
     def __init__(self, root: ProjectPaths, snapshot: Snapshot, trail: str, lists: Sequence[ChangeList]) -> None:
         super().__init__(root, snapshot)
         assert snapshot.check_result
-        self.files = ScrollPane(id="files")
-        self.diff = ScrollPane(id="diff")
+        self.files = ScrollPane()
+        self.diff = ScrollPane()
         self._heading = Static(classes="bar")
         self._hints = Hints()
         self._trail = trail
@@ -75,6 +73,11 @@ class ChangesScreen(SnapshotScreen[Row | None]):
     @property
     def _listed(self) -> list[ListedFile]:
         return self._lists[0].files
+
+    @property
+    def _current_hunk(self) -> Hunk:
+        """A file with no lines to show, such as a binary one, gets an empty hunk."""
+        return self._hunks[self._hunk] if self._hunks else Hunk(self.file.facts.path, 1, "")
 
     def _key(self, file: ListedFile) -> str:
         return self._result.facts.content_of(self._trail).key(file.facts.path)
@@ -172,32 +175,24 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         self._open(0)
 
     def action_tick(self) -> None:
+        path = self.file.facts.path
         key = self._key(self.file)
         is_ticked = key not in self._ticks
-        if self._write(partial(tick, self._result, self._trail, self.file.facts.path, is_ticked)):
+        if self.write(partial(tick, self._result, self._trail, path, is_ticked, self.snapshot.user_name)):
             self._ticks ^= {key}
             self._open(self._cursor + is_ticked)
 
     async def action_flag(self) -> None:
         path = self.file.facts.path
-        hunk = self._hunks[self._hunk] if self._hunks else Hunk(path, 1, "")
+        hunk = self._current_hunk
 
         def record(note: str) -> None:
-            if self._write(partial(flag_hunk, self._result, self._trail, hunk, note)):
+            if self.write(partial(flag_hunk, self._result, self._trail, hunk, note, self.snapshot.user_name)):
                 self._notes[hunk_key(hunk)] = note
                 self._draw(keep_place=True)
 
         question = f"Flag {path[-40:]}:{first_changed_line(hunk)}: what should change?"
         await self.ask(question, record, self._notes.get(hunk_key(hunk), ""))
-
-    def _write(self, write: Callable[..., object]) -> bool:
-        try:
-            write(by=self.snapshot.user_name)
-        except DeclogError as error:
-            self.tell(str(error))
-            return False
-        self.post_message(Written())
-        return True
 
     def action_row(self) -> None:
         def go(row: Row | None) -> None:
@@ -206,7 +201,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
             elif self.is_active:
                 self.dismiss(row)
 
-        hunk = self._hunks[self._hunk] if self._hunks else Hunk(self.file.facts.path, 1, "")
+        hunk = self._current_hunk
         self.in_background(partial(row_of_hunk, self._result.facts.context, self.file.run, hunk), go)
 
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from decisionlog.errors import DeclogError
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
 from decisionlog.trailset.marks import MarkKind
 from decisionlog.tui import keys
-from decisionlog.tui.messages import RecheckRequested, Written
+from decisionlog.tui.messages import RecheckRequested
 from decisionlog.tui.model.pending_marks import MOVE_TO_A_ROW
 from decisionlog.tui.model.row_filter import RowFilter
 from decisionlog.tui.model.snapshot import Step
@@ -60,10 +59,8 @@ class ReviewScreen(TrailScreen):
 
         view = self.detail.evidence_view
         line = view.editor_line if view else 1
-        try:
+        with self.showing_errors():
             open_evidence(self.app, self.root, self.detail.evidence, line)
-        except DeclogError as error:
-            self.tell(str(error))
 
     def action_recall(self) -> None:
         from decisionlog.tui.screens.recall import recalled_label, similar_to
@@ -166,13 +163,7 @@ class ReviewScreen(TrailScreen):
 
     def _mark(self, item: ListItem, kind: MarkKind, note: str = "") -> bool:
         """Write a mark, and return whether that worked."""
-        try:
-            self._pending_marks.mark(self.snapshot, item, kind, note)
-        except DeclogError as error:
-            self.tell(str(error))
-            return False
-        self.post_message(Written())
-        return True
+        return self.write(partial(self._pending_marks.mark, self.snapshot, item, kind, note))
 
     def action_copy(self) -> None:
         from decisionlog.render.markdown.feedback import feedback_markdown

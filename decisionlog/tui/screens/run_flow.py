@@ -10,7 +10,7 @@ from decisionlog.checks.engine import CheckResult
 from decisionlog.errors import DeclogError
 from decisionlog.trail.cells import clean
 from decisionlog.trailset.sign_offs import SignOffKind
-from decisionlog.tui.messages import RecheckRequested, Written
+from decisionlog.tui.messages import RecheckRequested
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.dialogs import Confirm
 
@@ -21,13 +21,9 @@ async def sign_off(screen: SnapshotScreen[Any], result: CheckResult, trail: str)
     signing_off = SigningOff(result, trail)
 
     def record(kind: SignOffKind, note: str = "") -> None:
-        try:
-            signing_off.record(kind, note, screen.snapshot.user_name)
-        except DeclogError as error:
-            screen.tell(str(error))
-            return
-        screen.tell(f"The run is {kind}." + " You sign as you quit." * bool(result.context.signers))
-        screen.post_message(Written())
+        if screen.write(partial(signing_off.record, kind, note, screen.snapshot.user_name)):
+            signing = " You sign as you quit." if result.context.signers else ""
+            screen.tell(f"The run is {kind}.{signing}")
 
     async def chosen(key: str | None) -> None:
         if key == "y":

@@ -28,8 +28,8 @@ class ScrollPane(Widget):
 
         target: Target
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.lines: Sequence[Line] = ()
         self.top = 0
         self.left = 0
