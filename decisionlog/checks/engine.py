@@ -7,6 +7,7 @@ from functools import cached_property
 from decisionlog.checks.claims import Claim
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.facts import Facts
+from decisionlog.checks.final_code import FinalCode
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.model_flags import ModelFlags
 from decisionlog.checks.registry import RULES
@@ -27,7 +28,7 @@ _OWN_MARKS = (
     "A mark made on this branch clears no error unless it is signed or the base sets `trust_branch_marks`; "
     "without that, a maintainer merges it knowingly and marks it afterwards."
 )
-_OTHERS_SINCE = "Later runs have worked on the code, and nothing shows that it passes now."
+_OTHERS_SINCE = FinalCode(False, "Later runs have worked on the code, and nothing shows that it passes now.")
 _RULE_ORDER = {name: index for index, name in enumerate(RULES)}
 
 
@@ -82,7 +83,7 @@ class CheckResult:
     @cached_property
     def own_verdict(self) -> Verdict:
         """The worst of the runs' verdicts, and of what was found outside any run."""
-        return self._decide(self.all, self.flags, self.model_flags.all)
+        return self._decide(self.all, self.flags, self.model_flags.all, self.facts.final_code)
 
     def verdict_of(self, run: Run) -> Verdict:
         trail = run.last.trail
@@ -93,17 +94,17 @@ class CheckResult:
             findings = list(dict.fromkeys(findings + self._on_current_diff))
         on_trail = (mark for mark in self.flags if mark.trail == trail)
         flags = [mark for mark in on_trail if mark.target in ids or "about" in mark.row.fields]
-        verdict = self._decide(sorted(findings, key=_worst_first), flags, self.model_flags.of_rows(ids))
-        if self._current_rows and ids.isdisjoint(self._current_rows) and not verdict.code_passes:
+        final_code = self.facts.final_code
+        if self._current_rows and ids.isdisjoint(self._current_rows) and not final_code.passes:
             # Otherwise a later run's failure would read as this one's.
-            context = (*verdict.context[:-1], _OTHERS_SINCE)
-            return verdict._replace(reasons=(*verdict.reasons[:-1], _OTHERS_SINCE), context=context)
-        return verdict
+            final_code = _OTHERS_SINCE
+        return self._decide(sorted(findings, key=_worst_first), flags, self.model_flags.of_rows(ids), final_code)
 
     def verdict_of_runs(self, runs: Sequence[Run]) -> Verdict:
         """The worst of theirs, or the tree's own if there are none."""
-        verdicts = map(self.verdict_of, reversed(runs))
-        return min(verdicts, key=lambda verdict: STATES.index(verdict.state), default=self.own_verdict)
+        if not runs:
+            return self.own_verdict
+        return min(map(self.verdict_of, reversed(runs)), key=lambda verdict: STATES.index(verdict.state))
 
     @cached_property
     def model_flags(self) -> ModelFlags:
@@ -164,12 +165,14 @@ class CheckResult:
                     named.append((name, run))
         return named
 
-    def _decide(self, findings: list[Finding], flags: list[Mark], model_flags: list[Point]) -> Verdict:
+    def _decide(
+        self, findings: list[Finding], flags: list[Mark], model_flags: list[Point], final_code: FinalCode
+    ) -> Verdict:
         attention = [finding for finding in findings if finding.needs_attention]
         own_marks = [self._own_marks[each.fingerprint] for each in findings if each.fingerprint in self._own_marks]
         own_marks += [point.cleared_by[0] for point in model_flags if self._are_all_own(point.cleared_by)]
         open_flags = [point for point in model_flags if not point.cleared_by]
-        return decide(attention, flags, open_flags, list(dict.fromkeys(own_marks)), self.facts.final_code)
+        return decide(attention, flags, open_flags, list(dict.fromkeys(own_marks)), final_code)
 
     def _are_all_own(self, marks: Sequence[Mark]) -> bool:
         """Whether there are marks, and the branch made them all with no leave to."""
