@@ -1,6 +1,6 @@
 """Append what a person decided, and sign it where signing is set up."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,14 +20,13 @@ from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import SIGNATURE, Row
 from decisionlog.trail.times import now
 from decisionlog.trailset.links import MIN_PREFIX
+from decisionlog.trailset.load import Warn
 
 if TYPE_CHECKING:
     from decisionlog.checks.context import CheckContext
 
 _MOST_ROWS = 1200  # in one signature, which keeps it within the size of a row
 _MOST_EARLIER = 50  # of the key's own signatures, in a new one
-
-Warn = Callable[[str], None]
 
 
 class ToSign(NamedTuple):

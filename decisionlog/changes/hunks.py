@@ -114,10 +114,14 @@ def _stretches(lines: list[DiffLine]) -> Iterator[list[DiffLine]]:
         yield lines[start:end]
 
 
+def as_in_hunk(line: DiffLine) -> str:
+    return line.sign + line.text[:_LONGEST_LINE]
+
+
 def _hunk(path: str, lines: list[DiffLine]) -> Hunk:
     before = _range([line.before for line in lines if line.sign != "+"])
     after = _range([line.after for line in lines if line.sign != "-"])
-    body = [line.sign + line.text[:_LONGEST_LINE] for line in lines]
+    body = list(map(as_in_hunk, lines))
     return Hunk(path, lines[0].after, "\n".join([f"@@ -{before} +{after} @@", *body]))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from decisionlog.changes.hunks import diff_lines
+from decisionlog.changes.hunks import as_in_hunk, diff_lines
 from decisionlog.changes.model import Hunk
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.run_changes import RunChanges
@@ -11,7 +11,6 @@ from decisionlog.git.log import describe
 from decisionlog.trail.row import Row, is_watched
 
 _MOST_COMMITS = 200  # that are searched for a hunk
-_COMPARED = 300  # characters of a line, which is as many as a hunk keeps
 
 
 def commits_of(context: CheckContext, row: Row) -> list[str]:
@@ -52,6 +51,6 @@ def _commit_of_hunk(context: CheckContext, changes: RunChanges, hunk: Hunk) -> s
     touching = [commit for commit in changes.commits if hunk.path in changes.paths_by_commit.get(commit.sha, ())]
     for commit in reversed(touching[-_MOST_COMMITS:]):
         file = RunChanges(context, (), [commit], end=commit.sha).files.get(hunk.path)
-        if file and any(line.sign + line.text[:_COMPARED] in wanted for line in diff_lines(file)):
+        if file and any(as_in_hunk(line) in wanted for line in diff_lines(file)):
             return commit.sha
     return None

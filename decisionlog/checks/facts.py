@@ -67,7 +67,7 @@ def changed_files_of(run_changes: Sequence[RunChanges]) -> list[ChangedFile]:
     by_path: dict[str, ChangedFile] = {}
     for changes in run_changes:
         for path, change in changes.files.items():
-            by_path[path] = _add(by_path.get(path), changes, change)
+            by_path[path] = _add(by_path.get(path), changed_file(changes, change))
     return [by_path[path] for path in sorted(by_path)]
 
 
@@ -76,12 +76,15 @@ def reading_order(file: ChangedFile) -> tuple[bool, bool, str]:
     return bool(file.rows), file.kind not in MARKED_KINDS, file.path
 
 
-def _add(earlier: ChangedFile | None, changes: RunChanges, change: FileChange) -> ChangedFile:
-    """Runs on the default branch may each have changed the file."""
-    added, removed = count_lines(change)
+def changed_file(changes: RunChanges, change: FileChange) -> ChangedFile:
     rows = tuple(dict.fromkeys(row.id for row in changes.rows_for(change.path)))
-    if earlier:
-        added += earlier.added
-        removed += earlier.removed
-        rows = earlier.rows + rows
-    return ChangedFile(change.path, added, removed, kind_of_change(change), rows)
+    return ChangedFile(change.path, *count_lines(change), kind_of_change(change), rows)
+
+
+def _add(earlier: ChangedFile | None, later: ChangedFile) -> ChangedFile:
+    """Runs on the default branch may each have changed the file."""
+    if earlier is None:
+        return later
+    return later._replace(
+        added=earlier.added + later.added, removed=earlier.removed + later.removed, rows=earlier.rows + later.rows
+    )

@@ -15,7 +15,7 @@ from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.git.log import Commit, describe
 from decisionlog.render.permalinks import Permalinks, RepoUrls
-from decisionlog.render.review_words import changes_sentence, sign_off_sentence
+from decisionlog.render.review_words import changes_sentence, signed_off
 from decisionlog.render.symbols import verdict_title
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, field
@@ -75,10 +75,7 @@ class Report:
 
     @cached_property
     def signed_off(self) -> list[tuple[str, str]]:
-        """Each of these trails that a person has signed off, with a sentence on that."""
-        signed = {sign_off.trail for sign_off in self.context.marks.sign_offs}
-        names = [trail.name for trail in self.context.trails if trail.name in signed]
-        return [(name, sign_off_sentence(ReviewState(self.check_result, name))) for name in names]
+        return signed_off(self.check_result)
 
     @property
     def changed_files(self) -> list[ChangedFile]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.facts import MARKED_KINDS, ChangedFile
 from decisionlog.checks.review_state import FlagState, ReviewState
 from decisionlog.text import code, listing, plural, quote
@@ -19,6 +20,14 @@ def sign_off_sentence(review: ReviewState) -> str:
     if review.since_sign_off:
         return f"{sentence}. Since then {review.since_sign_off}, so it awaits a person again."
     return f"{sentence}."
+
+
+def signed_off(check_result: CheckResult) -> list[tuple[str, str]]:
+    """Each of the checked trails that a person has signed off, with a sentence on that."""
+    context = check_result.context
+    signed = {sign_off.trail for sign_off in context.marks.sign_offs}
+    names = [trail.name for trail in context.trails if trail.name in signed]
+    return [(name, sign_off_sentence(ReviewState(check_result, name))) for name in names]
 
 
 def answer_sentence(flag: FlagState) -> str:

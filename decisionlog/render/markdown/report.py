@@ -9,12 +9,12 @@ from decisionlog.checks.verdict import STATES, VerdictState
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
-from decisionlog.render.markdown.summary import place_link, summary_lines
+from decisionlog.render.markdown.summary import summary_lines
 from decisionlog.render.points import clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.report import BranchAct, Report, says_more
 from decisionlog.render.review_words import answer_sentence
 from decisionlog.render.room import Room
-from decisionlog.render.symbols import basis, facts_for_people, location, run_summary, sign
+from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, run_summary, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.marks import Mark
@@ -162,8 +162,16 @@ def _run_line(report: Report, name: str, run: Run) -> str:
     return f"- {code(name)} · **{state}** · {run_summary(run, report.check_result)}<br>{ending}"
 
 
+def _place_link(report: Report, finding: Finding) -> str:
+    path, first_line = place_of(finding)
+    label = path
+    if first_line:
+        label += f":{first_line if finding.path else line_ranges(finding.lines)}"
+    return link(code(label), report.links.line(path, first_line))
+
+
 def _finding_line(report: Report, finding: Finding) -> str:
-    head = f"- **{finding.title}** · {finding.level} {code(finding.rule)} at {place_link(report, finding)}"
+    head = f"- **{finding.title}** · {finding.level} {code(finding.rule)} at {_place_link(report, finding)}"
     reason = with_code(finding.reason, 1500)
     if finding.cleared:
         return f"{head}, {escape_text(finding.cleared, 200)}<br>{reason}"

@@ -8,7 +8,7 @@ from decisionlog.render.markdown.escape import code, escape_text, link, with_cod
 from decisionlog.render.points import said_by
 from decisionlog.render.report import Report
 from decisionlog.render.room import Room
-from decisionlog.render.symbols import line_ranges, place_of, run_summary
+from decisionlog.render.symbols import place_of, run_summary
 from decisionlog.text import plural
 
 _MOST_REASONS = 5
@@ -29,14 +29,6 @@ def summary_lines(report: Report, size: int, most: int = _MOST_REASONS) -> list[
     for line in room.take(_closing_lines(report)):
         text += [line, ""]
     return text
-
-
-def place_link(report: Report, finding: Finding) -> str:
-    path, first_line = place_of(finding)
-    label = path
-    if first_line:
-        label += f":{first_line if finding.path else line_ranges(finding.lines)}"
-    return link(code(label), report.links.line(path, first_line))
 
 
 def _listed(room: Room, lines: Iterator[str], count: int, most: int) -> list[str]:

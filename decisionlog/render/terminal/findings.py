@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.review_state import ReviewState
 from decisionlog.checks.verdict import Verdict
 from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.config import LEVELS
 from decisionlog.redaction import mask, redacted_line
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
-from decisionlog.render.review_words import changes_sentence, sign_off_sentence
+from decisionlog.render.review_words import changes_sentence, signed_off
 from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, line_ranges, place_of, run_summary, verdict_title
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural, quote
@@ -118,9 +117,7 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
         yield from writer.lines((name, "bold"), (f"  {state}", colour), summary, lead=(f"{symbol} ", colour))
         if goal := stated_goal(run.rows):
             yield from writer.lines(("Goal: ", "bold"), redacted_line(goal.wording, 300), lead="  ")
-    signed = {sign_off.trail for sign_off in check_result.context.marks.sign_offs}
-    for name in (trail.name for trail in check_result.context.trails if trail.name in signed):
-        sentence = sign_off_sentence(ReviewState(check_result, name))
+    for name, sentence in signed_off(check_result):
         yield from writer.lines((name, "bold"), f"  {sentence}", lead=("■ ", "blue"))
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from decisionlog.changes.hunks import count_lines
-from decisionlog.changes.kinds import kind_of_change
 from decisionlog.changes.model import FileChange
 from decisionlog.checks.change_rows import changes_in, commits_of
-from decisionlog.checks.facts import ChangedFile, Facts, reading_order
+from decisionlog.checks.facts import ChangedFile, Facts, changed_file, reading_order
 from decisionlog.checks.run_changes import RunChanges
 from decisionlog.errors import InputError
 from decisionlog.text import plural
@@ -31,8 +29,7 @@ class ChangeList(NamedTuple):
 
 
 def whole_run(facts: Facts, trail: str) -> ChangeList:
-    runs = facts.content_of(trail).changes
-    return _listed("the whole run", [(run, change) for run in runs for change in run.files.values()])
+    return _listed("the whole run", _files_of(*facts.content_of(trail).changes))
 
 
 def since_review(facts: Facts, trail: str, changes: Sequence[FileChange]) -> ChangeList:
@@ -43,28 +40,22 @@ def since_review(facts: Facts, trail: str, changes: Sequence[FileChange]) -> Cha
 def of_item(facts: Facts, item: ListItem) -> ChangeList:
     """All that the item's commits changed."""
     context = facts.context
-    if isinstance(item, UnloggedCommits):
+    if isinstance(item, UnloggedCommits) and item.finding.commits:
         shas = [commit.sha for commit in item.finding.commits]
-    elif isinstance(item, Row):
-        shas = commits_of(context, item)
-    else:
-        shas = []
-    if not shas:
+        run = changes_in(context, [], shas)
+        return _listed(f"{plural(len(shas), 'commit')} with no row", _files_of(run))
+    if not (isinstance(item, Row) and (shas := commits_of(context, item))):
         raise InputError("No commit belongs to this. c shows all that the run changed.")
-    run = changes_in(context, [item] if isinstance(item, Row) else [], shas)
-    title = f"{plural(len(shas), 'commit')} " + (
-        f"of “{item.decision[:80]}”" if isinstance(item, Row) else "with no row"
-    )
-    listed = _listed(title, [(run, change) for change in run.files.values()])
-    if isinstance(item, Row):
-        listed.files[:] = [file._replace(facts=file.facts._replace(rows=(item.id,))) for file in listed.files]
-    return listed
+    title = f"{plural(len(shas), 'commit')} of “{item.decision[:80]}”"
+    files = _listed(title, _files_of(changes_in(context, [item], shas))).files
+    # The row accounts for all of its commits' files, even those that it does not cite.
+    return ChangeList(title, [file._replace(facts=file.facts._replace(rows=(item.id,))) for file in files])
+
+
+def _files_of(*runs: RunChanges) -> list[tuple[RunChanges, FileChange]]:
+    return [(run, change) for run in runs for change in run.files.values()]
 
 
 def _listed(title: str, changes: Sequence[tuple[RunChanges, FileChange]]) -> ChangeList:
-    files = []
-    for run, change in changes:
-        rows = tuple(row.id for row in run.rows_for(change.path))
-        facts = ChangedFile(change.path, *count_lines(change), kind_of_change(change), rows)
-        files.append(ListedFile(facts, change, run))
+    files = [ListedFile(changed_file(run, change), change, run) for run, change in changes]
     return ChangeList(title, sorted(files, key=lambda file: reading_order(file.facts)))
