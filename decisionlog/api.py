@@ -62,9 +62,8 @@ def resolve(row: Row | str, result: str, why: str = "", evidence: str = "", **fi
         trailset = load_trailset(root, [root.path / row.trail])
         target = find_row(root, trailset, row.id)
     written = resolve_in_trail(root, trailset, target, _text(result), _text(why), _text(evidence), fields)
-    if warning := open_decision_warning(
-        root, trailset, target, "If a person has decided to close it, call close_decision."
-    ):
+    next_step = "If a person has decided to close it, call close_decision."
+    if warning := open_decision_warning(root, trailset, target, next_step):
         _warn(warning)
     return written.row(root)
 

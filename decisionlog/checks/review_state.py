@@ -42,9 +42,8 @@ class ReviewState:
         self._marks = check_result.context.marks
         held = self._trailset.by_name.get(trail)
         self._rows = held.rows if held else []
-        self.sign_off: SignOff | None = next(
-            (each for each in self._marks.sign_offs[::-1] if each.trail == trail), None
-        )
+        latest_first = (each for each in reversed(self._marks.sign_offs) if each.trail == trail)
+        self.sign_off: SignOff | None = next(latest_first, None)
 
     @cached_property
     def since_sign_off(self) -> str:

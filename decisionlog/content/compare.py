@@ -47,13 +47,6 @@ class Contents:
             return ()
         return tuple(sorted(manifest.snapshot.untracked - manifest.snapshot.created))
 
-    def fingerprint_now(self) -> str:
-        """What `exec` would record now. Empty outside a repository."""
-        try:
-            return self._comparer.fingerprint(None) if self._comparer else ""
-        except SystemFault:
-            return ""
-
     def _compare_with_end(self, row: Row, end: str | None, fork: str | None) -> Difference | None:
         comparer = self._comparer
         if comparer is None or not is_watched(row):

@@ -28,9 +28,6 @@ class Snapshot:
     created: frozenset[str] = frozenset()  # untracked files that the command made, in this run or an earlier one
     after: Entries = field(default_factory=dict)  # the files that the command changed, as it left them
 
-    def is_untracked_data(self, path: str) -> bool:
-        return path in self.untracked and not is_code(path)
-
 
 def read_snapshot(folder: Path, work_tree: WorkTree, counted: CountedFiles) -> Snapshot:
     """The files on disk."""

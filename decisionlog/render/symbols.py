@@ -68,13 +68,6 @@ def outcome_sign(row: Row, check_result: "CheckResult | None" = None) -> tuple[s
     return PASS_STYLES[basis(row, check_result)]
 
 
-def run_sign(run: "Run", check_result: "CheckResult | None" = None) -> tuple[str, str]:
-    """The sign of the row that the run ended on, unless its goal is unmet."""
-    if run.outcome != run.last.outcome:
-        return OUTCOME_STYLES[run.outcome]
-    return outcome_sign(run.last, check_result)
-
-
 def basis(row: Row, check_result: "CheckResult | None" = None) -> "Basis":
     if check_result and check_result.has_facts and (claim := check_result.claim(row)):
         return claim.basis

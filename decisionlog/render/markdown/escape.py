@@ -64,9 +64,8 @@ def _words_in_place(text: str) -> str:
 
 def _word(word: str) -> str:
     if _AUTOLINKED.search(word):
-        bare = (
-            word.rstrip(".,;" if "(" in word else ".,;)") or word
-        )  # a sentence's punctuation is no part of what gets copied
+        # A sentence's punctuation is no part of what gets copied.
+        bare = word.rstrip(".,;" if "(" in word else ".,;)") or word
         return _span(bare) + word[len(bare) :]
     # Punctuation is escaped only where Markdown would read it, so the source stays readable to an agent.
     return re.sub(r"[!#&*+<=>\[\\\]`{|}~]|(?<![^\W_])_|_(?![^\W_])|^[-:]|(?<=\d)[.)]$", r"\\\g<0>", word)
