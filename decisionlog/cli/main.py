@@ -1,7 +1,7 @@
 """The entry point.
 
 A command's module is imported only when it runs, which keeps `declog log` quick. `--help` and shell completion
-import every command's module, so each command imports the rest of the package inside its function.
+import many commands' modules, so each command imports the rest of the package inside its function.
 """
 
 import gc
@@ -71,7 +71,7 @@ class Commands(click.Group):
         return next(item for item in defined if isinstance(item, click.Command) and item.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        commands = {name: command for name in _MODULES if (command := self.get_command(ctx, name))}
+        commands = {name: command for name in _DAILY if (command := self.get_command(ctx, name))}
         with formatter.section("Every day"):
             for name in _DAILY:
                 example = (commands[name].help or "").partition("$ ")[2].partition("\n")[0]

@@ -26,7 +26,7 @@ class Shareable:
     def why_withheld(self, change: FileChange) -> str:
         """Why nobody else may read the file's contents; empty if they may."""
         path = change.path
-        if path in self._untracked:
+        if path in self._context.shared(_untracked):
             return "untracked"
         if path in self._ignored:
             return "ignored"
@@ -45,11 +45,6 @@ class Shareable:
         return file.is_file() and not file.is_symlink() and holds_transcript(file)
 
     @cached_property
-    def _untracked(self) -> set[str]:
-        repo = self._context.repo
-        return set(repo.untracked) if repo else set()
-
-    @cached_property
     def _ignored(self) -> set[str]:
         repo = self._context.repo
         return repo.ignored(self._paths, even_if_tracked=True) if repo else set()
@@ -63,3 +58,7 @@ def masked(change: FileChange) -> FileChange:
 def _cited_transcripts(context: CheckContext) -> set[str]:
     cited = {field(row, "transcript") for trail in context.trails for row in context.rows(trail)} - {""}
     return set(map(context.resolver.paths.normalize, cited))
+
+
+def _untracked(context: CheckContext) -> set[str]:
+    return set(context.repo.untracked) if context.repo else set()
