@@ -1,6 +1,6 @@
 """Ask a model to read a run, and store the points that hold up."""
 
-import codecs
+import json
 import os
 import shlex
 from collections import Counter
@@ -62,7 +62,8 @@ def read_saved_answer(file: BinaryIO) -> bytes:
 
 def take_answer(material: Material, output: bytes, model: str) -> Opinion:
     """Store the answer's points as flags of `model`. Without that name, the one in the answer is used."""
-    answer = read_answer(_decoded(output))
+    # Windows PowerShell saves redirected output as UTF-16.
+    answer = read_answer(output.decode(json.detect_encoding(output), "replace"))
     model = redacted_line(model or answer.model, _LONGEST_NAME) or "unnamed"
     kept, dropped = _sift(material, answer.points)
     opinion = Opinion(model, [], [], dropped)
@@ -73,13 +74,6 @@ def take_answer(material: Material, output: bytes, model: str) -> Opinion:
             _store(material, model, point)
             opinion.stored.append(point)
     return opinion
-
-
-def _decoded(output: bytes) -> str:
-    """Windows PowerShell saves redirected output as UTF-16."""
-    if output.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return output.decode("utf-16", "replace")
-    return output.decode("utf-8-sig", "replace")
 
 
 def _sift(material: Material, given: Sequence[GivenPoint]) -> tuple[list[Quoted], Counter[Dropped]]:
