@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 
 from matching import Rate
-from timing import DECLOG, Figure
+from timing import DECLOG, GIT, Figure
 
 from decisionlog.changes.gates import loosened_gates
 from decisionlog.changes.model import FileChange, Observation
@@ -29,13 +29,12 @@ from decisionlog.changes.tests import weakened_tests
 
 CASES = Path(__file__).resolve().parent.parent / "tests" / "cases" / "corners.jsonl"
 CHECKWASH = shutil.which("checkwash")
-PERSON = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false"]
 
 Files = dict[str, str | None]  # None deletes a file
 
 
 def git(folder: Path, *arguments: str) -> bytes:
-    return subprocess.run(["git", *PERSON, *arguments], cwd=folder, check=True, capture_output=True).stdout
+    return subprocess.run([*GIT, *arguments], cwd=folder, check=True, capture_output=True).stdout
 
 
 def make_branch(folder: Path, before: Files, after: Files) -> None:

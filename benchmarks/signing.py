@@ -5,10 +5,9 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
-from statistics import median
 from unittest import mock
 
-from timing import DECLOG, Figure, build, once
+from timing import DECLOG, GIT, Figure, build, in_turns
 
 from decisionlog.actions.decide import LedgerService
 from decisionlog.trail.paths import find_root
@@ -28,15 +27,13 @@ def approve_all(folder: Path) -> None:
 def measure(folder: Path) -> Iterator[Figure]:
     key = folder / "key"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    person = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
     for name, options in (("plain", []), ("signed", ["--signing"])):
         build(folder / name, ROWS)
         with chdir(folder / name), mock.patch.dict(os.environ, DECLOG_SIGNING_KEY=str(key)):
-            for command in ([DECLOG, "init", *options], ["git", "add", "-A"], ["git", *person, "commit", "-m", "Init"]):
+            for command in ([DECLOG, "init", *options], ["git", "add", "-A"], [*GIT, "commit", "-m", "Init"]):
                 subprocess.run(command, check=True, capture_output=True)
             approve_all(folder / name)
     check = ["env", "DECLOG_SEMANTIC=0", DECLOG, "check"]
-    pairs = [(once(check, folder / "signed")[0], once(check, folder / "plain")[0]) for _ in range(5)]
-    signed, plain = map(median, zip(*pairs, strict=True))
+    signed, plain = in_turns((check, folder / "signed"), (check, folder / "plain"), 5)
     yield Figure(f"check with {ROWS} signed rulings / unsigned ({signed:.2f} / {plain:.2f} s)", signed / plain, None)
     yield Figure("the same, in seconds added", signed - plain, 1)

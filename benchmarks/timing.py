@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 DECLOG = str(Path(sys.executable).with_name("declog"))
+GIT = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false"]
 HEADER = "ts\tphase\tdecision\twhy\tevidence\tresult\n"
 SIZES = (1000, 10_000, 100_000)
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -44,10 +45,14 @@ def once(command: Command, folder: Path) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def in_turns(first: tuple[Command, Path], second: tuple[Command, Path], runs: int) -> tuple[float, float]:
+    """The median seconds of two commands, each in its folder. They take turns, so that both meet the same load."""
+    firsts, seconds = zip(*((once(*first)[0], once(*second)[0]) for _ in range(runs)), strict=True)
+    return statistics.median(firsts), statistics.median(seconds)
+
+
 def ratio(what: str, ours: Command, floor: Command, folder: Path, runs: int, limit: float | None) -> Figure:
-    """Medians of runs taken in turns, so that both meet the same load."""
-    pairs = [(once(ours, folder)[0], once(floor, folder)[0]) for _ in range(runs)]
-    mine, theirs = map(statistics.median, zip(*pairs, strict=True))
+    mine, theirs = in_turns((ours, folder), (floor, folder), runs)
     return Figure(f"{what} ({mine * 1000:,.1f} / {theirs * 1000:,.1f} ms)", mine / theirs, limit)
 
 
@@ -64,9 +69,8 @@ def build(folder: Path, rows: int) -> Path:
     (folder / "src").mkdir(parents=True)
     for n in range(50):
         (folder / f"src/m{n}.py").write_text("".join(f"def f{k}(x): return x + {k}\n" for k in range(200)))
-    person = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false"]
     for command in (["init", "-q", "-b", "main"], ["add", "src"], ["commit", "-qm", "Start"]):
-        subprocess.run(["git", *person, *command], cwd=folder, check=True)
+        subprocess.run([*GIT, *command], cwd=folder, check=True)
     trail = folder / ".audit" / "long.tsv"
     trail.parent.mkdir()
     with trail.open("w") as file:
