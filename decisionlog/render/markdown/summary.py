@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from decisionlog.checks.finding import Finding
+from decisionlog.redaction import redacted_line
 from decisionlog.render.markdown.escape import code, escape_text, link, with_code
 from decisionlog.render.points import said_by
 from decisionlog.render.report import Report
@@ -43,7 +44,7 @@ def _reasons(report: Report) -> Iterator[str]:
         yield _finding(report, finding)
     for flag in report.flags:
         mark = flag.mark
-        said = f"{mark.row.decision[:80]}: {mark.note}" if mark.note else mark.row.decision
+        said = f"{redacted_line(mark.row.decision, 80)}: {mark.note}" if mark.note else mark.row.decision
         yield f"- **Flagged** by {escape_text(mark.by, 40) or 'a reviewer'}. {escape_text(said, _LONGEST)}"
     for point in report.model_flags:
         yield f"- **Flagged** by {escape_text(said_by(point), 60)}. {escape_text(point.why, _LONGEST)}"

@@ -213,3 +213,12 @@ def test_a_command_keeps_its_pipes_in_one_span(branch):
     base = branch.commit()
     branch.replace(".github/workflows/ci.yml", "pytest", "pytest || true")
     assert "because of `|| true`" in branch.out("report", "--base", base)
+
+
+def test_a_secret_is_masked_before_a_flagged_decision_is_shortened(branch):
+    id = branch.row(f"{'word ' * 12}{TOKEN}")
+    branch.run("mark", id, "flag", "--note", "rotate it")
+    branch.commit()
+    text = branch.out("report", "--base", "main")
+    assert "rotate it" in text
+    assert TOKEN[4:14].lower() not in text.lower()
