@@ -7,6 +7,7 @@ from decisionlog.changes.hunks import hunks_at
 from decisionlog.changes.model import Observation
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, Subject, fingerprint
+from decisionlog.checks.masking import masked
 from decisionlog.checks.run_changes import RunChanges
 from decisionlog.checks.timeline import Timeline
 from decisionlog.config import Level
@@ -84,7 +85,7 @@ class Rule:
         row = changes.explaining_row(path)
         hunks = []
         if seen and path in changes.files and path not in changes.untracked:
-            hunks = hunks_at(changes.files[path], seen[:_MOST_HUNKS])
+            hunks = hunks_at(masked(changes.files[path]), seen[:_MOST_HUNKS])
         return Finding(
             rule=self.name,
             title=self.title,

@@ -3,8 +3,9 @@
 from decisionlog.changes.model import FileChange
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.masking import masked
 from decisionlog.redaction import redacted_line
-from decisionlog.render.shareable import Shareable, masked
+from decisionlog.render.shareable import Shareable
 from decisionlog.render.symbols import facts_for_people
 from decisionlog.trail.row import Row
 

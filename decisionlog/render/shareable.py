@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from decisionlog.changes.model import FileChange
 from decisionlog.checks.context import CheckContext
-from decisionlog.redaction import mask
 from decisionlog.trail.row import field
 from decisionlog.transcripts.read import holds_transcript
 
@@ -48,11 +47,6 @@ class Shareable:
     def _ignored(self) -> set[str]:
         repo = self._context.repo
         return repo.ignored(self._paths, even_if_tracked=True) if repo else set()
-
-
-def masked(change: FileChange) -> FileChange:
-    """Whole files are masked: a hunk can begin in the middle of a key, or cut a token short."""
-    return FileChange.of_texts(change.path, mask(change.before), mask(change.after))
 
 
 def _cited_transcripts(context: CheckContext) -> set[str]:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from decisionlog.changes.hunks import count_lines, hunks
 from decisionlog.changes.model import FileChange
 from decisionlog.checks.context import CheckContext
+from decisionlog.checks.masking import masked
 from decisionlog.checks.run_changes import RunChanges, commit_changes
 from decisionlog.git.log import Commit, describe
 from decisionlog.render.hunks import hunk_lines
-from decisionlog.render.shareable import Shareable, masked
+from decisionlog.render.shareable import Shareable
 
 MOST_COMMITS = 30  # under one pointer or finding
 MOST_FILES = 300  # under "What changed"

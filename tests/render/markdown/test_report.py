@@ -222,3 +222,16 @@ def test_a_secret_is_masked_before_a_flagged_decision_is_shortened(branch):
     text = branch.out("report", "--base", "main")
     assert "rotate it" in text
     assert TOKEN[4:14].lower() not in text.lower()
+
+
+def test_a_secret_is_masked_before_a_long_line_of_a_hunk_is_cut(branch):
+    branch.write("tests/test_pay.py", "def test_pay():\n    assert pay() == 1\n")
+    branch.commit()
+    branch.git("branch", "-f", "main")
+    skip = f"@pytest.mark.skip(reason='{'word ' * 51}{TOKEN}')"
+    branch.write("tests/test_pay.py", f"{skip}\ndef test_pay():\n    assert pay() == 1\n")
+    branch.row("finished", "done")
+    branch.commit()
+    text = branch.out("report", "--base", "main")
+    assert "+@pytest.mark.skip" in text
+    assert TOKEN[4:14].lower() not in text.lower()
