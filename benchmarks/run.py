@@ -19,12 +19,17 @@ import stopping
 import transcripts
 import watching
 
+from decisionlog.caller import AGENT_VARIABLES
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PATH", type=os.path.abspath, help="another writer with log.sh's arguments")
     parser.add_argument("only", nargs="*", help="groups to run, such as writers or growth. Default: all")
     options = parser.parse_args()
+    # Some benchmarks approve and mark, as a person does.
+    for variable in AGENT_VARIABLES:
+        os.environ.pop(variable, None)
     groups = {
         "writers": partial(commands.writers, peer=options.peer),
         "watching": watching.measure,

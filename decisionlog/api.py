@@ -74,8 +74,12 @@ def close_decision(
     """Close an approved decision or an action item in the ledger; return the ledger's new row.
 
     Like `declog resolve --yes`, it asks nobody: call it only when a person has decided. `by` names that person.
+    From an agent's shell, closing a decision raises `InputError`.
     """
+    import shlex
+
     from decisionlog.actions.decide import LedgerService
+    from decisionlog.caller import PersonOnly
     from decisionlog.trail.paths import find_root
     from decisionlog.trailset.load import trailset_for
 
@@ -83,7 +87,11 @@ def close_decision(
     ref = row if isinstance(row, str) else row.id
     service = LedgerService(root, trailset_for(root, ref), _warn)
     draft = service.completion(service.find(ref), _text(result), _text(why), _text(evidence), fields)
-    return service.record(draft, by).row(root)
+    try:
+        return service.record(draft, by).row(root)
+    except PersonOnly as refusal:
+        refusal.command = shlex.join(["declog", "resolve", ref, _text(result), "--yes"])
+        raise
 
 
 def read(*trails: TrailName) -> list[Row]:

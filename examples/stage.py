@@ -9,6 +9,7 @@ from textwrap import dedent
 from unittest import mock
 
 import decisionlog
+from decisionlog.caller import AGENT_VARIABLES
 
 LOG_SH = Path(__file__).resolve().parent.parent / "scripts" / "log.sh"
 
@@ -30,6 +31,9 @@ main()
 class Stage:
     def __init__(self, folder: Path, evening: date) -> None:
         self.folder, self._evening = folder, evening
+        # The demo plays the person's part too, whoever starts it.
+        for variable in AGENT_VARIABLES:
+            os.environ.pop(variable, None)
         self.at("20:00")
         self.git("init", "-q", "-b", "main")
         self.git("config", "user.name", "Sam Reviewer")

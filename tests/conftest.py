@@ -4,6 +4,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playground import Project
 
+from decisionlog.caller import AGENT_VARIABLES
+
+# Tests act as a person, also when an agent or `declog verify` runs them. Fixtures of every scope need this.
+for variable in AGENT_VARIABLES:
+    os.environ.pop(variable, None)
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

@@ -15,6 +15,7 @@ from decisionlog.actions.log import (
     write,
 )
 from decisionlog.actions.sign import write_signed
+from decisionlog.caller import refuse_agents
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, repeated_rejections
@@ -59,6 +60,7 @@ def append_to_ledger(
 ) -> list[Written]:
     """Append rows of six finished cells. Every write to the ledger comes through here."""
     if signed:
+        refuse_agents()
         return write_signed(root, root.ledger_path, rows, base_ref, warn)
     return [Written(root.ledger_path, cells) for cells in rows]
 

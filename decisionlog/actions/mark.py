@@ -7,6 +7,7 @@ from typing import NamedTuple
 from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, row_cells
 from decisionlog.actions.sign import write_signed
+from decisionlog.caller import refuse_agents
 from decisionlog.changes.hunks import first_changed_line
 from decisionlog.changes.model import Hunk
 from decisionlog.checks.engine import CheckResult
@@ -109,6 +110,8 @@ def flags_answered_by(check_result: CheckResult, row: Row) -> list[Mark]:
 
 def write_mark(check_result: CheckResult, new: MarkRow, by: str | None) -> Written:
     """Append it with who wrote it and what they had before them."""
+    if new.cells[-1] != "flag":
+        refuse_agents()
     context = check_result.context
     time = now()
     fields = collect([("by", by or current_user(context.root)), *new.fields])

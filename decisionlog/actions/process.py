@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.passthrough import Passthrough
+from decisionlog.caller import STARTED_BY_DECLOG
 from decisionlog.testruns.commands import parse_command
 
 KEPT_EACH_END = 1024 * 1024
@@ -102,7 +103,7 @@ class _Job:
             child = subprocess.Popen(
                 command.words,
                 cwd=command.folder,
-                env=command.environment,
+                env={**(command.environment or os.environ), STARTED_BY_DECLOG: "1"},
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
             )

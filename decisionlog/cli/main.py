@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from decisionlog.caller import PersonOnly
 from decisionlog.cli.output import BAD_INPUT, SYSTEM_FAULT, discard_stdout, print_stderr
 from decisionlog.cli.streams import prepare_streams
 from decisionlog.errors import InputError, SystemFault
@@ -90,6 +91,10 @@ class Commands(click.Group):
                 sys.exit(0)
             raise
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["declog.arguments"] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             try:
@@ -104,6 +109,10 @@ class Commands(click.Group):
         except Exception as error:
             if ctx.params["debug"]:
                 raise
+            if isinstance(error, PersonOnly):
+                import shlex
+
+                error.command = shlex.join(["declog", *ctx.meta["declog.arguments"]])
             print_stderr(_explain(error))
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else SYSTEM_FAULT)
 

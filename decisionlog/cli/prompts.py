@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from decisionlog.caller import refuse_agents
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, on_terminal, print_stderr
 from decisionlog.errors import InputError
@@ -29,6 +30,7 @@ def open_ledger_service(*refs: str) -> "LedgerService":
 
 
 def require_person(yes: bool) -> None:
+    refuse_agents()
     if not (yes or on_terminal()):
         raise InputError("Only a person decides this, and there is no terminal to ask on. If one has, add --yes.")
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 
+from decisionlog.caller import STARTED_BY_DECLOG
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.opinion.answer import MAX_ANSWER_BYTES
 from decisionlog.redaction import mask
@@ -77,8 +78,11 @@ def _failure(status: int, exchange: "_Exchange") -> str:
 @contextmanager
 def _started(words: Sequence[str]) -> Iterator["subprocess.Popen[bytes]"]:
     pipe = subprocess.PIPE
+    environment = os.environ | {STARTED_BY_DECLOG: "1"}
     try:
-        child = subprocess.Popen(words, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        child = subprocess.Popen(
+            words, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True, env=environment
+        )
     except OSError as error:
         raise InputError(f"Cannot run {code(words[0])}: {error.strerror}. Check its name, and your PATH.") from None
     with child:

@@ -32,6 +32,15 @@ async def test_five_problems_in_forty_rows_are_cleared_in_six_keys_and_stay_clea
         assert "No row needs attention" in s.toasts
 
 
+async def test_in_an_agents_shell_the_reviewer_clears_nothing(project, monkeypatch):
+    project.row("cited a draft", "done", "docs/draft.md")
+    monkeypatch.setenv("CURSOR_AGENT", "1")
+    async with reviewing() as s:
+        await s.press("n", "a")
+        assert "Only a person decides this" in s.toasts
+    assert project.rules() == ["evidence-missing"]
+
+
 async def test_keys_typed_ahead_of_the_screen_are_neither_lost_nor_misread(project):
     forty_rows(project)
     async with reviewing() as s:
