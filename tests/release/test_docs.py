@@ -65,3 +65,8 @@ def test_the_command_reference_is_current():
 
 def test_every_rule_is_documented():
     assert [rule for rule in RULES if f"`{rule}`" not in (TOP / "docs/findings.md").read_text()] == []
+
+
+def test_the_readme_lists_every_page():
+    manual = (TOP / "README.md").read_text().partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in manual] == []
