@@ -18,11 +18,17 @@ COMMITS, CHECKED_ROWS = 2000, 10_000
 
 def writers(folder: Path, peer: str | None) -> Iterator[Figure]:
     trail, bash = str(build(folder, 1000)), ["bash", "-c", ":"]
-    yield ratio("log.sh, plain row, new trail / bash -c :", [LOG_SH, "new", *PLAIN], bash, folder, 150, 2.5)
-    yield ratio("log.sh, plain row, long trail / bash -c :", [LOG_SH, trail, *PLAIN], bash, folder, 300, 2.5)
-    yield ratio("log.sh, quotes and non-ASCII / bash -c :", [LOG_SH, trail, *AWKWARD], bash, folder, 300, 4.5)
-    if peer:
-        yield ratio(f"{peer}, plain row / bash -c :", ["bash", peer, trail, *PLAIN], bash, folder, 300, None)
+    # pstack's writer takes 10.8 times as long as bash, so 4.3 is 2.5 times as fast.
+    cases = {
+        "plain row, new trail": ([str(folder / ".audit/new.tsv"), *PLAIN], 75, 4.3),
+        "plain row, long trail": ([trail, *PLAIN], 300, 4.3),
+        "quotes and non-ASCII": ([trail, *AWKWARD], 300, 4.5),
+    }
+    for what, (arguments, runs, limit) in cases.items():
+        ours = [LOG_SH, *arguments]
+        if peer:
+            yield ratio(f"log.sh, {what} / the peer", ours, ["bash", peer, *arguments], folder, runs // 2, 1 / 2.5)
+        yield ratio(f"log.sh, {what} / bash -c :", ours, bash, folder, runs, limit)
     click = [sys.executable, "-c", "import click"]
     yield ratio("declog log / import click", [DECLOG, "log", "long", *PLAIN], click, folder, 40, 1.5)
     ledger = folder / ".audit/approved/decisions.tsv"

@@ -39,9 +39,9 @@ refuse() { # STATUS CAUSE
   exit "$1"
 }
 
-# Format 1 for any cells. ENVIRON carries them because awk reads escapes and options in arguments.
+# Format 1 for any cells; call it in a subshell. ENVIRON carries them because awk reads escapes and options in arguments.
 encode() {
-  c1=$1 c2=$2 c3=$3 c4=$4 c5=$5 awk 'BEGIN {
+  c1=$1 c2=$2 c3=$3 c4=$4 c5=$5 exec awk 'BEGIN {
     bad = "\357\277\275"; more = "[\200-\277]"
     valid = "[\302-\337]" more "|(\340[\240-\277]|[\341-\354\356\357]" more "|\355[\200-\237])" more
     valid = valid "|(\360[\220-\277]|[\361-\363]" more "|\364[\200-\217])" more more
@@ -141,14 +141,41 @@ refuse_reviewers_file() {
   done
 }
 
+# UTF-16 starts with a byte order mark, or has a NUL in its first two bytes. `read` stops at a NUL.
+refuse_utf16() {
+  local start
+  IFS= read -r -d '' -n 2 start <"$file" || return 0
+  case $start in
+    $'\377\376' | $'\376\377' | ? | "")
+      refuse 2 "$file looks like UTF-16, and rows are UTF-8. Save it as UTF-8, or use another trail." ;;
+  esac
+}
+
+# Linux's sync takes files. That of macOS and the BSDs would flush every disk instead.
+flush() { # PATH...
+  [[ $OSTYPE == linux* ]] && hash sync 2>/dev/null || return 0
+  sync "$@"
+}
+
 append() {
-  [ -d "${file%/*}/" ] || mkdir -p "${file%/*}" || return
+  local folder=${file%/*}/ written
+  written=("$file")
+  if [ ! -d "$folder" ]; then
+    mkdir -p "$folder" || return
+    written+=("$folder..")
+  fi
   refuse_reviewers_file
-  # At offset 0 and not appended: writers that race here all write the same bytes.
-  [ -s "$file" ] || printf 'ts\tphase\tdecision\twhy\tevidence\tresult\n' 1<>"$file" || return
+  if [ ! -s "$file" ]; then
+    # At offset 0 and not appended: writers that race here all write the same bytes.
+    printf 'ts\tphase\tdecision\twhy\tevidence\tresult\n' 1<>"$file" || return
+    written+=("$folder")
+  fi
   [ -f "$file" ] && [ -r "$file" ] || return
+  refuse_utf16
   ended || end_last_line || return
-  write_once "$file" "$row$lf"
+  write_once "$file" "$row$lf" || return
+  # Some file systems cannot flush a folder.
+  flush "${written[@]}" 2>/dev/null || flush "$file"
 }
 
 # Copy the row into git's folder, where no git command deletes it. decisionlog/trail/journal.py gives the layout.

@@ -12,6 +12,7 @@ from decisionlog.git.log import last_commit_of
 from decisionlog.git.repo import Repo, open_repo
 from decisionlog.history.losses import Loss, find_losses
 from decisionlog.trail.append import append_lines
+from decisionlog.trail.disk import flush, flush_folder, make_folder
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trailset.journalled import JournalledTrail, journalled_trails
 from decisionlog.trailset.links import TrailSet
@@ -27,14 +28,21 @@ def archive(
                 continue
             target = _unused(root.archive / str(last_used.year) / name_in_archive)
             if not dry_run:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if repo and root.name(path) in repo.tracked:
-                    # Staged as a move, or the ignored archive would look like a deletion to everyone else.
-                    repo.move(path, target)
-                else:
-                    path.rename(target)
+                _move(root, repo, path, target)
             yield root.name(path), root.name(target)
     yield from _empty_idle_journals(root, today, days, dry_run=dry_run)
+
+
+def _move(root: ProjectPaths, repo: Repo | None, path: Path, target: Path) -> None:
+    """The file and its new name are flushed, because the journal's copy is about to go."""
+    flush(path)
+    make_folder(target.parent)
+    if repo and root.name(path) in repo.tracked:
+        # Staged as a move, or the ignored archive would look like a deletion to everyone else.
+        repo.move(path, target)
+    else:
+        path.rename(target)
+    flush_folder(target.parent)
 
 
 def _empty_idle_journals(root: ProjectPaths, today: date, days: int, *, dry_run: bool) -> Iterator[tuple[str, str]]:

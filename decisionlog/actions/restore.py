@@ -1,7 +1,6 @@
 """Put lost rows and kept output back from the journal. Rows are only ever appended."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,8 @@ from decisionlog.errors import InputError
 from decisionlog.git.repo import open_repo
 from decisionlog.history.losses import Loss, find_losses
 from decisionlog.trail.append import append_lines
-from decisionlog.trail.journal import Journal, file_or_copy
+from decisionlog.trail.disk import flush, flush_folder, make_folder
+from decisionlog.trail.journal import Journal, file_or_copy, write_whole
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import MAX_BYTES, read_trail
 from decisionlog.trail.row import Row, output_of
@@ -57,8 +57,7 @@ def restore_output(root: ProjectPaths, rows: Iterable[Row]) -> int:
         path = root.path / name
         copy = file_or_copy(path)
         if copy != path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(copy, path)
+            write_whole(path, copy.read_bytes())
             count += 1
     return count
 
@@ -118,6 +117,8 @@ def _start_from_head(root: ProjectPaths, trail: JournalledTrail) -> None:
     with open_repo(root.path) as repo:
         blob = repo.at(repo.head, trail.name) if repo else None
         if repo and blob and blob.kind == "blob":
-            trail.path.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(trail.path.parent)
             with suppress(FileExistsError), trail.path.open("xb") as file:
                 file.write(repo.read(blob, MAX_BYTES))
+            flush(trail.path)
+            flush_folder(trail.path.parent)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from decisionlog.errors import InputError
 from decisionlog.git.objects import Object, blob_id, is_blob_of
 from decisionlog.git.repo import Repo
-from decisionlog.trail.reader import MAX_BYTES, Trail, parse
+from decisionlog.trail.reader import MAX_BYTES, Trail, as_utf8, parse
 from decisionlog.trail.row import Row
 
 _MOST_HASHED = 2**30  # bytes, to find the versions of one trail that a partial clone lacks
@@ -59,8 +59,8 @@ class Versions:
         parsed = self._last_parsed.get(path)
         if parsed and (version := _as_prefix(parsed, blob)):
             return version
-        data = self._repo.read(blob, MAX_BYTES)
         try:
+            data = as_utf8(path, self._repo.read(blob, MAX_BYTES))
             trail = parse(path, data)
         except InputError:
             return None

@@ -1,17 +1,21 @@
 """The one appender. It follows the same protocol as scripts/log.sh, so the two can share a file."""
 
+import codecs
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.trail.cells import COLUMNS, clean, encode
+from decisionlog.trail.disk import flush_folder, make_folder
 from decisionlog.trail.journal import record
 
 MAX_ROW_BYTES = 64 * 1024
 HEADER = ("\t".join(COLUMNS) + "\n").encode()
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_APPENDS_ARE_ATOMIC = os.name != "nt"
 _PAUSE = 0.05
 _LOCK_ATTEMPTS = 60  # after these, the lock is taken to be left over from a killed writer
 _FLAGS = os.O_CREAT | getattr(os, "O_BINARY", 0)
@@ -47,32 +51,57 @@ def encode_row(cells: Sequence[str]) -> bytes:
 
 
 def append(path: Path, cells: Sequence[str]) -> int:
-    """Append one row and journal it. Returns the file offset at which it ends."""
+    """Append one row, flush it and journal it. Returns the file offset at which it ends."""
     line = encode_row(cells)
     try:
-        end = append_lines(path, line)
+        with handing_back(cells), _one_writer(path):
+            end = _append_lines(path, line)
+            record(path, line)
     except OSError as error:
         cause = f"Cannot append to {path}: {error.strerror}. Check the path, permissions and free space."
         raise SystemFault(not_written(cause, cells)) from None
-    record(path, line)
     return end
 
 
 def append_lines(path: Path, lines: bytes) -> int:
-    """Append encoded rows in one write. Returns the file offset at which they end."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Append encoded rows in one write, and flush them. Returns the file offset at which they end."""
+    with _one_writer(path):
+        return _append_lines(path, lines)
+
+
+def _one_writer(path: Path) -> AbstractContextManager[object]:
+    """Keep other writers out, where the system would let two appends overwrite each other."""
+    if _APPENDS_ARE_ATOMIC:
+        return nullcontext()
+    from filelock import FileLock
+
+    return FileLock(f"{path}.writing")
+
+
+def _append_lines(path: Path, lines: bytes) -> int:
+    make_folder(path.parent)
     with open(os.open(path, os.O_RDWR | os.O_APPEND | _FLAGS, 0o666), "r+b", buffering=0) as file:
         fd = file.fileno()
         if os.fstat(fd).st_size == 0:
             # At offset 0 and not appended: writers that race here all write the same bytes.
             with open(os.open(path, os.O_WRONLY | _FLAGS), "wb", buffering=0) as start:
                 _write(start.fileno(), HEADER)
+            flush_folder(path.parent)
+        _refuse_utf16(path, fd)
         _, ended = _tail(fd)
         if not ended:
             with _lock(Path(f"{path}.lock")):
                 _end_last_line(path, fd)
         _write(fd, lines)
+        os.fsync(fd)
         return os.lseek(fd, 0, os.SEEK_CUR)
+
+
+def _refuse_utf16(path: Path, fd: int) -> None:
+    os.lseek(fd, 0, os.SEEK_SET)
+    start = os.read(fd, 2)
+    if start in UTF16_MARKS or 0 in start:
+        raise InputError(f"{path} looks like UTF-16, and rows are UTF-8. Save it as UTF-8, or use another trail.")
 
 
 def line_at(path: Path, end: int) -> int:

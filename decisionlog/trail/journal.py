@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.trail.cells import COLUMNS
+from decisionlog.trail.disk import flush, flush_folder, make_folder
 
 _MAIN = "main"
 # In a linked worktree's git folder. Git reuses a removed worktree's name, but this file goes with the worktree.
@@ -58,6 +59,7 @@ class JournalFile(NamedTuple):
             write_whole(self.path, b"".join(map(_encode, entries)))
         else:
             self.path.unlink(missing_ok=True)
+            flush_folder(self.path.parent)
 
 
 class Journal:
@@ -181,12 +183,14 @@ def file_or_copy(path: Path) -> Path:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Write a file so that no reader sees a part of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Write a file so that no reader sees a part of it, even after a power cut."""
+    make_folder(path.parent)
     partial = path.with_suffix(f".{os.getpid()}.tmp")
     try:
         partial.write_bytes(data)
+        flush(partial)
         partial.replace(path)
+        flush_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -208,10 +212,13 @@ def _known(branch: str) -> str:
 
 
 def _append(path: Path, data: bytes) -> None:
-    if not path.parent.is_dir():
-        path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     with path.open("ab", buffering=0) as file:
+        is_new = file.tell() == 0
         file.write(data)
+        os.fsync(file.fileno())
+    if is_new:
+        flush_folder(path.parent)
 
 
 def _first_line(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Read a file's bytes into rows. Every line becomes a row, is noted as damage, or is layout such as a header."""
 
 import io
+import re
 import stat
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from decisionlog.errors import InputError, SystemFault
+from decisionlog.trail.append import UTF16_MARKS
 from decisionlog.trail.cells import COLUMNS, row_id
 from decisionlog.trail.columns import STANDARD, Layout, header_layout, trimmed
 from decisionlog.trail.paths import ProjectPaths
@@ -21,6 +23,7 @@ HEAD_BYTES = 256 * 1024
 _HEAD_LINES = 200
 _HEADER_LINE = "\t".join(COLUMNS).encode() + b"\n"
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
+_UTF8_ROW = re.compile(rb"T\d\d:\d\d:\d\dZ\t")
 
 DamageKind = Literal["short", "long", "literal-tabs", "conflict", "encoding"]
 
@@ -156,10 +159,10 @@ def _headerless(line: str) -> Layout | None:
 
 
 def _refuse_other_files(name: str, head: bytes) -> None:
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or head[:16].count(0) == 8:
+    if head[:16].count(0) == 8:
         raise InputError(
-            f"{name} is UTF-16, and trails are UTF-8. Save a copy as UTF-8, "
-            "for example with `iconv -f UTF-16 -t UTF-8`."
+            f"{name} looks like UTF-16 with no byte order mark, or UTF-32. Save it as UTF-8, "
+            "for example with `iconv -f UTF-16LE -t UTF-8`."
         )
     if head.startswith(_HEADER_LINE):
         return
@@ -172,14 +175,23 @@ def _refuse_other_files(name: str, head: bytes) -> None:
         )
 
 
+def as_utf8(name: str, data: bytes) -> bytes:
+    """A trail's bytes, converted if they are UTF-16, which is how Excel saves tab-separated Unicode."""
+    if not data.startswith(UTF16_MARKS):
+        return data
+    if _UTF8_ROW.search(data):
+        raise InputError(f"{name} is UTF-16 with UTF-8 rows appended. Move those rows to a new trail.")
+    return data.decode("utf-16", "replace").encode()
+
+
 def parse(name: str, data: bytes) -> Trail:
     trail = Trail(name)
-    trail.feed(data)
+    trail.feed(as_utf8(name, data))
     return trail
 
 
 def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes:
-    """The start of a trail's file, up to `limit`."""
+    """The start of a trail's file as UTF-8, from up to `limit` bytes of it."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -187,7 +199,7 @@ def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes:
         if status.st_size > MAX_BYTES:
             raise InputError(f"{name} is over 256 MiB, the limit for a trail. Split it into parts.")
         with path.open("rb") as file:
-            return file.read(min(limit, status.st_size))
+            return as_utf8(name, file.read(min(limit, status.st_size)))
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"There is no trail at {name}. `declog show` prints the ones here.") from None
     except OSError as error:

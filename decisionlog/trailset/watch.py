@@ -94,7 +94,7 @@ class TrailWatcher:
             return _File(Trail(name), None, problem=f"{name} is no longer there.")
         try:
             data = read_bytes(path, name)
-            stable = len(data) == stamp.size and (unchanged or now - stamp.modified >= STABLE_SECONDS)
+            stable = _stamp(path) == stamp and (unchanged or now - stamp.modified >= STABLE_SECONDS)
             used = len(data) if stable else data.rfind(b"\n") + 1
             if old and old.used and zlib.crc32(memoryview(data)[: old.used]) == old.checksum:
                 used = max(used, old.used)

@@ -99,7 +99,7 @@ def test_a_torn_character_costs_only_a_finding(folder):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ((HEADER + ROW).encode("utf-16"), "UTF-16"),
+        ((HEADER + ROW).encode("utf-16") + b"\n2026-03-01T22:00:00Z\ta\tb\tc\td\te\n", "UTF-8 rows appended"),
         ((HEADER + ROW).encode("utf-16-le"), "UTF-16"),
         (b"sku\tprice\tstock\nA1\t9.50\t4\n", "not a trail"),
         (b"date,description,amount\n2026-01-01,rent,900\n", "not a trail"),

@@ -1,0 +1,31 @@
+"""Make what was written survive a power cut."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+# Windows flushes only a file that is open for writing. Elsewhere, a folder can be opened only for reading.
+_TO_FLUSH = os.O_RDWR if os.name == "nt" else os.O_RDONLY
+
+
+def flush(path: Path) -> None:
+    """Wait until a file's contents are on the disk."""
+    fd = os.open(path, _TO_FLUSH)
+    try:
+        os.fsync(fd)
+    finally:
+        os.close(fd)
+
+
+def flush_folder(folder: Path) -> None:
+    """Wait until a folder's list of names is on the disk, on the systems that can be asked to."""
+    with suppress(OSError):
+        flush(folder)
+
+
+def make_folder(folder: Path) -> None:
+    """Create a folder and those above it, and flush each new name."""
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in missing:
+        flush_folder(path.parent)
