@@ -1,10 +1,13 @@
 """Reads a diff for checks that it loosens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from decisionlog.changes.kinds import is_code, kind_of
 from decisionlog.changes.model import FileChange, Observation, Reading, Unread
+from decisionlog.changes.settings.agents import AgentFile, host_of, loosened_agents, read_agent_file
 from decisionlog.changes.settings.compare_checks import loosened_checks
 from decisionlog.changes.settings.compare_settings import loosened_settings
 from decisionlog.changes.settings.documents import UnreadableError
@@ -17,16 +20,18 @@ _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml
 _TEST_HELPERS = ("spec_helper.rb", "rails_helper.rb", "test_helper.rb")
 _MAX_PER_FILE = 50
 
+T = TypeVar("T")
+
 
 def loosened_gates(files: Sequence[FileChange]) -> Reading:
-    """What the changes loosen in CI, test, lint, type, coverage and hook settings."""
+    """What the changes loosen in CI, test, lint, type, coverage and hook settings, and in those of an agent."""
     before: dict[str, GateFile] = {}
     after: dict[str, GateFile] = {}
     read: dict[str, FileChange] = {}
     unread: list[Unread] = []
     for file in _settings_files(files):
         try:
-            before[file.path], after[file.path] = _read(file)
+            before[file.path], after[file.path] = _read(file, reader_for(file.path), GateFile)
             read[file.path] = file
         except UnreadableError as error:
             unread.append(Unread(file.path, str(error)))
@@ -35,7 +40,25 @@ def loosened_gates(files: Sequence[FileChange]) -> Reading:
     seen = [*loosened_checks(before, after, moves), *loosened_settings(before, after, moves)]
     seen += _new_overrides(before, after)
     observations = [*_located(seen, read), *_in_source(files, list(read.values()))]
-    return Reading(sorted(observations, key=lambda one: (one.path, one.line)), unread)
+    of_agents = _in_agent_settings(files)
+    observations += of_agents.observations
+    return Reading(sorted(observations, key=lambda one: (one.path, one.line)), unread + of_agents.unread)
+
+
+def _in_agent_settings(files: Sequence[FileChange]) -> Reading:
+    before: dict[str, AgentFile] = {}
+    after: dict[str, AgentFile] = {}
+    unread: list[Unread] = []
+    settings = {file.path: file for file in files if host_of(file.path)}
+    for path, file in settings.items():
+        try:
+            before[path], after[path] = _read(file, read_agent_file, AgentFile)
+        except UnreadableError as error:
+            unread.append(Unread(path, str(error)))
+            # A host cannot load a broken file either, so what the file held is gone.
+            with suppress(UnreadableError, RecursionError):
+                before[path], after[path] = read_agent_file(path, file.before), AgentFile()
+    return Reading(list(_located(list(loosened_agents(before, after)), settings)), unread)
 
 
 def _settings_files(files: Sequence[FileChange]) -> Iterator[FileChange]:
@@ -52,8 +75,7 @@ def _settings_files(files: Sequence[FileChange]) -> Iterator[FileChange]:
             yield file
 
 
-def _read(file: FileChange) -> tuple[GateFile, GateFile]:
-    reader = reader_for(file.path)
+def _read(file: FileChange, reader: Callable[[str, str], T] | None, absent: Callable[[], T]) -> tuple[T, T]:
     if reader is None:
         raise UnreadableError("its kind of settings is not known")
     if file.is_too_large:
@@ -61,8 +83,8 @@ def _read(file: FileChange) -> tuple[GateFile, GateFile]:
     if file.is_binary:
         raise UnreadableError("it is not text")
     try:
-        before = GateFile() if file.is_new else reader(file.path, file.before)
-        after = GateFile() if file.is_deleted else reader(file.path, file.after)
+        before = absent() if file.is_new else reader(file.path, file.before)
+        after = absent() if file.is_deleted else reader(file.path, file.after)
     except RecursionError:
         raise UnreadableError("it is nested too deeply") from None
     return before, after
