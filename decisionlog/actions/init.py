@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
@@ -15,6 +16,7 @@ from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
 from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError
 from decisionlog.git.repo import open_repo
+from decisionlog.signing.signers import id_file
 from decisionlog.signing.ssh import users_key
 from decisionlog.trail.journal import write_whole
 from decisionlog.trail.paths import ProjectPaths
@@ -93,9 +95,10 @@ def add_merge_rules(root: ProjectPaths, path: Path) -> bool:
 
 
 def set_up_signing(root: ProjectPaths) -> bool:
-    """List the user's key as a signer, and say whether it was new."""
+    """Give the repository an id and list the user's key as a signer. Say whether the key was new."""
     key = users_key(root.path).public
-    _add_lines(root.audit / ".gitignore", ["!/allowed_signers"])
+    _add_lines(root.audit / ".gitignore", ["!/allowed_signers", "!/repository_id"])
+    create_if_absent(id_file(root), f"{uuid.uuid4().hex}\n")
     create_if_absent(root.allowed_signers, "")
     if key.encode() in root.allowed_signers.read_bytes():
         return False

@@ -109,6 +109,9 @@ def _signatures(
     root: ProjectPaths, signers: Signers, wanted: Sequence[ToSign], warn: Warn
 ) -> list[tuple[Path, list[str]]]:
     """The cells of each signature's row, once for each file that holds a row which it signs."""
+    if not signers.names:
+        raise signers.cannot_tell("which repository a signature should name")
+    repository = signers.names[0]
     key = users_key(root.path)
     paths = {each.path for each in wanted}
     earlier = _newest_signatures(root, signers, paths, key.fingerprint)
@@ -116,11 +119,11 @@ def _signatures(
     for start in range(0, len(wanted), _MOST_ROWS):
         part = wanted[start : start + _MOST_ROWS]
         digests = list(dict.fromkeys([*(each.digest for each in part), *earlier]))
-        signature = key.sign(message(digests))
-        if not verified_key(signers.allowed, message(digests), signature):
+        signature = key.sign(message(repository, digests))
+        if not verified_key(signers.allowed, message(repository, digests), signature):
             warn(f"Your key is not listed for declog in {signers.source}. Until it is, this has no effect.")
         cells = [SIGNATURE, f"signed {plural(len(part), 'row')}", "", "", "signed"]
-        fields = {"by": current_user(root), "signs": ", ".join(digests), SIGNATURE: signature}
+        fields = {"by": current_user(root), "repository": repository, "signs": ", ".join(digests), SIGNATURE: signature}
         finished = row_cells(cells, dict(fields), now())
         rows += [(path, finished) for path in dict.fromkeys(each.path for each in part)]
     return rows

@@ -38,9 +38,18 @@ class CommittedFiles:
             return found
         return None
 
-    def first_commit_of(self, tip: str, path: str) -> str:
-        """The oldest commit that added a file which `tip` has."""
-        options = ("--format=%H", "--no-patch", "--full-history", "--no-renames", "--diff-filter=A", "--topo-order")
+    def lacks_history(self, tip: str) -> bool:
+        """Whether this is a shallow clone that lacks some of the commit's ancestors."""
+        if self.ask("rev-parse", "--is-shallow-repository").strip() != "true":
+            return False
+        oldest = self.ask("rev-list", "--max-parents=0", tip).split()
+        headers = (self._store.contents(commit).partition(b"\n\n")[0] for commit in oldest)
+        return any(b"\nparent " in header for header in headers)
+
+    def first_commit_of(self, tip: str, path: str, *, as_merged: bool = False) -> str:
+        """The oldest commit that added a file which `tip` has. With `as_merged`, the merge that brought it in."""
+        walk = "--first-parent" if as_merged else "--full-history"
+        options = ("--format=%H", "--no-patch", walk, "--no-renames", "--diff-filter=A", "--topo-order")
         commits = self.ask("log", *options, tip, "--", f":(literal){path}").split()
         return commits[-1] if commits else tip
 

@@ -84,6 +84,7 @@ def _counted(
     if signers:
         actions = Ledger(list(counted)).actions
         counted.update(row for rows in copies for row in rows if _only_finishes(row, actions))
+    signatures.refuse_to_guess(row for rows in copies for row in rows if row not in counted and not is_signature(row))
 
     def kept(rows: list[Row]) -> list[Row]:
         return [row for row in rows if row in counted]

@@ -20,12 +20,16 @@ def row_digest(kind: FileKind, row: Row) -> str:
 
 
 def signature_digest(signature: Row) -> str:
-    return _digest(["signature", field_items(signature, "signs"), field(signature, "signature")])
+    parts: list[object] = ["signature", field_items(signature, "signs"), field(signature, "signature")]
+    if repository := field(signature, "repository"):
+        parts.append(repository)
+    return _digest(parts)
 
 
-def message(digests: Iterable[str]) -> bytes:
-    """The text that is signed."""
-    return "\n".join(["declog signature 1", *digests, ""]).encode()
+def message(repository: str, digests: Iterable[str]) -> bytes:
+    """The text that is signed. Signatures of the first format name no repository."""
+    heading = ["declog signature 2", repository] if repository else ["declog signature 1"]
+    return "\n".join([*heading, *digests, ""]).encode()
 
 
 def _digest(parts: list[object]) -> str:

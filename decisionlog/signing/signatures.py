@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from decisionlog.signing.digests import message, row_digest, signature_digest
-from decisionlog.signing.signers import Signers
+from decisionlog.signing.signers import BY_COMMIT, Signers
 from decisionlog.trail.paths import FileKind
 from decisionlog.trail.row import Row, field, field_items, is_signature
 
@@ -19,6 +19,7 @@ class Signatures:
         self.newest: dict[str, list[str]] = {}  # by key: the digests of its signatures that no later one lists
         self._kind = kind
         self._signed: dict[str, int] = {}  # each digest, with its place in the signature that lists it
+        self._maybe_signed: set[str] = set()  # listed by a signature whose name a shallow clone cannot check
         if signers:
             self._verify(signers, {signature_digest(row): row for rows in files for row in rows if is_signature(row)})
 
@@ -36,6 +37,15 @@ class Signatures:
             return True
         digest = row_digest(self._kind, row)
         return digest in self._signed or digest in self.signers.older_rows or digest in AWAITING_SIGNATURE
+
+    def refuse_to_guess(self, passed_over: Iterable[Row]) -> None:
+        """Fail if one of these rows, which do not count here, might count in a full clone."""
+        if not (self.signers and self.signers.is_shallow):
+            return
+        for row in passed_over:
+            digest = row_digest(self._kind, row)
+            if self.signers.lacks_list or digest in self.signers.maybe_older or digest in self._maybe_signed:
+                raise self.signers.cannot_tell(f"whether the row at {row.trail}:{row.line} counts")
 
     def is_signed(self, row: Row) -> bool:
         return self.signers is not None and row_digest(self._kind, row) in self._signed
@@ -62,7 +72,12 @@ class Signatures:
             if digest in self._signed:
                 continue
             row = signatures[digest]
-            if key := verified_key(signers.allowed, message(field_items(row, "signs")), field(row, "signature")):
+            repository = field(row, "repository")
+            signs = field_items(row, "signs")
+            if not _is_for_this_repository(signers, repository, digest):
+                if repository.startswith(BY_COMMIT):
+                    self._maybe_signed.update(signs)
+            elif key := verified_key(signers.allowed, message(repository, signs), field(row, "signature")):
                 self.newest.setdefault(key, []).append(digest)
                 self._vouch_for(digest, signatures)
 
@@ -73,3 +88,9 @@ class Signatures:
             if digest not in self._signed and digest in signatures:
                 waiting += enumerate(field_items(signatures[digest], "signs"))
             self._signed.setdefault(digest, place)
+
+
+def _is_for_this_repository(signers: Signers, repository: str, signature: str) -> bool:
+    if repository:
+        return repository in signers.names
+    return signers.unnamed is None or signature in signers.unnamed

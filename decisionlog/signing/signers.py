@@ -1,14 +1,20 @@
-"""Who may sign, and which rows are older than that list."""
+"""Who may sign, what a signature must name, and which rows are older than the list."""
 
+import re
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from decisionlog.errors import DeclogError
+from decisionlog.errors import DeclogError, InputError
 from decisionlog.git.branches import DefaultBranch, default_branch
 from decisionlog.git.committed import CommittedFiles
-from decisionlog.signing.digests import row_digest
+from decisionlog.signing.digests import row_digest, signature_digest
 from decisionlog.trail.paths import FileKind, ProjectPaths
 from decisionlog.trail.reader import parse
+from decisionlog.trail.row import Row, is_signature
+
+# A repository with no id is named by this and the commit that added its list.
+BY_COMMIT = "commit-"
 
 
 class Signers(NamedTuple):
@@ -16,7 +22,24 @@ class Signers(NamedTuple):
 
     allowed: bytes  # in OpenSSH's format
     source: str  # where it was read, for messages
+    names: list[str]  # what a signature may call this repository; a new one uses the first
     older_rows: dict[str, int]  # the digests of the rows that were committed before it, each with its place then
+    unnamed: set[str] | None  # the signatures that count with no name; None, for all, until there is an id
+    is_shallow: bool = False
+    maybe_older: frozenset[str] = frozenset()  # in a shallow clone: the rows that may be older than the list or the id
+    lacks_list: bool = False  # a shallow clone that has only the branch's own copy
+
+    def cannot_tell(self, what: str) -> InputError:
+        """The error for a question that a shallow clone cannot answer."""
+        if self.lacks_list:
+            return InputError(
+                f"This shallow clone cannot tell {what}: it lacks the default branch, whose {self.source} says who may "
+                "sign. Run `git remote set-branches origin '*'` and `git fetch --unshallow`, or set `fetch-depth: 0`."
+            )
+        return InputError(
+            f"This shallow clone cannot tell {what}: it lacks the history of {self.source}. "
+            "Run `git fetch --unshallow`, or set `fetch-depth: 0`."
+        )
 
 
 def signers_of(root: ProjectPaths, base_ref: str | None = None) -> Signers | None:
@@ -38,21 +61,48 @@ def read_signers(
         places += [(branch.name, tip) for tip in reversed(branch.tips)]
     for label, commit in places:
         if commit and (file := files.file(commit, name)):
-            return Signers(files.read(file), f"{name} on {label}", _older_rows(root, files, commit))
+            return _signers_at(root, files, commit, files.read(file), f"{name} on {label}")
+    has_no_place = not any(commit for _, commit in places)
+    if has_no_place and files.file("HEAD", name) and files.lacks_history("HEAD"):
+        return Signers(b"", name, [], {}, set(), is_shallow=True, lacks_list=True)
     return None
 
 
-def _older_rows(root: ProjectPaths, files: CommittedFiles, tip: str) -> dict[str, int]:
-    """Only the list's first commit counts. Otherwise removing it and adding it again would let any row in."""
+def id_file(root: ProjectPaths) -> Path:
+    """Holds the repository's id, which its signatures name."""
+    return root.allowed_signers.with_name("repository_id")
+
+
+def _signers_at(root: ProjectPaths, files: CommittedFiles, tip: str, allowed: bytes, source: str) -> Signers:
+    # Only the list's first commit counts. Otherwise removing it and adding it again would let any row in.
     first = files.first_commit_of(tip, root.name(root.allowed_signers))
+    older = _rows_at(root, files, first)
+    id_path = root.name(id_file(root))
+    file = files.file(tip, id_path)
+    names = re.findall(r"[0-9a-f]{32}", files.read(file).decode(errors="replace")) if file else []
+    before_id: dict[str, Row] = {}
+    if names:
+        first_with_id = files.first_commit_of(tip, id_path, as_merged=True)
+        before_id = older if first_with_id == first else _rows_at(root, files, first_with_id)
+    if files.lacks_history(tip):
+        # The oldest commits here only seem to have added the two files.
+        unnamed = set() if names else None
+        return Signers(allowed, source, names, {}, unnamed, is_shallow=True, maybe_older=frozenset(older | before_id))
+    unnamed = {signature_digest(row) for row in before_id.values() if is_signature(row)} if names else None
+    places = {digest: place for place, digest in enumerate(older)}
+    return Signers(allowed, source, [*names, BY_COMMIT + first], places, unnamed)
+
+
+def _rows_at(root: ProjectPaths, files: CommittedFiles, commit: str) -> dict[str, Row]:
+    """The rows of a commit's ledger and marks, by digest."""
     kinds: dict[str, FileKind] = {root.name(root.ledger_path): "ledger"}
-    for name in files.names(first):
+    for name in files.names(commit):
         if name.rpartition("/")[0].endswith((".audit/reviews", root.name(root.marks_dir))):
             kinds[name] = "marks"
-    places: dict[str, int] = {}
+    rows: dict[str, Row] = {}
     for name, kind in kinds.items():
-        if file := files.file(first, name):
+        if file := files.file(commit, name):
             with suppress(DeclogError):
                 for row in parse(name, files.read(file)).rows:
-                    places.setdefault(row_digest(kind, row), len(places))
-    return places
+                    rows.setdefault(row_digest(kind, row), row)
+    return rows

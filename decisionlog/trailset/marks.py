@@ -40,6 +40,7 @@ class Marks:
         self.signatures = Signatures(signers, "marks", files)
         decided = [row for rows in files for row in rows if _needs_signature(row)]
         self.unsigned = [row for row in decided if not self.signatures.counts(row)]
+        self.signatures.refuse_to_guess(self.unsigned)
         left_out = set(self.unsigned)
         counted = [[row for row in rows if row not in left_out and not is_signature(row)] for rows in files]
         self.order = RowOrder([self.signatures.without_clock(counted), *counted])

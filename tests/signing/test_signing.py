@@ -1,9 +1,13 @@
+from contextlib import chdir
+
 import pytest
-from playground import HEADER
+from playground import HEADER, Project
 from tui.driving import reviewing
 
 from decisionlog.actions.sign import signing_afterwards
 from decisionlog.signing import ssh
+from decisionlog.signing.digests import row_digest
+from decisionlog.trail.reader import read_trail
 
 LEDGER = ".audit/approved/decisions.tsv"
 MARKS = ".audit/reviews/t.tsv"
@@ -211,3 +215,99 @@ def test_the_list_is_read_as_people_save_it(project, keys, monkeypatch, text):
     project.commit()
     approve(project, "Use tabs")
     assert "tabs" in project.out("context")
+
+
+def other_project(folder, name, *, with_id=True):
+    path = folder / name
+    path.mkdir()
+    other = Project(path)
+    other.git("init", "-qb", "main")
+    other.git("config", "user.name", "owner")
+    other.git("config", "user.email", "owner@example.com")
+    with chdir(path):
+        other.run("init", "--signing")
+    if not with_id:
+        (path / ".audit/repository_id").unlink()
+    other.commit(f"start {name}")
+    return other
+
+
+@pytest.mark.parametrize("with_id", [True, False])
+def test_a_signature_counts_only_in_its_repository(signing, keys, with_id):
+    first, second = (other_project(keys, name, with_id=with_id) for name in ("first", "second"))
+    with chdir(first.path):
+        approve(first, "Use tabs")
+        assert "tabs" in first.out("context")
+        first.run("init", "--signing")
+        first.commit("have an id")
+        assert "tabs" in first.out("context")
+    with chdir(second.path):
+        second.write(LEDGER, first.read(LEDGER))
+        second.write(".audit/repository_id", first.read(".audit/repository_id"))
+        assert "tabs" not in second.out("context") and "unsigned" in second.rules()
+
+
+def approve_in_first_format(project, keys, decision):
+    project.row(decision, "approved", trail=LEDGER)
+    digest = row_digest("ledger", read_trail(project.path / LEDGER, LEDGER).rows[-1])
+    signature = ssh.Key(str(keys / "owner")).sign(f"declog signature 1\n{digest}\n".encode())
+    project.row("signed", "signed", f"{{signs: {digest}; signature: {signature}}}", phase="signature", trail=LEDGER)
+
+
+def test_a_first_format_signature_counts_if_it_was_there_before_the_id(signing, keys):
+    old = other_project(keys, "old", with_id=False)
+    with chdir(old.path):
+        old.git("checkout", "-qb", "id")
+        old.run("init", "--signing")
+        old.commit("have an id")
+        old.git("checkout", "-q", "main")
+        approve_in_first_format(old, keys, "Use tabs")
+        assert "tabs" in old.out("context")
+        old.commit("approve")
+        old.git("merge", "-q", "--no-edit", "id")
+        approve_in_first_format(old, keys, "Drop the table")
+        old.commit("copy an approval")
+        assert "tabs" in old.out("context") and "Drop" not in old.out("context")
+
+
+def shallow_clone(project, folder, *options):
+    project.git("checkout", "-q", "main")
+    project.git("clone", "-q", "--depth", "1", *options, f"file://{project.path}", str(folder / "clone"))
+    return Project(folder / "clone")
+
+
+def test_a_shallow_clone_obeys_signed_rows_and_no_others(signing, keys):
+    signing.git("checkout", "-q", "main")
+    bar(signing, "Use Mongo")
+    signing.commit("reject")
+    clone = shallow_clone(signing, keys)
+    with chdir(clone.path):
+        clone.row("Use tabs", "approved", trail=LEDGER)
+        assert "Mongo" in clone.out("context") and "tabs" not in clone.out("context")
+
+
+@pytest.mark.parametrize("branch", ["main", "run"])
+def test_a_shallow_clone_that_cannot_tell_fails(signing, keys, branch):
+    signing.git("checkout", "-q", branch)
+    signing.row("Use tabs", "approved", trail=LEDGER)
+    signing.commit("forge")
+    clone = shallow_clone(signing, keys, "--branch", branch)
+    with chdir(clone.path):
+        for command in ("context", "decisions", "check"):
+            assert "--unshallow" in clone.run(command, status=2).stderr
+        clone.run("log", "t", "plan", "Use spaces", "why", "", "proposed")
+        clone.git("remote", "set-branches", "origin", "*")
+        clone.git("fetch", "-q", "--unshallow")
+        assert "tabs" not in clone.out("context")
+
+
+def test_a_shallow_clone_does_not_drop_a_rejection_that_names_a_commit(signing, keys):
+    old = other_project(keys, "old", with_id=False)
+    with chdir(old.path):
+        old.write("more.py", "")
+        old.commit("go on")
+        bar(old, "Use Mongo")
+    clone = shallow_clone(old, keys)
+    with chdir(clone.path):
+        clone.write(LEDGER, old.read(LEDGER))
+        assert "--unshallow" in clone.run("context", status=2).stderr
