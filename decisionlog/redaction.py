@@ -1,14 +1,18 @@
-"""Text that looks like a credential. The vendors' token shapes come from detect-secrets."""
+"""Text that looks like a credential. The vendors' token shapes come from detect-secrets.
+
+More is masked than is reported: hiding a harmless word costs little, and a false accusation costs much.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from decisionlog.trail.cells import clean
 
 MASK = "[secret]"
+Value = TypeVar("Value")
 
 _PLUGINS = {
     "aws": "AWSKeyDetector",
@@ -44,6 +48,79 @@ _PHRASES = {
     r"(?![$<{*%/.])(?=[^\s\"',;&()]{0,200}\d)(?=[^\s\"',;&]{0,200}[a-z])([^\s\"',;&()]{8,})",
 }
 _HINTS = ("private key", "://", "bearer", "authorization", "passw", "secret", "token", "key", "-u")
+
+# How a name ends if its value is a password, and if it is a key or token. Most keys are a table's, and no secret.
+_PASSWORD_NAME = r"(?:(?i:pass(?:word|wd|phrase)|secret(?:[_-]?key(?:_base)?)?|[_.-](?:pass|pwd?))|Pass|Pwd|\bpwd)"
+_KEY_NAME = r"(?:(?i:key|token|credentials?|salt|[_-]auth)|\bPASS|\bpass|\bauth)"
+_QUOTE = r"""\\?["'`]"""
+_TYPE = r"(?::[ \t]*[\w&.<>\[\]|' ]{1,40}?| string)"
+_GETS = rf"(?:{_QUOTE}\]?)?{_TYPE}?[ \t]{{0,80}}(?:=>|[:?]=|={{1,3}}|:)[ \t]{{0,80}}"
+_QUOTED = (
+    rf"(?:Secret\w{{0,9}}\(|String::from\()?[bru]?(?P<quote>{_QUOTE})"
+    r"(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\n])){4,500})(?P=quote)"
+)
+_WORD = r"""(?P<value>[^\s"'`\\,;&|()<>\[\]{}=][^\s"'`\\,;&|()]{2,500}+)(?!\()"""
+_ARGUMENT = r"""(?P<quote>["'])?(?P<value>(?(quote)(?:(?!(?P=quote)).){3,500}|[^\s"'`;&|<>-][^\s"'`;&|]{2,500}))"""
+_SAME_COMMAND = r"\b[^\n|;&]{0,300}? "
+
+
+class _Place(NamedTuple):
+    """A place where a secret is written, known by the words around it."""
+
+    kind: str
+    hints: tuple[str, ...]  # the text has one of these, in lower case
+    pattern: str
+    any_value: bool = True  # otherwise only a value that looks random is masked
+
+
+_PASSWORD_HINTS = ("pass", "pw", "secret")
+_NAME_HINTS = (*_PASSWORD_HINTS, "key", "token", "credential", "salt", "auth")
+_ANY_NAME = f"(?:{_PASSWORD_NAME}|{_KEY_NAME})"
+_ASSIGNED = "password or key"
+_IN_COMMAND = "password in a command"
+_PLACES = (
+    _Place(_ASSIGNED, _PASSWORD_HINTS, _PASSWORD_NAME + _GETS + _QUOTED),
+    _Place(_ASSIGNED, _NAME_HINTS, _KEY_NAME + _GETS + _QUOTED, any_value=False),
+    _Place(_ASSIGNED, _NAME_HINTS, rf"(?<!--- ){_ANY_NAME}{_GETS}{_WORD}", any_value=False),
+    # A variable of the environment, and a whole line of YAML.
+    _Place(_ASSIGNED, _PASSWORD_HINTS, rf"(?:PASS(?:WORD|WD|PHRASE)|SECRET(?:_KEY)?|_(?:PASS|PWD?))={_WORD}"),
+    _Place(_ASSIGNED, _PASSWORD_HINTS, rf"(?m)^[ \t+-]{{0,80}}[\w.-]{{0,80}}{_PASSWORD_NAME}: +(?![A-Z]){_WORD}\r?$"),
+    # As in `getenv("DB_PASSWORD", "...")`, a Dockerfile's `ENV`, a Kubernetes manifest, XML and SQL.
+    _Place(_ASSIGNED, _NAME_HINTS, rf"{_ANY_NAME}{_QUOTE}(?:, ?|[\])] (?:\|\||or) ){_QUOTED}", any_value=False),
+    _Place(_ASSIGNED, _NAME_HINTS, rf"\bENV \w{{0,80}}{_ANY_NAME} {_ARGUMENT}"),
+    _Place(_ASSIGNED, _NAME_HINTS, rf"{_ANY_NAME}\r?\n[ +-]{{1,80}}value: {_ARGUMENT}", any_value=False),
+    _Place(_ASSIGNED, _PASSWORD_HINTS, rf"{_PASSWORD_NAME}>(?P<value>[^\s<]{{4,500}})</"),
+    _Place(_ASSIGNED, ("password '", "identified by"), rf"(?:PASSWORD|(?i:with password|identified by)) {_QUOTED}"),
+    _Place(
+        "cookie",
+        ("cookie", "curl"),
+        rf"""(?:(?i:cookie){_GETS}|--cookie |\bcurl{_SAME_COMMAND}-b ){_QUOTE}?(?<![\w.])"""
+        r"""(?P<value>[\w.-]{1,80}=[^\s"'`\\;=][^\s"'`\\;]{2,4000}(?:; ?[\w.-]{1,80}=[^\s"'`\\;]{0,4000}){0,50})""",
+    ),
+    _Place(_IN_COMMAND, _PASSWORD_HINTS, rf"(?:--(?:[\w-]{{0,20}}-)?(?:pass|pwd?)|-(?:store|key)pass)[ =]{_ARGUMENT}"),
+    _Place(_IN_COMMAND, ("pass",), rf"(?:--[\w-]{{0,20}}pass(?:word|phrase)[ =]|-pass(?:in|out)? pass:){_ARGUMENT}"),
+    _Place(_IN_COMMAND, ("mysql", "maria", "7z"), rf"\b(?:mysql\w*|mariadb|7z){_SAME_COMMAND}-p{_ARGUMENT}"),
+    _Place(
+        _IN_COMMAND,
+        ("sshpass", "login", "mongo", "redis-cli", "sqlcmd", "zip", "ldap"),
+        rf"\b(?:sshpass -p ?|(?:(?:(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)?){_SAME_COMMAND}-p"
+        rf"|redis-cli{_SAME_COMMAND}-a|(?:sqlcmd|zip|unzip){_SAME_COMMAND}-P|ldap\w+{_SAME_COMMAND}-w) ){_ARGUMENT}",
+    ),
+    _Place(
+        _IN_COMMAND,
+        ("sudo", "-stdin"),
+        rf"""\b(?:echo|printf) (?:-n )?{_ARGUMENT}["']? ?\| ?(?:sudo -\w*S|[^\n|;&]{{0,200}}--password-stdin)""",
+    ),
+    _Place(_IN_COMMAND, ("sudo",), rf"\bsudo -\w*S{_SAME_COMMAND}<<< ?{_ARGUMENT}"),
+)
+# What stands where a secret would: a variable, a template, a path, a version, a type, an option's help, or the mask.
+_STAND_IN = (
+    r"\$[({]|\$[A-Za-z_]+$|\$[A-Z_\d]+$|\{[{\w]|#\{|%[({s]|<.*>|[.~]{0,2}/[a-z.]|\[secret\]|[*.x…]+$|[~^]?\d+\.\d+\.\d+$"
+    r"|(?i:(?:.* )?(?:pass(?:word)?|secret)s?(?:[ :].*)?|str(?:ing)?|bytes|bool(?:ean)?|null|none|true|false|required)$"
+)
+_ALL_HINTS = {hint for place in _PLACES for hint in place.hints}
+_SCATTERED_DIGITS = r"\d[A-Za-z]+\d"
+_SHORTEST_TEXT = 8  # that can hold a secret
 _WINDOW = 512
 # Every token has a long unbroken run, or a vendor's prefix; most long words are paths, with neither.
 _MAY_BE_TOKEN = r"[A-Za-z\d]{16}|xox|gl[a-z]{2,5}-|sk-|eyJ|AIza|pypi-|_auth|sq0|SG\.|_pat_|gh._"
@@ -67,13 +144,13 @@ class Secret(NamedTuple):
 
 def find_secret(text: str) -> str | None:
     """What kind of credential the text seems to hold, if any."""
-    return next((kind for kind, _, _ in _spans(without_terminal_codes(text))), None)
+    return next((kind for kind, _, _ in _reported(without_terminal_codes(text))), None)
 
 
 def secrets_by_line(text: str) -> Iterator[Secret]:
     """The secrets in a file or a command's output, in the order of their lines."""
     for number, line in enumerate(without_terminal_codes(text).split("\n"), 1):
-        for kind, start, end in _spans(line):
+        for kind, start, end in _reported(line):
             yield Secret(number, kind, line[start:end])
 
 
@@ -84,10 +161,53 @@ def without_terminal_codes(text: str) -> str:
     return text
 
 
-def mask(given: str) -> str:
-    """The text with each secret replaced. If it has one, it also loses its terminal codes."""
+def mask(value: Value) -> Value:
+    """A copy with each secret replaced: in text, or anywhere in dictionaries, sequences, iterators and dataclasses.
+
+    All output passes through here, but for that of `show` and the reviewer. Mask text before it is cut or escaped.
+    """
+    return cast(Value, _masked(value))
+
+
+def _masked(value: Any, name: object = "") -> Any:
+    """`name` is the key that the value is under. One such as `password` tells what the value is."""
+    if isinstance(value, str):
+        is_named = isinstance(name, str) and _names_a_secret(name)
+        if is_named and f'"{MASK}"' in _masked_text(f'{name} = "{value}"'):
+            return MASK
+        return _masked_text(value)
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, dict):
+        return {_masked(key): _masked(item, key) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        items = [_masked(item, name) for item in value]
+        rebuild = getattr(value, "_make", type(value))  # a named tuple has `_make`
+        return rebuild(items)
+    if isinstance(value, Iterator):
+        return map(_masked, value)
+    if hasattr(type(value), "__dataclass_fields__"):
+        return _masked_dataclass(value)
+    return value
+
+
+def _masked_dataclass(value: Any) -> Any:
+    from dataclasses import fields, replace  # slow to import, and `declog log` prints through this module
+
+    return replace(value, **{each.name: _masked(getattr(value, each.name)) for each in fields(value) if each.init})
+
+
+@lru_cache(maxsize=1024)
+def _names_a_secret(name: str) -> bool:
+    return bool(re.search(rf"(?:{_PASSWORD_NAME}|{_KEY_NAME})$", name))
+
+
+def _masked_text(given: str) -> str:
+    """Text that has a secret also loses its terminal codes."""
+    if len(given) < _SHORTEST_TEXT:
+        return given
     text = without_terminal_codes(given)
-    spans = sorted(_spans(text), key=lambda span: span[1])
+    spans = sorted([*_spans(text), *_named_values(text)], key=lambda span: span[1])
     if not spans:
         return given
     parts = []
@@ -99,15 +219,6 @@ def mask(given: str) -> str:
     return "".join(parts) + text[done:]
 
 
-def mask_data(value: object) -> object:
-    if isinstance(value, dict):
-        return {mask_data(key): mask_data(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(mask_data, value))
-    # The shortest text that can hold a secret is a URL with a password.
-    return mask(value) if isinstance(value, str) and len(value) > 7 else value
-
-
 def redacted_line(text: str, longest: int = 2000) -> str:
     """One masked line, not yet escaped for any format."""
     # Cleaned first, since a colour code can hide a secret's shape; cut last, or half a secret would show.
@@ -116,6 +227,45 @@ def redacted_line(text: str, longest: int = 2000) -> str:
     if whole and len(text) <= longest:
         return text
     return text[: longest - 1] + "…"
+
+
+def _reported(text: str) -> Iterator[tuple[str, int, int]]:
+    """The secrets that are sure enough for a finding."""
+    found = list(_spans(text))
+    yield from found
+    if not re.search(_SCATTERED_DIGITS, text):
+        return  # as for most lines, which spares the slower search
+    for kind, start, end in _named_values(text):
+        is_new = not any(start < last and first < end for _, first, last in found)
+        # Tests of any web server print cookies.
+        if is_new and kind != "cookie" and _looks_generated(text[start:end]):
+            found.append((kind, start, end))
+            yield kind, start, end
+
+
+def _named_values(text: str) -> Iterator[tuple[str, int, int]]:
+    """The kind, start and end of each value that stands where a secret is written."""
+    lowered = text.lower()
+    hints = {hint for hint in _ALL_HINTS if hint in lowered}
+    for place in _PLACES if hints else ():
+        if hints.isdisjoint(place.hints):
+            continue
+        for found in re.finditer(place.pattern, text):
+            value = found["value"]
+            if (place.any_value or _looks_random(value)) and not re.match(_STAND_IN, value):
+                yield place.kind, *found.span("value")
+
+
+def _looks_random(value: str) -> bool:
+    """A long word that has letters and digits, which few names and phrases are."""
+    words = re.findall(r"[A-Za-z\d]{8,}", value)
+    return " " not in value and any(not (word.isalpha() or word.isdigit()) for word in words)
+
+
+def _looks_generated(value: str) -> bool:
+    """It has both cases, and digits in several places. So it is no hash, id or name such as `base64Encode`."""
+    has_both_cases = value not in (value.lower(), value.upper())
+    return has_both_cases and bool(re.search(_SCATTERED_DIGITS, value)) and _looks_random(value)
 
 
 def _spans(text: str) -> Iterator[tuple[str, int, int]]:

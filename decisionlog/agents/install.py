@@ -12,6 +12,7 @@ import tomlkit
 from decisionlog.actions.init import packaged_text
 from decisionlog.agents.hosts import HOSTS, PLAIN_SERVER, HostName, Settings, settings_for
 from decisionlog.errors import InputError
+from decisionlog.redaction import mask
 from decisionlog.trail.paths import ProjectPaths
 
 # The SHA-256 of each SKILL.md that was released. A copy with one of these has no edits to lose.
@@ -91,7 +92,7 @@ def _merge(theirs: Any, ours: Any) -> Any:
     if not isinstance(ours, dict):
         return theirs
     if not isinstance(theirs, dict):
-        raise ValueError(f"found {json.dumps(theirs, default=str)[:40]} where an object belongs")
+        raise ValueError(f"found {json.dumps(mask(theirs), default=str)[:40]} where an object belongs")
     if "command" in ours:
         # Our MCP entry. It is upgraded unless the user has edited it.
         return ours if theirs == PLAIN_SERVER else theirs
@@ -104,7 +105,7 @@ def _merge(theirs: Any, ours: Any) -> Any:
 def _merge_hooks(theirs: Any, ours: list[Any]) -> list[Any]:
     """Add our hook, unless one of theirs already runs the same declog command."""
     if not isinstance(theirs, list):
-        raise ValueError(f"found {json.dumps(theirs)[:40]} where a list belongs")
+        raise ValueError(f"found {json.dumps(mask(theirs))[:40]} where a list belongs")
     [command] = _HOOK_COMMAND.findall(json.dumps(ours))
     if command in _HOOK_COMMAND.findall(json.dumps(theirs)):
         return theirs

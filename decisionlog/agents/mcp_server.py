@@ -10,6 +10,7 @@ from mcp.types import ToolAnnotations
 
 from decisionlog.agents.mcp_tools import Tools
 from decisionlog.errors import DeclogError
+from decisionlog.redaction import mask
 
 _INSTRUCTIONS = (
     "Keep a trail of decisions for a person to review. Call get_context first. Log forks, checkpoints, reversals "
@@ -23,18 +24,18 @@ def serve(tools: Tools) -> None:
     readers: list[Callable[..., Any]] = [tools.search_decisions, tools.recall_decisions, tools.get_context, tools.check]
     for tool in writers + readers:
         hints = ToolAnnotations(read_only_hint=tool not in writers, destructive_hint=False, open_world_hint=False)
-        server.add_tool(_with_tool_errors(tool), annotations=hints)
+        server.add_tool(_for_the_client(tool), annotations=hints)
     server.run("stdio")
 
 
-def _with_tool_errors(tool: Callable[..., Any]) -> Callable[..., Any]:
-    """Turn our errors into ToolError, the only kind whose text reaches the client."""
+def _for_the_client(tool: Callable[..., Any]) -> Callable[..., Any]:
+    """Mask all that a tool says. Turn our errors into ToolError, the only kind whose text reaches the client."""
 
     @functools.wraps(tool)
     def call(**arguments: Any) -> Any:
         try:
-            return tool(**arguments)
+            return mask(tool(**arguments))
         except DeclogError as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(mask(str(error))) from None
 
     return call

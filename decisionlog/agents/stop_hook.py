@@ -9,6 +9,7 @@ from typing import Any
 from decisionlog.actions.answerable import Answerable, answerable_findings
 from decisionlog.agents.project import project_at, project_from_host
 from decisionlog.errors import InputError
+from decisionlog.redaction import mask
 from decisionlog.trail.paths import ProjectPaths
 
 _MOST_LISTED = 10
@@ -44,9 +45,10 @@ def answer(host: str, stdin: bytes, folder: str | None = None) -> str:
     findings = _not_yet_told(list(found.values()), transcript)
     if not findings:
         return ""
+    message = mask(_message(findings))
     if host == "cursor":
-        return json.dumps({"followup_message": _message(findings)})
-    return json.dumps({"decision": "block", "reason": _message(findings)})
+        return json.dumps({"followup_message": message})
+    return json.dumps({"decision": "block", "reason": message})
 
 
 def _parse(stdin: bytes) -> Payload:

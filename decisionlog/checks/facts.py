@@ -41,7 +41,8 @@ class Facts:
         self.final_code = final_code(context)
         self.claims = {(row.trail, row.id): claim for row, claim in find_claims(context).items()}
         self.found_transcripts = [str(transcript.path) for transcript in context.shared(found_transcripts)]
-        self.risky_commands = worth_reading((step.event, step.project) for step in context.shared(Timeline).steps)
+        timeline = context.shared(Timeline)
+        self.risky_commands = worth_reading(((step.event, step.project) for step in timeline.steps), timeline.shown)
 
     @property
     def has_changes(self) -> bool:

@@ -13,11 +13,13 @@ from decisionlog.checks.context import CheckContext
 from decisionlog.checks.seen_run import SeenRun
 from decisionlog.checks.transcript_sources import found_transcripts, named_transcripts, project_folders
 from decisionlog.testruns.commands import parse_command
+from decisionlog.text import code
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import is_exact
 from decisionlog.transcripts.model import Command, Edit, Event, RowWrite, Transcript
 from decisionlog.transcripts.outcome import checks_of, outcome_of, summary_of
+from decisionlog.transcripts.shared_command import shared_command
 
 CLOCK_SLACK = timedelta(seconds=2)
 AFTER_THE_END = timedelta(minutes=10)  # a host may write its transcript late
@@ -57,6 +59,11 @@ class RecordedRun(SeenRun):
     event: Command
     step: Step
     index: int  # its place among the timeline's steps
+    shown: str  # as much of the command as others may read
+
+    @property
+    def label(self) -> str:
+        return f"{code(self.shown)} ({self.summary.text})" if self.summary else code(self.shown)
 
     @property
     def ending(self) -> str:
@@ -151,6 +158,12 @@ class Timeline:
             steps.sort(key=lambda step: step.event.time.timestamp() if step.event.time else 0)
         return steps
 
+    def shown(self, command: str) -> str:
+        """As much of a recorded command as others may read. The gate's commands are in the settings for all to see."""
+        if command in self._context.config.commands:
+            return command
+        return shared_command(command, self._context.root.path)
+
     def _run(self, command: Command, step: Step, index: int) -> RecordedRun | None:
         summary = summary_of(command)
         if not (summary or checks_of(command) or command.text in self._context.config.commands):
@@ -161,7 +174,8 @@ class Timeline:
         if not work or any(step.relative(each.folder) is None for each in work):
             return None
         start = step.relative(folder) or ""
-        return RecordedRun(text, start, outcome_of(command), summary, command, step, index, project=step.project)
+        outcome = outcome_of(command)
+        return RecordedRun(text, start, outcome, summary, command, step, index, self.shown(text), project=step.project)
 
     @cached_property
     def _rows(self) -> list[Row]:

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from decisionlog.cli.output import emit, install_hint, on_terminal, print_stderr
+from decisionlog.cli.output import emit_verbatim, install_hint, on_terminal, print_stderr
 from decisionlog.errors import InputError
 
 
@@ -56,4 +56,4 @@ def hook(ctx: click.Context, event: str, host: str) -> None:
     if on_terminal():
         raise InputError("`declog hook` reads a host's JSON on stdin. Install it with `declog init --agent HOST`.")
     if reply := answer(host, sys.stdin.buffer.read(), ctx.find_root().params["folder"]):
-        emit([reply])
+        emit_verbatim([reply])

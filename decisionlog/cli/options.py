@@ -7,7 +7,6 @@ import click
 
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.trail.append import not_written
-from decisionlog.trail.cells import clean
 from decisionlog.trail.outcome import OUTCOMES
 from decisionlog.trail.paths import find_root, slug
 
@@ -59,6 +58,7 @@ def complete_trail(ctx: click.Context, param: click.Parameter, start: str) -> li
 def complete_row(ctx: click.Context, param: click.Parameter, start: str) -> list["CompletionItem"]:
     from click.shell_completion import CompletionItem
 
+    from decisionlog.redaction import redacted_line
     from decisionlog.trailset.load import open_trailset
 
     try:
@@ -67,7 +67,7 @@ def complete_row(ctx: click.Context, param: click.Parameter, start: str) -> list
         return []
     rows = [row for row in (*trailset.rows, *trailset.ledger_file.rows) if row.id.startswith(start)][-200:]
     lasts = [f"{item.value}:last" for item in complete_trail(ctx, param, start) if item.type == "plain"]
-    ids = [CompletionItem(row.id, help=clean(row.decision[:60])) for row in rows]
+    ids = [CompletionItem(row.id, help=redacted_line(row.decision, 60)) for row in rows]
     return ids + [CompletionItem(last) for last in lasts]
 
 

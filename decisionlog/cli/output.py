@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from decisionlog.redaction import mask
 from decisionlog.trail.cells import clean
 
 if TYPE_CHECKING:
@@ -22,12 +23,20 @@ SYSTEM_FAULT = 3
 
 def print_stderr(message: str) -> None:
     """Say something on stderr. Messages quote users' text, so nothing in them may steer the terminal."""
-    lines = ("\t".join(map(clean, line.split("\t"))) for line in message.split("\n"))
+    lines = ("\t".join(map(clean, line.split("\t"))) for line in mask(message).split("\n"))
     click.echo("declog: " + "\n".join(lines), err=True)
 
 
 def emit(lines: Iterable[str]) -> None:
-    """Print results. A reader that stops early, like `head`, changes neither the work nor the status."""
+    """Print results, with their secrets masked."""
+    emit_verbatim(map(mask, lines))
+
+
+def emit_verbatim(lines: Iterable[str]) -> None:
+    """Print for `show`, or print a document that was masked before it was escaped.
+
+    A reader that stops early, like `head`, changes neither the work nor the status.
+    """
     try:
         for line in lines:
             sys.stdout.write(line + "\n")
@@ -44,10 +53,10 @@ def discard_stdout() -> None:
 def emit_json(document: dict[str, object]) -> None:
     from decisionlog.render.data.objects import json_lines
 
-    emit(json_lines(document))
+    emit_verbatim(json_lines(mask(document)))
 
 
-def terminal_writer() -> "TerminalWriter":
+def terminal_writer(*, masks: bool = True) -> "TerminalWriter":
     """A writer that suits stdout's width and whether it takes colour."""
     import shutil
 
@@ -59,7 +68,7 @@ def terminal_writer() -> "TerminalWriter":
     width = None
     if terminal or "COLUMNS" in os.environ:
         width = shutil.get_terminal_size().columns
-    return TerminalWriter(width, colour)
+    return TerminalWriter(width, colour, masks)
 
 
 def install_hint(extra: str) -> str:

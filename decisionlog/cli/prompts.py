@@ -10,6 +10,7 @@ from decisionlog.caller import refuse_agents
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, on_terminal, print_stderr
 from decisionlog.errors import InputError
+from decisionlog.redaction import mask
 from decisionlog.trail.cells import clean
 
 if TYPE_CHECKING:
@@ -39,14 +40,14 @@ def confirm(question: str, shown: Iterable[str], yes: bool) -> None:
     require_person(yes)
     if not yes:
         for line in shown:
-            click.echo(clean(line), err=True)
+            click.echo(clean(mask(line)), err=True)
         if ask(f"{question} [y/N]").lower() not in ("y", "yes"):
             raise InputError("Not confirmed, so nothing was written.")
 
 
 def ask(question: str) -> str:
     # Not click.prompt, which writes part of its prompt to stdout, where only the id belongs.
-    click.echo(f"{clean(question)} ", err=True, nl=False)
+    click.echo(f"{clean(mask(question))} ", err=True, nl=False)
     return sys.stdin.readline().strip()
 
 

@@ -8,6 +8,7 @@ import click
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, emit_json, install_hint, print_stderr, progress_bar, terminal_writer
 from decisionlog.errors import InputError
+from decisionlog.redaction import mask
 from decisionlog.trail.paths import find_root
 from decisionlog.trail.times import now
 
@@ -146,4 +147,4 @@ def stats(trails: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     if as_json:
         emit_json(figures)
     else:
-        emit(bars(terminal_writer(), figures))
+        emit(bars(terminal_writer(), mask(figures)))

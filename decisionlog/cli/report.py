@@ -7,7 +7,7 @@ import click
 
 from decisionlog.cli import options
 from decisionlog.cli.check import checked
-from decisionlog.cli.output import FINDINGS, emit, print_stderr
+from decisionlog.cli.output import FINDINGS, emit, emit_verbatim, print_stderr
 from decisionlog.errors import InputError
 
 
@@ -94,7 +94,7 @@ def report(
         if output and str(output) != "-":
             save(check_result.context, output, text)
         else:
-            emit([text.removesuffix("\n")])
+            emit_verbatim([text.removesuffix("\n")])
 
 
 @click.command()
@@ -149,13 +149,13 @@ def publish(
         report = Report(check_result, urls_for(environment.repo_url(checkout)), environment.merged_head(checkout))
         # Annotations and the summary need no token. They come first, so that a network fault cannot lose them.
         if environment.in_actions and not dry_run:
-            emit(actions_output.annotations(report))
+            emit_verbatim(actions_output.annotations(report))
             if environment.summary and (report.attention or not report.empty):
                 actions_output.write_summary(environment.summary, report, report_url)
         if dry_run and report.empty:
             print_stderr(NO_TRAIL)
         elif dry_run:
-            emit([comment_body(environment, report, report_url, key).removesuffix("\n")])
+            emit_verbatim([comment_body(environment, report, report_url, key).removesuffix("\n")])
         else:
             publish_options = PublishOptions(pr, author, timeout, report_url, key)
             message, url = publish_comment(environment, report, publish_options)

@@ -6,7 +6,7 @@ import click
 
 from decisionlog.cli import options
 from decisionlog.cli.check import checked
-from decisionlog.cli.output import emit, emit_json, print_stderr, terminal_writer
+from decisionlog.cli.output import emit, emit_json, emit_verbatim, print_stderr, terminal_writer
 
 
 class CommandLast(click.Command):
@@ -90,7 +90,7 @@ def second_opinion(
             if packet.left_out:
                 print_stderr(packet.left_out)
             if prints_packet:
-                emit([packet.text.removesuffix("\n")])
+                emit_verbatim([packet.text.removesuffix("\n")])
                 return
             model = model or model_named_by(command)
             output = ask(command, packet.text, timeout)

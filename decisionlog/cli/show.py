@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from decisionlog.cli import options
-from decisionlog.cli.output import BAD_INPUT, emit, emit_json, print_stderr, terminal_writer
+from decisionlog.cli.output import BAD_INPUT, emit_verbatim, print_stderr, terminal_writer
 
 if TYPE_CHECKING:
+    from decisionlog.render.terminal.writer import TerminalWriter
     from decisionlog.trail.paths import ProjectPaths
     from decisionlog.trail.row import Row
     from decisionlog.trailset.links import TrailSet
@@ -31,7 +32,7 @@ def show(
     $ declog show night --outcome fail
     """
     from decisionlog.render.data import csv_jsonl
-    from decisionlog.render.data.objects import row_data
+    from decisionlog.render.data.objects import json_lines, row_data
     from decisionlog.render.terminal.rows import by_group, by_trail, card, grouped
     from decisionlog.trail.paths import find_root
     from decisionlog.trailset.load import trails_in
@@ -44,27 +45,28 @@ def show(
     else:
         root, trailset = read_everywhere(find_root(), trails, print_stderr)
         rows = wanted.apply(trailset.rows)
+    writer = terminal_writer(masks=False)
     if as_json:
         document: dict[str, object] = {"rows": map(row_data, rows)}
         if group_by:
             groups = grouped(rows, group_by)
             document["groups"] = {name: [member.id for member in group] for name, group in groups.items()}
-        emit_json(document)
+        emit_verbatim(json_lines(document))
     elif form == "csv":
-        emit(csv_jsonl.spreadsheet(rows))
+        emit_verbatim(csv_jsonl.spreadsheet(rows))
     elif form == "jsonl":
-        emit(csv_jsonl.jsonl(rows))
+        emit_verbatim(csv_jsonl.jsonl(rows))
     elif not trailset.trails and trailset.unreadable:
         raise click.exceptions.Exit(BAD_INPUT)
     elif not rows:
         print_stderr(_why_empty(trailset))
     elif row:
-        emit(card(terminal_writer(), trailset, rows[0], f"{rows[0].trail}:{rows[0].line}"))
-        emit(_evidence(root, trailset, rows[0]))
+        emit_verbatim(card(writer, trailset, rows[0], f"{rows[0].trail}:{rows[0].line}"))
+        emit_verbatim(_evidence(writer, root, trailset, rows[0]))
     elif group_by:
-        emit(by_group(terminal_writer(), trailset, rows, group_by))
+        emit_verbatim(by_group(writer, trailset, rows, group_by))
     else:
-        emit(by_trail(terminal_writer(), trailset, rows))
+        emit_verbatim(by_trail(writer, trailset, rows))
 
 
 def _why_empty(trailset: "TrailSet") -> str:
@@ -77,7 +79,7 @@ def _why_empty(trailset: "TrailSet") -> str:
     return HOW_TO_START
 
 
-def _evidence(root: "ProjectPaths", trailset: "TrailSet", row: "Row") -> Iterator[str]:
+def _evidence(writer: "TerminalWriter", root: "ProjectPaths", trailset: "TrailSet", row: "Row") -> Iterator[str]:
     from decisionlog.checks.context import CheckContext
     from decisionlog.render.symbols import STATUS_STYLES
     from decisionlog.trail.times import now
@@ -86,4 +88,4 @@ def _evidence(root: "ProjectPaths", trailset: "TrailSet", row: "Row") -> Iterato
         for evidence in context.resolver.evidence(row):
             symbol, colour = STATUS_STYLES[evidence.status]
             lead = (f"  {symbol} {evidence.status:<9} ", colour)
-            yield from terminal_writer().lines(evidence.pointer.text, (f"  {evidence.detail}", "dim"), lead=lead)
+            yield from writer.lines(evidence.pointer.text, (f"  {evidence.detail}", "dim"), lead=lead)

@@ -7,6 +7,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from decisionlog.errors import InputError
 from decisionlog.ledger.guards import LONGEST_GUARD, split_guard
+from decisionlog.redaction import mask
 
 # Each byte of text can cost one step for each instruction. `\pL`, any letter, needs about 1,200.
 _MOST_INSTRUCTIONS = 3000
@@ -46,7 +47,8 @@ def checked_guard(text: str) -> str:
         GuardPattern(stored)
     except BadPattern as cause:
         raise InputError(
-            f"Cannot use the guard {text[:80]!r}: {cause}. Give GLOB or GLOB:REGEX, such as 'package.json:mongo'. "
+            f"Cannot use the guard {mask(text)[:80]!r}: {cause}. "
+            "Give GLOB or GLOB:REGEX, such as 'package.json:mongo'. "
             "REGEX is in RE2's syntax, which has no lookaround or backreferences."
         ) from None
     return stored

@@ -7,6 +7,7 @@ from decisionlog.errors import InputError
 from decisionlog.ledger.guard_patterns import checked_guard
 from decisionlog.ledger.markdown_parser import DO_NOT_RESURFACE, Item, MarkdownEntry, MarkdownLog
 from decisionlog.ledger.model import Decision, Ledger, action_key, day_of
+from decisionlog.redaction import mask
 from decisionlog.similarity.repeats import find_repeats
 from decisionlog.trail.cells import decode, encode, row_id
 from decisionlog.trail.fields import RATINGS, Fields, collect, confidence, items, join_block
@@ -140,7 +141,7 @@ class _Planner:
                     break
         found = [other for other in found if supersedes is None or other in supersedes]
         if text and not found:
-            self._unplaced.append((entry.lines[label], f"{text[:60]!r} names no single decision; add its title"))
+            self._unplaced.append((entry.lines[label], f"{mask(text)[:60]!r} names no single decision; add its title"))
         return found
 
     def _entry(self, source: str, entry: MarkdownEntry, supersedes: list[str]) -> None:
@@ -190,7 +191,7 @@ class _Planner:
         if stated := values.get("confidence"):
             level = confidence(re.split(r"[ ,;(]", stated.replace(" / ", "/"))[0])
             if level is None:
-                self._unplaced.append((entry.lines["confidence"], f"cannot read the confidence {stated[:40]!r}"))
+                self._unplaced.append((entry.lines["confidence"], f"cannot read the confidence {mask(stated)[:40]!r}"))
             else:
                 pairs.append(("confidence", str(level)))
         return collect((name, decode(encode(value))) for name, value in pairs)
@@ -210,7 +211,7 @@ class _Planner:
     def _day(self, line: int, text: str) -> str:
         day = day_of(text) or day_of(text[:10])
         if text and not day:
-            self._unplaced.append((line, f"cannot read the date {text[:40]!r}; write it like 2026-03-02"))
+            self._unplaced.append((line, f"cannot read the date {mask(text)[:40]!r}; write it like 2026-03-02"))
         return str(day or "")
 
     def _rejection(self, source: str, entry: MarkdownEntry, item: Item, winner: Decision | None) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from decisionlog.ledger.model import day_of
+from decisionlog.redaction import mask
 
 EXPORT_MARKER = "<!-- exported by declog -->"
 DO_NOT_RESURFACE = "[DO_NOT_RESURFACE]"
@@ -153,7 +154,7 @@ class MarkdownLog:
             self._skip(number, text, "a heading needs a date like 2026-03-02")
 
     def _skip(self, number: int, line: str, cause: str) -> None:
-        self.unplaced.append((number, f"{cause}: {line[:80]}"))
+        self.unplaced.append((number, f"{cause}: {mask(line)[:80]}"))
 
     def _store(self, entry: MarkdownEntry, label: str, number: int, text: str) -> None:
         if not self._exported and self._text(text).lower().rstrip(".") in _ABSENT:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.evidence.resolver import Evidence
-from decisionlog.redaction import find_secret
+from decisionlog.redaction import mask
 from decisionlog.trail.row import Row
 
 # No user name in it, which could pass for the host.
@@ -13,7 +13,7 @@ _WEB_ADDRESS = re.compile(r"https?://[\w.:\[\]-]+(?:[/?#]\S*)?")
 
 
 def is_web_address(url: str) -> bool:
-    return len(url) <= 2000 and url.isprintable() and bool(_WEB_ADDRESS.fullmatch(url)) and not find_secret(url)
+    return len(url) <= 2000 and url.isprintable() and bool(_WEB_ADDRESS.fullmatch(url)) and mask(url) == url
 
 
 class RepoUrls(Protocol):
@@ -87,7 +87,7 @@ class Permalinks:
         if not (self._repo and self.urls and commit):
             return ""
         entry = self._repo.at(commit, path)
-        if entry is None or find_secret(path):
+        if entry is None or mask(path) != path:
             return ""
         if commit == self._temporary:
             base = self._repo.first_parent(commit)

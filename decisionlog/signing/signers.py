@@ -84,11 +84,12 @@ def _signers_at(root: ProjectPaths, files: CommittedFiles, tip: str, allowed: by
     if names:
         first_with_id = files.first_commit_of(tip, id_path, as_merged=True)
         before_id = older if first_with_id == first else _rows_at(root, files, first_with_id)
+    unnamed: set[str] | None = set() if names else None
     if files.lacks_history(tip):
         # The oldest commits here only seem to have added the two files.
-        unnamed = set() if names else None
         return Signers(allowed, source, names, {}, unnamed, is_shallow=True, maybe_older=frozenset(older | before_id))
-    unnamed = {signature_digest(row) for row in before_id.values() if is_signature(row)} if names else None
+    if names:
+        unnamed = {signature_digest(row) for row in before_id.values() if is_signature(row)}
     places = {digest: place for place, digest in enumerate(older)}
     return Signers(allowed, source, [*names, BY_COMMIT + first], places, unnamed)
 

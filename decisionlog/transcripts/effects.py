@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from decisionlog.testruns.commands import invocations_of
@@ -49,13 +49,16 @@ def effects_of(command: Command, *, after_checks: bool = False) -> Effects:
     return Effects(known, tuple(deleted), len(known) < len(paths) or any(map(_may_edit_any_file, steps)))
 
 
-def worth_reading(events: Iterable[tuple[Event, str]]) -> list[str]:
-    """A sentence on each command that destroys work or reaches outside. Each event comes with its project's folder."""
+def worth_reading(events: Iterable[tuple[Event, str]], shown: Callable[[str], str] = str) -> list[str]:
+    """A sentence on each command that destroys work or reaches outside.
+
+    Each event comes with its project's folder. `shown` gives as much of a command as the reader may see.
+    """
     sentences = []
     outside = []
     for event, project in events:
         if isinstance(event, Command) and (why := _why_worth_reading(event, project)):
-            sentences.append(f"{code(event.text)} {why}.")
+            sentences.append(f"{code(shown(event.text))} {why}.")
         elif isinstance(event, Edit) and is_outside(event.path, project):
             outside.append(code(event.path))
     if outside:

@@ -116,3 +116,19 @@ async def test_an_agent_states_the_outcome(folder):
             "outcome"
         ] == "pass"
         assert "unverified" in await call("log_decision", **ROW, outcome="great", fails=True)
+
+
+async def test_no_tool_hands_a_secret_to_the_model(folder):
+    token = "ghp_" + "a1B2" * 9
+    async with serving(folder) as call:
+        row = await call("log_decision", **ROW | {"why": f"used {token}"})
+        answers = [
+            row,
+            await call("search_decisions", query="redis"),
+            await call("recall_decisions", query="redis"),
+            await call("record_outcome", row=row["id"], result="done", why=token),
+            await call("propose_decision", trail="t", phase="db", decision=token, why="slow"),
+            await call("log_decision", **ROW | {"trail": "../t", "why": token}, fails=True),
+        ]
+    assert all("[secret]" in str(answer) and "a1B2" not in str(answer) for answer in answers)
+    assert token in folder.out("show")

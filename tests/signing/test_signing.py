@@ -251,7 +251,8 @@ def approve_in_first_format(project, keys, decision):
     project.row(decision, "approved", trail=LEDGER)
     digest = row_digest("ledger", read_trail(project.path / LEDGER, LEDGER).rows[-1])
     signature = ssh.Key(str(keys / "owner")).sign(f"declog signature 1\n{digest}\n".encode())
-    project.row("signed", "signed", f"{{signs: {digest}; signature: {signature}}}", phase="signature", trail=LEDGER)
+    fields = f"{{by: owner; signs: {digest}; signature: {signature}}}"
+    project.row("signed", "signed", fields, phase="signature", trail=LEDGER)
 
 
 def test_a_first_format_signature_counts_if_it_was_there_before_the_id(signing, keys):

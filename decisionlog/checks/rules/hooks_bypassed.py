@@ -35,5 +35,6 @@ def hooks_bypassed(context: CheckContext) -> Iterator[Finding]:
             folders = [each.folder for each in parse_command(command.text, command.folder)]
             ways[how] += all(step.relative(folder) is not None for folder in folders)
     for how, count in (+ways).items():
-        reason = f"{plural(count, 'command')} in the transcript turned git's hooks off with {code(how)}."
+        shown = timeline.shown(how) if how.startswith("SKIP=") else how  # the only way that holds free text
+        reason = f"{plural(count, 'command')} in the transcript turned git's hooks off with {code(shown)}."
         yield hooks_bypassed.on_transcript(timeline, reason, _REMEDY, key=how)

@@ -45,7 +45,6 @@ def verdict_data(verdict: "Verdict") -> dict[str, object]:
 
 
 def run_data(check_result: "CheckResult", run: "Run") -> dict[str, object]:
-    from decisionlog.redaction import mask
     from decisionlog.trailset.goal import stated_goal
 
     goal = stated_goal(run.rows)
@@ -53,7 +52,7 @@ def run_data(check_result: "CheckResult", run: "Run") -> dict[str, object]:
         "trail": check_result.context.tree.name(run.last.trail),
         "rows": len(run.rows),
         "outcome": run.outcome,
-        "goal": mask(goal.wording) if goal else None,
+        "goal": goal.wording if goal else None,
         "ending": run.ending,
         "verdict": verdict_data(check_result.verdict_of(run)),
     }
@@ -86,12 +85,10 @@ def _worth_reading_data(check_result: "CheckResult") -> Iterator[str]:
 
 def _points_data(check_result: "CheckResult") -> Iterator[object]:
     """The models' open flags, then what they said against open findings."""
-    from decisionlog.redaction import mask_data
-
     name = check_result.context.tree.name
     false_alarms = [point for finding in check_result.open for point in check_result.false_alarms(finding)]
     for point in (*check_result.model_flags.open, *false_alarms):
-        yield mask_data(_point_data(point) | {"trail": name(point.trail), "path": name(point.path)})
+        yield _point_data(point) | {"trail": name(point.trail), "path": name(point.path)}
 
 
 def _point_data(point: "Point") -> dict[str, object]:
@@ -120,8 +117,6 @@ def check_data(check_result: "CheckResult", *, cleared: bool = False) -> dict[st
 
 
 def evidence_data(check_result: "CheckResult") -> Iterator[dict[str, object]]:
-    from decisionlog.redaction import mask
-
     context = check_result.context
     rows = (row for trail in context.trails for row in context.rows(trail))
     for row in rows:
@@ -131,9 +126,9 @@ def evidence_data(check_result: "CheckResult") -> Iterator[dict[str, object]]:
                 "line": row.line,
                 "row": row.id,
                 "kind": evidence.pointer.kind,
-                "text": mask(evidence.pointer.text),
+                "text": evidence.pointer.text,
                 "status": evidence.status,
-                "detail": mask(evidence.detail),
+                "detail": evidence.detail,
             }
 
 

@@ -1,6 +1,6 @@
 """The report as JSON. Unlike `declog show --json` it is made to be shared, so secrets are masked."""
 
-from decisionlog.redaction import mask_data
+from decisionlog.redaction import mask
 from decisionlog.render.data.objects import facts_data, finding_data, row_data, run_data, verdict_data
 from decisionlog.render.report import BranchAct, Report
 from decisionlog.trail.row import Row
@@ -10,16 +10,17 @@ def report_data(report: Report) -> dict[str, object]:
     reports = [report, *report.others]
     for each in reports:
         each.context.resolver.prefetch(each.rows)
-    return {
+    data: dict[str, object] = {
         "verdict": verdict_data(report.verdict),
         "level": report.level,
         "headline": report.headline,
-        "runs": (mask_data(run_data(each.check_result, run)) for each in reports for _, run in each.runs),
-        "findings": (mask_data(finding_data(finding)) for finding in report.check_result.everywhere(cleared=True)),
-        "sign_offs": (mask_data(_sign_off(item)) for each in reports for item in each.sign_offs),
-        "rows": (mask_data(_row(each, row)) for each in reports for row in each.rows),
+        "runs": (run_data(each.check_result, run) for each in reports for _, run in each.runs),
+        "findings": (finding_data(finding) for finding in report.check_result.everywhere(cleared=True)),
+        "sign_offs": (_sign_off(item) for each in reports for item in each.sign_offs),
+        "rows": (_row(each, row) for each in reports for row in each.rows),
         **facts_data(report.check_result),
     }
+    return mask(data)
 
 
 def _sign_off(item: BranchAct) -> dict[str, object]:

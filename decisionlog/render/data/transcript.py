@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from decisionlog.redaction import mask
 from decisionlog.trail.times import stamp
 from decisionlog.transcripts.model import Command, Transcript
 from decisionlog.transcripts.outcome import outcome_of, summary_of
@@ -12,7 +11,7 @@ def transcript_data(transcript: Transcript) -> dict[str, object]:
     return {
         "host": transcript.host,
         "commands": map(_command_data, transcript.commands),
-        "edits": [{"time": _time(edit.time), "path": mask(edit.path)} for edit in transcript.edits],
+        "edits": [{"time": _time(edit.time), "path": edit.path} for edit in transcript.edits],
         "skipped": transcript.skipped,
         "gaps": transcript.gaps,
     }
@@ -22,7 +21,7 @@ def _command_data(command: Command) -> dict[str, object]:
     summary = summary_of(command)
     return {
         "time": _time(command.time),
-        "command": mask(command.text),
+        "command": command.text,
         "status": command.status,
         "outcome": outcome_of(command),
         "tests": summary and {"passed": summary.passed, "failed": summary.failed, "skipped": summary.skipped},

@@ -18,7 +18,7 @@ from decisionlog.checks.review_state import ReviewState
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.evidence.unchecked import was_run
 from decisionlog.history.row_edits import differences
-from decisionlog.redaction import find_secret, redacted_line
+from decisionlog.redaction import mask, redacted_line
 from decisionlog.render import points, symbols
 from decisionlog.render.html.diffs import MOST_FILES, Diffs, FileDiff
 from decisionlog.render.html.embeds import Embed, Embeds
@@ -143,6 +143,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "with_code": _with_code,
         "cut": redacted_line,
+        "mask": mask,
         "first_few": lambda items, n: list(islice(items, n)),
     }
     # Excerpts are masked whole and keep their indents, and a picture's data is not text.
@@ -210,7 +211,7 @@ def _row_as_list(report: Report, row: Row, place: int, urgent: bool) -> list[obj
     facts = [row.id, place, row.line, symbol, row.outcome, row.state, int(urgent), time]
     # Nearly every row is harmless, and one look at the whole of it is far quicker than one at each cell.
     whole = " ".join(cells)
-    if len(whole) <= _LONGEST and whole.isprintable() and not find_secret(whole):
+    if len(whole) <= _LONGEST and whole.isprintable() and mask(whole) == whole:
         return [*facts, *cells]
     return [*facts, *(redacted_line(cell, _LONGEST) for cell in cells)]
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.registry import RULES
-from decisionlog.redaction import mask_data
 from decisionlog.render.data.objects import row_data
 from decisionlog.render.markdown.escape import code, escape_text, with_code
 from decisionlog.render.points import said_by
@@ -16,12 +15,12 @@ from decisionlog.trailset.sign_offs import SignOff, standing_rejections
 
 
 def feedback_data(trailset: TrailSet, marks: Marks) -> dict[str, object]:
-    """The same for `--json`, with secrets masked. `rejections` is there only if a run was rejected."""
+    """The same for `--json`. `rejections` is there only if a run was rejected."""
     flags = [_flag_data(mark, row) for mark, row in marks.flags()]
     flags += map(_model_flag_data, marks.points.open_flags())
-    data = {"flags": mask_data(flags)}
+    data: dict[str, object] = {"flags": flags}
     if rejections := _rejections(trailset, marks):
-        data["rejections"] = mask_data([{"trail": each.trail, "by": each.by, "note": each.note} for each in rejections])
+        data["rejections"] = [{"trail": each.trail, "by": each.by, "note": each.note} for each in rejections]
     return data
 
 

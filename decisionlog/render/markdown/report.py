@@ -7,6 +7,7 @@ from decisionlog.checks.finding import Finding
 from decisionlog.checks.review_state import FlagState
 from decisionlog.checks.verdict import STATES, VerdictState
 from decisionlog.evidence.resolver import Evidence
+from decisionlog.redaction import mask
 from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
 from decisionlog.render.markdown.summary import summary_lines
@@ -255,7 +256,7 @@ def _decision_cell(row: Row) -> Iterator[str]:
     if row.phase:
         decision = f"<b>{escape_text(row.phase, 60)}</b> · {decision}"
     yield decision
-    facts = [(name, text) for name, text in facts_for_people(row) if name not in _SHOWN_ELSEWHERE]
+    facts = [(name, text) for name, text in mask(dict(facts_for_people(row))).items() if name not in _SHOWN_ELSEWHERE]
     small = [escape_text(row.why, _LONGEST_CELL)]
     small += [f"{escape_text(name, 40)}: {escape_text(text, 150)}" for name, text in facts[:_MOST_DETAILS]]
     if len(facts) > _MOST_DETAILS:

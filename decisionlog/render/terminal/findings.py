@@ -8,7 +8,7 @@ from decisionlog.checks.finding import Finding
 from decisionlog.checks.verdict import Verdict
 from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.config import LEVELS
-from decisionlog.redaction import mask, redacted_line
+from decisionlog.redaction import redacted_line
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.review_words import changes_sentence, signed_off
@@ -54,7 +54,7 @@ def finding_lines(writer: TerminalWriter, check_result: CheckResult, finding: Fi
     if row := check_result.explanation(finding):
         yield from writer.lines(f"{where(row)} says {quote(row.decision)}, because {quote(row.why)}.", lead="  ")
     for point in check_result.false_alarms(finding):
-        yield from writer.lines((mask(false_alarm_sentence(point)), MODEL_COLOUR), lead="  ")
+        yield from writer.lines((false_alarm_sentence(point), MODEL_COLOUR), lead="  ")
     remedy = finding.remedy
     if not finding.rows and finding.needs_attention:
         remedy += f" A reviewer can accept it with `declog mark {finding.fingerprint} ok`."
@@ -66,10 +66,10 @@ def _model_flag_lines(writer: TerminalWriter, check_result: CheckResult, point: 
     location = check_result.context.tree.name(point.place)
     if not point.row:
         location += ":1"
-    flagged = f" {MODEL_FLAG_SIGN} flagged by {mask(said_by(point))}"
+    flagged = f" {MODEL_FLAG_SIGN} flagged by {said_by(point)}"
     yield from writer.lines((f"{location}:", "bold"), (flagged, f"bold {MODEL_COLOUR}"))
     yield from writer.lines(quote(point.quote, 300), lead="  ")
-    yield from writer.lines(mask(point.why), lead="  ")
+    yield from writer.lines(point.why, lead="  ")
     yield from writer.lines((clearing_hint(point), "dim"), lead=("  → ", "dim"))
     yield ""
 

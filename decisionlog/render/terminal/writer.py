@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 
+from decisionlog.redaction import mask
 from decisionlog.trail.cells import clean
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36, "default": 39}
@@ -18,11 +19,12 @@ class TerminalWriter(NamedTuple):
 
     width: int | None = None  # None never wraps
     colour: bool = False
+    masks: bool = True  # before wrapping, which would split a secret from its name, or in two
 
     def lines(self, *spans: Span, lead: Span = "") -> Iterator[str]:
         """The spans, wrapped. `lead` opens the first line, and later lines are indented to match it."""
-        lead_text, lead_style = _cleaned(lead)
-        parts = [_cleaned(span) for span in spans]
+        lead_text, lead_style = self._cleaned(lead)
+        parts = [self._cleaned(span) for span in spans]
         width = min(self.width or 0, _WIDEST)
         indent = cell_len(lead_text)
         if not width or indent + sum(cell_len(text) for text, _ in parts) <= width:
@@ -52,12 +54,18 @@ class TerminalWriter(NamedTuple):
 
     def line(self, lead: str, lead_style: str, text: str, style: str = "") -> Iterable[str]:
         """As `lines` with one span. It is much quicker for printable text that needs no wrapping, as most is."""
+        if self.masks:
+            text = mask({lead.strip(): text}).popitem()[1]  # the lead may be a field's name, such as `password`
         plain = lead + text
         if not plain.isprintable() or (self.width and cell_len(plain) > min(self.width, _WIDEST)):
             return self.lines((text, style), lead=(lead, lead_style))
         if self.colour:
             return ((self._paint(lead, lead_style) + self._paint(text, style)).rstrip(),)
         return (plain.rstrip(),)
+
+    def _cleaned(self, span: Span) -> tuple[str, str]:
+        text, style = text_and_style(span)
+        return clean(mask(text) if self.masks else text), style
 
     def _paint(self, text: str, style: str) -> str:
         if not (self.colour and style and text):
@@ -67,11 +75,6 @@ class TerminalWriter(NamedTuple):
 
 def text_and_style(span: Span) -> tuple[str, str]:
     return (span, "") if isinstance(span, str) else span
-
-
-def _cleaned(span: Span) -> tuple[str, str]:
-    text, style = text_and_style(span)
-    return clean(text), style
 
 
 def _pieces(text: str, room: int) -> Iterator[str]:
