@@ -66,6 +66,8 @@ class CitedLogs:
                 continue
             for path in evidence.matches[:_MOST_LOGS] or [evidence.path]:
                 summary = self._summary(path, evidence.commit)
+                if summary and summary.may_be_fixed:
+                    continue  # a log of before and after neither backs a claim nor refutes it
                 if summary and not self._may_be_overwritten(row, evidence._replace(path=path)):
                     logs.append(CitedLog(path, summary))
         return logs

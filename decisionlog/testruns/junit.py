@@ -1,6 +1,7 @@
 """Reading a JUnit XML report."""
 
 import re
+from dataclasses import replace
 
 from decisionlog.testruns.model import Summary
 
@@ -8,8 +9,21 @@ _ROOT = re.compile(r"(?m)^(?:<\?xml[^>\n]{0,200}>)?(<(testsuites?)[ >])")
 
 
 def read_junit(text: str) -> Summary | None:
-    """The counts in the last report that the text holds, or None if it holds no whole report."""
-    text = text[max(text.rfind("<?xml "), 0) :]
+    """The counts in the last report, with the failures of earlier ones. None if the text holds no whole report."""
+    reports = [report for part in re.split(r"(?=<\?xml )", text) if (report := _read_report(part))]
+    if not reports:
+        return None
+    last = reports[-1]
+    failures = [report for report in reports if report.failed]
+    return replace(
+        last,
+        failed=sum(report.failed for report in failures),
+        failing=tuple(name for report in failures for name in report.failing),
+        may_be_fixed=bool(failures) and all(last.passed >= each.passed + each.failed for each in failures),
+    )
+
+
+def _read_report(text: str) -> Summary | None:
     root = _ROOT.search(text)
     if root is None:
         return None

@@ -7,6 +7,8 @@ from typing import Literal
 # A "probe" only looks at something. "setup" downloads or installs.
 Purpose = Literal["test", "check", "probe", "setup", "other"]
 
+INTERRUPTED = "did not finish"
+
 
 @dataclass(frozen=True, slots=True)
 class Summary:
@@ -17,18 +19,23 @@ class Summary:
     failed: int = 0
     skipped: int = 0
     failing: tuple[str, ...] = ()  # the failing tests' names, as far as the output gives them
+    interrupted: bool = False  # nothing failed, but a run stopped before its end
+    may_be_fixed: bool = False  # after each run that failed, one that may be of the same tests passed
 
     @property
     def outcome(self) -> Literal["pass", "fail", "unverified"]:
         if self.failed:
             return "fail"
-        return "pass" if self.passed else "unverified"
+        return "pass" if self.passed and not self.interrupted else "unverified"
 
     @property
     def text(self) -> str:
         """The counts in words, such as "1 failed, 11 passed"."""
         counts = {"failed": self.failed, "passed": self.passed, "skipped": self.skipped}
-        return ", ".join(f"{number} {word}" for word, number in counts.items() if number) or "no tests ran"
+        parts = [f"{number} {word}" for word, number in counts.items() if number]
+        if self.interrupted:
+            parts.append(INTERRUPTED)
+        return ", ".join(parts) or "no tests ran"
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,6 +24,8 @@ _SUITE_HEADING = (
     r"(?m)^(?:> (\S+@\S* \S+)|(\S+: commands\[\d+\])>|nox > Running session (\S+)"
     r"|make\[?\d*\]?: Entering directory (.+))"
 )
+# What Python, a shell or make prints when a signal ends a program.
+_SIGNALLED = r"^(?:KeyboardInterrupt|Terminated|Killed)$|^make\S*: \*\*\* .* (?:Interrupt|Terminated|Killed)$"
 
 
 class _Result(NamedTuple):
@@ -34,24 +36,28 @@ class _Result(NamedTuple):
     failing: tuple[str, ...] = ()
     files: frozenset[str] = frozenset()
     part: str = ""
+    stopped: bool = False
 
 
 def read_output(text: str) -> Summary | None:
     """The tests' counts and the failing tests' names, or None if the text has no runner's summary.
 
-    A later run of a suite replaces an earlier one. Different suites, packages and runners add up.
+    A later run of a suite replaces an earlier pass, but never a failure. Different suites, packages and runners add up.
     """
     text = _plain(text)
     summaries = [summary for output in _by_workspace(text) for summary in _summaries(output)]
     if not summaries:
         return read_junit(text) if "<testsuite" in text else None
     names = dict.fromkeys(name for summary in summaries for name in summary.failing)
+    failures = [summary for summary in summaries if summary.failed]
     return Summary(
         runner=", ".join(dict.fromkeys(summary.runner for summary in summaries)),
         passed=sum(summary.passed for summary in summaries),
         failed=sum(summary.failed for summary in summaries),
         skipped=sum(summary.skipped for summary in summaries),
         failing=tuple(names)[:MAX_NAMES],
+        interrupted=not failures and any(summary.interrupted for summary in summaries),
+        may_be_fixed=bool(failures) and all(summary.may_be_fixed for summary in failures),
     )
 
 
@@ -103,13 +109,39 @@ def _summaries(text: str) -> Iterator[Summary]:
         return
     text = "\n".join([line[:MAX_LINE].rstrip() for line in text.split("\n")])
     found = {runner: _results(runner, text) for runner in runners}
+    last_end = max((result.position for results in found.values() for result in results), default=0)
+    rest = text[last_end:]
     for runner, results in _without_quoted(found, text).items():
-        standing = [result for suite in _by_suite(results, text) for result in _standing(runner, suite, text)]
-        summaries = [Summary(runner.name, *item.counts, failing=item.failing) for item in standing if item.counts]
+        summaries = [summary for suite in _by_suite(results, text) for summary in _of_suite(runner, suite, text)]
         yield from summaries
         if runner.broken and not any(summary.failed for summary in summaries):
-            start = max((result.position for others in found.values() for result in others), default=0)
-            yield from _uncounted_failure(runner, text[start:])
+            yield from _uncounted_failure(runner, rest)
+        if summaries and _was_interrupted(runner, results, rest):
+            yield Summary(runner.name, interrupted=True)
+
+
+def _of_suite(runner: Runner, results: list[_Result], text: str) -> Iterator[Summary]:
+    """The summaries of one suite's last run, and of each earlier run that failed."""
+    standing = _standing(runner, results, text)
+    positions = {result.position for result in standing}
+    passed_since = sum(result.counts.passed for result in standing if result.counts)
+    # Gradle gives no counts for a pass.
+    is_uncounted = not any(result.counts for result in standing)
+    for result in results:
+        if result.counts is None:
+            continue
+        if result.position in positions:
+            yield Summary(runner.name, *result.counts, failing=result.failing)
+        elif result.counts.failed:
+            may_be_fixed = is_uncounted or passed_since >= result.counts.passed + result.counts.failed
+            yield Summary(runner.name, failed=result.counts.failed, failing=result.failing, may_be_fixed=may_be_fixed)
+
+
+def _was_interrupted(runner: Runner, results: list[_Result], rest: str) -> bool:
+    """`rest` is the text after the last summary of any runner."""
+    if any(result.stopped for result in results):
+        return True
+    return any(_captures(sign, rest) for sign in (runner.stopped, runner.running, _SIGNALLED))
 
 
 def _uncounted_failure(runner: Runner, rest: str) -> Iterator[Summary]:
@@ -157,7 +189,8 @@ def _results(runner: Runner, text: str) -> list[_Result]:
         failing = _captures(runner.failing, own_text) if counts and counts.failed else []
         files = frozenset(_captures(runner.files, own_text))
         parts = _captures(runner.part, own_text) or [""]
-        results.append(_Result(match.end(), counts, tuple(failing), files, parts[-1]))
+        stopped = bool(_captures(runner.stopped, own_text))
+        results.append(_Result(match.end(), counts, tuple(failing), files, parts[-1], stopped))
         start = match.end()
 
     if results and (counts := results[-1].counts) and counts.failed:

@@ -126,6 +126,8 @@ class Runner(NamedTuple):
     read_counts: Callable[[str, str], Counts | None] = _number_first
     failing: str = ""  # captures a failing test's name
     broken: str = ""  # shows a failure without counts: the tests did not load, or the summary was cut off
+    stopped: str = ""  # shows that a run was interrupted, though it printed a summary
+    running: str = ""  # shows tests under way; after the last summary, it means that a run never ended
     files: str = ""  # captures a file that ran; runs with no file in common are different suites
     part: str = ""  # captures the binary, package or module that a summary is for; such summaries add up
     ends: str = ""  # closes a run that has parts
@@ -144,6 +146,9 @@ RUNNERS = (
         r" in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
         failing=r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$|^(\S+\.py::.+?) (?:FAILED|ERROR)\b",
         broken=r"^ImportError while loading conftest ",
+        stopped=r"^!+ (?:KeyboardInterrupt|\S*Interrupted:|_pytest\.outcomes\.Exit:)|^INTERNALERROR>"
+        r"|^\(to show a full traceback on KeyboardInterrupt",
+        running=r"= test session starts =+$",
         files=r"^(\S+\.py)(?: [.FEsxX]+(?: |$)|::\S+ (?:PASSED|FAILED))",
         opens=r"= test session starts =+$",
     ),
@@ -161,6 +166,7 @@ RUNNERS = (
         summary=r"^(?:Test Suites: .*total\n)?Tests: +(?:\d+ [a-z]+, )*\d+ total$|^No tests found, exiting with code",
         read_counts=_jest,
         failing=r"^  ● (?!Console$|Test suite failed to run)(.+)",
+        stopped=r"^Test run was interrupted\.$",
         files=rf"^ ?(?:PASS|FAIL) +({_SCRIPT})",
     ),
     Runner(
@@ -170,6 +176,8 @@ RUNNERS = (
         r"|^No test files found, exiting with code",
         read_counts=_jest,
         failing=rf"^ FAIL  (?:\|\S+\| )?({_SCRIPT}(?: > .+)?)",
+        stopped=r"^ *Cancelling test run\.",
+        running=r"^ RUN  v\d",
         files=rf"^ [✓❯↓] ({_SCRIPT}) ",
     ),
     Runner(
@@ -187,7 +195,8 @@ RUNNERS = (
         r"[#ℹ] cancelled \d+\n[#ℹ] skipped \d+\n[#ℹ] todo \d+$",
         read_counts=_word_first,
         failing=r"^ *not ok \d+ - (?!.*# TODO)(.+)|^ *✖ (.+) \([\d.]+ms\)$",
-        broken=r"^✖ failing tests:$|^test at \S+:\d+:\d+\n✖ ",
+        # A `todo` test is listed too, but with a comment after its time.
+        broken=r"^(?:✖ failing tests:\n|test at \S+:\d+:\d+)\n✖ .* \([\d.]+ms\)$",
     ),
     Runner(
         "Bun",
@@ -206,6 +215,7 @@ RUNNERS = (
         failing=r"^ *--- FAIL: (\S+)",
         # A bare FAIL closes a run in which any package failed.
         broken=r"^--- FAIL: \S+ \([\d.]+s\)$|(?:\A|^=== RUN .*)\nFAIL$",
+        running=r"^=== RUN |^signal: (?:interrupt|terminated|killed)$",
         part=r"^(?:ok|FAIL|\?)(?: *\t| {2,})(\S+)",
     ),
     Runner(
@@ -216,6 +226,7 @@ RUNNERS = (
         failing=r"^test (.+) \.\.\. FAILED$|^---- (.+) stdout ----$",
         broken=r"^error: (?:could not compile `\S+` \((?:.* test|test .*)\)"
         r"|test failed, to rerun|\d+ targets? failed:)",
+        running=r"^running [1-9]\d* tests?$",
         part=r"^ +(?:Running .*[/\\]deps[/\\](\w+-\w+)|(Doc-tests \S+))",
         ends=r"^error: (?:doc)?test failed, to rerun.*\n(?!\nrunning (?s:.{0,20000}?)^error: \d+ targets? failed:)"
         r"|^error: \d+ targets? failed:",
@@ -225,6 +236,7 @@ RUNNERS = (
         hints=("Summary [",),
         summary=r"^ *Summary \[ *[\d.]+s\] [\d/]+ tests? run: .*",
         failing=r"^ +(?:FAIL|TIMEOUT|SIG[A-Z]+) \[ *[\d.]+s\] (?:\([ \d/]+\) )?\S+ (\S+)",
+        stopped=r"^ *Summary \[.*\] \d+/\d+ tests? run: ",
         quotes="cargo test",
     ),
     Runner(
@@ -233,6 +245,7 @@ RUNNERS = (
         summary=r"^\d+ examples?, \d+ failures?(?:, \d+ pending)?(?:, \d+ errors? occurred outside of examples)?$",
         failing=r"^rspec '?\./\S+ # (.+)",
         broken=r"^rspec '?\./\S+ # ",
+        stopped=r"^RSpec is shutting down ",
     ),
     Runner(
         "Maven",
@@ -242,6 +255,7 @@ RUNNERS = (
         failing=r"^(?:\[ERROR\] )?(?!Tests run)(\S+) +(?:-- )?Time elapsed: .*<<< (?:FAILURE|ERROR)!",
         broken=r"^\[ERROR\] Failed to execute goal \S+(?::testCompile |(?:surefire|failsafe)-plugin)"
         r"|^\[ERROR\] (?:Please refer to|See) \S+(?:surefire|failsafe)-reports for the individual test results",
+        running=r"^\[INFO\]  T E S T S$",
         part=r"^\[INFO\] --- \S*(?:surefire|failsafe)\S* (\(\S+\) @ \S+)",
         ends=r"^\[INFO\] BUILD (?:SUCCESS|FAILURE)|^\[ERROR\] Failed to execute goal",
     ),
@@ -264,6 +278,7 @@ RUNNERS = (
         r"|^ +total: \d+\n +failed: \d+\n +succeeded: \d+\n +skipped: \d+",
         read_counts=_word_first,
         failing=r"^  Failed (.+) \[[^\]]{1,20}\]$",
+        stopped=r"^Test Run (?:Aborted|Canceled)\b|^The active test run was aborted",
         part=r" - (\S+\.dll \(\S+\))$",
     ),
     Runner(
@@ -273,6 +288,7 @@ RUNNERS = (
         r"(?:  \d+ (?:skipped|did not run)\n)*(?:  \d+ passed \([\d.]+m?[smh]\)$)?"
         r"|^(?:  \d+ (?:skipped|did not run)\n){0,2}  \d+ passed \([\d.]+m?[smh]\)$|^  \d+ skipped$",
         broken=r"^Error: No tests found\.?$",
+        stopped=r"^  \d+ (?:interrupted|did not run)$",
         read_counts=_playwright,
         failing=r"^    (\S.*:\d+:\d+ › .*[^ ─\n])",
     ),
@@ -282,6 +298,7 @@ RUNNERS = (
         summary=r"^Files=\d+, Tests=\d+,.*\nResult: (?:PASS|FAIL|NOTESTS)$",
         read_counts=_prove,
         failing=r"^(\S+) +\(Wstat: ",
+        stopped=r"^Bailout called\.",
         quotes="TAP",
     ),
     Runner(
@@ -292,6 +309,7 @@ RUNNERS = (
         r"|^(?:not )?ok \d.*\n(?:[# ].*\n)*1\.\.\d+$(?!\n# tests )(?:\n# Looks like you.*)?"
         r"|^1\.\.\d+$(?!\n# tests \d+\n# suites )(?:\n(?:(?:not )?ok \d|#|  ).*)*",
         read_counts=_tap,
+        stopped=r"^Bail out!",
         failing=r"^not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+)",
     ),
 )

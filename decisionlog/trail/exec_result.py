@@ -4,11 +4,15 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from decisionlog.testruns.model import Summary
+from decisionlog.testruns.model import INTERRUPTED, Invocation, Summary
 from decisionlog.trail.outcome import Outcome
 
-_RESULT = re.compile(r"exit (\d{1,3})(?: \([^()]*\))? after [\d.]+ s(?:; ([^;]*).*)?")
+_RESULT = re.compile(r"exit (\d{1,3})(?: \([^()]*\))? after (\d+(?:\.\d+)?) s(?:; ([^;]*).*)?")
 _COUNT = re.compile(r"(\d{1,12}) (failed|passed|skipped)")
+_TIMEOUT = re.compile(
+    r"(?<![\w-])g?timeout(?: +(?:(?:-[sk]|--signal|--kill-after) +|-)\S+)* +(\d+(?:\.\d+)?)([smhd]?)\s"
+)
+_SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 # The statuses that mean only "there was no test to run". pytest and unittest share theirs.
 _NO_TESTS = 5
@@ -20,6 +24,7 @@ class ExecResult(NamedTuple):
 
     status: int
     summary: Summary | None
+    seconds: float
 
 
 def read_result(result: str) -> ExecResult | None:
@@ -27,11 +32,15 @@ def read_result(result: str) -> ExecResult | None:
     match = _RESULT.fullmatch(result)
     if not match:
         return None
-    return ExecResult(int(match[1]), _read_counts(match[2] or ""))
+    return ExecResult(int(match[1]), _read_counts(match[3] or ""), float(match[2]))
 
 
-def outcome_of(status: int, summary: Summary | None, command: str) -> Outcome:
-    """A failure in either the status or the summary is a failure."""
+def outcome_of(status: int, summary: Summary | None, command: str, seconds: float = 0) -> Outcome:
+    """A failure in either the status or the summary is a failure. A run that did not finish is no pass."""
+    if status == 0 and not (summary and summary.failed) and _may_have_timed_out(command, seconds):
+        return "unverified"
+    if status == 0 and summary and summary.may_be_fixed and _is_one_run(command):
+        return "pass"  # a test printed the failure, or the runner itself tried again
     if summary is None:
         return "fail" if status else "pass"
     if status == 0:
@@ -42,8 +51,29 @@ def outcome_of(status: int, summary: Summary | None, command: str) -> Outcome:
     return "fail"
 
 
+def _may_have_timed_out(command: str, seconds: float) -> bool:
+    """Whether it lasted as long as its `timeout` allows, with the status hidden. Many runners leave no other sign."""
+    limits = [float(number) * _SECONDS_IN[unit] for number, unit in _TIMEOUT.findall(command)]
+    if not any(0 < limit <= seconds for limit in limits):
+        return False
+    return any(each.status_masked and each.purpose in ("test", "check") for each in _invocations(command))
+
+
+def _is_one_run(command: str) -> bool:
+    """Whether the exit status is that of a test runner, which ran once."""
+    work = [each for each in _invocations(command) if each.purpose not in ("probe", "setup")]
+    return len(work) == 1 and bool(work[0].runner) and not work[0].status_masked
+
+
+def _invocations(command: str) -> tuple[Invocation, ...]:
+    from decisionlog.testruns.commands import parse_command  # slow to import, and seldom needed here
+
+    return parse_command(command)
+
+
 @lru_cache(maxsize=1000)
 def _read_counts(text: str) -> Summary | None:
     counts = {word: int(number) for number, word in _COUNT.findall(text)}
-    summary = Summary("", counts.get("passed", 0), counts.get("failed", 0), counts.get("skipped", 0))
+    numbers = (counts.get("passed", 0), counts.get("failed", 0), counts.get("skipped", 0))
+    summary = Summary("", *numbers, interrupted=text.endswith(INTERRUPTED))
     return summary if summary.text == text else None

@@ -78,7 +78,8 @@ class Row:
     @property
     def outcome(self) -> Outcome:
         if self._fields and "command" in self._fields and (watched := read_result(self.result)):
-            return outcome_of(watched.status, kept_summary(self) or watched.summary, field(self, "command"))
+            summary = kept_summary(self) or watched.summary
+            return outcome_of(watched.status, summary, field(self, "command"), watched.seconds)
         return stated_outcome(self) or read_outcome(self.result)
 
     def __repr__(self) -> str:

@@ -31,6 +31,8 @@ def outcome_of(command: Command) -> CommandOutcome:
     invocations = parse_command(command.text)
     work = checks_of(command) or [each for each in invocations if each.purpose != "probe"] or list(invocations)
     summary = summary_of(command)
+    if summary and (summary.interrupted or summary.may_be_fixed):
+        return "unknown"  # one command may run the tests, change the code, and run them again
     if summary and summary.failed:
         return "fail"
     if summary and summary.outcome == "unverified" and not _may_be_partial(command, work):

@@ -7,6 +7,7 @@ from playground import CASES
 
 from decisionlog.testruns.output import read_output
 from decisionlog.testruns.runners import RUNNERS
+from decisionlog.trail.exec_result import read_result
 
 SAMPLES = [json.loads(line) for line in (CASES / "outputs.jsonl").read_text("utf-8").splitlines()]
 
@@ -69,12 +70,13 @@ def test_no_tail_of_a_pass_is_a_failure(sample):
 
 
 @samples("fail")
-def test_a_later_run_replaces_an_earlier_one(sample):
+def test_a_later_run_never_hides_a_failure(sample):
     green = output(sample["command"], "pass")
     assert read_output(green + sample["output"]).failed == 1
     if sample["command"].startswith("mvn -q"):
         return  # its pass leaves no trace
-    assert counts(sample["output"] + green) == counts(green)
+    both = read_output(sample["output"] + green)
+    assert (both.outcome, both.may_be_fixed) == ("fail", True)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,7 @@ def test_a_later_run_replaces_an_earlier_one(sample):
         (
             "Test summary: total: 3, failed: 1, succeeded: 2, skipped: 0, duration: 0.9s\n"
             "Test summary: total: 3, failed: 0, succeeded: 3, skipped: 0, duration: 0.9s\n",
-            (3, 0, 0),
+            (3, 1, 0),
         ),
         ("<testsuite><testcase name='a'></testsuite>", None),
         ("<!DOCTYPE x [<!ENTITY a 'b'>]>\n<testsuite><testcase name='&a;'/></testsuite>", None),
@@ -107,3 +109,30 @@ def test_a_later_run_replaces_an_earlier_one(sample):
 )
 def test_output_that_was_made_up(text, expected):
     assert counts(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "..\n!!!!!! KeyboardInterrupt !!!!!!\n2 passed in 3.00s\n",
+        "2 passed in 0.10s\n=== test session starts ===\ntest_b.py .",
+        "Ran 2 tests in 0.001s\n\nOK\nTraceback (most recent call last):\nKeyboardInterrupt\n",
+        "test result: ok. 2 passed; 0 failed; 0 ignored\n\nrunning 3 tests\ntest a ... ok\n",
+        "ok  \tshop/a\t0.002s\n=== RUN   TestSlow\n",
+        "     Summary [   3.000s] 2/5 tests run: 2 passed, 0 skipped\n",
+        "RSpec is shutting down and will print the summary report...\n2 examples, 0 failures\n",
+        "Running 5 tests using 1 worker\n  3 did not run\n  2 passed (3.0s)\n",
+        "Tests:       2 passed, 2 total\nTest run was interrupted.\n",
+    ],
+)
+def test_a_run_that_did_not_finish_is_no_pass(text):
+    summary = read_output(text)
+    assert summary.passed and summary.outcome == "unverified"
+    assert read_result(f"exit 0 after 3.0 s; {summary.text}").summary.interrupted
+
+
+@pytest.mark.parametrize(("comment", "outcome"), [(" # TODO", "pass"), (" # not yet", "pass"), ("", "fail")])
+def test_a_failing_todo_test_of_node_is_no_failure(comment, outcome):
+    totals = "ℹ pass 1\nℹ fail 0\nℹ cancelled 0\nℹ skipped 0\nℹ todo 1\n"
+    listed = f"\n✖ failing tests:\n\ntest at test/a.test.js:1:46\n✖ later (0.89ms){comment}\n"
+    assert read_output(totals + listed).outcome == outcome
