@@ -17,6 +17,8 @@ from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, field, is_watched
 from decisionlog.trail.watched import summary_of
 
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+
 
 @dataclass(frozen=True, eq=False)
 class CommandRun(SeenRun):
@@ -27,6 +29,18 @@ class CommandRun(SeenRun):
     @property
     def expected_to_fail(self) -> bool:
         return field(self.row, "expect") == "fail"
+
+    @property
+    def stashes_first(self) -> bool:
+        """Whether the command itself had stashed the changes away when each of its checks ran."""
+        is_stashed = False
+        checks = []
+        for each in self.invocations:
+            if each.words[:2] == ("git", "stash") and not {"list", "show", "drop"} & set(each.words):
+                is_stashed = not {"pop", "apply"} & set(each.words)
+            elif each.purpose in ("test", "check"):
+                checks.append(is_stashed)
+        return bool(checks) and all(checks)
 
 
 class CommandRuns:
@@ -61,9 +75,13 @@ class CommandRuns:
 
     def since(self, run: CommandRun, changes: RunChanges) -> Difference | None:
         """How the final code differs from what the command ran on. None if that is not known."""
+        if run.stashes_first:
+            return Difference(same=False, exact=False)
         return self._contents.since(run.row, changes.end, changes.fork or changes.rebased_onto)
 
     def between(self, earlier: CommandRun, later: CommandRun) -> Difference | None:
+        if earlier.stashes_first or later.stashes_first:
+            return None
         return self._contents.between(earlier.row, later.row)
 
     def untracked_in(self, run: CommandRun) -> tuple[str, ...]:
@@ -95,14 +113,17 @@ def _watched(row: Row) -> CommandRun:
 
 
 def _as_logged(context: CheckContext, trail: Trail) -> list[Row]:
-    """A trail's watched rows. `restore` may have put older ones after newer ones, and the journal knows their order."""
+    """A trail's watched rows. `restore` may have put older ones after newer ones.
+
+    The journal knows their order. In a clone, which has none, their times tell it.
+    """
     rows = list(filter(is_watched, trail.rows))
     if all(earlier.ts < later.ts for earlier, later in pairwise(rows)):
         return rows
     journals = (each for each in context.shared(journalled) if each.name == trail.name)
     position = {row.id: row.line for each in journals for row in each.by_row}
     if not all(row.id in position for row in rows):
-        return rows
+        return sorted(rows, key=lambda row: row.time or _EARLIEST) if all(row.time for row in rows) else rows
     return sorted(rows, key=lambda row: position[row.id])
 
 
@@ -110,8 +131,8 @@ def _watched_rows(context: CheckContext) -> list[Row]:
     timed: list[tuple[datetime, Row]] = []
     seen: set[str] = set()
     for trail in context.trailset.work:
-        # Within a trail the order of the lines holds, whatever the clock did.
-        latest = datetime.min.replace(tzinfo=UTC)
+        # Within a trail that order holds, whatever the clock did.
+        latest = _EARLIEST
         for row in _as_logged(context, trail):
             # The base's tests, run by `verify --base-tests`, are not this run's checks.
             if "tests-from" not in row.fields and row.id not in seen:

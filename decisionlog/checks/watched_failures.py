@@ -1,4 +1,4 @@
-"""Which watched and recorded failures still stand. Only a later pass answers one; words never do."""
+"""Which watched and recorded failures still stand. Only a pass answers one; words never do."""
 
 import heapq
 import re
@@ -8,15 +8,21 @@ from functools import cached_property
 from decisionlog.checks.command_runs import CommandRun, CommandRuns
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.run_bounds import all_run_changes
+from decisionlog.checks.run_changes import RunChanges
 from decisionlog.checks.seen_run import SeenRun
 from decisionlog.checks.timeline import RecordedRun, Timeline
+from decisionlog.content.compare import Difference
 from decisionlog.testruns.commands import covers
 from decisionlog.testruns.model import Invocation, Summary
+from decisionlog.trail.row import Row
+from decisionlog.trail.watched import commit_of, exit_status
 
 # What a row says, before its command runs, when it only means to find something out.
 _FINDING_OUT = re.compile(r"(?i)\b(prob(e|ed|ing)|repro\w*|baseline|explor\w+|investigat\w+|diagnos\w+|spike)\b")
+_MAY_CONFLICT = frozenset({"rebase", "merge", "pull", "cherry-pick", "revert"})
 _LATEST = datetime.max.replace(tzinfo=UTC)
 _MOST_COMPARED = 200  # different commands of one program; this keeps a long trail linear
+_MOST_ON_FINAL_CODE = 20  # passes that are compared with the final code, newest first
 
 
 class WatchedFailures:
@@ -29,7 +35,8 @@ class WatchedFailures:
 
     def standing(self) -> list[CommandRun]:
         failures = [run for run in self._runs.all if run.outcome == "fail" and self._context.in_scope(run.row)]
-        return [run for run in failures if not self._is_excused(run) and not self.is_answered(run)]
+        unanswered = [run for run in failures if not self._is_excused(run) and not self.is_answered(run)]
+        return [run for run in unanswered if not self._is_baseline(run) and not self._was_continued(run)]
 
     def _is_excused(self, failure: CommandRun) -> bool:
         """A failure that was announced is excused, unless it is the gate's on the final code."""
@@ -37,11 +44,19 @@ class WatchedFailures:
             return False
         if not self._runs.is_gate(failure):
             return True
-        for changes in self._context.shared(all_run_changes):
-            if failure.row in changes.rows:
-                difference = self._runs.since(failure, changes)
-                return difference is not None and not difference.same
-        return False
+        return self._ran_on_other_code(failure)
+
+    def _ran_on_other_code(self, run: CommandRun) -> bool:
+        difference = self._since(run)
+        return difference is not None and not difference.same
+
+    def _since(self, run: CommandRun) -> Difference | None:
+        changes = self._changes_of.get(run.row)
+        return self._runs.since(run, changes) if changes else None
+
+    @cached_property
+    def _changes_of(self) -> dict[Row, RunChanges]:
+        return {row: changes for changes in self._context.shared(all_run_changes) for row in changes.rows}
 
     def is_answered(self, failure: SeenRun) -> bool:
         """Whether a later pass, watched or recorded, checked at least as much."""
@@ -56,6 +71,39 @@ class WatchedFailures:
         if failure.is_test:
             return any(_is_wider_suite(gate, failure) for gate in green_gates)
         return bool(green_gates) and _was_only_a_step(failure)
+
+    def _is_baseline(self, failure: CommandRun) -> bool:
+        """Whether it failed on other code, as under `git stash`, and the same check has passed on the final code."""
+        if not (failure.is_check or self._runs.is_gate(failure)) or not self._ran_on_other_code(failure):
+            return False
+        changes = self._changes_of[failure.row]
+        passes = [
+            run for run in self._passes if isinstance(run, CommandRun) and self._changes_of.get(run.row) is changes
+        ]
+        checks = [each for each in failure.suspects if each.words[0] != "git"]
+        for run in passes[-_MOST_ON_FINAL_CODE:]:
+            is_covered = checks and all(any(covers(ran, each) for ran in run.passed) for each in checks)
+            is_wider = failure.is_test and self._runs.is_gate(run) and _is_wider_suite(run, failure)
+            if (is_covered or is_wider) and (difference := self._since(run)) and difference.same and difference.exact:
+                return True
+        return False
+
+    def _was_continued(self, failure: CommandRun) -> bool:
+        """Whether git stopped at a conflict, and the rebase or merge was then carried through."""
+        action = _git_action(failure)
+        if action not in _MAY_CONFLICT or exit_status(failure.row) != 1:
+            return False
+        for run in self._runs.all[self._runs.position[failure] + 1 :]:
+            if run.outcome != "pass" or not self._context.is_trusted(run.row):
+                continue
+            if _git_action(run) in _MAY_CONFLICT:
+                flags = {word for each in run.invocations for word in each.words}
+                if flags & {"--continue", "--skip", "--abort"}:
+                    return "--abort" not in flags
+            # Where nobody watched it go on, a green gate on a new commit shows that it did.
+            elif run.passed and self._runs.is_gate(run) and commit_of(run.row) != commit_of(failure.row):
+                return True
+        return False
 
     def _is_covered(self, invocation: Invocation, failure: SeenRun) -> bool:
         passes = list(self._passes_by_program.get(_program(invocation), {}).items())[-_MOST_COMPARED:]
@@ -117,6 +165,14 @@ def _time_of(run: SeenRun) -> datetime | None:
 
 def _program(invocation: Invocation) -> str:
     return invocation.runner or invocation.words[0].rpartition("/")[2]
+
+
+def _git_action(run: SeenRun) -> str:
+    """The subcommand, if the last of the command line's work is done by git."""
+    if run.is_check or not run.suspects or _program(run.suspects[-1]) != "git":
+        return ""
+    arguments = run.suspects[-1].words[1:]
+    return next((word for word in arguments if not word.startswith("-") and "=" not in word), "")
 
 
 def _was_only_a_step(failure: SeenRun) -> bool:

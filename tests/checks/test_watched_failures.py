@@ -1,5 +1,8 @@
 """A watched failure is answered by a later pass or by a person, never by words."""
 
+import shutil
+import time
+
 import pytest
 
 ONE_TEST = "python3 -m unittest test_shop.T.test_{}"
@@ -91,3 +94,50 @@ def test_red_then_green_on_the_same_content_is_flaky(shop):
     shop.watch()
     assert shop.check() == ("look", ["flaky"])
     assert "test_warm" in shop.reasons()
+
+
+@pytest.mark.parametrize("in_one_command", [False, True])
+def test_a_failure_on_stashed_away_code_does_not_undo_a_pass_on_the_final_code(shop, in_one_command):
+    shop.break_tax()
+    shop.project.replace("shop.py", "n // 7", "int(n / 10)")
+    shop.watch()
+    if in_one_command:
+        shop.watch("git stash -q; python3 -m unittest; git stash pop -q")
+    else:
+        shop.project.git("stash", "-q")
+        shop.watch()
+        assert shop.check()[0] == "stop"
+        shop.project.git("stash", "pop", "-q")
+    assert shop.check() == ("confirmed", [])
+
+
+@pytest.mark.parametrize("how", ["watched", "unwatched", "aborted"])
+def test_a_conflict_is_answered_by_carrying_the_rebase_through(shop, how):
+    git = shop.project.git
+    git("checkout", "-q", "main")
+    shop.project.replace("shop.py", "n * 2", "2 * n")
+    shop.save()
+    git("checkout", "-q", "run")
+    shop.change("shop.py", "n * 2", "n + n")
+    shop.watch("git rebase main")
+    git("checkout", "--theirs", "shop.py")
+    git("add", "shop.py")
+    if how == "watched":
+        shop.watch("git -c core.editor=true rebase --continue")
+    else:
+        git("-c", "core.editor=true", "rebase", "--abort" if how == "aborted" else "--continue")
+    if how != "watched":
+        shop.watch()
+    assert ("failed" in shop.check()[1]) == (how == "aborted")
+
+
+def test_a_restored_failure_is_judged_by_its_time_where_there_is_no_journal(shop):
+    shop.on_main("deploy.sh", "test -e ../ready || { touch ../ready; exit 1; }\n")
+    shop.watch("sh deploy.sh")
+    shop.project.git("clean", "-fdxq")
+    time.sleep(1)  # a row's time has whole seconds
+    shop.watch("sh deploy.sh")
+    shop.project.run("restore", "night")
+    here = shop.check()
+    shutil.rmtree(shop.project.git("rev-parse", "--absolute-git-dir") + "/declog")
+    assert shop.check() == here == ("unconfirmed", [])
