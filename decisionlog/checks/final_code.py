@@ -1,5 +1,6 @@
 """Whether the gate passed on exactly the final code."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from decisionlog.changes.kinds import is_code
@@ -78,8 +79,12 @@ def _by_suites(context: CheckContext, runs: list[SeenRun], changes: RunChanges) 
     outside = [path for path in changes.files if is_code(path) and not path.startswith(_prefixes(folders))]
     if outside:
         ran = f"{passes[-1].label} passed in {code(folders[-1])}"
-        return FinalCode(False, f"{ran}, but {listing([code(path) for path in outside])} changed outside it.")
+        return FinalCode(False, f"{ran}, but {_names(outside)} changed outside it.")
     return _passed(passes)
+
+
+def _names(paths: Sequence[str]) -> str:
+    return listing([code(path) for path in paths])
 
 
 def _prefixes(folders: list[str]) -> tuple[str, ...]:
@@ -89,7 +94,7 @@ def _prefixes(folders: list[str]) -> tuple[str, ...]:
 def _last_on_final_code(context: CheckContext, runs: list[SeenRun], changes: RunChanges) -> SeenRun | None:
     for run in reversed(runs[-_MOST_COMPARED:]):
         difference = _difference(context, run, changes)
-        if difference and difference.same and difference.exact:
+        if difference and difference.identical:
             return run
     return None
 
@@ -103,15 +108,17 @@ def _difference(context: CheckContext, run: SeenRun, changes: RunChanges) -> Dif
     paths, may_edit_more = edits.after(run)
     if paths:
         return Difference(paths=tuple(paths), same=False)
-    return Difference() if edits.git_agrees(run, changes, may_edit_more=may_edit_more) else None
+    if not edits.git_agrees(run, changes, may_edit_more=may_edit_more):
+        return None
+    return Difference(prose=tuple(edits.prose_after(run, changes)))
 
 
 def _shows_a_pass(run: SeenRun, gate_command: str) -> bool:
     if run.outcome != "pass":
         return False
-    # The gate's own text may hold a pipe, and then the project has chosen to trust its status.
     if run.command == gate_command or run.invocations == parse_command(gate_command):
-        return True
+        # The project chose any pipe in its gate, but tests that were killed behind one leave no summary.
+        return run.summary is not None or all(each in run.passed for each in run.suspects if each.purpose == "test")
     return all(each in run.passed for each in run.suspects)
 
 
@@ -134,7 +141,11 @@ def _why_not(context: CheckContext, run: SeenRun, changes: RunChanges) -> FinalC
     if difference is None and run.outcome == "pass" and isinstance(run, RecordedRun):
         return FinalCode(False, f"{run.label} passed, but git does not show that the code is still the same.")
     if run.outcome != "pass":
-        return FinalCode(False, f"{run.label} tested nothing.")
+        return FinalCode(False, f"{run.label} tested nothing, or did not finish.")
+    if difference and is_final and difference.lacking:
+        return FinalCode(False, f"{run.label} passed with {_names(difference.lacking)} as only this disk had it.")
+    if difference and is_final and difference.prose:
+        return FinalCode(False, f"{run.label} passed before {_names(difference.prose)} changed, which a test may read.")
     if difference is None or (is_final and not difference.exact):
         return FinalCode(False, f"{run.label} passed, but its row does not say exactly what code it ran on.")
     if is_final:

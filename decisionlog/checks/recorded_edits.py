@@ -19,7 +19,7 @@ _LONGEST_COMMIT = timedelta(minutes=5)  # for a command whose end has no time
 
 
 class RecordedEdits:
-    """Prose, trails, ignored files and files outside the project do not count."""
+    """Prose is asked for apart. Trails, ignored files and files outside the project do not count."""
 
     def __init__(self, context: CheckContext) -> None:
         self._context = context
@@ -48,6 +48,15 @@ class RecordedEdits:
                         del paths[path]  # a scratch file
         ignored = self._context.repo.ignored(paths) if self._context.repo else set()
         return [path for path in paths if path not in ignored], may_edit_more
+
+    def prose_after(self, run: RecordedRun, changes: RunChanges) -> list[str]:
+        """The run's prose that was written after the tests."""
+        ended = run.event.ended or run.event.time
+        edits = [
+            step.relative(step.event.path) for step in self._timeline.steps[run.index :] if isinstance(step.event, Edit)
+        ]
+        prose = [path for path in changes.files if is_prose(path) and path not in changes.untracked]
+        return [path for path in prose if path in edits or (ended and not self._is_older(path, ended))]
 
     def git_agrees(self, run: RecordedRun, changes: RunChanges, *, may_edit_more: bool) -> bool:
         """Whether every file of the final code is known to be from before the run ended."""

@@ -53,7 +53,7 @@ class Contents:
             return None
         then = comparer.content_of(row, self._manifest(row))
         recorded = field(row, "content")
-        if not (then and then.is_whole) and recorded and recorded == comparer.fingerprint(end):
+        if not (then and then.is_whole) and recorded and recorded in comparer.fingerprints(end):
             return Difference()
         if then is None:
             return None

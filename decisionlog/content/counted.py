@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 
-from decisionlog.changes.kinds import is_prose
 from decisionlog.trail.cells import COLUMNS
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
 from decisionlog.trailset.packages import package_of
@@ -13,14 +12,14 @@ _TRAIL_HEADER = "\t".join(COLUMNS).encode()
 
 
 class CountedFiles:
-    """Every file counts, except prose, the audit folder, trails, and logs outside test folders."""
+    """Every file counts, except the audit folder, trails, and logs outside test folders."""
 
     def __init__(self, root: ProjectPaths) -> None:
         self._root = root
         self._audit = (".audit/", f"{root.name(root.audit)}/")
 
     def counts(self, path: str) -> bool:
-        if path.startswith(self._audit) or package_of(path) or is_prose(path):
+        if path.startswith(self._audit) or package_of(path):
             return False
         if path.endswith(".log"):
             return _TEST_FOLDER.search(path) is not None

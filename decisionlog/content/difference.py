@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from decisionlog.changes.kinds import is_code
+from decisionlog.changes.kinds import is_code, is_prose
 from decisionlog.content.base_moves import BaseMoves
 from decisionlog.content.counted import CountedFiles
 from decisionlog.content.manifest import Manifest
@@ -28,6 +28,13 @@ class Difference(NamedTuple):
     same: bool = True  # nothing that counts is known to differ
     exact: bool = True  # both contents are fully known, so nothing else differs
     unsure: tuple[str, ...] = ()  # what may differ too
+    prose: tuple[str, ...] = ()  # prose that differs, which only withholds a confirmation
+    lacking: tuple[str, ...] = ()  # what git did not show then, and the later content lacks
+
+    @property
+    def identical(self) -> bool:
+        """Whether a pass on the one content holds for the other."""
+        return self.same and self.exact and not self.prose
 
 
 class Content(NamedTuple):
@@ -47,18 +54,22 @@ class Comparer:
         self._counted = CountedFiles(root)
         self._versions = Versions(repo)
         self._base_moves = BaseMoves(repo, self._versions)
-        self._fingerprints: dict[str | None, str] = {}
+        self._fingerprints: dict[str | None, set[str]] = {}
         self._is_ignored: dict[str, bool] = {}
 
     def snapshot_at(self, commit: str | None) -> Snapshot:
         """A commit's files. None stands for the work tree."""
         return Snapshot(commit) if commit else self._on_disk
 
-    def fingerprint(self, commit: str | None) -> str:
+    def fingerprints(self, commit: str | None) -> set[str]:
+        """With prose, and without it as older rows have it."""
         if commit not in self._fingerprints:
             snapshot = self.snapshot_at(commit)
             committed = self._versions.files_of(snapshot.commit)
-            self._fingerprints[commit] = fingerprint(committed, snapshot, self._counted)
+            self._fingerprints[commit] = {
+                fingerprint(committed, snapshot, self._counted),
+                fingerprint(committed, snapshot, self._counted, with_prose=False),
+            }
         return self._fingerprints[commit]
 
     def content_of(self, row: Row, manifest: Manifest | None) -> Content | None:
@@ -86,6 +97,9 @@ class Comparer:
         differing = self._versions.differing(then.snapshot, now.snapshot)
         verdicts = {path: self._judge(path, then, now) for path in differing if path != trail}
         counted = [path for path, verdict in verdicts.items() if verdict != "does not count"]
+        prose = [path for path in counted if is_prose(path) and then.snapshot.has_prose and now.snapshot.has_prose]
+        lacking = [path for path in counted if path in then.snapshot.hidden and path not in now.snapshot.hidden]
+        counted = [path for path in counted if not is_prose(path) and path not in lacking]
         from_base: set[str] = set()
         if counted and fork and then.ran_on:
             from_base = self._base_moves.explained(counted, then.snapshot, now.snapshot, then.ran_on, fork)
@@ -95,7 +109,15 @@ class Comparer:
         unsure |= self._ignored([path for path in own if self._versions.entry(then.snapshot, path) == ABSENT])
         paths = tuple(path for path in own if path not in unsure)
         exact = then.is_whole and now.is_whole and not unsure
-        return Difference(paths, tuple(sorted(from_base)), not (paths or from_base), exact, tuple(sorted(unsure)))
+        return Difference(
+            paths=paths,
+            base_paths=tuple(sorted(from_base)),
+            same=not (paths or from_base),
+            exact=exact and not lacking,
+            unsure=tuple(sorted(unsure)),
+            prose=tuple(prose),
+            lacking=tuple(lacking),
+        )
 
     def _judge(self, path: str, then: Content, now: Content) -> _Verdict:
         """What to make of a file whose two entries differ."""

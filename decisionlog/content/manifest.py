@@ -32,6 +32,8 @@ class Manifest(NamedTuple):
             "untracked": sorted(snapshot.untracked),
             "created": sorted(snapshot.created),
             "after": sorted(snapshot.after.items()),
+            "hidden": sorted(snapshot.hidden),
+            "built": sorted(snapshot.built.items()),
         }
         return json.dumps(stored, separators=(",", ":")).encode()
 
@@ -61,6 +63,9 @@ def read_manifest(root: ProjectPaths, name: str) -> Manifest | None:
             untracked=frozenset(map(str, stored["untracked"])),
             created=frozenset(map(str, stored["created"])),
             after={str(path): str(entry) for path, entry in stored["after"]},
+            hidden=frozenset(map(str, stored.get("hidden", ()))),
+            built={str(path): str(entry) for path, entry in stored.get("built", ())},
+            has_prose="hidden" in stored,  # the two were first recorded together
         )
         return Manifest(snapshot, str(stored["command"]))
     except (ValueError, TypeError, KeyError, RecursionError):

@@ -1,6 +1,7 @@
 """Record what a command runs on, and what it changes."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from decisionlog.changes.kinds import is_code
 from decisionlog.content.counted import CountedFiles
+from decisionlog.content.hidden import IgnoredSource, overlooked_edits
 from decisionlog.content.manifest import SUFFIX, Manifest, digest_of, read_manifest
 from decisionlog.content.snapshot import Snapshot, fingerprint, read_snapshot
 from decisionlog.errors import SystemFault
@@ -45,6 +47,7 @@ class Recording:
         with ThreadPoolExecutor(1) as pool:
             status = pool.submit(WorkTree, repo)
             self._committed = files_of(repo, repo.head)
+            self._ignored = IgnoredSource(repo)
         work_tree = status.result()
         if work_tree.head != repo.head:  # someone has just committed
             self._committed = files_of(repo, work_tree.head)
@@ -53,16 +56,20 @@ class Recording:
         work = (path for path in work_tree.changes if not (root.path / path).is_relative_to(root.audit))
         self.is_dirty = work_tree.head is not None and any(work)
         self._lasting = self._lasting_commit()
+        self._overlooked = overlooked_edits(repo, work_tree)
+        self._used = work_tree.untracked_entries(self._ignored.used_by(self._before, self._lasting, self._committed))
 
     def finish(self) -> Recorded:
-        snapshot = replace(self._before, created=self._created_earlier())
-        with ThreadPoolExecutor(1) as pool:
-            status = pool.submit(WorkTree, self._repo)
-            content = fingerprint(self._committed, snapshot, self._counted)
+        created = self._created_earlier()
+        snapshot = replace(self._before, created=created)
         try:
-            snapshot = self._from_lasting_commit(self._with_own_changes(snapshot, status.result()))
+            work_tree = WorkTree(self._repo)
+            built = work_tree.untracked_entries(self._ignored.written_since()) | self._built_earlier()
+            snapshot = self._with_hidden(self._with_own_changes(snapshot, work_tree), built)
+            content = fingerprint(self._committed, replace(snapshot, created=created), self._counted)
+            snapshot = self._from_lasting_commit(snapshot)
         except (SystemFault, OSError):
-            return Recorded(content, None)
+            return Recorded(fingerprint(self._committed, self._with_hidden(snapshot, {}), self._counted), None)
         if len(snapshot.files) + len(snapshot.after) > MOST_FILES:
             return Recorded(content, None)
         return Recorded(content, Manifest(snapshot, self._command).encode())
@@ -97,6 +104,18 @@ class Recording:
                 created.add(path)
         return replace(before, created=frozenset(created), after=after)
 
+    def _with_hidden(self, snapshot: Snapshot, built: Entries) -> Snapshot:
+        written = {path: entry for path, entry in self._used.items() if path not in built}
+        hidden = {path: entry for path, entry in (written | self._overlooked).items() if self._counted.counts(path)}
+        return replace(snapshot, files=snapshot.files | hidden, hidden=frozenset(hidden), built=built)
+
+    def _built_earlier(self) -> Entries:
+        """The ignored source in use that is as a watched command left it."""
+        if not self._used:
+            return {}
+        built = {pair for manifest in self._earlier_manifests() for pair in manifest.snapshot.built.items()}
+        return dict(built & self._used.items())
+
     def _created_earlier(self) -> frozenset[str]:
         """The untracked files that this command made in its last run, and that nobody has changed since."""
         if not any(map(is_code, self._before.untracked)):
@@ -109,10 +128,11 @@ class Recording:
         return frozenset(path for path in still_there if left.get(path) == self._before.files[path])
 
     def _last_run(self) -> Snapshot | None:
+        return next((each.snapshot for each in self._earlier_manifests() if each.command == self._command), None)
+
+    def _earlier_manifests(self) -> Iterator[Manifest]:
         with suppress(OSError):
             newest_first = sorted(self._kept_in.glob(f"*{SUFFIX}"), key=os.path.getmtime, reverse=True)
             for file in newest_first[:_MOST_EARLIER]:
-                manifest = read_manifest(self._root, str(file))
-                if manifest and manifest.command == self._command:
-                    return manifest.snapshot
-        return None
+                if manifest := read_manifest(self._root, str(file)):
+                    yield manifest

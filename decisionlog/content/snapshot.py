@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from decisionlog.changes.kinds import is_code
+from decisionlog.changes.kinds import is_code, is_prose
 from decisionlog.content.counted import CountedFiles
 from decisionlog.git.trees import ABSENT, Entries
 from decisionlog.git.work_tree import UNREAD, WorkTree
@@ -27,6 +27,9 @@ class Snapshot:
     untracked: frozenset[str] = frozenset()
     created: frozenset[str] = frozenset()  # untracked files that the command made, in this run or an earlier one
     after: Entries = field(default_factory=dict)  # the files that the command changed, as it left them
+    hidden: frozenset[str] = frozenset()  # files that git does not show: ignored source in use, and overlooked edits
+    built: Entries = field(default_factory=dict)  # ignored source that a watched command wrote
+    has_prose: bool = True  # False in a manifest from before prose was recorded
 
 
 def read_snapshot(folder: Path, work_tree: WorkTree, counted: CountedFiles) -> Snapshot:
@@ -41,9 +44,13 @@ def read_snapshot(folder: Path, work_tree: WorkTree, counted: CountedFiles) -> S
     return Snapshot(work_tree.head, files, frozenset(untracked))
 
 
-def fingerprint(committed: Mapping[str, str], snapshot: Snapshot, counted: CountedFiles) -> str:
+def fingerprint(
+    committed: Mapping[str, str], snapshot: Snapshot, counted: CountedFiles, *, with_prose: bool = True
+) -> str:
     """A hash of the files that count, whichever commits hold them. `committed` has those of the snapshot's commit."""
     files = {**committed, **snapshot.files}
+    if not with_prose:
+        files = {path: entry for path, entry in files.items() if not is_prose(path)}
     for path in snapshot.untracked:
         if path in snapshot.created or not is_code(path):
             files[path] = ABSENT

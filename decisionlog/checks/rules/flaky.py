@@ -27,7 +27,7 @@ def flaky(context: CheckContext) -> Iterator[Finding]:
         if (red.row.trail, red.command) in reported or not _is_a_plain_rerun(command_runs, red, green):
             continue
         difference = command_runs.between(red, green)
-        if difference and difference.same and difference.exact:
+        if difference and difference.identical:
             reported.add((red.row.trail, red.command))
             yield _finding(red, green)
 

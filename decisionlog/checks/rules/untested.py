@@ -42,6 +42,7 @@ def untested(context: CheckContext) -> Iterator[Finding]:
             yield from _changed_since(command_runs, passes[-1], changes)
         elif on_final_code and on_final_code[-1].outcome == "pass":
             yield from _relied_on_untracked(context, on_final_code[-1], changes)
+            yield from _relied_on_hidden(command_runs, on_final_code[-1], changes)
 
 
 def _is_a_test(context: CheckContext, run: RecordedRun) -> bool:
@@ -102,6 +103,16 @@ def _relied_on_untracked(context: CheckContext, run: CommandRun, changes: RunCha
         reason = f"{run.label} passed with {_names(paths)} on disk, which the branch lacks."
         remedy = "The pass may depend on them. Have what the code needs committed, then run `declog verify`."
         yield untested.on_rows([run.row], reason, remedy, key=" ".join(["untracked", *paths]))
+
+
+def _relied_on_hidden(command_runs: CommandRuns, run: CommandRun, changes: RunChanges) -> Iterator[Finding]:
+    difference = command_runs.since(run, changes)
+    # An overlooked edit to anything else is usually a person's local settings.
+    paths = [path for path in difference.lacking if is_code(path)] if difference else []
+    if paths:
+        reason = f"{run.label} passed with code in {_names(paths)} that git ignores or was told to overlook."
+        remedy = "The branch lacks that code. Have it committed or taken out, then run `declog verify`."
+        yield untested.on_rows([run.row], reason, remedy, key=" ".join(["hidden", *paths]))
 
 
 @rule(
