@@ -110,7 +110,8 @@ def _difference(context: CheckContext, run: SeenRun, changes: RunChanges) -> Dif
         return Difference(paths=tuple(paths), same=False)
     if not edits.git_agrees(run, changes, may_edit_more=may_edit_more):
         return None
-    return Difference(prose=tuple(edits.prose_after(run, changes)))
+    lacking = tuple(edits.hidden(changes))
+    return Difference(exact=not lacking, prose=tuple(edits.prose_after(run, changes)), lacking=lacking)
 
 
 def _shows_a_pass(run: SeenRun, gate_command: str) -> bool:

@@ -10,8 +10,12 @@ from decisionlog.changes.kinds import is_code, is_prose, kind_of
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.run_changes import RunChanges
 from decisionlog.checks.timeline import CLOCK_SLACK, RecordedRun, Step, Timeline
+from decisionlog.content.hidden import IgnoredSource, overlooked_edits
+from decisionlog.content.snapshot import Snapshot
 from decisionlog.git.diffs import between, made_by
 from decisionlog.git.log import Commit, main_line, non_merge_commits
+from decisionlog.git.trees import files_of
+from decisionlog.git.work_tree import UNREAD, WorkTree
 from decisionlog.transcripts.effects import effects_of
 from decisionlog.transcripts.model import Command, Edit
 
@@ -19,7 +23,7 @@ _LONGEST_COMMIT = timedelta(minutes=5)  # for a command whose end has no time
 
 
 class RecordedEdits:
-    """Prose is asked for apart. Trails, ignored files and files outside the project do not count."""
+    """Trails and files outside the project do not count. Prose and ignored files have methods of their own."""
 
     def __init__(self, context: CheckContext) -> None:
         self._context = context
@@ -52,11 +56,30 @@ class RecordedEdits:
     def prose_after(self, run: RecordedRun, changes: RunChanges) -> list[str]:
         """The run's prose that was written after the tests."""
         ended = run.event.ended or run.event.time
-        edits = [
-            step.relative(step.event.path) for step in self._timeline.steps[run.index :] if isinstance(step.event, Edit)
-        ]
-        prose = [path for path in changes.files if is_prose(path) and path not in changes.untracked]
-        return [path for path in prose if path in edits or (ended and not self._is_older(path, ended))]
+        steps = self._timeline.steps[run.index :]
+        paths = {step.relative(step.event.path) for step in steps if isinstance(step.event, Edit)}
+        if ended:
+            paths.update(path for path in changes.files if is_prose(path) and not self._is_older(path, ended))
+        return sorted(path for path in paths if path and is_prose(path) and self._is_in_git(path))
+
+    def hidden(self, changes: RunChanges) -> list[str]:
+        """The edits that git overlooks, and the ignored source in use that the agent's own tools wrote."""
+        repo = self._context.repo
+        if repo is None or changes.end:
+            return []
+        steps = self._timeline.steps
+        written = {step.relative(step.event.path) for step in steps if isinstance(step.event, Edit)}
+        on_disk = Snapshot(repo.head, dict.fromkeys(changes.uncommitted, UNREAD))
+        used = IgnoredSource(repo).used_by(on_disk, self._start_of(changes), files_of(repo, repo.head))
+        overlooked = overlooked_edits(repo, WorkTree(repo, with_untracked=False))
+        return [*overlooked, *(path for path in used if path in written)]
+
+    def _start_of(self, changes: RunChanges) -> str | None:
+        repo = self._context.repo
+        assert repo
+        if changes.fork:
+            return changes.fork
+        return repo.first_parent(changes.commits[0].sha) if changes.commits else repo.head
 
     def git_agrees(self, run: RecordedRun, changes: RunChanges, *, may_edit_more: bool) -> bool:
         """Whether every file of the final code is known to be from before the run ended."""

@@ -28,7 +28,7 @@ def rules(found):
 
 
 def test_a_recorded_pass_confirms_the_run(project, session):
-    session.edit("src/a.py").bash("pytest -q 2>&1 | tail -5", GREEN).edit("README.md").bash("git status", "")
+    session.edit("src/a.py").bash("pytest -q 2>&1 | tail -5", GREEN).bash("git status", "")
     log(project, session)
     found = check(project, session)
     assert (found["verdict"]["state"], found["claims"][0]["basis"]) == ("confirmed", "recorded")
@@ -135,6 +135,25 @@ def test_committing_after_the_pass_changes_nothing(project, session):
     project.write("src/a.py", "changed = 1\n")
     project.commit(at="22:00")
     assert check(project, session)["verdict"]["state"] == "confirmed"
+
+
+def test_prose_that_changed_after_the_pass_withholds_it(project, session):
+    session.bash("pytest", GREEN).edit("letter.md").at(START + timedelta(hours=1)).bash("git commit -am x", "")
+    project.write("letter.md", "Dear customer\n")
+    project.commit(at="22:00")
+    found = check(project, session)
+    assert (found["verdict"]["state"], rules(found)) == ("unconfirmed", [])
+    assert "`letter.md`" in found["verdict"]["reasons"][-1]
+
+
+def test_ignored_source_that_the_agent_wrote_withholds_the_pass(project, session):
+    project.write(".gitignore", "lib/\n")
+    project.write("lib/rates.py", "TAX = 10\n")
+    project.write("src/a.py", "from lib import rates\n")
+    project.row("added the rates", "done", f"commit {project.commit(at='20:00')[:7]}", at="20:01")
+    found = check(project, session.edit("lib/rates.py").bash("pytest", GREEN))
+    assert found["verdict"]["state"] == "unconfirmed"
+    assert "`lib/rates.py`" in found["verdict"]["reasons"][-1]
 
 
 def test_a_recorded_pass_answers_a_watched_failure(project, session):
