@@ -12,7 +12,7 @@ LEVELS: tuple[Level, ...] = ("error", "warning", "note")  # worst first
 _SECTIONS: dict[str, dict[str, type]] = {
     "rules": {},
     "check": {"trust_branch_marks": bool},
-    "gate": {"commands": list},
+    "gate": {"commands": list, "minutes": float},
     "transcripts": {"auto": bool},
     "context": {"last": int},
     "semantic": {"enabled": bool, "embedding_model": str, "entailment_model": str},
@@ -21,6 +21,7 @@ _TYPE_NAMES = {
     str: "text in quotes",
     bool: "true or false",
     int: "a whole number, 0 or more",
+    float: "a number above 0",
     list: 'a list of commands in quotes, such as ["pytest -q"]',
 }
 
@@ -32,6 +33,7 @@ class Config(NamedTuple):
     source: str = ""  # the file that they came from, for messages
     trust_branch_marks: bool = False
     commands: tuple[str, ...] = ()  # the gate
+    minutes: float = 60  # for all of the gate's commands together
     auto: bool = False  # read transcripts as `--transcript auto` does
     last: int = 5
     enabled: bool = True
@@ -79,5 +81,8 @@ def _check_value(source: str, section: str, key: str, value: object) -> None:
         raise InputError(f"{source}: [{section}] has no {key!r}. Use one of: {', '.join(_SECTIONS[section])}.")
     negative = isinstance(value, int) and value < 0
     not_commands = isinstance(value, list) and not all(isinstance(item, str) and item.strip() for item in value)
-    if type(value) is not wanted or negative or not_commands:
+    fits = type(value) is wanted
+    if wanted is float:
+        fits = isinstance(value, int | float) and not isinstance(value, bool) and value > 0
+    if not fits or negative or not_commands:
         raise InputError(f"{source}: {key} cannot be {value!r}. Use {_TYPE_NAMES[wanted]}.")

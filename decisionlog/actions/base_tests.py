@@ -1,18 +1,13 @@
 """Run the base's tests and test settings against the branch's code."""
 
+import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from decisionlog.actions.process import Command, Output, run_to_end
-from decisionlog.actions.scratch_copy import ScratchCopy, scratch_copy
-from decisionlog.changes.kinds import kind_of
-from decisionlog.changes.model import MAX_FILE_BYTES
-from decisionlog.changes.runner_settings import is_manifest, is_test_setting, with_test_settings
 from decisionlog.errors import SystemFault
-from decisionlog.git import scratch
 from decisionlog.git.repo import Repo
+from decisionlog.process import Output, run_to_end
+from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.testruns.commands import parse_command
 from decisionlog.testruns.model import Summary
 from decisionlog.text import code
@@ -20,7 +15,6 @@ from decisionlog.trail.base_tests import BaseTests
 from decisionlog.trail.kept_files import summary_in
 
 _CANNOT_START = (126, 127)
-_INTERRUPTED = (129, 130, 131, 143)  # how a shell reports SIGHUP, SIGINT, SIGQUIT and SIGTERM
 
 
 class Attempt(NamedTuple):
@@ -43,10 +37,6 @@ class Attempt(NamedTuple):
         return self.summary.failing if self.summary else ()
 
     @property
-    def was_interrupted(self) -> bool:
-        return self.status in _INTERRUPTED
-
-    @property
     def text(self) -> str:
         if self.summary is None:
             return f"{code(self.command)} gave exit {self.status}"
@@ -54,23 +44,24 @@ class Attempt(NamedTuple):
 
 
 def run_base_tests(
-    repo: Repo, commit: str, gate: Sequence[Attempt], say: Callable[[str], None]
+    repo: Repo, commit: str, gate: Sequence[Attempt], minutes: float, say: Callable[[str], None]
 ) -> tuple[BaseTests, bytes]:
     """The answer, and the output of the base's tests. `gate` is how the commands ended in the user's own tree."""
     own = {attempt.command: attempt for attempt in gate if not _only_installs(attempt.command)}
     output = Output()
     try:
         say(f"Running the tests of {repo.short_id(commit)} against this code, in a scratch copy.")
-        with scratch_copy(repo) as copy:
-            _put_back_tests(repo, commit, copy.path)
-            attempts = _run_all(list(own), copy, output)
+        with ScratchCopy(repo, tests_from=commit) as copy:
+            attempts = _run_all(list(own), copy, minutes, output)
         answer = _judge(commit, attempts, own)
         passed_before = [attempt.command for attempt in attempts if attempt.failed and not own[attempt.command].failed]
         if answer.state == "fail" and passed_before:
             say("Running this branch's own tests in a scratch copy, to see whether the copy is at fault.")
-            with scratch_copy(repo) as copy:
-                controls = _run_all(list(own), copy, Output())
+            with ScratchCopy(repo) as copy:
+                controls = _run_all(list(own), copy, minutes, Output())
             answer = _judge_again(commit, attempts, own, controls)
+    except TimeoutError:
+        answer = BaseTests(commit, "not-checked", f"the gate did not finish in {minutes:g} min in the scratch copy")
     except (OSError, SystemFault, ValueError) as error:
         answer = BaseTests(commit, "not-checked", f"the scratch copy could not be made ({error})")
     return answer, output.kept()
@@ -82,35 +73,17 @@ def _only_installs(command: str) -> bool:
     return bool(invocations) and all(each.purpose == "setup" for each in invocations)
 
 
-def _put_back_tests(repo: Repo, commit: str, copy: Path) -> None:
-    to_restore = []
-    for path in sorted(repo.changed_since(commit) | set(repo.untracked)):
-        earlier = repo.at(commit, path)
-        file = copy / path
-        # Through a link, a write or a removal could land outside the copy.
-        is_in_copy = file.parent == file.parent.resolve()
-        if is_manifest(path):
-            if is_in_copy and file.is_file() and not file.is_symlink():
-                text = repo.read(earlier, MAX_FILE_BYTES).decode("utf-8-sig") if earlier else ""
-                file.write_text(with_test_settings(path, file.read_text("utf-8-sig"), text), "utf-8")
-        elif earlier:
-            if kind_of(path) == "test" or is_test_setting(path):
-                to_restore.append(path)
-        # A new helper or fixture stays: it runs no test by itself, and the new code may import it.
-        elif is_in_copy and (is_test_setting(path) or kind_of(file.name) == "test"):
-            with suppress(FileNotFoundError):
-                file.unlink()
-    scratch.restore(copy, commit, to_restore)
-
-
-def _run_all(commands: Sequence[str], copy: ScratchCopy, output: Output) -> list[Attempt]:
+def _run_all(commands: Sequence[str], copy: ScratchCopy, minutes: float, output: Output) -> list[Attempt]:
     attempts = []
+    deadline = time.monotonic() + minutes * 60
     for command in commands:
-        with run_to_end(Command.from_shell(command, copy.path, copy.environment)) as finished:
+        with run_to_end(copy.command(command, deadline - time.monotonic())) as finished:
             kept = finished.output.kept()
         output.add(kept)
         attempts.append(Attempt(command, finished.status, summary_in(kept)))
-        if attempts[-1].was_interrupted:
+        if finished.out_of_time:
+            raise TimeoutError
+        if finished.was_stopped:
             raise KeyboardInterrupt
     return attempts
 

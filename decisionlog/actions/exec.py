@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.log import Written, stamped_fields, trail_path, write
-from decisionlog.actions.process import Command, Finished, run_to_end
 from decisionlog.content.manifest import SUFFIX, digest_of
 from decisionlog.content.recording import Recording
 from decisionlog.errors import SystemFault
 from decisionlog.git.branches import current_branch
 from decisionlog.git.repo import Repo, open_repo
+from decisionlog.process import Command, Finished, run_to_end
 from decisionlog.testruns.model import Summary
 from decisionlog.trail.append import encode_row, handing_back
 from decisionlog.trail.exec_result import outcome_of
@@ -36,6 +36,7 @@ class Executed(NamedTuple):
     written: Written
     summary: Summary | None
     outcome: Outcome
+    was_stopped: bool
 
 
 def execute(
@@ -83,7 +84,8 @@ def execute(
             evidence = "; ".join(filter(None, (root.name(kept), commit)))
             fields = {"command": fields["command"], **hashes, **fields}
             written = write(path, [*cells, evidence, result], fields, now())
-    return Executed(finished.status, written, summary, outcome_of(finished.status, summary, command.text))
+    outcome = outcome_of(finished.status, summary, command.text, finished.seconds, finished.was_stopped)
+    return Executed(finished.status, written, summary, outcome, finished.was_stopped)
 
 
 def _command_fields(root: ProjectPaths, command: Command, expect_fail: bool) -> Fields:

@@ -1,6 +1,7 @@
 """Run the gate that the base sets, and log what happened."""
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import NamedTuple
@@ -8,14 +9,14 @@ from typing import NamedTuple
 from decisionlog.actions.base_tests import Attempt, run_base_tests
 from decisionlog.actions.exec import Executed, execute, keep_output
 from decisionlog.actions.log import Written, stamped_fields, trail_path, write
-from decisionlog.actions.process import Command
 from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
 from decisionlog.checks.context import CheckContext
-from decisionlog.checks.gate_settings import gate_commands
+from decisionlog.checks.gate_settings import gate_config
 from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.git.branches import fork_point
 from decisionlog.git.repo import Repo
+from decisionlog.process import Command
 from decisionlog.text import code
 from decisionlog.trail.base_tests import RAN_THE_GATE, BaseTests
 from decisionlog.trail.kept_files import hash_fields
@@ -28,6 +29,7 @@ class Gate(NamedTuple):
     """The commands that `verify` runs, and where they come from."""
 
     commands: tuple[str, ...]
+    minutes: float
     source: str  # the base or the default branch, by name
     fork: str | None  # where this branch left it, if the clone has that commit
 
@@ -41,7 +43,7 @@ class Verification(NamedTuple):
 
     @property
     def failed(self) -> bool:
-        """The base's tests have no say in this."""
+        """Whether a command failed or did not finish. The base's tests have no say in this."""
         return any(run.status or run.outcome == "fail" for _, run in self.runs)
 
 
@@ -58,14 +60,16 @@ def find_gate(root: ProjectPaths, base: str | None = None) -> Gate:
             if context.base is None:
                 raise InputError(f"The base {base!r} is not in this shallow clone. Run `git fetch --unshallow`.")
             fork = context.base.commit if context.base.exact else None
-            gate = Gate(gate_commands(context), base, fork)
+            source = base
         elif default := context.default_branch:
-            gate = Gate(gate_commands(context), default.name, fork_point(repo, default))
+            fork = fork_point(repo, default)
+            source = default.name
         else:
             raise InputError("There is no default branch here to read the gate from. Name one with --base.")
-        if not gate.commands:
-            raise InputError(_how_to_set_a_gate(root, repo, gate.source))
-        return gate
+        config = gate_config(context)
+        if not config.commands:
+            raise InputError(_how_to_set_a_gate(root, repo, source))
+        return Gate(config.commands, config.minutes, source, fork)
 
 
 def run_gate(
@@ -81,23 +85,27 @@ def run_gate(
         raise InputError("Under pull_request_target the branch's code would get your secrets. Use `on: pull_request`.")
     runs = []
     attempts = []
+    deadline = time.monotonic() + gate.minutes * 60
     for command in gate.commands:
         say(f"Running {code(command)}.")
         cells = ["verify", RAN_THE_GATE + command[:200], f"it is the gate of {gate.source}"]
-        run = execute(root, trail, cells, Command.from_shell(command, root.path), {})
+        seconds_left = deadline - time.monotonic()
+        run = execute(root, trail, cells, Command.of_gate(command, root.path, os.environ, seconds_left), {})
         runs.append((command, run))
         attempts.append(Attempt(command, run.status, run.summary))
-        if attempts[-1].was_interrupted:
+        if run.was_stopped:
+            if time.monotonic() > deadline:
+                say(f"The gate did not finish in {gate.minutes:g} min. Raise `[gate] minutes` if it needs more.")
             break
     row_ids = [run.written.id for _, run in runs]
-    if not base_tests or attempts[-1].was_interrupted:
+    if not base_tests or runs[-1][1].was_stopped:
         return Verification(runs, None, row_ids)
     if gate.fork is None:
         answer = BaseTests(gate.source, "not-checked", "this clone lacks the commit where the branch began")
         output = b""
     else:
         with closing(Repo(root.path)) as repo:
-            answer, output = run_base_tests(repo, gate.fork, attempts, say)
+            answer, output = run_base_tests(repo, gate.fork, attempts, gate.minutes, say)
     written = _log_base_tests(root, trail, gate, answer, output)
     return Verification(runs, answer, [*row_ids, written.id])
 

@@ -2,23 +2,27 @@
 
 from decisionlog.checks.context import CheckContext
 from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.config import parse_config
+from decisionlog.config import Config, parse_config
 
 
 def gate_commands(context: CheckContext) -> tuple[str, ...]:
+    return gate_config(context).commands
+
+
+def gate_config(context: CheckContext) -> Config:
     """From the base, else from the default branch's commit. A run's own edits to the settings never count."""
     repo = context.repo
     name = context.root.name(context.root.config)
     if repo is None or context.base_ref or name.startswith("/"):
-        return context.config.commands if repo else ()
+        return context.config if repo else Config({})
     default = context.default_branch
     commit = default.tips[0] if default else repo.head
     if commit == repo.head:
         commit = _before_own_edits(context, name) or commit
     blob = repo.at(commit, name)
     if blob is None:
-        return ()
-    return parse_config(repo.read(blob, 2**20), f"{name} as committed").commands
+        return Config({})
+    return parse_config(repo.read(blob, 2**20), f"{name} as committed")
 
 
 def _before_own_edits(context: CheckContext, name: str) -> str | None:

@@ -61,7 +61,7 @@ def exec_command(
     $ declog exec night verify "ran the suite" "the gate" -- pytest -q
     """
     from decisionlog.actions.exec import execute
-    from decisionlog.actions.process import Command
+    from decisionlog.process import Command
 
     cells = [phase, decision, why]
     executed = execute(find_root(), trail, cells, Command.from_words(command), fields, expect_fail=expect_fail)

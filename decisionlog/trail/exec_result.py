@@ -7,7 +7,7 @@ from typing import NamedTuple
 from decisionlog.testruns.model import INTERRUPTED, Invocation, Summary
 from decisionlog.trail.outcome import Outcome
 
-_RESULT = re.compile(r"exit (\d{1,3})(?: \([^()]*\))? after (\d+(?:\.\d+)?) s(?:; ([^;]*).*)?")
+_RESULT = re.compile(r"exit (\d{1,3})(?: \(([^()]*)\))? after (\d+(?:\.\d+)?) s(?:; ([^;]*).*)?")
 _COUNT = re.compile(r"(\d{1,12}) (failed|passed|skipped)")
 _TIMEOUT = re.compile(
     r"(?<![\w-])g?timeout(?: +(?:(?:-[sk]|--signal|--kill-after) +|-)\S+)* +(\d+(?:\.\d+)?)([smhd]?)\s"
@@ -25,6 +25,7 @@ class ExecResult(NamedTuple):
     status: int
     summary: Summary | None
     seconds: float
+    stopped: bool  # by a signal or by the gate's time limit
 
 
 def read_result(result: str) -> ExecResult | None:
@@ -32,11 +33,16 @@ def read_result(result: str) -> ExecResult | None:
     match = _RESULT.fullmatch(result)
     if not match:
         return None
-    return ExecResult(int(match[1]), _read_counts(match[3] or ""), float(match[2]))
+    status, cause, seconds, counts = match.groups("")
+    return ExecResult(int(status), _read_counts(counts), float(seconds), cause.startswith(INTERRUPTED))
 
 
-def outcome_of(status: int, summary: Summary | None, command: str, seconds: float = 0) -> Outcome:
+def outcome_of(
+    status: int, summary: Summary | None, command: str, seconds: float = 0, stopped: bool = False
+) -> Outcome:
     """A failure in either the status or the summary is a failure. A run that did not finish is no pass."""
+    if stopped:
+        return "fail" if summary and summary.failed else "unverified"
     if status == 0 and not (summary and summary.failed) and _may_have_timed_out(command, seconds):
         return "unverified"
     if status == 0 and summary and summary.may_be_fixed and _is_one_run(command):

@@ -79,7 +79,7 @@ class Row:
     def outcome(self) -> Outcome:
         if self._fields and "command" in self._fields and (watched := read_result(self.result)):
             summary = kept_summary(self) or watched.summary
-            return outcome_of(watched.status, summary, field(self, "command"), watched.seconds)
+            return outcome_of(watched.status, summary, field(self, "command"), watched.seconds, watched.stopped)
         return stated_outcome(self) or read_outcome(self.result)
 
     def __repr__(self) -> str:

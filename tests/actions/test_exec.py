@@ -10,9 +10,9 @@ import time
 import pytest
 from playground import DECLOG
 
-from decisionlog.actions import passthrough
-from decisionlog.actions.process import Command
+from decisionlog import process
 from decisionlog.content.manifest import read_manifest
+from decisionlog.process import Command
 from decisionlog.trail.kept_files import Hashes, hash_fields
 from decisionlog.trail.paths import find_root
 
@@ -112,10 +112,10 @@ def test_endless_output_ends_once_its_reader_has_left(folder):
 
 @pytest.mark.parametrize(("will_end", "endless"), [(False, True), (True, False)])
 def test_only_a_check_is_waited_for_without_a_reader(monkeypatch, will_end, endless):
-    monkeypatch.setattr(passthrough, "_MOST_UNREAD_SECONDS", -1)
+    monkeypatch.setattr(process, "_MOST_UNREAD_SECONDS", -1)
     reader, writer = os.pipe()
     os.close(reader)
-    stream = passthrough.Passthrough(writer, lambda: False, will_end=will_end)
+    stream = process.Passthrough(writer, lambda: False, will_end=will_end)
     stream.write(b"tick")
     os.close(writer)
     assert stream.seems_endless == endless

@@ -56,7 +56,7 @@ def test_the_command_may_come_from_the_environment_but_not_from_the_settings(nig
     ("script", "status", "message"),
     [
         ("echo $ANSWER; echo not logged in >&2; exit 7", 3, 'exit status 7, saying "not logged in"'),
-        ("kill -9 $$", 3, "killed by signal 9"),
+        ("kill -9 $$", 3, "killed by SIGKILL"),
         ("true", 2, "The answer is empty"),
         (r"printf 'fine \377'", 2, "no complete JSON"),
         ("yes", 3, "printed over 4 MiB"),
