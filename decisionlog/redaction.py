@@ -121,6 +121,9 @@ _STAND_IN = (
 _ALL_HINTS = {hint for place in _PLACES for hint in place.hints}
 _SCATTERED_DIGITS = r"\d[A-Za-z]+\d"
 _SHORTEST_TEXT = 8  # that can hold a secret
+# Plain prose has none of these: a sign that assigns or quotes, an option, an escape, a word that introduces a value,
+# or a word as long as a token. One look for them spares most text all the other patterns.
+_MAY_HOLD_SECRET = re.compile(r"""[=:>|"'`\\\x1b\ufffd]|--|-[A-Za-z]|ENV |[Bb](?i:earer)|(?<!\S)\S{20}""")
 _WINDOW = 512
 # Every token has a long unbroken run, or a vendor's prefix; most long words are paths, with neither.
 _MAY_BE_TOKEN = r"[A-Za-z\d]{16}|xox|gl[a-z]{2,5}-|sk-|eyJ|AIza|pypi-|_auth|sq0|SG\.|_pat_|gh._"
@@ -204,12 +207,13 @@ def _names_a_secret(name: str) -> bool:
 
 def _masked_text(given: str) -> str:
     """Text that has a secret also loses its terminal codes."""
-    if len(given) < _SHORTEST_TEXT:
+    if len(given) < _SHORTEST_TEXT or not _MAY_HOLD_SECRET.search(given):
         return given
     text = without_terminal_codes(given)
-    spans = sorted([*_spans(text), *_named_values(text)], key=lambda span: span[1])
+    spans = [*_spans(text), *_named_values(text)]
     if not spans:
         return given
+    spans.sort(key=lambda span: span[1])
     parts = []
     done = 0
     for _, start, end in spans:
@@ -246,7 +250,7 @@ def _reported(text: str) -> Iterator[tuple[str, int, int]]:
 def _named_values(text: str) -> Iterator[tuple[str, int, int]]:
     """The kind, start and end of each value that stands where a secret is written."""
     lowered = text.lower()
-    hints = {hint for hint in _ALL_HINTS if hint in lowered}
+    hints = set(filter(lowered.__contains__, _ALL_HINTS))
     for place in _PLACES if hints else ():
         if hints.isdisjoint(place.hints):
             continue

@@ -33,7 +33,7 @@ def emit(lines: Iterable[str]) -> None:
 
 
 def emit_verbatim(lines: Iterable[str]) -> None:
-    """Print for `show`, or print a document that was masked before it was escaped.
+    """Print for `show`, or print text that was masked before it was wrapped or escaped.
 
     A reader that stops early, like `head`, changes neither the work nor the status.
     """

@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from decisionlog.cli import options
-from decisionlog.cli.output import emit, emit_json, install_hint, print_stderr, progress_bar, terminal_writer
+from decisionlog.cli.output import (
+    emit,
+    emit_json,
+    emit_verbatim,
+    install_hint,
+    print_stderr,
+    progress_bar,
+    terminal_writer,
+)
 from decisionlog.errors import InputError
 from decisionlog.redaction import mask
 from decisionlog.trail.paths import find_root
@@ -83,7 +91,7 @@ def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     if as_json:
         emit_json({"rows": map(row_data, rows)})
     elif rows:
-        emit(listed(terminal_writer(), trailset, rows, place=True))
+        emit_verbatim(listed(terminal_writer(), trailset, rows, place=True))
     else:
         print_stderr("No row matches. `declog recall` ranks rows by likeness instead.")
 

@@ -26,7 +26,8 @@ _TRANSCRIPTS_ADVICE = (
     "`declog init --auto-transcripts` lets them find this project's."
 )
 _SIGNING_ADVICE = (
-    "Signing starts once that file is committed on the default branch. A key that the agent can use protects nothing: "
+    "Signing starts once that file and `repository_id` are committed on the default branch. "
+    "A key that the agent can use protects nothing: "
     "give it a passphrase, add it with `ssh-add -c`, or use a hardware key or another machine."
 )
 
