@@ -63,6 +63,22 @@ declog() {
   return "$status"
 }
 
+# In a container the checkout has another owner, and git refuses it. Trust it and its submodules, in these steps alone.
+# Git before 2.38 takes safe.directory only from a file, so this one stands in for the user's, and includes it.
+trust_checkout() {
+  local config="$home/gitconfig" own git_dir
+  if git rev-parse 2>/dev/null; then return; fi
+  : >"$config"
+  for own in "${XDG_CONFIG_HOME:-${HOME:-}/.config}/git/config" "${GIT_CONFIG_GLOBAL:-${HOME:-}/.gitconfig}"; do
+    git config --file "$config" --add include.path "$own"
+  done
+  while IFS= read -r -d '' git_dir; do
+    git config --file "$config" --add safe.directory "${git_dir%/.git}"
+    git config --file "$config" --add safe.directory "$git_dir"
+  done < <(find "$(pwd -P)" -name .git -prune -print0)
+  export GIT_CONFIG_GLOBAL="$config"
+}
+
 # Without history, a rewritten row cannot be told from a new one, and the base's gate cannot be read.
 fetch_history() {
   if [[ $(git rev-parse --is-shallow-repository) == true ]]; then
@@ -106,6 +122,9 @@ if [[ ${1:-} == install ]]; then
   : "${PYTHON:?names the interpreter}"
   rm -f "$library"
   find_library
+else
+  command -v git >/dev/null || refuse "git is not installed. Install it before actions/checkout runs."
+  trust_checkout
 fi
 use_library
 
@@ -117,6 +136,8 @@ install)
   ;;
 verify)
   rm -f "$own_rows" "$gate_status"
+  # Where git is missing or too old, actions/checkout downloads the files alone, and no change could be seen.
+  git rev-parse || refuse "git cannot read this checkout. Install git 2.32 or later, then run actions/checkout."
   switches="${INPUT_VERIFY:-false} ${INPUT_BASE_TESTS:-false}"
   [[ $switches =~ ^(true|false)\ (true|false)$ ]] || refuse "The inputs verify and base-tests take true or false."
   [[ ${INPUT_REQUIRE:-confirmed} == confirmed ]] || refuse "The input require takes confirmed, or nothing."

@@ -133,7 +133,9 @@ def _pinned_at_fork(parent: Tree, submodule: Tree, base: str | None) -> str | No
 
 
 def _is_about_trails(finding: Finding) -> bool:
-    """A tree with no run of its own is still heard if it changed or lost rows."""
+    """A tree with no run of its own is still heard if it changed or lost rows, or cannot be read."""
+    if finding.rule == "unreadable":
+        return True
     return finding.needs_attention and bool(finding.edits or finding.rows) and not finding.path
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from decisionlog.actions.check import run_check
 from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.review_state import ReviewState
+from decisionlog.checks.rules.unreadable import REPOSITORY
 from decisionlog.checks.verdict import STATES, Verdict
 from decisionlog.errors import DeclogError
-from decisionlog.git.layout import is_work_tree
 from decisionlog.render.symbols import run_summary
 from decisionlog.trail.paths import find_project_root, find_root
 from decisionlog.trailset.runs import Run
@@ -28,6 +28,7 @@ class WaitingRun(NamedTuple):
     summary: str
     since_sign_off: str  # why it is back, if it was signed off before
     ended: float  # in seconds since the epoch
+    is_read: bool = True  # False for a repository or a trail that cannot be read
 
 
 class Inbox(NamedTuple):
@@ -53,12 +54,21 @@ def _of_folder(folder: Path) -> Inbox:
         return Inbox([], [f"{folder}: There is no repository here. Name a project's folder."])
     try:
         with run_check(warn=problems.append, root=find_root(folder)) as result:
-            if result.context.no_git and is_work_tree(result.context.root.path):
+            if result.context.git_remedy:
                 problems.append(f"Its history was not checked, because {result.context.no_git}.")
-            runs = [run for tree in result.trees for run in _waiting(tree)]
+            for tree in result.trees:
+                runs += _waiting(tree)
+                unreadable = (finding for finding in tree.open if finding.rule == "unreadable")
+                runs += [_unread(tree.context.root.path, finding.trail, finding.message) for finding in unreadable]
     except (DeclogError, OSError) as error:
         problems.append(str(error))
+        runs.append(_unread(find_root(folder).path, REPOSITORY, str(error)))
     return Inbox(runs, [f"{folder}: {problem}" for problem in problems])
+
+
+def _unread(root: Path, name: str, why: str) -> WaitingRun:
+    """What cannot be read may hide a run, so it awaits a person too."""
+    return WaitingRun(root, name, Verdict("stop", (why,), (), 0), "not checked", "", 0, is_read=False)
 
 
 def _waiting(result: CheckResult) -> Iterator[WaitingRun]:

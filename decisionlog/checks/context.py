@@ -11,7 +11,7 @@ from decisionlog.config import Config, parse_config, read_config
 from decisionlog.errors import InputError
 from decisionlog.evidence.resolver import EvidenceResolver
 from decisionlog.git.branches import DefaultBranch, current_branch, default_branch
-from decisionlog.git.repo import NoRepo, Repo
+from decisionlog.git.repo import NoRepo, Repo, UnreadableRepo
 from decisionlog.history.trail_history import TrailHistory
 from decisionlog.history.versions import ids_at
 from decisionlog.ledger.model import Ledger
@@ -68,9 +68,13 @@ class CheckContext:
         self.transcript_names = transcripts  # files, or "auto"
         self.repo: Repo | None = None
         self.no_git = ""  # why git cannot be asked
+        self.git_remedy = ""  # what to do about it, if there is a repository that cannot be read
         self._shared: dict[object, Any] = {}
         try:
             self.repo = Repo(root.path)
+        except UnreadableRepo as reason:
+            self.no_git = str(reason)
+            self.git_remedy = reason.remedy
         except NoRepo as reason:
             self.no_git = str(reason)
 
@@ -105,6 +109,8 @@ class CheckContext:
     @cached_property
     def config(self) -> Config:
         name = self.root.name(self.root.config)
+        if self.base_ref and self.git_remedy:
+            return Config({})  # the base's settings cannot be read, and the branch's must not stand in
         if not (self.base_ref and self.repo) or name.startswith("/"):
             return read_config(self.root.config)
         # A branch must not relax the rules that it is judged by, even where the base is out of reach.

@@ -12,6 +12,7 @@ from decisionlog.checks.finding import Finding
 from decisionlog.checks.model_flags import ModelFlags
 from decisionlog.checks.registry import RULES
 from decisionlog.checks.rule import Rule
+from decisionlog.checks.rules.unreadable import REPOSITORY
 from decisionlog.checks.verdict import STATES, Verdict, decide, worst_of
 from decisionlog.config import LEVELS, Config, Level
 from decisionlog.errors import InputError
@@ -89,6 +90,7 @@ class CheckResult:
         trail = run.last.trail
         ids = {row.id for row in run.rows}
         findings = [finding for finding in self._by_trail.get(trail, []) if self._is_about(finding, ids)]
+        findings += self._by_trail.get(REPOSITORY, [])
         # A branch's diff is every one of its runs' to answer for.
         if ids & self._current_rows:
             findings = list(dict.fromkeys(findings + self._on_current_diff))
@@ -271,6 +273,8 @@ def _level(rule: Rule, finding: Finding, setting: Level) -> Level:
 
 
 def _is_wanted(context: CheckContext, finding: Finding) -> bool:
+    if finding.trail == REPOSITORY:
+        return True
     # Whatever trail was asked for, the user must hear of a ledger that was tampered with.
     tampered = finding.trail == context.trailset.ledger_file.name and finding.level == "error"
     return tampered or finding.subject == "rulings" or bool(finding.path) or context.trailset.covers(finding.trail)

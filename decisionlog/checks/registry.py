@@ -24,11 +24,13 @@ from decisionlog.checks.rules import (
     transcript,
     unchanged,
     unlogged_commits,
+    unreadable,
     untested,
     weakened,
 )
 
 _IN_ORDER = (
+    unreadable.unreadable,
     rewritten.rewritten,
     kept_output.output_altered,
     resurfaced.resurfaced,

@@ -202,8 +202,10 @@ class RunChanges:
         return partial(self._read_blob, sha) if sha else None
 
     def _read_blob(self, sha: str) -> bytes:
-        blob = self._repo.blob(sha)  # a submodule has none
-        return self._repo.read(blob, MAX_FILE_BYTES + 1) if blob else b""
+        if blob := self._repo.blob(sha):
+            return self._repo.read(blob, MAX_FILE_BYTES + 1)
+        self._repo.refuse_if_lost(sha)
+        return b""  # a submodule has no contents
 
 
 def _is_there(file: Path) -> bool:

@@ -84,7 +84,7 @@ def inbox(ctx: click.Context, folders: tuple[Path, ...], as_json: bool) -> None:
         if chosen is None:
             return
         with chdir(chosen.root):
-            ctx.invoke(review, trails=(str(chosen.root / chosen.trail),))
+            ctx.invoke(review, trails=(str(chosen.root / chosen.trail),) if chosen.is_read else ())
 
 
 def _choose(runs: Sequence["WaitingRun"]) -> "WaitingRun | None":

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,14 +17,23 @@ from decisionlog.git.settings import GIT, environment_for
 from decisionlog.git.trees import ABSENT, SUBMODULE_MODE, changes_between, files_of, id_in
 from decisionlog.git.work_tree import WorkTree
 
-__all__ = ["FETCH_ALL", "NoRepo", "Object", "Repo", "open_repo"]
+__all__ = ["FETCH_ALL", "NoRepo", "Object", "Repo", "UnreadableRepo", "open_repo"]
 
 FETCH_ALL = "git fetch --refetch --no-filter"  # completes a partial clone
 _WORTH_A_PROCESS = 200  # lookups
+_REPAIR = "Run `git status` and `git fsck` to see what is wrong, or clone it again."
 
 
 class NoRepo(Exception):
     """There is no usable repository here. The message says why."""
+
+
+class UnreadableRepo(NoRepo):
+    """There is a repository here, and it cannot be read."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause)
+        self.remedy = remedy
 
 
 class Repo:
@@ -33,14 +43,14 @@ class Repo:
     """
 
     def __init__(self, root: Path) -> None:
-        if not (root / ".git").exists():
+        if not os.path.lexists(root / ".git"):
             raise NoRepo("this is not a git repository")
         if not shutil.which("git"):
-            raise NoRepo("git is not installed")
+            raise UnreadableRepo("git is not installed", "Install git, or put it on the PATH.")
         try:
             import git
         except ImportError:
-            raise NoRepo("git does not run") from None
+            raise UnreadableRepo("git does not run", "Run `git version` to see why.") from None
 
         self.root = root
         self._git: Any = git.Git(root)
@@ -51,9 +61,16 @@ class Repo:
         status, out, error = self._run(["rev-parse", "--is-shallow-repository"])
         if status:
             reason = error.splitlines()[0] if error else status
-            raise NoRepo(f"git refuses this folder ({reason})")
+            trust = f"If you trust its owner, run `git config --global --add safe.directory {shlex.quote(str(root))}`."
+            raise UnreadableRepo(f"git refuses this folder ({reason})", trust if "safe.directory" in error else _REPAIR)
         self.shallow = out.strip() == b"true"
         self.head = self.revision("HEAD")
+        if not self.head and not self._has_no_commits_yet():
+            raise UnreadableRepo("git cannot read the commit that is checked out", _REPAIR)
+
+    def _has_no_commits_yet(self) -> bool:
+        """Whether HEAD names a branch that does not exist, as opposed to one that is damaged."""
+        return bool(self.ask("symbolic-ref", "-q", "HEAD")) and not self.ask("rev-parse", "--verify", "-q", "HEAD")
 
     def close(self) -> None:
         self._store.close()
@@ -123,6 +140,12 @@ class Repo:
         if found and found.kind == "blob":
             return found
         return None
+
+    def refuse_if_lost(self, sha: str) -> None:
+        """For an id with no contents here: raise `SystemFault` if it is a file's, which a whole clone must have."""
+        change = self.ask("log", "-1", "-m", "--raw", "--format=", f"--find-object={sha}")
+        if change and SUBMODULE_MODE not in change.lstrip(":").split()[:2] and not self.partial:
+            raise SystemFault(f"git cannot read object {sha[:12]}. Run `git fsck` to see what is damaged.")
 
     def at(self, commit: str | None, path: str) -> Object | None:
         """The file or folder at this path in a commit."""

@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from decisionlog.errors import InputError
+from decisionlog.errors import InputError, SystemFault
 
 LOOSE_TRAILS = ("decisions.tsv", "decision.tsv", "docs/decisions.tsv")
 
@@ -119,6 +119,9 @@ def find_project_root(folder: Path) -> Path | None:
 
 
 def tsv_files(folder: Path) -> list[Path]:
+    # `glob` would take a folder that it may not read for an empty one.
+    if os.path.isdir(folder) and not os.access(folder, os.R_OK | os.X_OK):
+        raise SystemFault(f"Cannot read the folder {folder}: permission denied. Check its owner and permissions.")
     return sorted(path for path in folder.glob("*.[tT][sS][vV]") if path.is_file() and path.name[0] != ".")
 
 

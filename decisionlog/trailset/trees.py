@@ -82,7 +82,7 @@ def load_trees(trees: Sequence[Tree], warn: Warn | None = None) -> list[LoadedTr
 
 
 def load_others(first: LoadedTree, trees: Sequence[Tree], warn: Warn | None = None) -> Iterator[LoadedTree]:
-    """Those of the trees that were named, that have a row which no earlier tree has, or that lost one."""
+    """Those of the trees that were named, that have a row which no earlier tree has, or that lost or hide one."""
     trees = [tree for tree in trees if tree.paths or _may_add_rows(tree.root, first.tree.root)]
     seen = _ids(first.trailset) if trees else set()
     for tree in trees:
@@ -94,7 +94,8 @@ def load_others(first: LoadedTree, trees: Sequence[Tree], warn: Warn | None = No
         except DeclogError as error:
             warn_in(tree, warn)(str(error))
             continue
-        if any(row.id not in seen for trail in trailset.work for row in trail.rows) or _lacks_rows(tree.root):
+        has_new_rows = any(row.id not in seen for trail in trailset.work for row in trail.rows)
+        if has_new_rows or trailset.unreadable or _lacks_rows(tree.root):
             ids = _ids(trailset)
             yield LoadedTree(tree, trailset, frozenset(ids & seen))
             seen |= ids

@@ -90,7 +90,12 @@ def test_the_inbox_covers_worktrees_worst_first_and_names_what_is_broken(night, 
     unreadable = Project(tmp_path / "unreadable")
     unreadable.write(".audit/config.toml", "[rules")
     folders = (tmp_path / "absent", broken.path, unreadable.path, night.path, other.path)
-    assert waiting(night, *folders) == [(".audit/port.tsv", "look"), (".audit/t.tsv", "unconfirmed")]
+    assert waiting(night, *folders) == [
+        (".git", "stop"),
+        (".git", "stop"),
+        (".audit/port.tsv", "look"),
+        (".audit/t.tsv", "unconfirmed"),
+    ]
     assert night.json("inbox")["runs"][0]["root"] == str(other.path)
     said = night.run("inbox", *folders).stderr
     assert all(str(folder) in said for folder in folders[:3])

@@ -156,7 +156,7 @@ def test_shallow_clones_worktrees_and_no_commits_say_what_was_not_checked(honest
 
 def test_no_git_program(honest):
     done = honest.spawn("check", env={"PATH": "/nowhere"})
-    assert done.returncode == 0 and "git is not installed" in done.stdout
+    assert done.returncode == 1 and "git is not installed" in done.stdout
 
 
 def test_deleting_a_marked_trail_loses_neither_the_fact_nor_the_flags(folder):

@@ -69,4 +69,4 @@ def test_a_closed_pipe_is_quiet(folder):
 
 def test_an_unreadable_trail_is_never_a_clean_bill(folder):
     folder.write(".audit/t.tsv", "ts\tphase".encode("utf-16-le"))
-    assert "UTF-16" in folder.run("show", status=2).stderr and folder.rules() == ["malformed"]
+    assert "UTF-16" in folder.run("show", status=2).stderr and folder.rules() == ["unreadable"]

@@ -77,7 +77,7 @@ def test_gits_own_key_is_used(signing, keys, monkeypatch):
 def test_without_ssh_keygen_nothing_counts_as_signed(signing, monkeypatch):
     approve(signing, "Use tabs")
     ssh.verified_key.cache_clear()
-    monkeypatch.setattr(ssh.shutil, "which", lambda name: None)
+    monkeypatch.setattr(ssh.shutil, "which", lambda name: None if name == "ssh-keygen" else name)
     assert "tabs" not in signing.out("context") and "OpenSSH" in signing.out("context")
     assert "OpenSSH" in signing.findings()[0]["message"]
 

@@ -30,8 +30,6 @@ _LEDGER_LINKS = ("resolves", "for", "reopens")
     advice="Write rows with log.sh or `declog log`, and supersede any that reads wrongly.",
 )
 def malformed(context: CheckContext) -> Iterator[Finding]:
-    for name, problem in context.trailset.unreadable.items():
-        yield malformed.on_file(name, "The file could not be read, so none of it was checked.", problem)
     for trail in context.trails_and_ledger:
         yield from _damaged_rows(context, trail)
         markers = [line for line, damage in trail.damage.items() if damage.kind == "conflict"]

@@ -22,7 +22,7 @@ def not_checked(context: CheckContext) -> Iterator[Finding]:
     yield from _unread_files(context)
     yield from _unchecked_guards(context)
     yield from _left_on_remote(context)
-    if not context.trailset.trails:
+    if not context.trailset.trails or context.git_remedy:
         return
     repo = context.repo
     first = context.trailset.trails[0].name

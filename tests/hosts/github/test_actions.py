@@ -122,6 +122,26 @@ def test_the_action_deepens_a_shallow_checkout_and_fails_on_a_rewrite(work, hub,
     assert "a nicer pull request" in page.read_text()
 
 
+def test_the_action_reads_a_checkout_with_another_owner(project, hub, actions, tmp_path, monkeypatch):
+    settings = tmp_path / "gitconfig"
+    settings.write_text("[user]\nsigningkey = own\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+    gated(project, "git status && git config user.signingkey")
+    actions()
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    done = run_action(project.path, tmp_path / "temp", verify="true", require="confirmed", **{"base-tests": "true"})
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Confirmed" in hub.comments[0]["body"]
+    assert "safe" not in settings.read_text()
+
+
+def test_the_action_refuses_files_that_were_checked_out_without_git(work, hub, actions, tmp_path):
+    actions()
+    (work.path / ".git").rename(tmp_path / "gone")
+    done = run_action(work.path, tmp_path / "temp")
+    assert done.returncode == 2 and "git cannot read this checkout" in done.stdout
+
+
 def test_the_action_completes_a_partial_clone(work, hub, actions, tmp_path):
     work.replace(".audit/old.tsv", "an earlier", "a nicer")
     work.commit()
