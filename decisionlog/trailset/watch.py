@@ -78,6 +78,10 @@ class TrailWatcher:
 
         problems = [file.problem for file in files.values() if file.problem]
         trailset = load_trailset(root, self.paths, read=read, packages=self._packages)
+        for trail in (*trailset.trails, *trailset.marks):
+            file = files.get(root.path / trail.name)
+            if file and file.stamp and file.problem:
+                trailset.unreadable[trail.name] = file.problem
         # The trail set may hold copies of rows. Go on from those, so that the next one need not copy them again.
         for path, file in files.items():
             files[path] = file._replace(trail=trailset.by_name.get(file.trail.name, file.trail))

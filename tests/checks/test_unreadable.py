@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from decisionlog.trail.paths import find_root
+from decisionlog.trailset.watch import TrailWatcher
+
 
 @pytest.fixture
 def branch(project):
@@ -88,6 +91,12 @@ def test_an_unreadable_trail_is_a_stop_and_is_in_the_inbox(project, place):
     (run,) = project.json("inbox")["runs"]
     assert (run["trail"], run["verdict"]["state"]) == (".audit/night.tsv", "stop")
     assert "night" in project.out("inbox")
+
+
+def test_the_reviewers_rules_hear_of_an_unreadable_trail(project):
+    trail = project.write(".audit/night.tsv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    update = TrailWatcher(find_root()).poll(trail.stat().st_mtime + 60)
+    assert list(update.trailset.unreadable) == [".audit/night.tsv"]
 
 
 def test_a_folder_of_trails_that_may_not_be_read_is_not_an_empty_one(project, monkeypatch):
