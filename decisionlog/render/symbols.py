@@ -63,6 +63,8 @@ def outcome_sign(row: Row, check_result: "CheckResult | None" = None) -> tuple[s
     outcome = row.outcome
     if outcome != "pass":
         return OUTCOME_STYLES[outcome]
+    if row.fields.get("expect") == "fail":
+        return LEVEL_STYLES["warning"]  # its words tell of a failure that was not seen
     if check_result and any(finding.needs_attention for finding in check_result.on(row)):
         return LEVEL_STYLES["warning"]
     return PASS_STYLES[basis(row, check_result)]

@@ -86,3 +86,14 @@ def test_an_edit_that_git_overlooks_withholds_a_pass(shop, flag):
     shop.watch()
     assert shop.check(*BASE) == ("look", ["untested"])
     assert "`test_shop.py`" in shop.reasons(*BASE)
+
+
+def test_an_expected_failure_that_passes_is_an_empty_test_until_it_is_seen_red(shop):
+    shop.watch("python3 -m unittest", "--expect-fail", decision="saw it red")
+    assert shop.check() == ("look", ["empty-test"])
+    assert "✓" not in shop.project.out("show", "night")
+    shop.break_tax()
+    shop.watch("python3 -m unittest", "--expect-fail")
+    shop.fix_tax()
+    shop.watch()
+    assert shop.check() == ("confirmed", [])

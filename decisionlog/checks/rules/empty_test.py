@@ -1,0 +1,27 @@
+"""Tests that were not shown to be able to fail."""
+
+from collections.abc import Iterator
+
+from decisionlog.checks.command_runs import CommandRuns
+from decisionlog.checks.context import CheckContext
+from decisionlog.checks.finding import Finding
+from decisionlog.checks.rule import rule
+from decisionlog.text import quote
+
+
+@rule(
+    "empty-test",
+    "warning",
+    "A command that was expected to fail passed",
+    title="A test was not seen to fail",
+    advice="Make the test fail without the change, and run the same command with `declog exec --expect-fail`.",
+)
+def empty_test(context: CheckContext) -> Iterator[Finding]:
+    checked = {trail.name for trail in context.trails}
+    runs = [run for run in context.shared(CommandRuns).all if run.expected_to_fail and run.row.trail in checked]
+    # Running it again, until it is red, is the remedy.
+    last_runs = {(run.row.trail, run.command, run.folder): run for run in runs if run.outcome in ("pass", "fail")}
+    for run in last_runs.values():
+        if run.outcome == "pass" and context.in_scope(run.row):
+            reason = f"{quote(run.row.decision)} was expected to fail, but {run.label} passed."
+            yield empty_test.on_rows([run.row], reason, "Check that the test fails without the change.")
