@@ -5,6 +5,7 @@ import re
 import runpy
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from playground import TOP
 from decisionlog.checks.registry import RULES
 from decisionlog.config import parse_config
 
-PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
+PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", TOP / "benchmarks/README.md", *sorted((TOP / "docs").glob("*.md"))]
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # The reviewer needs a terminal, so it must get as far as saying so. Nothing is posted anywhere.
 PRELUDE = """
@@ -46,8 +47,8 @@ def test_examples_run(project, page):
 
 
 def test_the_settings_and_import_examples(folder):
-    assert parse_config(blocks(TOP / "docs/findings.md", "toml")[0].encode(), "example").last == 5
-    folder.write("log.md", blocks(TOP / "docs/ledger.md", "markdown")[0])
+    assert parse_config(blocks(TOP / "docs/reference.md", "toml")[0].encode(), "example").last == 5
+    folder.write("log.md", blocks(TOP / "docs/decisions.md", "markdown")[0])
     assert folder.run("import", "log.md").stderr == ""
 
 
@@ -69,4 +70,14 @@ def test_every_rule_is_documented():
 
 def test_the_readme_lists_every_page():
     manual = (TOP / "README.md").read_text().partition("## Manual")[2]
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in manual] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(TOP)})" not in manual] == []
+
+
+def test_the_changelog_opens_with_this_version():
+    version = tomllib.loads((TOP / "pyproject.toml").read_text())["project"]["version"]
+    assert re.findall(r"^## (.*)", (TOP / "CHANGELOG.md").read_text(), re.M)[0] == version
+
+
+def test_the_manual_stays_short():
+    manual = [TOP / "README.md", *(TOP / "docs").glob("*.md")]
+    assert sum(len(page.read_text().split()) for page in manual if page.name != "commands.md") < 15_000
