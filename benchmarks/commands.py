@@ -18,10 +18,9 @@ COMMITS, CHECKED_ROWS = 2000, 10_000
 
 def writers(folder: Path, peer: str | None) -> Iterator[Figure]:
     trail, bash = str(build(folder, 1000)), ["bash", "-c", ":"]
-    # pstack's writer takes 10.8 times as long as bash, so 4.3 is 2.5 times as fast.
     cases = {
-        "plain row, new trail": ([str(folder / ".audit/new.tsv"), *PLAIN], 75, 4.3),
-        "plain row, long trail": ([trail, *PLAIN], 300, 4.3),
+        "plain row, new trail": ([str(folder / ".audit/new.tsv"), *PLAIN], 75, 2.5),
+        "plain row, long trail": ([trail, *PLAIN], 300, 2.5),
         "quotes and non-ASCII": ([trail, *AWKWARD], 300, 4.5),
     }
     for what, (arguments, runs, limit) in cases.items():

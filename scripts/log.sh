@@ -64,6 +64,27 @@ encode() {
   }'
 }
 
+# Sets $cells as encode would, but starts no process. Fails unless the text is short and has nothing to replace.
+encode_printable() {
+  local text=$1$tab$2$tab$3$tab$4$tab$5 cell lead quote='"'
+  [[ ${#text} -le 4000 && $1$2$3$4$5 != *[!\ -~$'\200'-$'\377']* ]] || return
+  if [[ $text == *[$'\200'-$'\377']* ]]; then
+    # Valid UTF-8, without the ranges that hold controls, line breaks, direction marks and wide formula signs.
+    local more=$'[\200-\277]' letter=$'[\t -~]|\302[\240-\277]|\342\200[\200-\247\257-\277]'
+    letter+=$'|([\303-\337]|\340[\240-\277]|\342[\202-\277]|\355[\200-\237]|\357\270)'$more
+    letter+=$'|([\341\343-\354]|\360[\220-\277])'$more$more
+    [[ $text =~ ^($letter)*$ ]] || return
+  fi
+  cells=
+  for cell; do
+    lead=${cell%%[!\ \']*}
+    case ${cell:${#lead}} in [-=+@]*) cell=\'$cell ;; esac
+    [[ $cell != *[,\;\ ]=* ]] || return # may need quotes, which encode decides
+    if [[ $cell == *$quote* ]]; then cell=$quote${cell//$quote/$quote$quote}$quote; fi
+    cells+=$tab$cell
+  done
+}
+
 # Sets $file. The root is the nearest folder upward with .git, else with .audit/, else this one.
 locate() {
   case $1 in
@@ -264,9 +285,7 @@ locate "$1"
 set -- "$2" "$3" "$4" "$evidence" "$6"
 
 status=0
-cells=$tab$1$tab$2$tab$3$tab$4$tab$5
-# Plain ASCII that cannot be a formula is written as it is, with no other process.
-if [[ $1$2$3$4$5 == *[!\ \!\#-~]* || $cells == *"$tab"[-=+@\ \']* || $cells == *[,\;\ ]=* ]]; then
+if ! encode_printable "$@"; then
   cells=$(encode "$@") || status=$?
 elif [[ $2 != *[!\ ]* ]]; then
   status=9

@@ -84,6 +84,21 @@ def test_shell_and_python_write_the_same_bytes(tmp_path, awk, row):
         assert (done.returncode, trail.exists()) == (2, False)
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *(text.encode() for text in ['say "no"', '-"a"', " '=1", "'", "a; =b", "a =b", '"' * 4000, "& \\ * $x"]),
+        *(character.encode() for character in "\x9f\xa0\u0800\u2027\u2028\u202e\u202f\u2066\u2069\ufe0f\ufeff＋中😀"),
+        *(b"\xe0\x80\x80", b"\xed\xa0\x80", b"\xf0\x80\x80\x80", b"\xc3\xa9\xa9", b"a\xc3"),
+    ],
+    ids=lambda cell: ascii(cell[:12]),
+)
+def test_the_shells_quick_encoding_is_the_same_at_its_edges(tmp_path, cell):
+    trail = tmp_path / "t.tsv"
+    run([LOG_SH], trail, "p", "café", cell, "", "r")
+    assert trail.read_bytes().endswith(f"\tp\tcafé\t{encode(os.fsdecode(cell))}\t\tr\n".encode())
+
+
 @writers
 def test_a_slug_is_found_from_a_subfolder(project, writer):
     assert run(writer, "ночь-1", "p", "--tag", "-h", "--", "-12%", cwd="src").returncode == 0
