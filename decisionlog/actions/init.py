@@ -23,8 +23,11 @@ from decisionlog.trail.paths import ProjectPaths
 
 UNNAMED_ACTION = "OWNER/declog@main"
 _WORKFLOW = ".github/workflows/declog.yml"
-# The SHA-256 of each `log.sh` that an earlier release wrote.
-_RELEASED_SCRIPTS = ("6594beb386dd906d88e2e37b443089486b85a96d0827a813e76bf35c59c7e40a",)
+# The last line of a file that `init` can upgrade, by the file's name. It holds a hash of the text above it.
+_STAMPS = {
+    "log.sh": "# `declog init` upgrades this file unless it is edited. Stamp: {}\n",
+    "SKILL.md": "<!-- `declog init` upgrades this file unless it is edited. Stamp: {} -->\n",
+}
 _IGNORE = """\
 # All else here stays on this machine. `declog track` stages one trail with its output and reviews.
 /*
@@ -70,22 +73,34 @@ def starter_files(root: ProjectPaths, action: str | None) -> dict[Path, str]:
     config = _CONFIG.replace("@GATE@", json.dumps(suggest_gate(root.path) or ["make test"]))
     texts = {".gitignore": _IGNORE, ".gitattributes": _ATTRIBUTES, "config.toml": config}
     found = {root.audit / name: text for name, text in texts.items()}
-    found[root.audit / "log.sh"] = packaged_text("actions", "log.sh")
+    found[root.audit / "log.sh"] = stamped("log.sh", packaged_text("actions", "log.sh"))
     if action:
         workflow = packaged_text("actions", "workflow.yml").replace("@ACTION@", action)
         found[root.path / _WORKFLOW] = workflow
     return found
 
 
-def upgrade_script(root: ProjectPaths, path: Path, text: str) -> bool:
-    """If this is an earlier release's `log.sh`, which nobody has edited, replace it. Say whether it was."""
-    if path != root.audit / "log.sh" or not path.is_file():
+def stamped(name: str, text: str) -> str:
+    """The text with a last line that shows, later, whether the file was edited."""
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    return text + _STAMPS[name].format(digest[:16])
+
+
+def is_outdated(path: Path, text: str) -> bool:
+    """Whether this is a kind of file that is stamped, and its text is not this version's."""
+    return path.name in _STAMPS and path.is_file() and path.read_text("utf-8", "replace") != text
+
+
+def upgrade(path: Path, text: str) -> bool:
+    """Replace an outdated file, if its stamp shows that nobody has edited it. Say whether it was replaced."""
+    if not is_outdated(path, text):
         return False
-    if hashlib.sha256(path.read_bytes()).hexdigest() not in _RELEASED_SCRIPTS:
+    present = path.read_text("utf-8", "replace")
+    above_stamp = "".join(present.splitlines(keepends=True)[:-1])
+    if stamped(path.name, above_stamp) != present:
         return False
     # A new file, because a script that is running goes on reading the old one.
-    write_whole(path, text.encode())
-    path.chmod(0o755)
+    write_whole(path.resolve(), text.encode())
     return True
 
 

@@ -7,9 +7,6 @@ HostName = Literal["claude", "codex", "cursor", "generic"]
 
 Settings = dict[str, Any]
 
-# The MCP entry that names no folder. The first release wrote it for every host.
-PLAIN_SERVER: Settings = {"command": "declog", "args": ["mcp"]}
-
 
 class Host(NamedTuple):
     """Where an agent host keeps its skills, and what is left to the user."""
@@ -53,7 +50,7 @@ def settings_for(host: HostName, project: Path) -> dict[str, Settings]:
                 ".cursor/mcp.json": {"mcpServers": _server("-C", "${workspaceFolder}", "mcp")},
             }
         case "generic":
-            return {".mcp.json": {"mcpServers": {"declog": PLAIN_SERVER}}}
+            return {".mcp.json": {"mcpServers": _server("mcp")}}
 
 
 def _server(*arguments: str) -> Settings:

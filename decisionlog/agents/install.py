@@ -1,6 +1,5 @@
 """Install the skill, the hooks and the MCP entry beside what the user already has."""
 
-import hashlib
 import json
 import re
 import tomllib
@@ -9,31 +8,18 @@ from typing import Any
 
 import tomlkit
 
-from decisionlog.actions.init import packaged_text
-from decisionlog.agents.hosts import HOSTS, PLAIN_SERVER, HostName, Settings, settings_for
+from decisionlog.actions.init import packaged_text, stamped
+from decisionlog.agents.hosts import HOSTS, HostName, Settings, settings_for
 from decisionlog.errors import InputError
 from decisionlog.redaction import mask
 from decisionlog.trail.paths import ProjectPaths
 
-# The SHA-256 of each SKILL.md that was released. A copy with one of these has no edits to lose.
-_RELEASED_SKILLS = (
-    "566b1936a75e198d220e3ec3c9126daba76b4ae1788c498f3c722566c5127508",
-    "444a0aa85279833f4188c4ab3d25fbd8368bbc05dfc70f871be054e21b4eea47",
-)
 _HOOK_COMMAND = re.compile(r"(?:declog|decisionlog)\W{0,2} (?:-C .{1,200}? )?(context|hook stop)")
 
 
 def skill_file(root: ProjectPaths, host: HostName) -> dict[Path, str]:
-    return {root.path / HOSTS[host].skills / "declog" / "SKILL.md": packaged_text("agents", "SKILL.md")}
-
-
-def is_outdated_skill(path: Path) -> bool:
-    """Whether this is an earlier release's skill, which nobody has edited."""
-    if not path.is_file():
-        return False
-    text = path.read_text("utf-8", "replace")
-    is_released = hashlib.sha256(text.encode()).hexdigest() in _RELEASED_SKILLS
-    return is_released and text != packaged_text("agents", "SKILL.md")
+    text = stamped("SKILL.md", packaged_text("agents", "SKILL.md"))
+    return {root.path / HOSTS[host].skills / "declog" / "SKILL.md": text}
 
 
 def merged_settings(root: ProjectPaths, host: HostName) -> dict[Path, str | None]:
@@ -94,8 +80,7 @@ def _merge(theirs: Any, ours: Any) -> Any:
     if not isinstance(theirs, dict):
         raise ValueError(f"found {json.dumps(mask(theirs), default=str)[:40]} where an object belongs")
     if "command" in ours:
-        # Our MCP entry. It is upgraded unless the user has edited it.
-        return ours if theirs == PLAIN_SERVER else theirs
+        return theirs  # an MCP entry is kept whole
     merged = dict(theirs)
     for key, value in ours.items():
         merged[key] = _merge(theirs[key], value) if key in theirs else value
@@ -110,18 +95,3 @@ def _merge_hooks(theirs: Any, ours: list[Any]) -> list[Any]:
     if command in _HOOK_COMMAND.findall(json.dumps(theirs)):
         return theirs
     return theirs + ours
-
-
-def save(path: Path, text: str) -> None:
-    """Write a temporary file and rename it, so that a full disk leaves the old settings whole."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.declog")
-    try:
-        partial.touch()
-        if path.exists():
-            partial.chmod(path.stat().st_mode)
-        partial.write_text(text, "utf-8")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

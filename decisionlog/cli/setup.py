@@ -78,16 +78,18 @@ def init(
         create_if_absent,
         gate_advice,
         has_transcript_setting,
+        is_outdated,
         ledger_is_ignored,
         name_action,
         needs_action,
         set_up_signing,
         starter_files,
-        upgrade_script,
+        upgrade,
         with_transcript_setting,
     )
     from decisionlog.agents import install
     from decisionlog.agents.hosts import HOSTS
+    from decisionlog.trail.journal import write_whole
 
     root = find_root()
     if workflow and not action and needs_action(root):
@@ -108,23 +110,18 @@ def init(
         emit([clean(f"{what:<8}{root.name(path)}")])
 
     for path, text in files.items():
-        if install.is_outdated_skill(path):
-            install.save(path, text)
-            say("updated", path)
-        elif (
-            upgrade_script(root, path, text)
-            or add_merge_rules(root, path)
-            or (action and name_action(root, path, action))
-        ):
+        if upgrade(path, text) or add_merge_rules(root, path) or (action and name_action(root, path, action)):
             say("updated", path)
         else:
             say("created" if create_if_absent(path, text) else "kept", path)
+        if is_outdated(path, text):
+            print_stderr(f"{root.name(path)} is edited or has no stamp. To upgrade it, delete it and run this again.")
     for path, merged in settings.items():
         if merged is None:
             say("kept", path)
             continue
         existed = path.exists()
-        install.save(path, merged)
+        write_whole(path.resolve(), merged.encode())
         say("merged" if existed else "created", path)
     if signing:
         say("listed" if set_up_signing(root) else "kept", root.allowed_signers)

@@ -183,11 +183,14 @@ def file_or_copy(path: Path) -> Path:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Write a file so that no reader sees a part of it, even after a power cut."""
+    """Write a file so that no reader sees a part of it, even after a power cut. It keeps its permissions."""
     make_folder(path.parent)
     partial = path.with_suffix(f".{os.getpid()}.tmp")
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            file.write(data)
         flush(partial)
         partial.replace(path)
         flush_folder(path.parent)

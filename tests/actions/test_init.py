@@ -1,10 +1,11 @@
-import hashlib
 import json
 import os
 import subprocess
 
 import pytest
 from playground import LOG_SH
+
+from decisionlog.actions.init import stamped
 
 
 def snapshot(project):
@@ -20,7 +21,7 @@ def test_init_tracks_the_ledger_and_settings_only(project):
     project.git("add", "-A")
     names = (".gitattributes", ".gitignore", "approved/decisions.tsv", "config.toml", "log.sh")
     assert project.git("diff", "--cached", "--name-only").split() == [f".audit/{name}" for name in names]
-    assert project.read(".audit/log.sh") == LOG_SH.read_text()
+    assert project.read(".audit/log.sh") == stamped("log.sh", LOG_SH.read_text())
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "cursor", "generic"])
@@ -104,10 +105,18 @@ def test_track_takes_several_trails_and_the_ledger(project):
     project.run("track", ".audit/approved/decisions.tsv", status=1)
 
 
-def test_an_earlier_releases_script_is_replaced_unless_it_was_edited(project, monkeypatch):
-    monkeypatch.setattr("decisionlog.actions.init._RELEASED_SCRIPTS", (hashlib.sha256(b"old").hexdigest(),))
-    project.write(".audit/log.sh", "old, edited")
-    assert "kept    .audit/log.sh" in project.out("init")
-    project.write(".audit/log.sh", "old")
+def test_a_stamped_script_is_upgraded(project):
+    project.write(".audit/log.sh", stamped("log.sh", "old\n"))
+    os.chmod(".audit/log.sh", 0o755)
     assert "updated .audit/log.sh" in project.out("init")
-    assert project.read(".audit/log.sh") == LOG_SH.read_text() and os.access(".audit/log.sh", os.X_OK)
+    assert project.read(".audit/log.sh").startswith(LOG_SH.read_text())
+    subprocess.run([".audit/log.sh", "a", "p", "kept it", "w", "e", "r"], check=True)
+    again = project.run("init")
+    assert "kept    .audit/log.sh" in again.stdout and "log.sh" not in again.stderr
+
+
+@pytest.mark.parametrize("text", ["", "old\n", "new " + stamped("log.sh", "old\n"), stamped("log.sh", "old\n") + "new"])
+def test_a_script_that_is_edited_or_has_no_stamp_is_kept(project, text):
+    project.write(".audit/log.sh", text)
+    assert "delete it and run this again" in project.run("init").stderr
+    assert project.read(".audit/log.sh") == text

@@ -2,12 +2,13 @@ import json
 import tomllib
 
 import pytest
-from playground import CASES, Project
+from playground import Project
 
+from decisionlog.actions.init import stamped
 from decisionlog.agents.project import project_to_serve
 
-RELEASED_SERVER = {"command": "declog", "args": ["mcp"]}
 SKILL = ".claude/skills/declog/SKILL.md"
+OLD_SKILL = stamped("SKILL.md", "Keep a trail.\n")
 
 
 @pytest.fixture(autouse=True)
@@ -89,9 +90,8 @@ def test_broken_codex_settings_stop_everything(project, theirs):
     assert not (project.path / ".audit").exists()
 
 
-def test_a_released_set_up_is_upgraded(project):
-    project.write(SKILL, (CASES / "released-skill.txt").read_text())
-    project.write(".mcp.json", json.dumps({"mcpServers": {"declog": RELEASED_SERVER}}))
+def test_an_older_set_up_is_upgraded(project):
+    project.write(SKILL, OLD_SKILL.replace("\n", "\r\n"))  # as git checks it out on Windows
     start = [{"hooks": [{"type": "command", "command": "declog context"}]}]
     project.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": start}}))
     assert f"updated {SKILL}" in project.out("init", "--agent", "claude")
@@ -106,7 +106,7 @@ def test_an_upgrade_keeps_the_users_edits(project):
     start = [{"hooks": [{"type": "command", "command": "uv run declog context --task a"}]}]
     stop = [{"hooks": [{"type": "command", "command": 'declog -C "$HOME/my app" hook stop --host claude'}]}]
     theirs = {
-        SKILL: (CASES / "released-skill.txt").read_text() + "Write in French.\n",
+        SKILL: OLD_SKILL + "Write in French.\n",
         ".mcp.json": json.dumps({"mcpServers": {"declog": {"command": "declog", "args": ["mcp", "--agent", "a"]}}}),
         ".claude/settings.json": json.dumps({"hooks": {"SessionStart": start, "Stop": stop}}),
     }
