@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from decisionlog.changes.kinds import kind_of
+from decisionlog.changes.languages import language_of
+from decisionlog.changes.languages.language import Language
 from decisionlog.changes.model import FileChange
 
 if TYPE_CHECKING:
@@ -29,36 +31,6 @@ _DOES_NOTHING = re.compile(rf"(?:pass|\.\.\.|(?:return\b ?)?(?:{_CONSTANT}(?:, {
 _GENERATED = re.compile(r"(?i)@generated|do not edit|code generated|auto-?generated file")
 _WRAPPERS = ("block", "statement_block", "statement_list", "body_statement")
 _LONGEST_STUB = 40  # lines
-
-
-class Language(NamedTuple):
-    """What a language's functions look like, and how one of them gives up."""
-
-    name: str  # ast-grep's
-    extensions: tuple[str, ...]
-    functions: tuple[str, ...]  # kinds of node
-    gives_up: str  # the start of a statement that ends in an error
-    classes: tuple[str, ...] = ()  # kinds of node in which a method that gives up is the way to say "abstract"
-
-
-_SCRIPT_FUNCTIONS = ("function_declaration", "method_definition", "function_expression", "arrow_function")
-_LANGUAGES = (
-    Language("python", ("py",), ("function_definition",), r"raise\b", ("class_definition",)),
-    Language("javascript", ("js", "jsx", "mjs", "cjs"), _SCRIPT_FUNCTIONS, r"throw\b", ("class_body",)),
-    Language("typescript", ("ts", "mts", "cts"), _SCRIPT_FUNCTIONS, r"throw\b"),
-    Language("tsx", ("tsx",), _SCRIPT_FUNCTIONS, r"throw\b"),
-    Language(
-        "go",
-        ("go",),
-        ("function_declaration", "method_declaration"),
-        r"panic\(|return (?:\S{1,40}, )*(?:errors\.New|fmt\.Errorf)\(",
-    ),
-    Language("rust", ("rs",), ("function_item",), r"(?:todo|unimplemented|panic)!", ("trait_item",)),
-    Language("java", ("java",), ("method_declaration",), r"throw\b", ("interface_body",)),
-    Language("ruby", ("rb",), ("method", "singleton_method"), r"(?:raise|fail)\b", ("class", "module")),
-)
-_BY_EXTENSION = {extension: language for language in _LANGUAGES for extension in language.extensions}
-
 # What a decorator, a base class or an attribute says of a function that is not meant to have a body.
 _NEEDS_NO_BODY = re.compile(
     r"abstract|overload|dispatch|\bProtocol\b|\bABC|\bcfg\(|\b(?:[Mm]ock|[Ff]ake|[Ss]tub|Dummy|Noop|Null)[A-Z]"
@@ -79,7 +51,7 @@ class Stub(NamedTuple):
 
 def new_stubs(change: FileChange) -> list[Stub]:
     """The stubs that the change added, or put in place of a body."""
-    if change.is_deleted or _language_of(change.path) is None or change.is_too_large:
+    if change.is_deleted or language_of(change.path) is None or change.is_too_large:
         return []
     stubs = stubs_in(change.path, change.after)
     if not stubs:
@@ -90,20 +62,16 @@ def new_stubs(change: FileChange) -> list[Stub]:
 
 def stubs_in(path: str, text: str) -> list[Stub]:
     """Empty for a generated file, and for one in a language that is not known."""
-    language = _language_of(path)
+    language = language_of(path)
     if language is None or not _HINT.search(text) or _GENERATED.search(text[:1000]):
         return []
     # Imported here because most checks meet no file that may hold a stub.
     from ast_grep_py import SgRoot
 
-    root = SgRoot(text, language.name).root()
-    functions = root.find_all(any=[{"kind": kind} for kind in language.functions])
+    root = SgRoot(text, language.grammar).root()
+    functions = root.find_all(any=[{"kind": kind} for kind in language.stub_functions])
     is_test = kind_of(path) == "test"
     return [stub for function in functions if (stub := _as_stub(function, language, is_test))]
-
-
-def _language_of(path: str) -> Language | None:
-    return _BY_EXTENSION.get(path.rpartition(".")[2])
 
 
 def _as_stub(function: "SgNode", language: Language, is_test: bool) -> Stub | None:
@@ -121,7 +89,7 @@ def _as_stub(function: "SgNode", language: Language, is_test: bool) -> Stub | No
     to_do = next(filter(_NOTE.match, notes), "")
     if re.match(language.gives_up, statement) and _NOT_IMPLEMENTED.search(statement):
         # Base classes, closures, doubles in tests and code for other platforms often give up on purpose.
-        holders = (*language.classes, *language.functions, "if_statement", "except_clause")
+        holders = (*language.abstract_holders, *language.stub_functions, "if_statement", "except_clause")
         may_be_meant = is_test or any(parent.kind() in holders for parent in function.ancestors())
         if to_do or not may_be_meant or re.search(r"(?i)\b(?:todo|yet)\b", statement):
             return Stub(name, first, last, statement)

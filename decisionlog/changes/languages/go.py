@@ -30,6 +30,8 @@ GO = Language(
     },
     conditional_skip=r"\bif\b[^{}]*\{\s*\w+\.Skip",
     file_skip=r"^//(?:go:build| \+build) (?!.*(?:go1|!))",
+    stub_functions=("function_declaration", "method_declaration"),
+    gives_up=r"panic\(|return (?:\S{1,40}, )*(?:errors\.New|fmt\.Errorf)\(",
     assignments=("short_var_declaration", "var_spec", "const_spec"),
     lists=("literal_value",),
     declarations=(

@@ -55,6 +55,9 @@ JAVASCRIPT = Language(
         r"\b(\w+) = (?:jest|vi)\.fn\(",
     ),
     module_mock=r"""\b(?:jest|vi)\.(?:mock|doMock)\(\s*["'][^"'\n]*/([\w-]+)(?:\.\w+)?["']""",
+    stub_functions=("function_declaration", "method_definition", "function_expression", "arrow_function"),
+    gives_up=r"throw\b",
+    abstract_holders=("class_body",),
     assignments=("variable_declarator",),
     lists=("array",),
     declarations=(
@@ -73,6 +76,7 @@ TYPESCRIPT = replace(
     name="TypeScript",
     grammar="typescript",
     extensions=(".ts", ".mts", ".cts"),
+    abstract_holders=(),  # it has a keyword for that
     declarations=(
         *JAVASCRIPT.declarations,
         "interface_declaration",

@@ -1,4 +1,4 @@
-"""What must be known about a language to read its tests."""
+"""What must be known about a language to read its tests and find its stubs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -64,6 +64,11 @@ class Language:
     file_skip: str = NOTHING  # searched for in the file as written
     mocks: tuple[str, ...] = ()  # patterns, searched for with strings kept; group 1 is the mocked name
     module_mock: str = NOTHING  # likewise; group 1 is the module's file name
+
+    # Stubs.
+    stub_functions: tuple[str, ...]  # every kind of function that can be one
+    gives_up: str  # the start of a statement that ends in an error, matched as written
+    abstract_holders: tuple[str, ...] = ()  # in these, a method that gives up is the way to say "abstract"
 
     # Values.
     assignments: tuple[str, ...]

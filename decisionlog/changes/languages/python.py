@@ -42,6 +42,9 @@ PYTHON = Language(
         r"""\b(?:patch\.object|setattr)\(\s*[\w.]+,\s*["'](\w+)["']""",
         r"\b(\w+) = (?:lambda\b|(?:mock\.)?(?:Magic|Async)?Mock\(return_value)",
     ),
+    stub_functions=("function_definition",),
+    gives_up=r"raise\b",
+    abstract_holders=("class_definition",),
     assignments=("assignment",),
     lists=("list", "tuple"),
     declarations=(
