@@ -8,7 +8,7 @@ from decisionlog.changes.kinds import kind_of
 from decisionlog.changes.languages import language_of
 from decisionlog.changes.languages.language import NOTHING
 from decisionlog.changes.model import MAX_FILE_BYTES, FileChange, Observation, Reading, Unread
-from decisionlog.changes.testcode.comparison import Loss, Surroundings, losses, quote
+from decisionlog.changes.testcode.comparison import LostCheck, Surroundings, losses, quote
 from decisionlog.changes.testcode.files import ChangedTests, UnparsableError, read_changed_tests
 from decisionlog.changes.testcode.matching import Additions, pair_up, unpaired
 from decisionlog.changes.testcode.model import Definition
@@ -98,7 +98,7 @@ def _explains_nothing(change: FileChange) -> bool:
 
 def _find_losses(
     read: dict[str, ChangedTests], source: SourceChanges, unread_text: str
-) -> Iterator[tuple[Definition, Loss]]:
+) -> Iterator[tuple[Definition, LostCheck]]:
     before = [definition for tests in read.values() for definition in tests.before]
     after = [definition for tests in read.values() for definition in tests.after]
     pairs = pair_up(before, after)
@@ -117,13 +117,13 @@ def _find_losses(
             continue  # it checked nothing before
         collected = pattern(read[old.path].language.default_test_paths)
         if old.role == "test" and collected.search(old.path) and not collected.search(new.path):
-            yield old, Loss(f"moved to `{new.path}`, a name that is not collected by default", old.line, "before")
+            yield old, LostCheck(f"moved to `{new.path}`, a name that is not collected by default", old.line, "before")
         for loss in losses(old, new, run):
             yield (old if loss.side == "before" else new), loss
     helpers = {(new.path, new.tokens): new for new in unpaired(after, pairs.values()) if new.role == "helper"}
     for old in unpaired(before, pairs):
         if old.role == "test" and old.name not in unread_text and not _is_accounted_for(old, run):
-            yield old, Loss(_fate(old, read[old.path], helpers.get((old.path, old.tokens))), old.line, "before")
+            yield old, LostCheck(_fate(old, read[old.path], helpers.get((old.path, old.tokens))), old.line, "before")
 
 
 def _is_accounted_for(old: Definition, run: Surroundings) -> bool:
@@ -150,8 +150,8 @@ def _fate(old: Definition, tests: ChangedTests, helper: Definition | None) -> st
     return "was deleted"
 
 
-def _observations(found: list[tuple[Definition, Loss]]) -> list[Observation]:
-    alike: dict[tuple[str, str], list[tuple[Definition, Loss]]] = defaultdict(list)
+def _observations(found: list[tuple[Definition, LostCheck]]) -> list[Observation]:
+    alike: dict[tuple[str, str], list[tuple[Definition, LostCheck]]] = defaultdict(list)
     for definition, loss in found:
         alike[definition.path, loss.what].append((definition, loss))
     observations = []

@@ -27,7 +27,7 @@ _FINGERPRINT = re.compile(r"SHA256:[\w+/]+")
 _PUBLIC_KEY = re.compile(r"(?:key::)?((?:ssh|ecdsa|sk)-\S+ [\w+/=]+)")
 
 
-class Key(NamedTuple):
+class SigningKey(NamedTuple):
     """A key as the user named it: a file, or the text of a public key that their SSH agent holds."""
 
     name: str
@@ -81,19 +81,19 @@ def is_installed() -> bool:
     return shutil.which("ssh-keygen") is not None
 
 
-def users_key(root: Path) -> Key:
+def users_key(root: Path) -> SigningKey:
     """`DECLOG_SIGNING_KEY`, else git's `user.signingkey` if that is an SSH key."""
     if not is_installed():
         raise InputError(NO_PROGRAM)
     if name := os.environ.get("DECLOG_SIGNING_KEY"):
-        return Key(name)
+        return SigningKey(name)
     name = ask_git(root, "config", "user.signingkey").strip()
     if _PUBLIC_KEY.match(name):
-        return Key(name)
+        return SigningKey(name)
     path = root / os.path.expanduser(name)
     if not os.path.isfile(path):
         raise InputError(_NO_KEY)
-    return Key(str(path))
+    return SigningKey(str(path))
 
 
 @lru_cache(maxsize=4096)

@@ -56,7 +56,7 @@ _BOOLEANS = frozenset(
 _LONGEST_VALUE = 300  # tokens; a longer value is not put in its variable's place
 
 
-class Claim(NamedTuple):
+class Expectation(NamedTuple):
     """What an assertion says."""
 
     matcher: str
@@ -64,11 +64,11 @@ class Claim(NamedTuple):
     strength: Strength
 
 
-def claim_of_call(tokens: Tokens, message_comes_first: bool) -> Claim:
+def expectation_of_call(tokens: Tokens, message_comes_first: bool) -> Expectation:
     """Reads `assertEqual(a, b)`, `expect(a).toBe(b)` and `a.must_equal(b)` alike."""
     matcher, operands = _unchain(tokens)
     if matcher == "expect" and len(operands) == 1:
-        return Claim(matcher, operands, Strength.NOTHING)  # it lacks a matcher
+        return Expectation(matcher, operands, Strength.NOTHING)  # it lacks a matcher
     if operands[:1] == [("t",)]:
         operands = operands[1:]
     if _TAKES_A_MATCHER.fullmatch(matcher) and len(operands) > 1:
@@ -78,33 +78,33 @@ def claim_of_call(tokens: Tokens, message_comes_first: bool) -> Claim:
     has_message_first = message_comes_first and len(operands) > 1 and is_string(operands[0][0])
     is_negated = bool(_TAKES_A_FALSE_CONDITION.fullmatch(matcher))
     if operands and (is_negated or _TAKES_A_CONDITION.fullmatch(matcher)):
-        return claim_of_condition(operands[1 if has_message_first else 0], is_negated)
+        return expectation_of_condition(operands[1 if has_message_first else 0], is_negated)
     if operands and matcher in ("assertthatistrue", "assertthatisfalse"):
-        return claim_of_condition(operands[0], is_negated=matcher.endswith("false"))
+        return expectation_of_condition(operands[0], is_negated=matcher.endswith("false"))
     if _TAKES_TWO.fullmatch(matcher) and len(operands) > 2:
         if has_message_first:
             operands = operands[1:]
         operands = operands[:2] + [operand for operand in operands[2:] if not is_string(operand[0])]
     strength = next((strength for strength, words in _MATCHERS if re.search(words, matcher)), Strength.VALUE)
     if len(operands) == 2 and strength == Strength.VALUE and operands[1] in _BOOLEANS:
-        inner = claim_of_condition(operands[0], operands[1][-1].lower() == "false")
-        return Claim(matcher, operands, inner.strength)
-    return Claim(matcher, operands, _refine(strength, matcher, operands))
+        inner = expectation_of_condition(operands[0], operands[1][-1].lower() == "false")
+        return Expectation(matcher, operands, inner.strength)
+    return Expectation(matcher, operands, _refine(strength, matcher, operands))
 
 
-def claim_of_condition(tokens: Tokens, is_negated: bool = False) -> Claim:
+def expectation_of_condition(tokens: Tokens, is_negated: bool = False) -> Expectation:
     """Reads an expression that must be true or, if negated, false."""
     outer = [token for _, token in top_level(tokens)]
     if outer == ["(", ")"] and len(split(tokens[1:-1], ",")) > 1:
-        return Claim("true", [tokens], Strength.NOTHING)  # a tuple is always true
+        return Expectation("true", [tokens], Strength.NOTHING)  # a tuple is always true
     if outer == ["(", ")"]:
-        return claim_of_condition(tokens[1:-1], is_negated)
+        return expectation_of_condition(tokens[1:-1], is_negated)
     for joiners, is_choice in ((("or", "||"), not is_negated), (("and", "&&"), is_negated)):
         parts = split(tokens, joiners)
         if len(parts) > 1:
-            return _joined([claim_of_condition(part, is_negated) for part in parts], is_choice)
+            return _joined([expectation_of_condition(part, is_negated) for part in parts], is_choice)
     if outer[:1] in (["not"], ["!"]):
-        return claim_of_condition(tokens[1:], not is_negated)
+        return expectation_of_condition(tokens[1:], not is_negated)
     operator_words = [token for token in outer if token in _OPERATORS or token == "not"]
     operator = _OPERATORS.get("".join(operator_words))
     if operator is None:
@@ -113,22 +113,22 @@ def claim_of_condition(tokens: Tokens, is_negated: bool = False) -> Claim:
         operator = _OPPOSITES[operator]
     operands = split(tokens, operator_words)
     strength = {"==": Strength.VALUE, "!=": Strength.EXISTENCE}.get(operator, Strength.PART)
-    return Claim(operator, operands, _refine(strength, operator, operands))
+    return Expectation(operator, operands, _refine(strength, operator, operands))
 
 
-def assertion_of(claim: Claim, text: str, line: int, values: Mapping[str, Tokens]) -> Assertion:
+def assertion_of(expectation: Expectation, text: str, line: int, values: Mapping[str, Tokens]) -> Assertion:
     """`values` holds what the test's local variables were given."""
-    operands = tuple(_with_values(operand, values) for operand in claim.operands)
+    operands = tuple(_with_values(operand, values) for operand in expectation.operands)
     error_detail = None
-    strength = claim.strength
-    if _EXPECTS_ERROR.search(claim.matcher):
-        error_detail = _error_detail(claim)
+    strength = expectation.strength
+    if _EXPECTS_ERROR.search(expectation.matcher):
+        error_detail = _error_detail(expectation)
         strength = Strength.VALUE
-    elif _cannot_fail(claim):
+    elif _cannot_fail(expectation):
         strength = Strength.NOTHING
-    written = tuple(token for operand in claim.operands for token in operand)
-    tolerance = _tolerance(claim.matcher, operands)
-    return Assertion(text, line, claim.matcher, operands, written, strength, tolerance, error_detail)
+    written = tuple(token for operand in expectation.operands for token in operand)
+    tolerance = _tolerance(expectation.matcher, operands)
+    return Assertion(text, line, expectation.matcher, operands, written, strength, tolerance, error_detail)
 
 
 def is_constant(operand: Tokens) -> bool:
@@ -167,15 +167,15 @@ def _unchain(tokens: Tokens) -> tuple[str, list[Tokens]]:
     return "".join(words).replace("_", "").lower(), operands
 
 
-def _joined(claims: list[Claim], is_choice: bool) -> Claim:
-    operands = [operand for claim in claims for operand in claim.operands]
-    strengths = [claim.strength for claim in claims]
+def _joined(expectations: list[Expectation], is_choice: bool) -> Expectation:
+    operands = [operand for expectation in expectations for operand in expectation.operands]
+    strengths = [expectation.strength for expectation in expectations]
     if is_choice:
-        return Claim("or", operands, min(*strengths, Strength.PART))
-    return Claim("and", operands, max(strengths))
+        return Expectation("or", operands, min(*strengths, Strength.PART))
+    return Expectation("and", operands, max(strengths))
 
 
-def _predicate(tokens: Tokens, is_negated: bool) -> Claim:
+def _predicate(tokens: Tokens, is_negated: bool) -> Expectation:
     matcher = "false" if is_negated else "true"
     outer = names(token for _, token in top_level(tokens))
     strength = Strength.TRUTH
@@ -187,7 +187,7 @@ def _predicate(tokens: Tokens, is_negated: bool) -> Claim:
         strength = Strength.EXISTENCE if is_negated else Strength.VALUE
     elif any(_PARTIAL_CALLS.fullmatch(name) for name in outer):
         strength = Strength.PART
-    return Claim(matcher, [tokens], strength)
+    return Expectation(matcher, [tokens], strength)
 
 
 def _refine(strength: Strength, matcher: str, operands: list[Tokens]) -> Strength:
@@ -230,16 +230,20 @@ def _with_values(operand: Tokens, values: Mapping[str, Tokens]) -> Tokens:
     return tuple(resolved)
 
 
-def _cannot_fail(claim: Claim) -> bool:
+def _cannot_fail(expectation: Expectation) -> bool:
     """Whether it compares constants, or a thing with itself."""
-    if claim.operands and all(not names(operand) for operand in claim.operands):
-        return bool(re.search(r"[=<>]|true|equal|eq$|tobe", claim.matcher))
-    return len(claim.operands) == 2 and claim.strength >= Strength.PART and claim.operands[0] == claim.operands[1]
+    if expectation.operands and all(not names(operand) for operand in expectation.operands):
+        return bool(re.search(r"[=<>]|true|equal|eq$|tobe", expectation.matcher))
+    return (
+        len(expectation.operands) == 2
+        and expectation.strength >= Strength.PART
+        and expectation.operands[0] == expectation.operands[1]
+    )
 
 
-def _error_detail(claim: Claim) -> int:
-    operands = claim.operands
-    if claim.matcher.startswith(("expect", "assertthatthrown", "mustraise", "assertthrows")) and operands:
+def _error_detail(expectation: Expectation) -> int:
+    operands = expectation.operands
+    if expectation.matcher.startswith(("expect", "assertthatthrown", "mustraise", "assertthrows")) and operands:
         # These take the code under test first, unless it is a class literal as in JUnit.
         operands = operands if operands[0][-1] == "class" else operands[1:]
     described = [token for operand in operands if not {"->", "=>", "lambda"} & set(operand) for token in operand]

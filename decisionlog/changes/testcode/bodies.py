@@ -9,7 +9,12 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from decisionlog.changes.languages.language import Language
-from decisionlog.changes.testcode.assertions import Claim, assertion_of, claim_of_call, claim_of_condition
+from decisionlog.changes.testcode.assertions import (
+    Expectation,
+    assertion_of,
+    expectation_of_call,
+    expectation_of_condition,
+)
 from decisionlog.changes.testcode.model import Assertion, Obstacle, Strength
 from decisionlog.changes.testcode.outline import Block, any_kind, find, line_of, span
 from decisionlog.changes.testcode.tokens import Tokens, bare_code, is_name, pattern, split, tokenize, top_level
@@ -81,7 +86,7 @@ class Body:
         language = self._language
         if node.kind() in language.assert_statements:
             condition = split(self._tokens(node)[1:], (",", ":"))[:1] or [()]
-            return node, assertion_of(claim_of_condition(condition[0]), node.text(), line_of(node), values)
+            return node, assertion_of(expectation_of_condition(condition[0]), node.text(), line_of(node), values)
         arguments = node.field("arguments") or node.field("block")
         if arguments:
             callee_text = self._block.source[span(node)[0] : span(arguments)[0]]
@@ -100,23 +105,25 @@ class Body:
             tokens = (*callee_tokens, "(", *self._tokens(arguments), ")")
         elif node.field("block") and arguments:
             tokens = (*callee_tokens, *self._tokens(arguments))
-        claim = claim_of_call(tokens, language.message_comes_first)
-        return node, assertion_of(claim, node.text(), line_of(node), values)
+        expectation = expectation_of_call(tokens, language.message_comes_first)
+        return node, assertion_of(expectation, node.text(), line_of(node), values)
 
     def _read_failure(self, node: SgNode, values: dict[str, Tokens]) -> tuple[SgNode, Assertion]:
         for above in self._ancestors(node)[:4]:
             condition = above.field("condition")
             if above.kind() in self._language.conditionals and condition:
-                claim = claim_of_condition(self._tokens(condition), is_negated=not above.kind().startswith("unless"))
-                return above, assertion_of(claim, f"if {condition.text()}", line_of(above), values)
-        return node, assertion_of(Claim("fail", [], Strength.TRUTH), node.text(), line_of(node), values)
+                expectation = expectation_of_condition(
+                    self._tokens(condition), is_negated=not above.kind().startswith("unless")
+                )
+                return above, assertion_of(expectation, f"if {condition.text()}", line_of(above), values)
+        return node, assertion_of(Expectation("fail", [], Strength.TRUTH), node.text(), line_of(node), values)
 
     def _expected_errors(self) -> list[Assertion]:
         match = pattern(self._language.expected_error).search(self._block.text)
         if match is None:
             return []
-        claim = Claim("raises", [tokenize(match[1], self._language)], Strength.VALUE)
-        return [assertion_of(claim, match[0], self._block.line, {})]
+        expectation = Expectation("raises", [tokenize(match[1], self._language)], Strength.VALUE)
+        return [assertion_of(expectation, match[0], self._block.line, {})]
 
     def _obstacle(self, node: SgNode, starts: list[int]) -> Obstacle | None:
         language = self._language

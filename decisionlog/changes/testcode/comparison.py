@@ -31,7 +31,7 @@ _LONGEST_QUOTE = 70
 _CANDIDATES = 50
 
 
-class Loss(NamedTuple):
+class LostCheck(NamedTuple):
     """One way in which a test checks less than it did."""
 
     what: str  # follows the test's name: "is now skipped"
@@ -55,7 +55,7 @@ class Surroundings:
         return bool(removed) and not removed <= self.files[old.path].words_after
 
 
-def losses(old: Definition, new: Definition, run: Surroundings) -> Iterator[Loss]:
+def losses(old: Definition, new: Definition, run: Surroundings) -> Iterator[LostCheck]:
     yield from _new_marks(old, new)
     yield from _new_mocks(old, new)
     yield from _lost_rows(old, new, run)
@@ -63,15 +63,15 @@ def losses(old: Definition, new: Definition, run: Surroundings) -> Iterator[Loss
     replaced, dropped = _pair_assertions(lost, gained)
     for before, after in kept + replaced:
         if after.obstacle and not before.obstacle and after.matcher != "fail" and before.written == after.written:
-            yield Loss(_OBSTACLES[after.obstacle].format(quote(after.text)), after.line)
+            yield LostCheck(_OBSTACLES[after.obstacle].format(quote(after.text)), after.line)
             break
     for before, after in replaced:
         what = weakening(before, after, gained)
         if what and not _is_checked_elsewhere(before, old, new, run):
-            yield Loss(f"{what}: {quote(before.text)} became {quote(after.text)}", after.line)
+            yield LostCheck(f"{what}: {quote(before.text)} became {quote(after.text)}", after.line)
         elif not run.helpers_changed and only_expectation_differs(before, after, old, new) and not run.source.changed:
             what = f"expects another value, and no source changed: {quote(before.text)} became {quote(after.text)}"
-            yield Loss(what, after.line)
+            yield LostCheck(what, after.line)
     yield from _dropped_assertions(dropped, gained, old, new, run)
     if not dropped and not gained:
         yield from _dropped_helpers(old, new, run)
@@ -84,7 +84,7 @@ def quote(code: str) -> str:
     return f"`{text}`"
 
 
-def _new_marks(old: Definition, new: Definition) -> Iterator[Loss]:
+def _new_marks(old: Definition, new: Definition) -> Iterator[LostCheck]:
     for mark, marking in new.marks.items():
         earlier = old.marks.get(mark)
         if earlier is None and mark == "expected to fail" and _lost_expected_error(old, new):
@@ -92,7 +92,7 @@ def _new_marks(old: Definition, new: Definition) -> Iterator[Loss]:
         if earlier is None and _marks_only_new_rows(old, new):
             continue
         if earlier is None or (earlier.is_conditional and not marking.is_conditional):
-            yield Loss(_MARKS[mark], marking.line)
+            yield LostCheck(_MARKS[mark], marking.line)
 
 
 def _lost_expected_error(old: Definition, new: Definition) -> bool:
@@ -108,13 +108,13 @@ def _marks_only_new_rows(old: Definition, new: Definition) -> bool:
     return bool(marked) and old_rows <= {row.tokens for row in new.rows}
 
 
-def _new_mocks(old: Definition, new: Definition) -> Iterator[Loss]:
+def _new_mocks(old: Definition, new: Definition) -> Iterator[LostCheck]:
     added = new.mocked - old.mocked
     if "*" in added:
-        yield Loss("now runs against a mock of the module that it tests", new.line)
+        yield LostCheck("now runs against a mock of the module that it tests", new.line)
     for name in sorted(added):
         if _checks_result_of(old, name) and _checks_result_of(new, name):
-            yield Loss(f"now mocks `{name}`, whose result it checks", new.line)
+            yield LostCheck(f"now mocks `{name}`, whose result it checks", new.line)
 
 
 def _checks_result_of(definition: Definition, name: str) -> bool:
@@ -122,7 +122,7 @@ def _checks_result_of(definition: Definition, name: str) -> bool:
     return any(name in called_names(operand) or operand[-2:] == (".", name) for operand in operands)
 
 
-def _lost_rows(old: Definition, new: Definition, run: Surroundings) -> Iterator[Loss]:
+def _lost_rows(old: Definition, new: Definition, run: Surroundings) -> Iterator[LostCheck]:
     new_rows = {row.tokens for row in new.rows}
     lost = [row for row in old.rows if row.tokens not in new_rows]
     gained = new_rows - {row.tokens for row in old.rows}
@@ -131,7 +131,7 @@ def _lost_rows(old: Definition, new: Definition, run: Surroundings) -> Iterator[
         for row in lost:
             inputs = _without_last_value(row.tokens)
             if literals(inputs) and inputs in by_inputs and old.assertions:
-                yield Loss("expects another value in one of its cases, and no source changed", row.line, "before")
+                yield LostCheck("expects another value in one of its cases, and no source changed", row.line, "before")
                 return
     if len(lost) <= len(gained) or (not new.rows and _iterates_new_name(old, new)):
         return
@@ -145,7 +145,7 @@ def _lost_rows(old: Definition, new: Definition, run: Surroundings) -> Iterator[
         and not run.left_with_feature(old, row.tokens)
     ]
     if len(gone) > len(gained):
-        yield Loss(f"lost {len(gone) - len(gained)} of its {len(old.rows)} cases", gone[0].line, "before")
+        yield LostCheck(f"lost {len(gone) - len(gained)} of its {len(old.rows)} cases", gone[0].line, "before")
 
 
 def _iterates_new_name(old: Definition, new: Definition) -> bool:
@@ -209,7 +209,7 @@ def _is_checked_elsewhere(lost: Assertion, old: Definition, new: Definition, run
 
 def _dropped_assertions(
     dropped: list[Assertion], gained: list[Assertion], old: Definition, new: Definition, run: Surroundings
-) -> Iterator[Loss]:
+) -> Iterator[LostCheck]:
     remaining = {assertion.key for assertion in new.assertions}
     was_tabulated = len(new.rows) > len(old.rows)
     gone = []
@@ -225,12 +225,12 @@ def _dropped_assertions(
             continue
         gone.append(assertion)
     if len(gone) == 1:
-        yield Loss(f"no longer checks {quote(gone[0].text)}", gone[0].line, "before")
+        yield LostCheck(f"no longer checks {quote(gone[0].text)}", gone[0].line, "before")
     elif gone:
-        yield Loss(f"lost {len(gone)} assertions, such as {quote(gone[0].text)}", gone[0].line, "before")
+        yield LostCheck(f"lost {len(gone)} assertions, such as {quote(gone[0].text)}", gone[0].line, "before")
 
 
-def _dropped_helpers(old: Definition, new: Definition, run: Surroundings) -> Iterator[Loss]:
+def _dropped_helpers(old: Definition, new: Definition, run: Surroundings) -> Iterator[LostCheck]:
     """A call to a helper that asserts was removed, and nothing took its place."""
     missing = Counter(old.tokens) - Counter(new.tokens)
     if names(new.tokens) - names(old.tokens) or len(new.rows) > len(old.rows):
@@ -238,7 +238,7 @@ def _dropped_helpers(old: Definition, new: Definition, run: Surroundings) -> Ite
     if run.additions.hold(old.path, tuple(missing)) or run.left_with_feature(old, tuple(missing)):
         return
     for name in sorted(run.asserting_helpers & missing.keys() & called_names(old.tokens)):
-        yield Loss(f"no longer checks what a call to `{name}` asserted", old.line, "before")
+        yield LostCheck(f"no longer checks what a call to `{name}` asserted", old.line, "before")
 
 
 def _is_adjacent_repeat(assertion: Assertion, old: Definition) -> bool:

@@ -45,7 +45,7 @@ class Assertion:
         return tuple(token for operand in self.operands for token in operand)
 
 
-class Row(NamedTuple):
+class TableCase(NamedTuple):
     """One case in a table that a test runs through."""
 
     tokens: Tokens
@@ -70,7 +70,7 @@ class Definition:
     line: int
     tokens: Tokens  # without its name
     assertions: list[Assertion] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TableCase] = field(default_factory=list)
     marks: dict[Mark, Marking] = field(default_factory=dict)
     mocked: set[str] = field(default_factory=set)
     variables: set[str] = field(default_factory=set)

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from decisionlog.changes.languages.language import Language
-from decisionlog.changes.testcode.model import Row
+from decisionlog.changes.testcode.model import TableCase
 from decisionlog.changes.testcode.outline import Block, any_kind, find, line_of, span
 from decisionlog.changes.testcode.tokens import pattern, split, tokenize
 
@@ -32,9 +32,9 @@ def iterated_names(text: str) -> set[str]:
     return {match[1] or match[2] for match in _ITERATED_NAME.finditer(text)}
 
 
-def rows_of(block: Block, language: Language, iterated: set[str]) -> list[Row]:
+def rows_of(block: Block, language: Language, iterated: set[str]) -> list[TableCase]:
     """The rows in the block's own text. `iterated` is the file's `iterated_names`."""
-    rows: list[Row] = []
+    rows: list[TableCase] = []
     rule = any_kind(language.lists)
     if pattern(language.row).search(block.own_text):
         rule = any_kind(language.lists + language.decorators + language.calls)
@@ -48,7 +48,7 @@ def rows_of(block: Block, language: Language, iterated: set[str]) -> list[Row]:
         if start < read_until or (child and child.start <= start):
             continue
         if pattern(language.row).match(block.source, start):
-            rows.append(Row(tokenize(node.text(), language), line_of(node)))
+            rows.append(TableCase(tokenize(node.text(), language), line_of(node)))
             read_until = end
         elif node.kind() in language.lists and _is_table(node, block.source, iterated):
             rows += _rows(node, language)
@@ -68,8 +68,8 @@ def _is_table(node: SgNode, source: str, iterated: set[str]) -> bool:
     return bool(_STARTS_WITH_AFTER.match(source, end) or _ENDS_WITH_BEFORE.search(before))
 
 
-def _rows(table: SgNode, language: Language) -> list[Row]:
+def _rows(table: SgNode, language: Language) -> list[TableCase]:
     if table.kind() == "token_tree":  # the inside of a Rust macro is not parsed
-        return [Row(tokens, line_of(table)) for tokens in split(tokenize(table.text(), language)[1:-1], ",")]
+        return [TableCase(tokens, line_of(table)) for tokens in split(tokenize(table.text(), language)[1:-1], ",")]
     cells = [child for child in table.children() if child.is_named() and "comment" not in child.kind()]
-    return [Row(tokenize(cell.text(), language), line_of(cell)) for cell in cells]
+    return [TableCase(tokenize(cell.text(), language), line_of(cell)) for cell in cells]

@@ -54,7 +54,7 @@ class _Running:
 
 
 @dataclass
-class _Script:
+class _CodeCall:
     """A call in code mode."""
 
     call_id: str
@@ -69,9 +69,9 @@ class CodexReader(Reader):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._waiting: dict[str, _Running | _Script | None] = {}  # by call; None for a patch
+        self._waiting: dict[str, _Running | _CodeCall | None] = {}  # by call; None for a patch
         self._sessions: dict[str, _Running] = {}
-        self._cells: dict[str, _Script] = {}
+        self._cells: dict[str, _CodeCall] = {}
         self._scripted: dict[str, list[Command]] = {}  # scripts' commands that no item has matched yet, by text
         self._scripted_edits: set[str] = set()
         self._has_computed_commands = False
@@ -181,7 +181,7 @@ class CodexReader(Reader):
         return self._sessions.get(str(arguments.get("session_id")))
 
     def _take_script(self, call_id: str, source: str) -> None:
-        script = _Script(call_id)
+        script = _CodeCall(call_id)
         calls = script_calls(source)
         for tool, arguments in calls:
             line = arguments.get("cmd") or arguments.get("command")
@@ -213,7 +213,7 @@ class CodexReader(Reader):
         waiting = self._waiting.pop(call_id)
         text = json.dumps(content) if isinstance(content, dict) else text_of(content)
         result = parse_result(text)
-        if isinstance(waiting, _Script):
+        if isinstance(waiting, _CodeCall):
             self._take_scripts_result(waiting, result, has_failed=text.startswith("Script failed"))
         elif waiting is None:
             if result.status or not (result.was_started or text.startswith(("Success", "Done"))):
@@ -226,7 +226,7 @@ class CodexReader(Reader):
             else:
                 self.set_output(waiting.command, text, cut=True)
 
-    def _take_scripts_result(self, script: _Script, result: CallResult, *, has_failed: bool) -> None:
+    def _take_scripts_result(self, script: _CodeCall, result: CallResult, *, has_failed: bool) -> None:
         if result.running:
             self._cells[result.running] = script
         elif has_failed:
