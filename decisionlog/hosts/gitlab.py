@@ -1,44 +1,25 @@
 """The shapes of GitLab's web addresses."""
 
 from collections.abc import Mapping
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
-# GitLab renders these, and has line anchors only in their plain view.
-_RENDERED = (".md", ".markdown", ".rst", ".adoc", ".csv", ".svg", ".ipynb")
+from decisionlog.hosts.github.links import GitHubUrls
 
 
-class GitLabUrls:
-    """The addresses of one project's pages. Implements `render.permalinks.RepoUrls`."""
+class GitLabUrls(GitHubUrls):
+    """The addresses of one project's pages, where they differ from GitHub's."""
+
+    _RENDERED = (".md", ".markdown", ".rst", ".adoc", ".csv", ".svg", ".ipynb")
+    _BEFORE_LAST_LINE = "-"
 
     def __init__(self, repo_url: str) -> None:
-        self._pages = repo_url.rstrip("/").removesuffix(".git") + "/-"
-
-    def commit(self, sha: str) -> str:
-        return f"{self._pages}/commit/{sha}"
-
-    def compare(self, first: str, last: str) -> str:
-        return f"{self._pages}/compare/{first}...{last}"
+        super().__init__(repo_url.rstrip("/").removesuffix(".git") + "/-")
 
     def pull_request(self, number: str) -> str:
-        return f"{self._pages}/merge_requests/{number}"
+        return f"{self._repo_url}/merge_requests/{number}"
 
     def numbered(self, number: str) -> str:
-        return f"{self._pages}/issues/{number}"
-
-    def folder(self, commit: str, path: str) -> str:
-        return f"{self._pages}/tree/{commit}/{quote(path)}"
-
-    def file(self, commit: str, path: str, lines: tuple[int, int] | None) -> str:
-        url = f"{self._pages}/blob/{commit}/{quote(path)}"
-        if lines is None:
-            return url
-        if path.lower().endswith(_RENDERED):
-            url += "?plain=1"
-        first, last = lines
-        url += f"#L{first}"
-        if last > first:
-            url += f"-{last}"
-        return url
+        return f"{self._repo_url}/issues/{number}"
 
 
 def is_gitlab(repo_url: str, environment: Mapping[str, str]) -> bool:

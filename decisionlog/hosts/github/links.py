@@ -2,12 +2,13 @@
 
 from urllib.parse import quote
 
-# GitHub renders these, and has line anchors only in their plain view.
-_RENDERED = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".tsv", ".csv", ".svg", ".ipynb")
-
 
 class GitHubUrls:
     """The addresses of one repository's pages. Implements `render.permalinks.RepoUrls`."""
+
+    # The host renders these, and has line anchors only in their plain view.
+    _RENDERED: tuple[str, ...] = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".tsv", ".csv", ".svg", ".ipynb")
+    _BEFORE_LAST_LINE = "-L"
 
     def __init__(self, repo_url: str) -> None:
         self._repo_url = repo_url.rstrip("/")
@@ -31,12 +32,12 @@ class GitHubUrls:
         url = f"{self._repo_url}/blob/{commit}/{quote(path)}"
         if lines is None:
             return url
-        if path.lower().endswith(_RENDERED):
+        if path.lower().endswith(self._RENDERED):
             url += "?plain=1"
         first, last = lines
         url += f"#L{first}"
         if last > first:
-            url += f"-L{last}"
+            url += f"{self._BEFORE_LAST_LINE}{last}"
         return url
 
 
