@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
+from rich.style import Style
 
 from decisionlog.redaction import mask
 from decisionlog.trail.cells import clean
 
-_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36, "default": 39}
 _WIDEST = 120
 
 Span = str | tuple[str, str]  # text, or text and a style such as "bold red"
@@ -68,9 +68,7 @@ class TerminalWriter(NamedTuple):
         return clean(mask(text) if self.masks else text), style
 
     def _paint(self, text: str, style: str) -> str:
-        if not (self.colour and style and text):
-            return text
-        return f"\x1b[{';'.join(str(_CODES[name]) for name in style.split())}m{text}\x1b[0m"
+        return Style.parse(style).render(text) if self.colour and style else text
 
 
 def text_and_style(span: Span) -> tuple[str, str]:
