@@ -2,6 +2,7 @@
 
 import posixpath
 import shlex
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -66,10 +67,8 @@ class _Walker:
         self._pipefail = False
 
     def script(self, text: str, setting: _Setting, depth: int) -> None:
-        from ast_grep_py import SgRoot
-
         if len(text) <= LONGEST_LINE:
-            self._visit(SgRoot(text.encode(errors="replace").decode(), "bash").root(), setting, depth)
+            self._visit(parse_shell(text), setting, depth)
 
     def _visit(self, node: "SgNode", setting: _Setting, depth: int) -> None:
         if depth > _DEEPEST:
@@ -89,12 +88,12 @@ class _Walker:
             self._exported += tuple(_text(each) for each in node.children() if each.kind() == "variable_assignment")
         elif kind not in ("comment", "heredoc_body", "function_definition"):
             # A condition, a loop or a substitution: the line's status says nothing of what is inside.
-            for child in _named(node):
+            for child in parts_of(node):
                 self._visit(child, setting._replace(masked=True), depth + 1)
 
     def _sequence(self, node: "SgNode", setting: _Setting, depth: int) -> None:
         outer = (self._folder, self._exported, self._errexit, self._pipefail)
-        statements = _named(node)
+        statements = parts_of(node)
         for statement in statements:
             following = statement.next()
             in_background = following is not None and following.kind() == "&"
@@ -107,7 +106,7 @@ class _Walker:
             self._folder, self._exported, self._errexit, self._pipefail = outer
 
     def _list(self, node: "SgNode", setting: _Setting, depth: int) -> None:
-        parts = _named(node)
+        parts = parts_of(node)
         if len(parts) != 2:
             return
         left, right = parts
@@ -117,7 +116,7 @@ class _Walker:
         self._visit(right, setting._replace(masked=setting.masked or is_or), depth)
 
     def _pipeline(self, node: "SgNode", setting: _Setting, depth: int) -> None:
-        stages = _named(node)
+        stages = parts_of(node)
         programs = [stage.text().partition(" ")[0] for stage in stages]
         for index, stage in enumerate(stages[:-1]):
             filtered = setting.filtered or not _KEEP_THE_END.issuperset(programs[index + 1 :])
@@ -127,9 +126,9 @@ class _Walker:
 
     def _redirected(self, node: "SgNode", setting: _Setting, depth: int) -> None:
         body = node.field("body")
-        redirects = [child for child in _named(node) if child.kind().endswith("_redirect")]
+        redirects = [child for child in parts_of(node) if child.kind().endswith("_redirect")]
         # The parser puts whatever follows `<<EOF` on its line inside the redirect.
-        after_heredoc = [part for each in redirects if each.kind() == "heredoc_redirect" for part in _named(each)]
+        after_heredoc = [part for each in redirects if each.kind() == "heredoc_redirect" for part in parts_of(each)]
         writes = tuple(path for each in (*redirects, *after_heredoc) if (path := _written_by(each)))
         if body:
             self._visit(body, setting._replace(writes=setting.writes + writes), depth)
@@ -169,17 +168,36 @@ class _Walker:
         if words[0] in ("cd", "pushd"):
             self._folder = join_folder(self._folder, words[-1] if len(words) > 1 else "~")
         elif words[0] == "set":
-            self._pipefail = self._pipefail or "pipefail" in words
-            for word in words[1:]:
-                if word.startswith(("-", "+")) and "e" in word:
-                    self._errexit = word.startswith("-")
+            switched = switched_by_set(words[1:])
+            self._errexit = switched.get("errexit", self._errexit)
+            self._pipefail = switched.get("pipefail", self._pipefail)
         else:
             return False
         return True
 
 
-def _named(node: "SgNode") -> list["SgNode"]:
-    return [child for child in node.children() if child.is_named() and child.kind() != "comment"]
+def parse_shell(text: str) -> "SgNode":
+    from ast_grep_py import SgRoot
+
+    return SgRoot(text.encode(errors="replace").decode(), "bash").root()
+
+
+def switched_by_set(arguments: Sequence[str]) -> dict[str, bool]:
+    """The options that a `set` command turns on or off, by their long names."""
+    switched = {}
+    turns_on = True
+    for argument in arguments:
+        if argument.startswith(("-", "+")):
+            turns_on = argument.startswith("-")
+            if "e" in argument:
+                switched["errexit"] = turns_on
+        else:
+            switched[argument] = turns_on
+    return switched
+
+
+def parts_of(node: "SgNode") -> list["SgNode"]:
+    return [child for child in node.children() if child.isparts_of() and child.kind() != "comment"]
 
 
 def _written_by(redirect: "SgNode") -> str:

@@ -70,6 +70,8 @@ def test_narrower_runs(line):
     [
         *[(line, False) for line in ("pytest && echo ok", "cd a; pytest", "pytest || exit 1", "pytest > out.log 2>&1")],
         *[(line, False) for line in ("set -o pipefail; pytest | tail", "set -e\npytest\necho ok", "(cd a && pytest)")],
+        ("set -o errexit; pytest; echo ok", False),
+        ("set -o pipefail; set +o pipefail; pytest | tail", True),
         *[(line, False) for line in ("bash -o pipefail -c 'pytest | tail'", "pytest && ruff check 2>&1 | tail")],
         *[(line, True) for line in ("pytest | tail", "pytest || true", "pytest; echo $?", "pytest &", "! pytest")],
         *[

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from decisionlog.changes.settings.documents import syntax_tree
 from decisionlog.changes.settings.jobs import gate_invocations, job_of
 from decisionlog.changes.settings.model import Check, quoted
+from decisionlog.testruns.shell import parse_shell, parts_of, switched_by_set
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -56,9 +57,7 @@ def script_checks(script: str, shell: Shell) -> list[Check]:
 
 def snippet_checks(script: str, shell: Shell) -> list[Check]:
     """The checks in lines that another file embeds. They may be for another shell, so errors are passed over."""
-    from ast_grep_py import SgRoot
-
-    return _Script(script, shell).read(SgRoot(script, "bash").root())
+    return _Script(script, shell).read(parse_shell(script))
 
 
 class _Script:
@@ -95,11 +94,11 @@ class _Script:
             self._if(node, shell)
         elif kind in _BLOCKS:
             folder = self._folder
-            self._block(_parts(node), shell)
+            self._block(parts_of(node), shell)
             if kind == "subshell":
                 self._folder = folder
         else:
-            for part in _parts(node):
+            for part in parts_of(node):
                 self._visit(part, shell)
 
     def _block(self, statements: list["SgNode"], shell: Shell) -> None:
@@ -123,7 +122,7 @@ class _Script:
                 shell = shell.disabling(f"an earlier {quoted(statement.text())}")
 
     def _list(self, node: "SgNode", shell: Shell) -> None:
-        left, *_, right = _parts(node) * 2
+        left, *_, right = parts_of(node) * 2
         is_or = any(child.kind() == "||" for child in node.children())
         if is_or and (_succeeds(right) or _ACCEPTS_FAILURE.fullmatch(right.text())):
             self._visit(left, shell.ignoring(quoted(f"|| {right.text()}")))
@@ -136,7 +135,7 @@ class _Script:
         self._visit(right, shell)
 
     def _pipeline(self, node: "SgNode", shell: Shell) -> None:
-        parts = _parts(node)
+        parts = parts_of(node)
         piped = shell
         if parts and not self._pipefail and re.match(r"(?:tee|tail|head|cat|true|sed)\b", parts[-1].text()):
             piped = shell.ignoring(f"{quoted('| ' + parts[-1].text())} without `pipefail`")
@@ -144,7 +143,7 @@ class _Script:
             self._visit(part, shell if index == len(parts) else piped)
 
     def _if(self, node: "SgNode", shell: Shell) -> None:
-        condition, *body = _parts(node)
+        condition, *body = parts_of(node)
         acts_on_failure = any(_FAILS.search(part.text()) for part in body)
         self._visit(condition, shell if acts_on_failure else shell.ignoring("an `if` that does not fail"))
         branches = [part for part in body if part.kind() in ("else_clause", "elif_clause")]
@@ -160,7 +159,7 @@ class _Script:
         name, _, value = node.text().partition("=")
         if "$(" not in value and "`" not in value and len(value) <= _LONGEST_VALUE:
             self._variables[name] = value.strip("\"'")
-        for part in _parts(node):
+        for part in parts_of(node):
             self._visit(part, shell)
 
     def _command(self, node: "SgNode", shell: Shell) -> None:
@@ -183,25 +182,16 @@ class _Script:
             self._checks.append(check)
 
     def _set(self, arguments: list[str]) -> None:
-        turns_on = True
-        for argument in arguments:
-            is_flag = argument.startswith(("-", "+"))
-            if is_flag:
-                turns_on = argument.startswith("-")
-            if argument == "pipefail":
-                self._pipefail = turns_on
-            elif argument == "errexit" or (is_flag and "e" in argument):
-                self._errexit = turns_on
-                self._why_no_errexit = "`set +e`"
-
-
-def _parts(node: "SgNode") -> list["SgNode"]:
-    return [child for child in node.children() if child.is_named() and child.kind() != "comment"]
+        switched = switched_by_set(arguments)
+        self._pipefail = switched.get("pipefail", self._pipefail)
+        if "errexit" in switched:
+            self._errexit = switched["errexit"]
+            self._why_no_errexit = "`set +e`"
 
 
 def _succeeds(node: "SgNode") -> bool:
     """Whether the right side of `||` surely ends in success, and keeps no note of the failure."""
     if node.kind() == "command":
         return _ALWAYS_SUCCEEDS.match(node.text()) is not None
-    parts = [part for part in _parts(node) if part.kind() != "file_redirect"]
+    parts = [part for part in parts_of(node) if part.kind() != "file_redirect"]
     return node.kind() in (*_BLOCKS, "list", "redirected_statement") and all(map(_succeeds, parts))
