@@ -197,7 +197,7 @@ def switched_by_set(arguments: Sequence[str]) -> dict[str, bool]:
 
 
 def parts_of(node: "SgNode") -> list["SgNode"]:
-    return [child for child in node.children() if child.isparts_of() and child.kind() != "comment"]
+    return [child for child in node.children() if child.is_named() and child.kind() != "comment"]
 
 
 def _written_by(redirect: "SgNode") -> str:
