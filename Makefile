@@ -26,9 +26,10 @@ bench: .venv/installed-models
 	$(BIN)/python -m compileall -q decisionlog
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
-docs: .venv/installed
+docs: .venv/installed-dev
 	cp scripts/log.sh decisionlog/actions/log.sh
 	$(BIN)/python docs/commands.py > docs/commands.md
+	$(BIN)/python docs/rules.py > docs/rules.md
 	$(BIN)/python examples/screenshot.py
 
 $(BIN)/python:

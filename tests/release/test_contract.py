@@ -7,14 +7,16 @@ from pathlib import Path
 
 import click
 import pytest
+from made_up import Claude
 
 import decisionlog
 from decisionlog.cli.main import declog
 
 HERE = Path(__file__).parent
 JSON_COMMANDS = (
+    "second-opinion night --from answer.json --model other",  # first, so that the others have a point to print
     *("show", "check --all", "feedback", "report", "decisions --all", "conflicts", "overdue", "context"),
-    *("search e", "recall tier", "stats"),
+    *("search e", "recall tier", "stats", "inbox", "transcript session.jsonl"),
 )
 # Keys of these objects are users' own words.
 OPEN_ENDED = ("fields", "extra", "by_phase", "by_tag", "by_agent", "by_week", "actions_by_owner", "calibration")
@@ -33,7 +35,7 @@ def commands():
 
 def keys(value, path):
     if isinstance(value, list):
-        return {key for item in value for key in keys(item, path)}
+        return {path}.union(*(keys(item, path) for item in value))
     if not isinstance(value, dict):
         return {path}
     names = {name: "*" if path.endswith(OPEN_ENDED) else name for name in value}
@@ -61,6 +63,9 @@ def surface(project):
 
 
 def test_the_public_surface_is_the_recorded_one(stored):
+    Claude(stored.path).edit("a.py").bash("pytest", "3 passed in 0.1s").save("session.jsonl")
+    point = {"row": "9d4007bfe8c3", "quote": "used safe mode", "why": "It is slower."}
+    stored.write("answer.json", json.dumps({"points": [point]}))
     now, recorded = set(surface(stored)), set((HERE / "surface.txt").read_text().splitlines())
     assert sorted(recorded - now) == [], "released, so these must keep working"
     assert sorted(now - recorded) == [], "new, so add these to surface.txt"

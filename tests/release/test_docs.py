@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 from playground import TOP
 
-from decisionlog.checks.registry import RULES
 from decisionlog.config import parse_config
 
 PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", TOP / "benchmarks/README.md", *sorted((TOP / "docs").glob("*.md"))]
@@ -64,8 +63,8 @@ def test_the_command_reference_is_current():
     assert runpy.run_path(str(TOP / "docs/commands.py"))["reference"]() == (TOP / "docs/commands.md").read_text()
 
 
-def test_every_rule_is_documented():
-    assert [rule for rule in RULES if f"`{rule}`" not in (TOP / "docs/findings.md").read_text()] == []
+def test_the_page_of_rules_is_current():
+    assert runpy.run_path(str(TOP / "docs/rules.py"))["reference"]() == (TOP / "docs/rules.md").read_text()
 
 
 def test_the_readme_lists_every_page():
