@@ -118,6 +118,21 @@ def test_a_renamed_repository_is_followed(hub, publish):
     assert len(hub.comments) == 1
 
 
+@pytest.mark.parametrize("status", [301, 302, 303])
+def test_a_redirect_never_turns_a_post_into_a_get(hub, publish, status):
+    hub.fail("POST", status, headers={"location": "/api/v3/repos/acme/shop/issues/7/comments"})
+    assert f"answered {status}" in publish(status=3).stderr
+    assert hub.comments == []
+
+
+def test_a_loopback_server_is_never_reached_through_a_proxy(hub, other_hub, publish, monkeypatch):
+    for name in ("http_proxy", "https_proxy", "all_proxy"):
+        monkeypatch.setenv(name, other_hub.url)
+    monkeypatch.setenv("no_proxy", "")
+    publish()
+    assert len(hub.comments) == 1 and other_hub.requests == []
+
+
 def test_an_answer_that_is_not_githubs_is_a_fault(hub, publish):
     hub.fail("GET", 200, b"<html>Sign in", path="user")
     assert "GITHUB_API_URL" in publish(status=3).stderr
