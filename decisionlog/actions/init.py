@@ -43,9 +43,9 @@ _ATTRIBUTES = """\
 log.sh text eol=lf
 # Kept output is hashed, so git must not touch its line ends.
 output/** -text
+approved/*.tsv merge=union
+reviews/*.tsv merge=union
 """
-_MERGES = ("approved/*.tsv merge=union", "reviews/*.tsv merge=union")
-_ATTRIBUTES += "".join(f"{line}\n" for line in _MERGES)
 _CONFIG = """\
 # Every setting is optional.
 
@@ -102,11 +102,6 @@ def upgrade(path: Path, text: str) -> bool:
     # A new file, because a script that is running goes on reading the old one.
     write_whole(path.resolve(), text.encode())
     return True
-
-
-def add_merge_rules(root: ProjectPaths, path: Path) -> bool:
-    """If this is the file of attributes, let git merge rulings and marks. Say whether it was changed."""
-    return path == root.audit / ".gitattributes" and path.is_file() and _add_lines(path, _MERGES)
 
 
 def set_up_signing(root: ProjectPaths) -> bool:

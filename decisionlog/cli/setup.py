@@ -74,7 +74,6 @@ def init(
     """
     from decisionlog.actions.init import (
         UNNAMED_ACTION,
-        add_merge_rules,
         create_if_absent,
         gate_advice,
         has_transcript_setting,
@@ -110,7 +109,7 @@ def init(
         emit([clean(f"{what:<8}{root.name(path)}")])
 
     for path, text in files.items():
-        if upgrade(path, text) or add_merge_rules(root, path) or (action and name_action(root, path, action)):
+        if upgrade(path, text) or (action and name_action(root, path, action)):
             say("updated", path)
         else:
             say("created" if create_if_absent(path, text) else "kept", path)

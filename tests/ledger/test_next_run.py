@@ -63,8 +63,7 @@ def test_an_older_worktree_sees_rulings_and_flags(project, monkeypatch, is_commi
 
 
 def test_init_lets_two_branches_rule_and_mark_and_either_may_merge_first(project):
-    project.write(".audit/.gitattributes", "*.tsv text eol=lf")
-    assert "updated .audit/.gitattributes" in project.out("init")
+    project.run("init")
     assert "kept    .audit/.gitattributes" in project.out("init")
     proposal = project.row("Use tabs", "proposed")
     project.run("track", "t")
