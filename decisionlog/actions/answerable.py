@@ -6,43 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.engine import check
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.project import Project
 from decisionlog.checks.registry import RULES
-from decisionlog.checks.timeline import Timeline
 from decisionlog.trail.cells import clean
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import field
 from decisionlog.trail.times import now
-from decisionlog.trailset.load import load_trailset
-from decisionlog.trailset.runs import split_runs
+from decisionlog.trailset.trees import Tree, load_tree
 from decisionlog.transcripts.effects import effects_of
 from decisionlog.transcripts.model import Command, Edit
 
-# A rule that is not here is one that only a person can clear, or that is not about the agent's work.
-_ANSWERABLE = (
-    "resurfaced",
-    "refuted",
-    "failed",
-    "unlogged-failure",
-    "never-ran",
-    "guard-broken",
-    "tests-weakened",
-    "gate-changed",
-    "base-tests-fail",
-    "placeholder",
-    "unchanged",
-    "untested",
-    "unfinished",
-    "evidence-missing",
-    "unsupported",
-    "unlogged-commits",
-)
-# Each is cleared by undoing the change. Once a row explains the change, it is for a reviewer to judge.
-_LOOSENINGS = ("tests-weakened", "gate-changed", "guard-broken")
-# These are about the code as it stands, so they pass to whoever carries the run on.
-_INHERITED = ("failed", "untested")
 _EDITED_SINCE = re.compile(r"(.+) changed after the last test run in the transcript, ")
 
 
@@ -55,36 +30,37 @@ class Answerable(NamedTuple):
 
 def answerable_findings(root: ProjectPaths, transcript: Path, last_message: str = "") -> list[Answerable]:
     """Worst first. Empty for a conversation that logged no row. The transcript may not hold `last_message` yet."""
-    with closing(CheckContext(root, load_trailset(root), now(), transcripts=[str(transcript)])) as context:
-        timeline = context.shared(Timeline)
+    with closing(Project(load_tree(Tree(root)), now(), transcripts=[str(transcript)])) as project:
+        timeline = project.timeline
         if not timeline.own_rows:
             return []
         [session] = timeline.transcripts
         is_behind = bool(last_message) and not session.final_message
         if is_behind:
             session.final_message = last_message
-        findings = check(context, steps=[RULES[name] for name in _ANSWERABLE]).open
+        findings = check(project, steps=[rule for rule in RULES.values() if rule.answered_by != "person"]).open
         if is_behind:
             # The run that the message speaks of may be among the records that are still to come.
             findings = [each for each in findings if (each.rule, each.subject) != ("never-ran", "transcript")]
-        work = _OwnWork(context)
+        work = _OwnWork(project)
         return [_for_the_agent(each) for each in findings if each.needs_attention and work.includes(each)]
 
 
 class _OwnWork:
     """Tells a conversation's work from earlier runs, other agents' rows and the user's own edits."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
-        self._timeline = context.shared(Timeline)
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._timeline = project.timeline
         self._rows = {(row.trail, row.id) for row in self._timeline.own_rows}
 
     def includes(self, finding: Finding) -> bool:
         if finding.subject == "transcript":
             return True
-        if finding.rule in _LOOSENINGS:
+        answered_by = RULES[finding.rule].answered_by
+        if answered_by == "editor":
             return not finding.rows and finding.path in self._edited_paths
-        rows = self._rows_of_its_runs if finding.rule in _INHERITED else self._rows
+        rows = self._rows_of_its_runs if answered_by == "run" else self._rows
         return any((finding.trail, id) in rows for id in finding.rows)
 
     @cached_property
@@ -92,7 +68,7 @@ class _OwnWork:
         """Without the rows that are stamped as another agent's."""
         own = self._timeline.own_rows
         agents = {field(row, "agent") for row in own}
-        runs = [run for trail in self._context.trails for run in split_runs(trail.rows) if own.intersection(run.rows)]
+        runs = [run for run in self._project.runs.checked if own.intersection(run.rows)]
         return {(row.trail, row.id) for run in runs for row in run.rows if field(row, "agent") in agents}
 
     @cached_property

@@ -2,19 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.engine import CheckResult, Progress, check
+from decisionlog.checks.engine import Progress, check
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.registry import CONFLICTS
+from decisionlog.checks.project import Project
+from decisionlog.checks.registry import CONFLICTS, RULES
+from decisionlog.checks.review import Review
 from decisionlog.errors import DeclogError
 from decisionlog.git.branches import default_branch
 from decisionlog.git.repo import open_repo
 from decisionlog.git.submodules import pinned_commit
 from decisionlog.trail.paths import ProjectPaths, find_root
 from decisionlog.trail.times import now
-from decisionlog.trailset.load import Warn, open_trailset
-from decisionlog.trailset.trees import LoadedTree, Tree, find_trees, load_others, load_tree, warn_in
+from decisionlog.trailset.load import Warn, load_trailset, locate
+from decisionlog.trailset.trees import (
+    LoadedTree,
+    Tree,
+    branches_with_trails,
+    find_trees,
+    load_others,
+    load_tree,
+    warn_in,
+)
 
 # Rules whose finding on one trail may be answered by any row of another.
 _ANSWERED_BY_ANY_TRAIL = ("unlogged-commits", "rewritten", "resurfaced")
@@ -24,12 +34,14 @@ def _ignore(*arguments: object) -> None:
     pass
 
 
-def open_context(
-    names: Sequence[str] = (), base: str | None = None, warn: Warn = _ignore, transcripts: Sequence[str] = ()
-) -> CheckContext:
-    """What the rules read about these trails, or about all of this tree's. The caller closes it."""
-    root, trailset = open_trailset(names, warn)
-    return CheckContext(root, trailset, now(), base, warn=warn, transcripts=transcripts)
+def open_project(
+    names: Sequence[str] = (), base: str | None = None, warn: Warn = _ignore, root: ProjectPaths | None = None
+) -> Project:
+    """The project with these trails, or with all of this tree's. The caller closes it."""
+    paths: list[Path] = []
+    if root is None:
+        root, paths = locate(names)
+    return Project(LoadedTree(Tree(root, paths), load_trailset(root, paths, warn=warn)), now(), base, warn=warn)
 
 
 @contextmanager
@@ -42,42 +54,82 @@ def run_check(
     *,
     root: ProjectPaths | None = None,
     with_worktrees: bool = True,
-) -> Iterator[CheckResult]:
-    """Run every rule in every tree. The result can read the repositories until the block ends.
+) -> Iterator[Review]:
+    """Run every rule in every tree. The review can read the repositories until the block ends.
 
-    A base leaves out the other worktrees, since they hold other branches.
+    A base leaves out the other worktrees and branches, unless a trail of theirs is named.
     """
-    first, *rest = find_trees(root or find_root(), names, with_worktrees=with_worktrees and not base)
+    is_wide = with_worktrees and not base
+    first, *rest = find_trees(root or find_root(), names, with_worktrees=is_wide)
     with ExitStack() as stack:
-        result = _check(load_tree(first, warn), base, warn, transcripts, progress)
-        context = stack.enter_context(closing(result.context))
-        for other in check_others(context, result.found, rest, base, warn):
-            stack.enter_context(closing(other.context))
-            result.others.append(other)
-        yield result
+        review = _check(load_tree(first, warn), base, warn, transcripts, progress)
+        stack.enter_context(closing(review.project))
+        for other in check_others(review, rest, base, warn, with_branches=is_wide or bool(names)):
+            stack.enter_context(closing(other.project))
+            review.others.append(other)
+        yield _led_by_named_run(review)
+
+
+def _led_by_named_run(review: Review) -> Review:
+    """Where the named trails' runs are all on other branches, the checkout speaks only of harm to the files."""
+    if not review.project.tree.paths or review.all_runs or not review.project.runs.elsewhere:
+        return review
+    on_branches = [other for other in review.others if other.project.tree.branch]
+    if not on_branches or any(RULES[finding.rule].outlives_run for finding in review.all):
+        return review
+    leader = on_branches[0]
+    leader.others = [other for other in review.others if other is not leader]
+    return leader
 
 
 def check_others(
-    first: CheckContext, findings: Sequence[Finding], trees: Sequence[Tree], base: str | None, warn: Warn
-) -> Iterator[CheckResult]:
-    """A result for each of the trees that adds to the first one's rows and findings. The caller closes each context."""
-    reported = {finding.fingerprint for finding in findings}
-    for loaded in load_others(LoadedTree(first.tree, first.trailset), trees, warn):
+    first: Review, trees: Sequence[Tree], base: str | None, warn: Warn, *, with_branches: bool
+) -> Iterator[Review]:
+    """A review of each tree and branch that adds to the first one's. The caller closes each one's project."""
+    project = first.project
+    reported = {finding.fingerprint for finding in first.found}
+    judged = _judged_rows(project)
+
+    def review_of(loaded: LoadedTree) -> Review | None:
         tree = loaded.tree
         try:
-            whole = _check(loaded, base, warn_in(tree, warn), first.transcript_names)
+            whole = _check(loaded, base, warn_in(tree, warn), project.transcript_names)
         except DeclogError as error:
             if tree.paths:
                 raise
             warn_in(tree, warn)(f"No rule could run. {error}")
-            continue
+            return None
         found = [finding for finding in whole.found if _is_news(finding, tree, reported)]
-        result = CheckResult(whole.context, found)
-        if tree.paths or result.runs or any(map(_is_about_trails, result.open)):
-            reported.update(finding.fingerprint for finding in found)
-            yield result
-        else:
-            result.context.close()
+        review = Review(whole.project, found, whole.facts)
+        if not ((tree.paths and not tree.branch) or review.all_runs or any(map(_is_about_trails, review.open))):
+            review.project.close()
+            return None
+        reported.update(finding.fingerprint for finding in found)
+        judged.update(_judged_rows(review.project))
+        return review
+
+    branches = {run.branch for run in project.runs.elsewhere}
+    for loaded in load_others(LoadedTree(project.tree, project.trailset), trees, warn):
+        # A run that this checkout has a copy of may belong to that worktree's branch.
+        if review := review_of(loaded._replace(repeated=loaded.repeated & judged)):
+            yield review
+            if loaded.tree.kind == "worktree":
+                branches.update(run.branch for run in review.project.runs.elsewhere)
+    if not with_branches:
+        return
+    if not project.tree.branch:
+        branches.update(branches_with_trails(project.root, project.tree.paths))
+    for branch in sorted(branches - {"", project.repo.branch if project.repo else ""}):
+        loaded = load_tree(project.tree.on_branch(branch), warn)
+        has_new_rows = any(row.id not in judged for row in loaded.trailset.rows)
+        if has_new_rows and (review := review_of(loaded._replace(repeated=frozenset(judged)))):
+            yield review
+
+
+def _judged_rows(project: Project) -> set[str]:
+    """The ids of the rows, in any file, that a tree does not leave to another branch."""
+    rows = (row for trail in project.trailset.by_name.values() for row in trail.rows)
+    return {row.id for row in rows} - project.runs.left_out
 
 
 def base_in(tree: Tree, base: str | None) -> str | None:
@@ -95,32 +147,30 @@ def base_in(tree: Tree, base: str | None) -> str | None:
         return repo.revision(f"refs/remotes/origin/{default.name}") if default else None
 
 
-def check_conflicts(warn: Warn = _ignore) -> CheckResult:
+def check_conflicts(warn: Warn = _ignore) -> Review:
     """Run only the rules about conflicts with the ledger."""
-    with closing(open_context(warn=warn)) as context:
-        return check(context, steps=CONFLICTS)
+    with closing(open_project(warn=warn)) as project:
+        return check(project, steps=CONFLICTS)
 
 
 def _check(
     loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str], progress: Progress = _ignore
-) -> CheckResult:
+) -> Review:
     """Check one tree. Skimmed trails are read whole after all if their other rows, or their past, could matter."""
     skimmed = loaded.trailset.skimmed
     if not (base and any(trail.rows for trail in skimmed)):
         with ExitStack() as stack:
-            result = check(stack.enter_context(closing(_context(loaded, base, warn, transcripts))), progress)
+            result = check(stack.enter_context(closing(project_of(loaded, base, warn, transcripts))), progress)
             if not (skimmed and any(finding.rule in _ANSWERED_BY_ANY_TRAIL for finding in result.found)):
                 stack.pop_all()
                 return result
-    return _check(load_tree(loaded.tree, may_skim=False), base, warn, transcripts, progress)
-
-
-def _context(loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str]) -> CheckContext:
-    tree, trailset, repeated = loaded
-    base = base_in(tree, base)
-    return CheckContext(
-        tree.root, trailset, now(), base, warn=warn, transcripts=transcripts, tree=tree, repeated=repeated
+    return _check(
+        load_tree(loaded.tree, may_skim=False)._replace(repeated=loaded.repeated), base, warn, transcripts, progress
     )
+
+
+def project_of(loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str]) -> Project:
+    return Project(loaded, now(), base_in(loaded.tree, base), warn=warn, transcripts=transcripts)
 
 
 def _pinned_at_fork(parent: Tree, submodule: Tree, base: str | None) -> str | None:

@@ -11,7 +11,6 @@ from decisionlog.actions.log import Written, stamped_fields, trail_path, write
 from decisionlog.content.manifest import SUFFIX, digest_of
 from decisionlog.content.recording import Recording
 from decisionlog.errors import SystemFault
-from decisionlog.git.branches import current_branch
 from decisionlog.git.repo import Repo, open_repo
 from decisionlog.process import Command, Finished, run_to_end
 from decisionlog.testruns.model import Summary
@@ -65,7 +64,7 @@ def execute(
             trail=root.name(path),
             command=str(fields["command"]),
             folder=str(fields.get("folder", "")),
-            branch=current_branch(repo) if repo else "",
+            branch=repo.branch if repo else "",
             decision=cells[1],
             ts=stamp(now()),
         )

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.check import run_check
-from decisionlog.checks.engine import CheckResult
-from decisionlog.checks.review_state import ReviewState
-from decisionlog.checks.rules.unreadable import REPOSITORY
+from decisionlog.checks.finding import REPOSITORY
+from decisionlog.checks.review import Review, RunStatus
 from decisionlog.checks.verdict import STATES, Verdict
 from decisionlog.errors import DeclogError
+from decisionlog.render.review_words import sign_off_sentence
 from decisionlog.render.symbols import run_summary
 from decisionlog.trail.paths import find_project_root, find_root
-from decisionlog.trailset.runs import Run
 
 _AT_ONCE = 4  # much of a check is spent waiting for git
 
@@ -26,8 +25,11 @@ class WaitingRun(NamedTuple):
     trail: str
     verdict: Verdict
     summary: str
-    since_sign_off: str  # why it is back, if it was signed off before
+    sign_off: str  # a sentence, if it was signed off before and is back
     ended: float  # in seconds since the epoch
+    branch: str = ""
+    status: RunStatus = "open"
+    goal: str | None = None
     is_read: bool = True  # False for a repository or a trail that cannot be read
 
 
@@ -42,7 +44,7 @@ def read_inbox(folders: Sequence[Path]) -> Inbox:
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         parts = list(pool.map(_of_folder, dict.fromkeys(folders)))
     # Two of the folders may be worktrees of one repository.
-    runs = {(run.root, run.trail): run for part in parts for run in part.runs}
+    runs = {(run.root, run.trail, run.branch): run for part in parts for run in part.runs}
     ordered = sorted(runs.values(), key=lambda run: (STATES.index(run.verdict.state), -run.ended))
     return Inbox(ordered, [problem for part in parts for problem in part.problems])
 
@@ -54,12 +56,12 @@ def _of_folder(folder: Path) -> Inbox:
         return Inbox([], [f"{folder}: There is no repository here. Name a project's folder."])
     try:
         with run_check(warn=problems.append, root=find_root(folder)) as result:
-            if result.context.git_remedy:
-                problems.append(f"Its history was not checked, because {result.context.no_git}.")
+            if result.project.git_remedy:
+                problems.append(f"Its history was not checked, because {result.project.no_git}.")
             for tree in result.trees:
                 runs += _waiting(tree)
                 unreadable = (finding for finding in tree.open if finding.rule == "unreadable")
-                runs += [_unread(tree.context.root.path, finding.trail, finding.message) for finding in unreadable]
+                runs += [_unread(tree.project.root.path, finding.trail, finding.message) for finding in unreadable]
     except (DeclogError, OSError) as error:
         problems.append(str(error))
         runs.append(_unread(find_root(folder).path, REPOSITORY, str(error)))
@@ -71,17 +73,18 @@ def _unread(root: Path, name: str, why: str) -> WaitingRun:
     return WaitingRun(root, name, Verdict("stop", (why,), (), 0), "not checked", "", 0, is_read=False)
 
 
-def _waiting(result: CheckResult) -> Iterator[WaitingRun]:
-    by_trail: dict[str, list[Run]] = {}
-    for _, run in result.runs:
-        by_trail.setdefault(run.last.trail, []).append(run)
-    for trail, runs in by_trail.items():
-        review = ReviewState(result, trail)
-        if not review.awaits_person:
-            continue
-        unseen = set(review.rows_since_sign_off)
-        verdict = result.verdict_of_runs([run for run in runs if run is runs[-1] or unseen.intersection(run.rows)])
-        last = runs[-1]
-        ended = last.end.timestamp() if last.end else 0
-        summary = run_summary(last, result)
-        yield WaitingRun(result.context.root.path, trail, verdict, summary, review.since_sign_off, ended)
+def _waiting(review: Review) -> Iterator[WaitingRun]:
+    last_runs = {run.trail: run for run in review.runs if review.awaits_person(run)}
+    for trail, run in last_runs.items():
+        state = review.state_of(trail)
+        yield WaitingRun(
+            root=review.project.root.path,
+            trail=trail,
+            verdict=review.verdict_of_trail(trail),
+            summary=run_summary(run, review),
+            sign_off=sign_off_sentence(state),
+            ended=run.end.timestamp() if run.end else 0,
+            branch=run.branch,
+            status=review.status_of(run),
+            goal=run.goal.wording if run.goal else None,
+        )

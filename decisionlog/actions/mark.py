@@ -10,8 +10,8 @@ from decisionlog.actions.sign import write_signed
 from decisionlog.caller import refuse_agents
 from decisionlog.changes.hunks import first_changed_line
 from decisionlog.changes.model import Hunk
-from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.review import Review
 from decisionlog.errors import InputError
 from decisionlog.trail.fields import collect
 from decisionlog.trail.paths import ProjectPaths, slug
@@ -40,25 +40,27 @@ def marks_file(root: ProjectPaths, trail: str) -> Path:
     return root.marks_dir / f"{slug(trail) or 'changes'}.tsv"
 
 
-def tree_holding(check_result: CheckResult, ref: str) -> CheckResult:
+def tree_holding(check_result: Review, ref: str) -> Review:
     """The result of the first tree that has this row or finding, which is where its mark belongs."""
     for result in check_result.trees:
-        if result.context.trailset.find(ref.strip()) or finding_named(result, ref) or _old_rows(result, ref):
+        if any(row.id not in result.facts.runs.left_out for row in result.project.trailset.find(ref.strip())):
+            return result
+        if finding_named(result, ref) or _old_rows(result, ref):
             return result
         if point_named(result, ref) or flag_named(result, ref):
             return result
     return check_result
 
 
-def _old_rows(check_result: CheckResult, ref: str) -> dict[str, Row]:
+def _old_rows(check_result: Review, ref: str) -> dict[str, Row]:
     edits = (edit for finding in check_result.all for edit in finding.edits)
     return {edit.old.id: edit.old for edit in edits if edit.old.id.startswith(ref)}
 
 
-def markable(check_result: CheckResult, ref: str) -> Row:
+def markable(check_result: Review, ref: str) -> Row:
     """As `find_row`, but a row that was deleted answers to its old id."""
     try:
-        return find_row(check_result.context.root, check_result.context.trailset, ref)
+        return find_row(check_result.project.root, check_result.project.trailset, ref)
     except InputError:
         old_rows = _old_rows(check_result, ref)
         if len(old_rows) != 1 or len(ref) < MIN_PREFIX:
@@ -67,14 +69,14 @@ def markable(check_result: CheckResult, ref: str) -> Row:
         return old_row
 
 
-def findings_on(check_result: CheckResult, row: Row) -> list[Finding]:
+def findings_on(check_result: Review, row: Row) -> list[Finding]:
     """What an ok on this row clears. The row may be one that was deleted."""
     about_edits = [finding for finding in check_result.all if any(edit.old is row for edit in finding.edits)]
     return list(dict.fromkeys(check_result.on(row) + about_edits))
 
 
 def mark(
-    check_result: CheckResult,
+    check_result: Review,
     row: Row,
     kind: MarkKind,
     note: str = "",
@@ -90,7 +92,7 @@ def mark(
     if kind == "ok":
         clears = _clears(findings_on(check_result, row))
         if points is None:
-            points = check_result.context.marks.points.on(row)
+            points = check_result.project.marks.points.on(row)
         clears += [("clears", point.id) for point in points]
     # With these, a later check can say how the row was edited, even if it was never committed.
     seen = [("line", str(row.line)), ("at", row.ts[:64]), ("was", row.result[:2000])]
@@ -102,31 +104,34 @@ def mark(
     return written
 
 
-def flags_answered_by(check_result: CheckResult, row: Row) -> list[Mark]:
-    trailset = check_result.context.trailset
-    flags = (flag for flag in check_result.context.marks.standing() if flag.kind == "flag")
+def flags_answered_by(check_result: Review, row: Row) -> list[Mark]:
+    trailset = check_result.project.trailset
+    flags = (flag for flag in check_result.project.marks.standing() if flag.kind == "flag")
     return [flag for flag in flags if (answer := answer_to(flag, [trailset])) and answer.id == row.id]
 
 
-def write_mark(check_result: CheckResult, new: MarkRow, by: str | None) -> Written:
+def write_mark(check_result: Review, new: MarkRow, by: str | None) -> Written:
     """Append it with who wrote it and what they had before them."""
     if new.cells[-1] != "flag":
         refuse_agents()
-    context = check_result.context
+    project = check_result.project
     time = now()
-    fields = collect([("by", by or current_user(context.root)), *new.fields])
+    fields = collect([("by", by or current_user(project.root)), *new.fields])
     fields |= {name: value for name, value in _reviewed(check_result, new.trail) if value and name not in fields}
-    fields["clock"] = context.marks.order.next_clock(time)
-    path = marks_file(context.root, new.trail)
+    fields["clock"] = project.marks.order.next_clock(time)
+    path = marks_file(project.root, new.trail)
+    if project.tree.branch and project.repo and project.root.name(path) in project.repo.tracked:
+        # Checking that branch out would overwrite a file of the same name.
+        path = path.with_stem(f"{path.stem}.{fingerprint(project.tree.branch)[:6]}")
     cells = row_cells(new.cells, fields, time)
     if new.cells[-1] in ("flag", TICKED, UNTICKED):
         return Written(path, cells)
-    return write_signed(context.root, path, [cells], context.base_ref, context.warn)[0]
+    return write_signed(project.root, path, [cells], project.scope.base.name or None, project.warn)[0]
 
 
-def _reviewed(check_result: CheckResult, trail: str) -> list[tuple[str, str]]:
+def _reviewed(check_result: Review, trail: str) -> list[tuple[str, str]]:
     """How far the run had got, so that a second review can show what is new."""
-    held = check_result.context.trailset.by_name.get(trail)
+    held = check_result.project.trailset.by_name.get(trail)
     if not (held and held.rows):
         return []
     content = check_result.facts.content_of(trail).for_mark() if check_result.has_facts else {}
@@ -139,17 +144,17 @@ def _clears(findings: list[Finding]) -> list[tuple[str, str]]:
     return [("clears", each) for each in dict.fromkeys(fingerprints + parts[:_MOST_PARTS])]
 
 
-def finding_named(check_result: CheckResult, ref: str) -> Finding | None:
+def finding_named(check_result: Review, ref: str) -> Finding | None:
     """The finding whose fingerprint this is. A row's id comes first."""
     ref = ref.strip()
-    if len(ref) < MIN_PREFIX or check_result.context.trailset.find(ref):
+    if len(ref) < MIN_PREFIX or check_result.project.trailset.find(ref):
         return None
     found = {finding.fingerprint: finding for finding in check_result.all if finding.fingerprint.startswith(ref)}
     return found.popitem()[1] if len(found) == 1 else None
 
 
 def mark_finding(
-    check_result: CheckResult, finding: Finding, kind: MarkKind, note: str = "", by: str | None = None
+    check_result: Review, finding: Finding, kind: MarkKind, note: str = "", by: str | None = None
 ) -> Written:
     """Mark one finding, which need have no row."""
     clears = _clears([finding]) if kind == "ok" else []
@@ -158,21 +163,21 @@ def mark_finding(
     return write_mark(check_result, MarkRow(finding.trail, cells, fields), by)
 
 
-def flag_named(check_result: CheckResult, ref: str) -> Mark | None:
+def flag_named(check_result: Review, ref: str) -> Mark | None:
     """The open flag with this key, on a hunk or on a finding that has since gone."""
-    flags = (flag for flag in check_result.context.marks.standing() if flag.kind == "flag")
+    flags = (flag for flag in check_result.project.marks.standing() if flag.kind == "flag")
     found = [flag for flag in flags if "about" in flag.row.fields and flag.target.startswith(ref.strip())]
     return found[0] if len(found) == 1 and len(ref.strip()) >= MIN_PREFIX else None
 
 
-def mark_flag(check_result: CheckResult, flag: Mark, kind: MarkKind, note: str = "", by: str | None = None) -> Written:
+def mark_flag(check_result: Review, flag: Mark, kind: MarkKind, note: str = "", by: str | None = None) -> Written:
     """Lift a flag, or give it a new note. This clears no finding."""
     fields = [(name, field(flag.row, name)) for name in ("for", "about", "finding", "file", "line", "at", "was")]
     cells = [flag.row.phase, flag.row.decision, note, flag.row.evidence, kind]
     return write_mark(check_result, MarkRow(flag.trail, cells, fields), by)
 
 
-def flag_hunk(check_result: CheckResult, trail: str, hunk: Hunk, note: str, by: str | None = None) -> Written:
+def flag_hunk(check_result: Review, trail: str, hunk: Hunk, note: str, by: str | None = None) -> Written:
     """The flag quotes no code, since it may be shared and the file may be untracked."""
     fields = [("about", hunk_key(hunk)), ("finding", "hunk"), ("file", hunk.path)]
     cells = ["changes", f"the change at {hunk.path}:{first_changed_line(hunk)}", note, trail or hunk.path, "flag"]
@@ -184,25 +189,23 @@ def hunk_key(hunk: Hunk) -> str:
     return fingerprint(hunk.path, *(line for line in hunk.text.split("\n") if line.startswith(("+", "-"))))
 
 
-def tick(check_result: CheckResult, trail: str, path: str, is_ticked: bool, by: str | None = None) -> Written:
+def tick(check_result: Review, trail: str, path: str, is_ticked: bool, by: str | None = None) -> Written:
     """Note that a file has been read, until it changes again. This has no bearing on the verdict."""
     fields = [("about", check_result.facts.content_of(trail).key(path))]
     cells = ["changes", path, "", trail, TICKED if is_ticked else UNTICKED]
     return write_mark(check_result, MarkRow(trail, cells, fields), by)
 
 
-def point_named(check_result: CheckResult, ref: str) -> Point | None:
+def point_named(check_result: Review, ref: str) -> Point | None:
     """The model's flag whose id this is. A row's id comes first."""
     ref = ref.strip()
-    if len(ref) < MIN_PREFIX or check_result.context.trailset.find(ref):
+    if len(ref) < MIN_PREFIX or check_result.project.trailset.find(ref):
         return None
-    found = [point for point in check_result.context.marks.points.flags() if point.id.startswith(ref)]
+    found = [point for point in check_result.project.marks.points.flags() if point.id.startswith(ref)]
     return found[0] if len(found) == 1 else None
 
 
-def mark_point(
-    check_result: CheckResult, point: Point, kind: MarkKind, note: str = "", by: str | None = None
-) -> Written:
+def mark_point(check_result: Review, point: Point, kind: MarkKind, note: str = "", by: str | None = None) -> Written:
     """Mark one flag of a model's, which need have no row."""
     clears = point.id if kind == "ok" else ""
     fields = [("about", point.id), ("clears", clears), ("finding", point.record.phase)]

@@ -23,7 +23,7 @@ from decisionlog.trailset.links import MIN_PREFIX
 from decisionlog.trailset.load import Warn
 
 if TYPE_CHECKING:
-    from decisionlog.checks.context import CheckContext
+    from decisionlog.checks.project import Project
 
 _MOST_ROWS = 1200  # in one signature, which keeps it within the size of a row
 _MOST_EARLIER = 50  # of the key's own signatures, in a new one
@@ -79,9 +79,9 @@ def signing_afterwards(warn: Warn) -> Iterator[None]:
                 raise type(error)(f"{error} Your review is saved, but counts only after `declog sign`.") from None
 
 
-def rows_to_sign(context: "CheckContext", prefixes: Sequence[str]) -> list[Row]:
+def rows_to_sign(project: "Project", prefixes: Sequence[str]) -> list[Row]:
     """The unsigned rows whose ids start like this, or all of them."""
-    rows = [*context.ledger_copies.unsigned, *context.marks.unsigned]
+    rows = [*project.scope.ledger_copies.unsigned, *project.marks.unsigned]
     for prefix in prefixes:
         if len(prefix) < MIN_PREFIX or not any(row.id.startswith(prefix) for row in rows):
             raise InputError(f"{prefix!r} names no unsigned row. `declog sign` lists them with their ids.")

@@ -2,8 +2,8 @@
 
 from decisionlog.actions.log import Written
 from decisionlog.actions.mark import MarkRow, write_mark
-from decisionlog.checks.engine import CheckResult
-from decisionlog.checks.review_state import ReviewState, digest_of_rows
+from decisionlog.checks.review import Review
+from decisionlog.checks.review_state import digest_of_rows
 from decisionlog.errors import InputError
 from decisionlog.render.symbols import verdict_title
 from decisionlog.text import plural
@@ -13,29 +13,37 @@ from decisionlog.trailset.sign_offs import SIGN_OFF, SignOffKind
 class SigningOff:
     """One trail, as this check saw it. A front end shows `describe`, asks, and then calls `record`."""
 
-    def __init__(self, check_result: CheckResult, trail: str, seen: str | None = None) -> None:
+    def __init__(self, check_result: Review, trail: str, seen: str | None = None) -> None:
         """`seen` is the key that a page gave for the run."""
-        trailset = check_result.context.trailset
+        trailset = check_result.project.trailset
         held = trailset.by_name.get(trail)
         if not (held and held.rows and trailset.kind(trail) == "trail"):
             raise InputError(f"{trail or 'This project'} has no run to sign off. Name a trail that has rows.")
         self._check_result = check_result
         self._trail = held
         self._content = check_result.facts.content_of(trail)
-        if seen and seen != ReviewState(check_result, trail).key:
+        if seen and seen != check_result.state_of(trail).key:
             raise InputError(f"{trail} has changed since that page was made. Review it again, or leave out --content.")
 
     def describe(self) -> list[str]:
         """All that the person would be signing off."""
         result = self._check_result
         name = self._trail.name
-        verdict = result.verdict_of_runs([run for _, run in result.runs if run.last.trail == name])
+        verdict = result.verdict_of_trail(name)
         files = plural(len(self._content.ids), "changed file")
-        lines = [f"{name}: {plural(len(self._trail.rows), 'row')}, {files}", f"Verdict: {verdict_title(verdict)}"]
+        branch = next((f" on {run.branch}" for run in result.runs_of(name)[-1:] if run.branch), "")
+        lines = [
+            f"{name}{branch}: {plural(len(self._trail.rows), 'row')}, {files}",
+            f"Verdict: {verdict_title(verdict)}",
+        ]
         return lines + [f"• {reason}" for reason in verdict.reasons]
 
     def record(self, kind: SignOffKind, note: str = "", by: str | None = None) -> Written:
         rows = self._trail.rows
-        fields = {"upto": rows[-1].id, "rows": digest_of_rows(rows), **self._content.for_sign_off()}
+        fields = {
+            "upto": self._check_result.state_of(self._trail.name).last_row.id,
+            "rows": digest_of_rows(rows),
+            **self._content.for_sign_off(),
+        }
         cells = [SIGN_OFF, f"{kind} the run", note, self._trail.name, kind]
         return write_mark(self._check_result, MarkRow(self._trail.name, cells, list(fields.items())), by)

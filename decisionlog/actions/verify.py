@@ -1,20 +1,20 @@
 """Run the gate that the base sets, and log what happened."""
 
 import os
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import NamedTuple
 
 from decisionlog.actions.base_tests import Attempt, run_base_tests
+from decisionlog.actions.check import open_project
 from decisionlog.actions.exec import Executed, execute, keep_output
 from decisionlog.actions.log import Written, stamped_fields, trail_path, write
 from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.gate_settings import gate_config
+from decisionlog.checks.project import Project
 from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError, InputError
-from decisionlog.git.branches import fork_point
 from decisionlog.git.repo import Repo
 from decisionlog.process import Command
 from decisionlog.text import code
@@ -22,7 +22,7 @@ from decisionlog.trail.base_tests import RAN_THE_GATE, BaseTests
 from decisionlog.trail.kept_files import hash_fields
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.times import now
-from decisionlog.trailset.load import load_trailset
+from decisionlog.trailset.trees import branches_with_trails
 
 
 class Gate(NamedTuple):
@@ -47,29 +47,42 @@ class Verification(NamedTuple):
         return any(run.status or run.outcome == "fail" for _, run in self.runs)
 
 
-def find_gate(root: ProjectPaths, base: str | None = None) -> Gate:
+def find_gate(root: ProjectPaths, trail: str, base: str | None = None) -> Gate:
     """Runs nothing. Where there is no gate, the `InputError` says how to set one."""
-    with closing(CheckContext(root, load_trailset(root), now(), base)) as context:
-        repo = context.repo
+    with closing(open_project(base=base, root=root)) as project:
+        repo = project.repo
         if not (repo and repo.head):
-            cause = context.no_git or "the repository has no commits"
+            cause = project.no_git or "the repository has no commits"
             raise InputError(f"The gate is read from a commit, but {cause}. Commit `.audit/config.toml` first.")
         if not root.config.is_relative_to(root.path):
             raise InputError("The gate is read from a commit, but DECLOG_DIR is outside the repository. Unset it.")
-        if base:
-            if context.base is None:
-                raise InputError(f"The base {base!r} is not in this shallow clone. Run `git fetch --unshallow`.")
-            fork = context.base.commit if context.base.exact else None
-            source = base
-        elif default := context.default_branch:
-            fork = fork_point(repo, default)
-            source = default.name
-        else:
+        named = project.scope.base
+        if base and named.tip is None:
+            raise InputError(f"The base {base!r} is not in this shallow clone. Run `git fetch --unshallow`.")
+        source = base or (named.default_branch and named.default_branch.name)
+        if not source:
             raise InputError("There is no default branch here to read the gate from. Name one with --base.")
-        config = gate_config(context)
+        _refuse_run_of_another_branch(project, root.name(trail_path(root, trail)))
+        config = project.gate
         if not config.commands:
             raise InputError(_how_to_set_a_gate(root, repo, source))
-        return Gate(config.commands, config.minutes, source, fork)
+        return Gate(config.commands, config.minutes, source, named.fork)
+
+
+def _refuse_run_of_another_branch(project: Project, trail: str) -> None:
+    """The gate runs on the files on disk, which say nothing of that run."""
+    path = project.root.path / trail
+    branches = [run.branch for run in project.runs.all if run.trail == trail and run.is_elsewhere][-1:]
+    if any(run.is_on_head for run in project.runs.all if run.trail == trail):
+        return
+    if not path.exists():
+        branches = branches_with_trails(project.root, [path])
+    if branches:
+        switch = f"git switch {shlex.quote(branches[0])}"
+        raise InputError(
+            f"The run in {trail} belongs to the branch {branches[0]}, which is not checked out here. "
+            f"Run {code(switch, 200)} and verify again, or name another trail."
+        )
 
 
 def run_gate(

@@ -10,8 +10,8 @@ from decisionlog.actions.decide import LedgerService
 from decisionlog.actions.log import log
 from decisionlog.actions.logged_proposal import repeat_warnings
 from decisionlog.actions.resolve import open_decision_warning, resolve_in_trail
-from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.review import Review
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.render.agent_context import gather, render
@@ -151,13 +151,13 @@ class Tools:
                 verdict["reasons"] = [finding.reason for finding in findings if finding.needs_attention]
             return {"verdict": verdict, "findings": [finding_data(each) for each in findings[:_MOST_RESULTS]]}
 
-    def _visible(self, result: CheckResult) -> CheckResult:
+    def _visible(self, result: Review) -> Review:
         """A scoped server gives no other agent's rows away, not even in a finding's words."""
-        own = [finding for finding in result.found if self._may_see(result.context.trailset, finding)]
-        return CheckResult(result.context, own, result.facts)
+        own = [finding for finding in result.found if self._may_see(result.project.trailset, finding)]
+        return Review(result.project, own, result.facts)
 
-    def _has_own_rows(self, result: CheckResult) -> bool:
-        return any(self._in_scope(row) for _, run in result.runs for row in run.rows)
+    def _has_own_rows(self, result: Review) -> bool:
+        return any(self._in_scope(row) for run in result.runs for row in run.rows)
 
     def _may_see(self, trailset: TrailSet, finding: Finding) -> bool:
         if not self._scope or finding.path:

@@ -6,10 +6,9 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.evidence.pointers import Pointer
-from decisionlog.evidence.preview import read_committed, read_on_disk
-from decisionlog.evidence.resolver import Evidence, pointers_of
+from decisionlog.evidence.preview import read_committed, read_final
+from decisionlog.evidence.resolver import Evidence, EvidenceResolver, pointers_of
 from decisionlog.git.log import last_commit_of
 from decisionlog.testruns.model import Summary
 from decisionlog.testruns.output import read_output
@@ -44,8 +43,8 @@ class CitedLog(NamedTuple):
 class CitedLogs:
     """Finds the log that speaks for a row. Only files inside the project are read."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
+    def __init__(self, resolver: EvidenceResolver) -> None:
+        self._resolver = resolver
         self._summary = lru_cache(maxsize=4096)(self._read)
         self._last_commit = lru_cache(maxsize=4096)(last_commit_of)
         self._found: dict[Row, CitedLog | None] = {}
@@ -59,7 +58,7 @@ class CitedLogs:
         return self._found[row]
 
     def _logs(self, row: Row) -> list[CitedLog]:
-        cited = [evidence for evidence in self._context.resolver.evidence(row) if _is_log(evidence.path)]
+        cited = [evidence for evidence in self._resolver.evidence(row) if _is_log(evidence.path)]
         logs = []
         for evidence in cited[:_MOST_LOGS]:
             if row.outcome == "pass" and _is_called_before(row, evidence.pointer):
@@ -73,11 +72,11 @@ class CitedLogs:
         return logs
 
     def _read(self, path: str, commit: str | None) -> Summary | None:
-        repo = self._context.repo
+        repo = self._resolver.repo
         if repo and commit:
             data = read_committed(repo, commit, path, LARGEST_LOG)
         else:
-            data = read_on_disk(self._context.root.path, path, LARGEST_LOG)
+            data = read_final(self._resolver, path, LARGEST_LOG)
         return read_output(data.decode("utf-8", "replace")) if data else None
 
     def _may_be_overwritten(self, row: Row, evidence: Evidence) -> bool:
@@ -94,13 +93,13 @@ class CitedLogs:
 
     def _written(self, evidence: Evidence) -> datetime | None:
         """When the version that was read was written, if the file on disk still tells."""
-        if evidence.status == "changed":
+        if evidence.status == "changed" or (self._resolver.repo and not self._resolver.repo.is_checked_out):
             return None
         try:
-            modified = datetime.fromtimestamp((self._context.root.path / evidence.path).stat().st_mtime, UTC)
+            modified = datetime.fromtimestamp((self._resolver.root.path / evidence.path).stat().st_mtime, UTC)
         except OSError:
             return None
-        repo = self._context.repo
+        repo = self._resolver.repo
         if repo and evidence.path in repo.tracked and evidence.path not in repo.dirty:
             commit = self._last_commit(repo, evidence.path)
             if commit is None or modified > commit.committed + _CLOCK_SLACK:
@@ -109,10 +108,10 @@ class CitedLogs:
 
     def _replaced_in_git(self, row: Row, evidence: Evidence, time: datetime) -> bool:
         """Whether git held another version of the log for a while after this time."""
-        repo = self._context.repo
+        repo = self._resolver.repo
         if repo is None:
             return False
-        then = repo.at(self._context.resolver.commit_as_of(row, time + _PROMPT_COMMIT), evidence.path)
+        then = repo.at(self._resolver.commit_as_of(row, time + _PROMPT_COMMIT), evidence.path)
         return then is not None and then != repo.at(evidence.commit or repo.head, evidence.path)
 
     def _is_cited_again(self, row: Row, evidence: Evidence) -> bool:
@@ -121,13 +120,13 @@ class CitedLogs:
         if later is None:
             return False
         summary = self._summary(evidence.path, evidence.commit)
-        again = [other for other in self._context.resolver.evidence(later) if other.path == evidence.path]
+        again = [other for other in self._resolver.evidence(later) if other.path == evidence.path]
         return any(self._summary(other.path, other.commit) == summary for other in again)
 
     @cached_property
     def _next_to_cite(self) -> dict[tuple[Row, str], Row]:
         """For a row and the name of a log that it cites, the next row of any trail to cite that name."""
-        rows = sorted(self._context.trailset.rows, key=lambda row: row.time.timestamp() if row.time else 0)
+        rows = sorted(self._resolver.trailset.rows, key=lambda row: row.time.timestamp() if row.time else 0)
         last: dict[str, Row] = {}
         following = {}
         for row in rows:

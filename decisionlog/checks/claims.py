@@ -2,9 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from decisionlog.checks.cited_logs import CitedLogs
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.recorded_claims import RecordedClaims
+from decisionlog.checks.project import Project
 from decisionlog.redaction import mask
 from decisionlog.text import code
 from decisionlog.trail.row import Row, field, is_watched
@@ -23,19 +21,19 @@ class Claim(NamedTuple):
     recorded: Command | None = None  # the transcript's run that it was set beside
 
 
-def find_claims(context: CheckContext) -> dict[Row, Claim]:
+def find_claims(project: Project) -> dict[Row, Claim]:
     claims = {}
-    for trail in context.trails:
-        for row in context.rows(trail):
+    for trail in project.trails:
+        for row in project.rows(trail):
             if is_watched(row):
-                claims[row] = _watched(context, row)
+                claims[row] = _watched(project, row)
             elif row.outcome in ("pass", "fail"):
-                claims[row] = _reported(context, row)
+                claims[row] = _reported(project, row)
     return claims
 
 
-def _watched(context: CheckContext, row: Row) -> Claim:
-    if not context.is_trusted(row):
+def _watched(project: Project, row: Row) -> Claim:
+    if not project.scope.trusts(row):
         return Claim(row, "claimed", "its row says that declog ran it, but only this job's own run counts")
     detail = f"declog ran {code(field(row, 'command'))}"
     if summary := summary_of(row):
@@ -43,13 +41,13 @@ def _watched(context: CheckContext, row: Row) -> Claim:
     return Claim(row, "watched", detail)
 
 
-def _reported(context: CheckContext, row: Row) -> Claim:
-    match = context.shared(RecordedClaims).of_rows.get(row)
+def _reported(project: Project, row: Row) -> Claim:
+    match = project.recorded_claims.of_rows.get(row)
     if match and match.run and match.finding == "agrees":
         return Claim(row, "recorded", f"the transcript shows {match.run.ending}", match.run.event)
     if match and match.run:
         return Claim(row, "claimed", f"the row's words, but the transcript shows {match.run.ending}", match.run.event)
-    log = context.shared(CitedLogs).of(row)
+    log = project.cited_logs.of(row)
     if log is None:
         return Claim(row, "claimed", "only the row's words")
     detail = mask(f"{log.path} shows {log.summary.text}")

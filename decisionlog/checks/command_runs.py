@@ -1,30 +1,35 @@
 """The commands that were seen to run, and which of them answer which."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
 from itertools import pairwise
+from typing import ClassVar
 
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.gate_settings import gate_commands
-from decisionlog.checks.journal_losses import journalled
-from decisionlog.checks.run_changes import RunChanges
-from decisionlog.checks.seen_run import SeenRun
+from decisionlog.checks.run_changes import Diff
+from decisionlog.checks.runs import Runs
+from decisionlog.checks.seen_run import Execution, Source
 from decisionlog.content.compare import Contents, Difference
+from decisionlog.evidence.resolver import EvidenceResolver
 from decisionlog.testruns.commands import covers, parse_command
-from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, field, is_watched
 from decisionlog.trail.watched import summary_of
+from decisionlog.trailset.journalled import JournalledTrail
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, eq=False)
-class CommandRun(SeenRun):
+class Watched(Execution):
     """A command that declog watched."""
 
     row: Row
+
+    source: ClassVar[Source] = "watched"
+
+    @property
+    def time(self) -> datetime | None:
+        return self.row.time
 
     @property
     def expected_to_fail(self) -> bool:
@@ -43,54 +48,55 @@ class CommandRun(SeenRun):
         return bool(checks) and all(checks)
 
 
-class CommandRuns:
-    """Every watched command in the trails, oldest first."""
+class Executions:
+    """Every watched command of this branch's runs, oldest first."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
-        self.all = [_watched(row) for row in _watched_rows(context)]
+    def __init__(
+        self, runs: Runs, resolver: EvidenceResolver, journal: Sequence[JournalledTrail], gate: tuple[str, ...]
+    ) -> None:
+        self.gate = gate
+        self._contents = Contents(resolver.root, resolver.repo)
+        rows = _watched_rows(runs, journal)
+        # The base's tests, run by `verify --base-tests`, are not this run's checks.
+        self.all = [_watched(row) for row in rows if "tests-from" not in row.fields]
         self.by_row = {run.row: run for run in self.all}
         self.position = {run: index for index, run in enumerate(self.all)}
 
-    def of(self, changes: RunChanges) -> list[CommandRun]:
+    def of(self, changes: Diff) -> list[Watched]:
         """Those that belong to these changes, oldest first."""
         return sorted((self.by_row[row] for row in changes.rows if row in self.by_row), key=self.position.__getitem__)
 
-    @cached_property
-    def gate(self) -> tuple[str, ...]:
-        return self._context.shared(gate_commands)
-
-    def runs_gate_command(self, run: SeenRun, command: str) -> bool:
+    def runs_gate_command(self, run: Execution, command: str) -> bool:
         """Whether the run is this command of the gate, or a wider one."""
         if (run.command, run.folder) == (command, ""):
             return True
         wanted = [each for each in parse_command(command) if each.purpose != "setup"]
         return bool(wanted) and all(any(covers(ran, each) for ran in run.invocations) for each in wanted)
 
-    def is_gate(self, run: SeenRun) -> bool:
+    def is_gate(self, run: Execution) -> bool:
         """Whether it runs a command of the gate or, where none is set, a whole test suite."""
         if self.gate:
             return any(self.runs_gate_command(run, command) for command in self.gate)
         return any(each.whole_suite for each in run.invocations)
 
-    def since(self, run: CommandRun, changes: RunChanges) -> Difference | None:
+    def since(self, run: Watched, changes: Diff) -> Difference | None:
         """How the final code differs from what the command ran on. None if that is not known."""
         if run.stashes_first:
             return Difference(same=False, exact=False)
         return self._contents.since(run.row, changes.end, changes.fork or changes.rebased_onto)
 
-    def between(self, earlier: CommandRun, later: CommandRun) -> Difference | None:
+    def between(self, earlier: Watched, later: Watched) -> Difference | None:
         if earlier.stashes_first or later.stashes_first:
             return None
         return self._contents.between(earlier.row, later.row)
 
-    def untracked_in(self, run: CommandRun) -> tuple[str, ...]:
+    def untracked_in(self, run: Watched) -> tuple[str, ...]:
         """The untracked files that were there when the command ran."""
         return self._contents.untracked(run.row)
 
-    def red_then_green(self, runs: list[CommandRun]) -> Iterator[tuple[CommandRun, CommandRun]]:
+    def red_then_green(self, runs: list[Watched]) -> Iterator[tuple[Watched, Watched]]:
         """Each check that passed, after the run of the same check just before it failed."""
-        previous: dict[object, CommandRun] = {}
+        previous: dict[object, Watched] = {}
         for run in runs:
             # `pytest -x` and `pytest -q | tail` are runs of one suite.
             suites = tuple((each.runner, each.folder) for each in run.invocations if each.whole_suite and each.runner)
@@ -103,39 +109,38 @@ class CommandRuns:
                 yield earlier, run
             previous[key] = run
 
-    @cached_property
-    def _contents(self) -> Contents:
-        return Contents(self._context.root, self._context.repo)
+
+def _watched(row: Row) -> Watched:
+    return Watched(field(row, "command"), field(row, "folder"), row.outcome, summary_of(row), row)
 
 
-def _watched(row: Row) -> CommandRun:
-    return CommandRun(field(row, "command"), field(row, "folder"), row.outcome, summary_of(row), row)
-
-
-def _as_logged(context: CheckContext, trail: Trail) -> list[Row]:
+def _as_logged(rows: list[Row], journal: Sequence[JournalledTrail]) -> list[Row]:
     """A trail's watched rows. `restore` may have put older ones after newer ones.
 
     The journal knows their order. In a clone, which has none, their times tell it.
     """
-    rows = list(filter(is_watched, trail.rows))
     if all(earlier.ts < later.ts for earlier, later in pairwise(rows)):
         return rows
-    journals = (each for each in context.shared(journalled) if each.name == trail.name)
+    journals = (each for each in journal if each.name == rows[0].trail)
     position = {row.id: row.line for each in journals for row in each.by_row}
     if not all(row.id in position for row in rows):
         return sorted(rows, key=lambda row: row.time or _EARLIEST) if all(row.time for row in rows) else rows
     return sorted(rows, key=lambda row: position[row.id])
 
 
-def _watched_rows(context: CheckContext) -> list[Row]:
+def _watched_rows(runs: Runs, journal: Sequence[JournalledTrail]) -> list[Row]:
+    """Without those of other branches, whose passes say nothing of this one's code."""
+    by_trail: dict[str, list[Row]] = {}
+    for run in runs.all:
+        if run.is_here:
+            by_trail.setdefault(run.trail, []).extend(filter(is_watched, run.rows))
     timed: list[tuple[datetime, Row]] = []
     seen: set[str] = set()
-    for trail in context.trailset.work:
+    for rows in by_trail.values():
         # Within a trail that order holds, whatever the clock did.
         latest = _EARLIEST
-        for row in _as_logged(context, trail):
-            # The base's tests, run by `verify --base-tests`, are not this run's checks.
-            if "tests-from" not in row.fields and row.id not in seen:
+        for row in _as_logged(rows, journal):
+            if row.id not in seen:
                 seen.add(row.id)
                 latest = max(latest, row.time or latest)
                 timed.append((latest, row))

@@ -1,9 +1,11 @@
-"""What became of the rows that a reviewer marked, which git may never have seen."""
+"""Edits to rows, as git, the journal and reviewers' marks show them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
-from decisionlog.checks.context import CheckContext
+from decisionlog.evidence.resolver import EvidenceResolver
+from decisionlog.history.losses import Loss
 from decisionlog.history.row_edits import Edit, out_of_order
 from decisionlog.history.trail_history import Removal
 from decisionlog.history.versions import ids_at
@@ -11,48 +13,83 @@ from decisionlog.trail.cells import row_id
 from decisionlog.trail.fields import join_block
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, field
-from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.marks import Mark, Marks
 
 _MOST_CANDIDATES = 50
 
 
-def edits_since_marked(context: CheckContext) -> Iterator[Edit]:
-    by_trail: dict[str, list[Mark]] = {}
-    for mark in context.marks.standing():
-        if mark.trail in context.trailset.by_name:
-            by_trail.setdefault(mark.trail, []).append(mark)
-    for name, marks in by_trail.items():
-        trail = context.trailset.by_name[name]
-        yield from _changed_or_deleted(trail, _whose_row_is_gone(context, marks))
-        yield from _moved(context, name, marks)
+SINCE_LOGGED = "since it was logged"
+
+# An edit, and when it was made, in words.
+DatedEdit = tuple[Edit, str]
 
 
-def removals_since_marked(context: CheckContext) -> Iterator[Removal]:
-    """Trails that are gone, and that only marks remember."""
-    accounted_for = {removal.trail for removal in context.history.removals} | context.trailset.by_name.keys()
-    marks = [mark for mark in context.marks.standing() if mark.trail not in accounted_for]
-    marks = [mark for mark in marks if not os.path.exists(context.root.path / mark.trail)]
-    gone: dict[str, list[Row]] = {}
-    for mark in _whose_row_is_gone(context, marks):
-        gone.setdefault(mark.trail, []).append(_as_marked(mark, None))
-    return (Removal(trail, rows, None) for trail, rows in gone.items())
+class RowEdits:
+    """What was done to rows after git, a reviewer or the journal had them."""
+
+    def __init__(
+        self, resolver: EvidenceResolver, marks: Marks, losses: Sequence[Loss], in_scope: Callable[[Row], bool]
+    ) -> None:
+        self._resolver = resolver
+        self._history = resolver.history
+        self._trailset = resolver.trailset
+        self._losses = losses
+        self._in_scope = in_scope
+        # Marks lie on disk, so only the checkout answers for their rows.
+        self._marks = [] if resolver.repo and not resolver.repo.is_checked_out else marks.standing()
+
+    @cached_property
+    def all(self) -> list[DatedEdit]:
+        history = self._history
+        seen_by_git = {edit.old.id for edit in history.edits}
+        seen_by_git |= {row.id for removal in history.removals for row in removal.rows}
+        edits = [(edit, when_committed(edit.commit)) for edit in history.edits]
+        edits += [(edit, "since it was marked") for edit in self._since_marked() if edit.old.id not in seen_by_git]
+        seen = {edit.old.id for edit, _ in edits}
+        for loss in self._losses:
+            edits += [(edit, SINCE_LOGGED) for edit in loss.edits if edit.old.id not in seen]
+        return edits
+
+    def removals_since_marked(self) -> Iterator[Removal]:
+        """Trails that are gone, and that only marks remember."""
+        accounted_for = {removal.trail for removal in self._history.removals} | self._trailset.by_name.keys()
+        marks = [mark for mark in self._marks if mark.trail not in accounted_for]
+        marks = [mark for mark in marks if not os.path.exists(self._resolver.root.path / mark.trail)]
+        gone: dict[str, list[Row]] = {}
+        for mark in self._whose_row_is_gone(marks):
+            gone.setdefault(mark.trail, []).append(_as_marked(mark, None))
+        return (Removal(trail, rows, None) for trail, rows in gone.items())
+
+    def _since_marked(self) -> Iterator[Edit]:
+        by_trail: dict[str, list[Mark]] = {}
+        for mark in self._marks:
+            if mark.trail in self._trailset.by_name:
+                by_trail.setdefault(mark.trail, []).append(mark)
+        for name, marks in by_trail.items():
+            yield from _changed_or_deleted(self._trailset.by_name[name], self._whose_row_is_gone(marks))
+            yield from _moved(self._trailset, name, marks)
+
+    def _whose_row_is_gone(self, marks: list[Mark]) -> list[Mark]:
+        marks = [mark for mark in marks if "finding" not in mark.row.fields]  # a mark on a finding never had a row
+        # Under a base, a loss from before the branch is not the branch's doing.
+        gone = [mark for mark in marks if not self._trailset.find(mark.target) and self._in_scope(mark.row)]
+        repo = self._resolver.repo
+        if not (gone and repo):
+            return gone
+        # Ignored marks stay behind when a branch is switched, and their rows are safe on the other branch.
+        elsewhere = ids_at(repo, repo.recent_tips(), {mark.trail for mark in gone})
+        return [mark for mark in gone if mark.target not in elsewhere]
 
 
-def _whose_row_is_gone(context: CheckContext, marks: list[Mark]) -> list[Mark]:
-    marks = [mark for mark in marks if "finding" not in mark.row.fields]  # a mark on a finding never had a row
-    # Under a base, a loss from before the branch is not the branch's doing.
-    gone = [mark for mark in marks if not context.trailset.find(mark.target) and context.in_scope(mark.row)]
-    if not (gone and context.repo):
-        return gone
-    # Ignored marks stay behind when a branch is switched, and their rows are safe on the other branch.
-    elsewhere = ids_at(context.repo, context.repo.recent_tips(), {mark.trail for mark in gone})
-    return [mark for mark in gone if mark.target not in elsewhere]
+def when_committed(commit: str | None) -> str:
+    return f"in commit {commit[:7]}" if commit else "since the last commit"
 
 
-def _moved(context: CheckContext, trail: str, marks: list[Mark]) -> Iterator[Edit]:
+def _moved(trailset: TrailSet, trail: str, marks: list[Mark]) -> Iterator[Edit]:
     marked: list[tuple[int, Row]] = []
     for mark in marks:
-        rows = context.trailset.find(mark.target)
+        rows = trailset.find(mark.target)
         if rows and rows[0].trail == trail and _marked_line(mark):
             marked.append((_marked_line(mark), rows[0]))
     # A merge pushes rows down, which upsets the stored lines. Only an edit moves a row up.

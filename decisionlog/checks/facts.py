@@ -1,6 +1,6 @@
 """What a check learns besides its findings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,13 +8,12 @@ from decisionlog.changes.hunks import count_lines
 from decisionlog.changes.kinds import kind_of_change
 from decisionlog.changes.model import FileChange, FileKind
 from decisionlog.checks.claims import find_claims
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.final_code import final_code
-from decisionlog.checks.run_bounds import all_run_changes, changes_of_trail
-from decisionlog.checks.run_changes import RunChanges
-from decisionlog.checks.timeline import Timeline
-from decisionlog.checks.trail_content import TrailContent
-from decisionlog.checks.transcript_sources import found_transcripts
+from decisionlog.checks.project import Project
+from decisionlog.checks.run_changes import Diff
+from decisionlog.checks.trail_content import TrailContent, ids_on_disk
+from decisionlog.trail.row import field
+from decisionlog.trailset.marks import Marks
+from decisionlog.trailset.sign_offs import SignOff, standing_rejections
 from decisionlog.transcripts.effects import worth_reading
 
 MARKED_KINDS: tuple[FileKind, ...] = ("test", "gate", "dependency")
@@ -33,25 +32,38 @@ class ChangedFile(NamedTuple):
 class Facts:
     """Whether the final code was tested, what backs each claim, and what changed. Marks alter none of it."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self.context = context
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.runs = project.runs
+        self.final_code = project.final_code
+        self.claims = {(row.trail, row.id): claim for row, claim in find_claims(project).items()}
+        self.found_transcripts = [str(transcript.path) for transcript in project.transcripts.found]
+        timeline = project.timeline
+        self.risky_commands = worth_reading(((step.event, step.project) for step in timeline.steps), timeline.shown)
         self._contents: dict[str, TrailContent] = {}
         self._changed: dict[str, list[ChangedFile]] = {}
-        self.run_changes = context.shared(all_run_changes)
-        self.final_code = final_code(context)
-        self.claims = {(row.trail, row.id): claim for row, claim in find_claims(context).items()}
-        self.found_transcripts = [str(transcript.path) for transcript in context.shared(found_transcripts)]
-        timeline = context.shared(Timeline)
-        self.risky_commands = worth_reading(((step.event, step.project) for step in timeline.steps), timeline.shown)
 
     @property
     def has_changes(self) -> bool:
-        return any(changes.fork and changes.files for changes in self.run_changes)
+        return any(diff.fork and diff.files for diff in self.runs.diffs)
+
+    @cached_property
+    def ids_on_disk(self) -> Mapping[str, str]:
+        return ids_on_disk(self.project.resolver)
 
     def content_of(self, trail: str) -> TrailContent:
         if trail not in self._contents:
-            self._contents[trail] = TrailContent(self.context, changes_of_trail(self.context, trail))
+            self._contents[trail] = TrailContent(self.project.resolver, self.runs.diffs_of(trail), self.ids_on_disk)
         return self._contents[trail]
+
+    def rejections_of_code(self, marks: Marks) -> list[SignOff]:
+        """The standing rejections, on any trail, of exactly the changes that this branch has."""
+        rejections = standing_rejections(marks.sign_offs)
+        if not (rejections and self.has_changes):
+            return []
+        digest = self.content_of("").digest
+        latest = [each for each in marks.sign_offs if field(each.row, "content") == digest][-1:]
+        return [each for each in latest if each in rejections]
 
     def changed_by(self, trail: str) -> list[ChangedFile]:
         if trail not in self._changed:
@@ -61,10 +73,10 @@ class Facts:
     @cached_property
     def changed_files(self) -> list[ChangedFile]:
         """By path. Counting lines reads every file, so it waits until it is asked for."""
-        return changed_files_of(self.run_changes)
+        return changed_files_of(self.runs.diffs)
 
 
-def changed_files_of(run_changes: Sequence[RunChanges]) -> list[ChangedFile]:
+def changed_files_of(run_changes: Sequence[Diff]) -> list[ChangedFile]:
     by_path: dict[str, ChangedFile] = {}
     for changes in run_changes:
         for path, change in changes.files.items():
@@ -77,7 +89,7 @@ def reading_order(file: ChangedFile) -> tuple[bool, bool, str]:
     return bool(file.rows), file.kind not in MARKED_KINDS, file.path
 
 
-def changed_file(changes: RunChanges, change: FileChange) -> ChangedFile:
+def changed_file(changes: Diff, change: FileChange) -> ChangedFile:
     rows = tuple(dict.fromkeys(row.id for row in changes.rows_for(change.path)))
     return ChangedFile(change.path, *count_lines(change), kind_of_change(change), rows)
 

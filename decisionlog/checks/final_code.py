@@ -1,20 +1,21 @@
 """Whether the gate passed on exactly the final code."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from decisionlog.changes.kinds import is_code
-from decisionlog.checks.command_runs import CommandRun, CommandRuns
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.command_runs import Executions, Watched
 from decisionlog.checks.recorded_edits import RecordedEdits
-from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.checks.run_changes import RunChanges
-from decisionlog.checks.seen_run import SeenRun
-from decisionlog.checks.timeline import RecordedRun, Timeline
-from decisionlog.checks.unfetched import unfetched_files
+from decisionlog.checks.run_changes import Diff
+from decisionlog.checks.runs import Run, Runs
+from decisionlog.checks.scope import Scope
+from decisionlog.checks.seen_run import Execution
+from decisionlog.checks.timeline import Recorded
 from decisionlog.content.compare import Difference
 from decisionlog.testruns.commands import parse_command
 from decisionlog.text import code, listing
+from decisionlog.trail.row import Row
 
 _MOST_COMPARED = 20  # runs of one gate command, newest first
 
@@ -26,61 +27,118 @@ class FinalCode(NamedTuple):
     sentence: str
 
 
-def final_code(context: CheckContext) -> FinalCode:
-    found = _by_gate(context)
-    if context.shared(unfetched_files):
-        return FinalCode(False, f"{found.sentence} History was not fully checked: this is a partial clone.")
-    return found
+class FinalCodeJudge:
+    """Any run's pass on the final code counts. Where there is none, a run hears only of what it ran itself."""
 
+    def __init__(
+        self, executions: Executions, edits: RecordedEdits, runs: Runs, scope: Scope, gap: tuple[str, bool]
+    ) -> None:
+        """`gap` says why there is no history to judge by, if there is none, and whether this is a partial clone."""
+        self._executions = executions
+        self._edits = edits
+        self._runs = runs
+        self._no_history, self._is_partial = gap
+        self._watched = [each for each in executions.all if scope.trusts(each.row) and runs.covers(each.row)]
+        self._recorded = edits.timeline.runs if scope.trusts_transcripts else []
+        self._of_all = self._judge(self._watched)
 
-def _by_gate(context: CheckContext) -> FinalCode:
-    every = context.shared(all_run_changes)
-    if not every or (context.repo and context.repo.shallow):
-        cause = context.no_git or "its history is not here"
-        return FinalCode(False, f"Nothing shows that the final code passes: {cause}.")
-    changes = every[-1]
-    command_runs = context.shared(CommandRuns)
-    runs: list[SeenRun] = [run for run in command_runs.all if context.is_trusted(run.row) and context.in_scope(run.row)]
-    if context.trusts_transcripts:
-        # A watched run knows its content exactly, so it comes last and decides.
-        runs = [*context.shared(Timeline).runs, *runs]
-    if not command_runs.gate:
-        return _by_suites(context, runs, changes)
-    passes = []
-    for command in command_runs.gate:
-        own = [run for run in runs if command_runs.runs_gate_command(run, command)]
-        if not own:
-            return FinalCode(False, f"The gate's {code(command)} was never seen to run.")
-        last = _last_on_final_code(context, own, changes)
-        if last is None or not _shows_a_pass(last, command):
-            return _why_not(context, last or own[-1], changes)
-        passes.append(last)
-    return _passed(passes)
+    def of(self, runs: Sequence[Run]) -> FinalCode:
+        """For these runs, or with none, for the code alone."""
+        if runs and all(run.branch_status == "abandoned" for run in runs):
+            return FinalCode(False, "Its branch is gone, so there is no final code to judge.")
+        if self._of_all.passes or self._no_history or not runs:
+            return self._of_all
+        diffs = [self._runs.diff_of(run) for run in runs]
+        if self._diff.rows and self._diff not in diffs:
+            # Otherwise a later run's failure would read as this one's.
+            return FinalCode(False, "Later runs have worked on the code, and nothing shows that it passes now.")
+        rows = {row for run in runs for row in run.rows}
+        own = [self._executions.by_row[row] for row in rows if row in self._is_watched]
+        found = self._judge(sorted({*own, *self._on_final_code}, key=self._executions.position.__getitem__))
+        return self._of_all if found.passes else found
 
+    @property
+    def _diff(self) -> Diff:
+        return self._runs.diffs[-1]
 
-def _by_suites(context: CheckContext, runs: list[SeenRun], changes: RunChanges) -> FinalCode:
-    """With no gate set, a whole test suite stands in for it."""
-    command_runs = context.shared(CommandRuns)
-    suites = [run for run in runs if command_runs.is_gate(run)]
-    if not suites:
-        if others := [run for run in runs if run.is_check and run.outcome == "pass"]:
-            return FinalCode(False, f"{others[-1].label} passed, but it is not a whole test suite and no gate is set.")
-        return FinalCode(False, "No run of the tests was seen, so nothing shows that the final code passes.")
-    by_suite: dict[object, list[SeenRun]] = {}
-    for run in suites:
-        key = tuple((each.runner or each.words, each.folder) for each in run.invocations if each.whole_suite)
-        by_suite.setdefault(key, []).append(run)
-    final = [last for own in by_suite.values() if (last := _last_on_final_code(context, own, changes))]
-    passes = [run for run in final if any(each.whole_suite for each in run.passed)]
-    failures = [run for run in final if run.outcome == "fail"]
-    if failures or not passes:
-        return _why_not(context, (failures or final or suites)[-1], changes)
-    folders = [each.folder for run in passes for each in run.passed if each.whole_suite]
-    outside = [path for path in changes.files if is_code(path) and not path.startswith(_prefixes(folders))]
-    if outside:
-        ran = f"{passes[-1].label} passed in {code(folders[-1])}"
-        return FinalCode(False, f"{ran}, but {_names(outside)} changed outside it.")
-    return _passed(passes)
+    @cached_property
+    def _is_watched(self) -> set[Row]:
+        return {each.row for each in self._watched}
+
+    @cached_property
+    def _on_final_code(self) -> list[Watched]:
+        checks = [each for each in self._watched if self._executions.is_gate(each)][-_MOST_COMPARED:]
+        return [each for each in checks if (difference := self._difference(each)) and difference.same]
+
+    def _judge(self, watched: Sequence[Watched]) -> FinalCode:
+        if self._no_history:
+            found = FinalCode(False, f"Nothing shows that the final code passes: {self._no_history}.")
+        else:
+            # A watched run knows its content exactly, so it comes last and decides.
+            seen = [*self._recorded, *watched]
+            found = self._by_gate(seen) if self._executions.gate else self._by_suites(seen)
+        if self._is_partial:
+            return FinalCode(False, f"{found.sentence} History was not fully checked: this is a partial clone.")
+        return found
+
+    def _by_gate(self, seen: Sequence[Execution]) -> FinalCode:
+        passes = []
+        for command in self._executions.gate:
+            own = [each for each in seen if self._executions.runs_gate_command(each, command)]
+            if not own:
+                return FinalCode(False, f"The gate's {code(command)} was never seen to run.")
+            last = self._last_on_final_code(own)
+            if last is None or not _shows_a_pass(last, command):
+                return self._why_not(last or own[-1])
+            passes.append(last)
+        return _passed(passes)
+
+    def _by_suites(self, seen: Sequence[Execution]) -> FinalCode:
+        """With no gate set, a whole test suite stands in for it."""
+        suites = list(filter(self._executions.is_gate, seen))
+        if not suites:
+            if others := [each for each in seen if each.is_check and each.outcome == "pass"]:
+                label = others[-1].label
+                return FinalCode(False, f"{label} passed, but it is not a whole test suite and no gate is set.")
+            return FinalCode(False, "No run of the tests was seen, so nothing shows that the final code passes.")
+        by_suite: dict[object, list[Execution]] = {}
+        for run in suites:
+            key = tuple((each.runner or each.words, each.folder) for each in run.invocations if each.whole_suite)
+            by_suite.setdefault(key, []).append(run)
+        final = [last for own in by_suite.values() if (last := self._last_on_final_code(own))]
+        passes = [run for run in final if any(each.whole_suite for each in run.passed)]
+        failures = [run for run in final if run.outcome == "fail"]
+        if failures or not passes:
+            return self._why_not((failures or final or suites)[-1])
+        folders = [each.folder for run in passes for each in run.passed if each.whole_suite]
+        outside = [path for path in self._diff.files if is_code(path) and not path.startswith(_prefixes(folders))]
+        if outside:
+            ran = f"{passes[-1].label} passed in {code(folders[-1])}"
+            return FinalCode(False, f"{ran}, but {_names(outside)} changed outside it.")
+        return _passed(passes)
+
+    def _last_on_final_code(self, seen: Sequence[Execution]) -> Execution | None:
+        for run in reversed(seen[-_MOST_COMPARED:]):
+            difference = self._difference(run)
+            if difference and difference.identical:
+                return run
+        return None
+
+    def _difference(self, run: Execution) -> Difference | None:
+        """How the final code differs from what the command ran on. None if that is not known."""
+        if isinstance(run, Watched):
+            return self._executions.since(run, self._diff)
+        assert isinstance(run, Recorded)
+        paths, may_edit_more = self._edits.after(run)
+        if paths:
+            return Difference(paths=tuple(paths), same=False)
+        if not self._edits.git_agrees(run, self._diff, may_edit_more=may_edit_more):
+            return None
+        lacking = tuple(self._edits.hidden(self._diff))
+        return Difference(exact=not lacking, prose=tuple(self._edits.prose_after(run, self._diff)), lacking=lacking)
+
+    def _why_not(self, run: Execution) -> FinalCode:
+        return _why_not(run, self._difference(run))
 
 
 def _names(paths: Sequence[str]) -> str:
@@ -91,30 +149,7 @@ def _prefixes(folders: list[str]) -> tuple[str, ...]:
     return tuple(f"{folder}/" if folder else "" for folder in folders)
 
 
-def _last_on_final_code(context: CheckContext, runs: list[SeenRun], changes: RunChanges) -> SeenRun | None:
-    for run in reversed(runs[-_MOST_COMPARED:]):
-        difference = _difference(context, run, changes)
-        if difference and difference.identical:
-            return run
-    return None
-
-
-def _difference(context: CheckContext, run: SeenRun, changes: RunChanges) -> Difference | None:
-    """How the final code differs from what the command ran on. None if that is not known."""
-    if isinstance(run, CommandRun):
-        return context.shared(CommandRuns).since(run, changes)
-    assert isinstance(run, RecordedRun)
-    edits = context.shared(RecordedEdits)
-    paths, may_edit_more = edits.after(run)
-    if paths:
-        return Difference(paths=tuple(paths), same=False)
-    if not edits.git_agrees(run, changes, may_edit_more=may_edit_more):
-        return None
-    lacking = tuple(edits.hidden(changes))
-    return Difference(exact=not lacking, prose=tuple(edits.prose_after(run, changes)), lacking=lacking)
-
-
-def _shows_a_pass(run: SeenRun, gate_command: str) -> bool:
+def _shows_a_pass(run: Execution, gate_command: str) -> bool:
     if run.outcome != "pass":
         return False
     if run.command == gate_command or run.invocations == parse_command(gate_command):
@@ -123,23 +158,22 @@ def _shows_a_pass(run: SeenRun, gate_command: str) -> bool:
     return all(each in run.passed for each in run.suspects)
 
 
-def _passed(runs: list[SeenRun]) -> FinalCode:
+def _passed(runs: list[Execution]) -> FinalCode:
     labels = list(dict.fromkeys(run.label for run in runs))
     witness = "as declog watched"
-    if any(isinstance(run, RecordedRun) for run in runs):
+    if any(isinstance(run, Recorded) for run in runs):
         witness = "as the transcript records"
     return FinalCode(True, f"{listing(labels, 5)} passed on the final code, {witness}.")
 
 
-def _why_not(context: CheckContext, run: SeenRun, changes: RunChanges) -> FinalCode:
-    difference = _difference(context, run, changes)
+def _why_not(run: Execution, difference: Difference | None) -> FinalCode:
     is_final = difference is not None and difference.same
     if run.outcome == "fail":
         where = "on the final code" if is_final else "when it last ran"
         return FinalCode(False, f"{run.label} failed {where}.")
     if run.outcome == "unknown":
         return FinalCode(False, f"{run.label} ran, but the transcript does not show how it ended.")
-    if difference is None and run.outcome == "pass" and isinstance(run, RecordedRun):
+    if difference is None and run.outcome == "pass" and isinstance(run, Recorded):
         return FinalCode(False, f"{run.label} passed, but git does not show that the code is still the same.")
     if run.outcome != "pass":
         return FinalCode(False, f"{run.label} tested nothing, or did not finish.")

@@ -15,6 +15,7 @@ from decisionlog.trail.row import Row
 # and marks, or what could not be checked.
 Subject = Literal["rows", "last-row", "commits", "transcript", "rulings", "limit"]
 
+REPOSITORY = ".git"  # what a finding on the whole repository has in place of a trail
 MOST_QUOTED = 50  # how many of its items a grouped finding quotes
 
 
@@ -41,13 +42,20 @@ class Finding:
     # The fingerprints of the items that it groups. A mark stores them too, so they stay cleared if the group grows.
     parts: tuple[str, ...] = ()
 
+    finished: bool = False  # it is about a finished run, and so has left the headline
+
     @property
     def message(self) -> str:
         return f"{self.reason} {self.remedy}"
 
     @property
     def needs_attention(self) -> bool:
-        return self.level != "note" and not self.cleared
+        return self.level != "note" and not self.cleared and not self.finished
+
+    def concerns_every_trail(self, ledger: str) -> bool:
+        """Whatever trail was asked for, the user must hear of a repository or a ledger that cannot be trusted."""
+        is_tampered = self.trail == ledger and self.level == "error"
+        return is_tampered or self.trail == REPOSITORY or self.subject == "rulings"
 
 
 def fingerprint(*parts: str) -> str:

@@ -1,14 +1,14 @@
 """Each guard in force, set beside the changes that it binds."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from decisionlog.changes.hunks import DiffLine, diff_lines, split_lines
 from decisionlog.changes.model import FileChange
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.run_changes import Diff
+from decisionlog.checks.scope import Scope
 from decisionlog.git.log import Commit
 from decisionlog.ledger.guard_patterns import BadPattern, GuardPattern, Matcher
 from decisionlog.ledger.guards import Guard, guards_in_force, guards_on_a_branch
@@ -19,7 +19,7 @@ class Breach(NamedTuple):
     """A file in which a run did what a guard forbids."""
 
     guard: Guard
-    changes: RunChanges
+    changes: Diff
     file: FileChange
     lines: list[DiffLine]  # the added lines that match; none for a bare glob
 
@@ -27,7 +27,7 @@ class Breach(NamedTuple):
 class Unsearched(NamedTuple):
     """A guarded file whose added lines cannot be worked out."""
 
-    changes: RunChanges
+    changes: Diff
     path: str
     why: str  # a clause
 
@@ -35,51 +35,34 @@ class Unsearched(NamedTuple):
 class GuardBreaches:
     """What broke a guard, and what could not be checked."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
-        self._narrowed: dict[tuple[RunChanges, int], RunChanges] = {}
+    def __init__(self, scope: Scope, diffs: Sequence[Diff], today: date) -> None:
+        self._narrowed: dict[tuple[Diff, int], Diff] = {}
         self.breaches: list[Breach] = []
         self.unsearched: list[Unsearched] = []
         self.unusable: list[tuple[Guard, str]] = []  # each with the cause
-        for guard in self._guards():
+        for guard in _guards(scope, today):
             try:
                 pattern = GuardPattern(guard.text)
             except BadPattern as cause:
                 self.unusable.append((guard, str(cause)))
                 continue
-            for changes in context.shared(all_run_changes):
+            for changes in diffs:
                 self._apply(guard, pattern, self._bound_by(guard.row, changes))
 
-    def _guards(self) -> list[Guard]:
-        context = self._context
-        if context.base_ref:
-            return guards_on_a_branch(context.ledger_copies, context.now.date())
-        return guards_in_force(context.ledger, context.now.date())
-
-    def _bound_by(self, ruling: Row, changes: RunChanges) -> RunChanges:
+    def _bound_by(self, ruling: Row, changes: Diff) -> Diff:
         """A ruling binds all that is not merged yet. On the default branch it binds only what came after it."""
         if changes.fork:
             return changes
-        earlier = [index for index, commit in enumerate(changes.commits) if not self._follows(commit, ruling)]
+        earlier = [index for index, commit in enumerate(changes.commits) if not _follows(changes, commit, ruling)]
         if not earlier:
             return changes
         start = earlier[-1] + 1
         if (changes, start) not in self._narrowed:
-            later = RunChanges(self._context, changes.rows, changes.commits[start:], end=changes.end)
+            later = Diff(changes.resolver, changes.rows, changes.commits[start:], end=changes.end)
             self._narrowed[changes, start] = later
         return self._narrowed[changes, start]
 
-    def _follows(self, commit: Commit, ruling: Row) -> bool:
-        if ruling.time and commit.authored != ruling.time:
-            return commit.authored > ruling.time
-        # Times are only to the second, so ask whether the ruling was committed first.
-        added = self._context.history.added.get(ruling.id)
-        if added is None or added == commit.sha:
-            return False
-        assert self._context.repo
-        return self._context.repo.merge_base(added, commit.sha) == added
-
-    def _apply(self, guard: Guard, pattern: GuardPattern, changes: RunChanges) -> None:
+    def _apply(self, guard: Guard, pattern: GuardPattern, changes: Diff) -> None:
         files = [file for path, file in changes.files.items() if pattern.covers(path)]
         forbids = pattern.forbids
         if forbids is None:
@@ -96,6 +79,22 @@ class GuardBreaches:
             old = moved if file.is_new else Counter(split_lines(file.before))
             if lines := list(_new_matches(file, old, forbids)):
                 self.breaches.append(Breach(guard, changes, file, lines))
+
+
+def _guards(scope: Scope, today: date) -> list[Guard]:
+    if scope.has_base:
+        return guards_on_a_branch(scope.ledger_copies, today)
+    return guards_in_force(scope.ledger, today)
+
+
+def _follows(changes: Diff, commit: Commit, ruling: Row) -> bool:
+    if ruling.time and commit.authored != ruling.time:
+        return commit.authored > ruling.time
+    # Times are only to the second, so ask whether the ruling was committed first.
+    added = changes.resolver.commit_of(ruling)
+    if added is None or added == commit.sha:
+        return False
+    return changes.repo.merge_base(added, commit.sha) == added
 
 
 def _why_unsearchable(file: FileChange, forbids: Matcher) -> str:

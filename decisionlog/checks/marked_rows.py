@@ -4,15 +4,15 @@ A mark keeps only fingerprints, each a hash of a rule's name and of the rows tha
 found by hashing the groups that a finding could have covered. Only an exact match counts.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, combinations, groupby, islice
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint
-from decisionlog.checks.stories import TrailStories, trail_stories
+from decisionlog.checks.stories import TrailStories
 from decisionlog.evidence.resolver import pointers_of
 from decisionlog.trail.row import Row
+from decisionlog.trailset.marks import Marks
 
 # Which of these reports a row depends on how its result is read, so a mark on one holds for the others.
 _RULE_OF_OUTCOME = {"fail": "failed", "open": "unfinished", "unverified": "unfinished", "pass": "unsupported"}
@@ -23,22 +23,21 @@ _MOST_IDS_HASHED = 30_000  # in one search for a scattered group
 Group = Sequence[Row]
 
 
-def marked_rows(context: CheckContext) -> dict[Row, str]:
+def marked_rows(all_marks: Marks, by_trail: Mapping[str, TrailStories]) -> dict[Row, str]:
     """For each row whose result a reviewer accepted, the stored fingerprint that did so."""
     stored: dict[str, dict[str, set[str]]] = {}  # by trail, then by fingerprint: the ids of the marked rows
-    for cleared, marks in context.marks.clearing().items():
+    for cleared, marks in all_marks.clearing().items():
         for mark in marks:
             stored.setdefault(mark.trail, {}).setdefault(cleared, set()).add(mark.target)
     found: dict[Row, str] = {}
-    for name, stories in context.shared(trail_stories).items():
+    for name, stories in by_trail.items():
         if name in stored:
             found |= _TrailSearch(stories, stored[name]).run()
     return found
 
 
-def split_by_mark(context: CheckContext, rows: Iterable[Row]) -> tuple[list[Row], dict[str, list[Row]]]:
+def split_by_mark(marked: Mapping[Row, str], rows: Iterable[Row]) -> tuple[list[Row], dict[str, list[Row]]]:
     """The rows that no mark accepted, and the others under their stored fingerprints."""
-    marked = context.shared(marked_rows)
     unmarked = []
     accepted: dict[str, list[Row]] = {}
     for row in rows:

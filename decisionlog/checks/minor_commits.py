@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.run_changes import commit_changes
 from decisionlog.git.diffs import lines_changed
 from decisionlog.git.log import Change, Commit
 from decisionlog.git.repo import Repo
@@ -17,15 +15,14 @@ _SAYS_FORMATTING = r"(?i)\b(?:(?:re)?format\w*|\w*fmt|style|lint\w*|prettier|bla
 _TOKEN = re.compile(rb"""\w+|[^\w\s,;(){}'"]""")
 
 
-def minor_commits(context: CheckContext, unlogged: Sequence[Commit], logged: Sequence[str]) -> set[Commit]:
+def minor_commits(repo: Repo, unlogged: Sequence[Commit], logged: Sequence[str]) -> set[Commit]:
     """Those of a run's `unlogged` commits that are minor, given the ids of its `logged` ones.
 
     What a commit changed decides it. Its subject alone never does.
     """
-    repo = context.repo
-    if repo is None or repo.partial:
+    if repo.partial:
         return set()  # reading old files would fetch them
-    changes = context.shared(commit_changes)
+    changes = repo.commit_changes
     changes.learn([*logged, *(commit.sha for commit in unlogged)])
     logged_paths = {change.path for change in changes.made_by(logged)}
     minor = set()

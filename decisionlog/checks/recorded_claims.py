@@ -6,13 +6,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from decisionlog.checks.claim_wording import Statement, statement_of, statements_in
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.recorded_edits import RecordedEdits
-from decisionlog.checks.timeline import AFTER_THE_END, RecordedRun, Timeline
+from decisionlog.checks.runs import Runs
+from decisionlog.checks.timeline import AFTER_THE_END, Recorded, Timeline
 from decisionlog.testruns.commands import check_name, covers, is_project_script, parse_command
 from decisionlog.testruns.model import Invocation
 from decisionlog.trail.row import Row, is_watched
-from decisionlog.trailset.runs import split_runs
 from decisionlog.transcripts.model import Command
 
 _MOST_COMPARED = 200  # runs before a claim
@@ -22,16 +21,17 @@ class Match(NamedTuple):
     """What the transcript says of a claim. `run` is None only for "never-ran"."""
 
     finding: Literal["agrees", "refutes", "never-ran"]
-    run: RecordedRun | None = None
+    run: Recorded | None = None
     command: str = ""  # the one that never ran; empty if the claim named none
 
 
 class RecordedClaims:
     """Sets rows and the final message beside the runs that came before them."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
-        self._timeline = context.shared(Timeline)
+    def __init__(self, timeline: Timeline, edits: RecordedEdits, runs: Runs) -> None:
+        self._timeline = timeline
+        self._edits = edits
+        self._runs = runs
 
     @cached_property
     def of_rows(self) -> dict[Row, Match]:
@@ -56,7 +56,7 @@ class RecordedClaims:
         found = (self._of_pass(each, len(timeline.steps)) or self._never_ran(each) for each in statements)
         return list(dict.fromkeys(match for match in found if match))
 
-    def _before(self, place: int) -> list[RecordedRun]:
+    def _before(self, place: int) -> list[Recorded]:
         runs = self._timeline.runs
         end = bisect_left(runs, place, key=lambda run: run.index)
         return runs[max(0, end - _MOST_COMPARED) : end]
@@ -94,10 +94,10 @@ class RecordedClaims:
             named = [next((run for run in reversed(runs) if run.is_test), None)]
         return next((Match("agrees", run) for run in named if run and run.outcome == "fail"), None)
 
-    def _may_mean_another(self, statement: Statement, tests: list[RecordedRun]) -> bool:
+    def _may_mean_another(self, statement: Statement, tests: list[Recorded]) -> bool:
         """Whether other tests passed on the same code, which "tests pass" may be about."""
         last = tests[-1]
-        edited = self._context.shared(RecordedEdits).last_before(last.index)
+        edited = self._edits.last_before(last.index)
         passes = [run for run in tests if run.index > edited and run.outcome == "pass"]
         if statement.says_all:
             return any(covers(ran, failed) for run in passes for ran in run.invocations for failed in last.suspects)
@@ -152,11 +152,11 @@ class RecordedClaims:
         timeline = self._timeline
         began = min((each.start for each in timeline.everything if each.start), default=None)
         rows: set[Row] = set()
-        for trail in self._context.trails:
-            for run in split_runs(self._context.rows(trail)):
-                is_in_time = began and run.start and run.start >= began - AFTER_THE_END
-                if run.rows[0] in timeline.places or is_in_time:
-                    rows.update(run.rows)
+        for run in self._runs.checked:
+            start = min((time for row in run.own_rows if (time := row.time)), default=None)
+            is_in_time = began and start and start >= began - AFTER_THE_END
+            if run.own_rows[0] in timeline.places or is_in_time:
+                rows.update(run.own_rows)
         return rows
 
 
@@ -170,7 +170,7 @@ def _may_run_anything(invocation: Invocation) -> bool:
     return is_unknown or is_project_script(invocation)
 
 
-def _last_run_of(line: str, runs: list[RecordedRun]) -> RecordedRun | None:
+def _last_run_of(line: str, runs: list[Recorded]) -> Recorded | None:
     """The run that says how the named check stood. None if no run does."""
     narrower_passes: list[Invocation] = []
     for run in reversed(runs):
@@ -190,7 +190,7 @@ def _last_run_of(line: str, runs: list[RecordedRun]) -> RecordedRun | None:
     return None
 
 
-def _refutes(run: RecordedRun, statement: Statement) -> bool:
+def _refutes(run: Recorded, statement: Statement) -> bool:
     if run.outcome != "fail":
         return False
     if run.summary and run.summary.failed:
@@ -198,7 +198,7 @@ def _refutes(run: RecordedRun, statement: Statement) -> bool:
     return len(run.suspects) == 1 and not statement.admits_failures()
 
 
-def _is_meant(statement: Statement, run: RecordedRun) -> bool:
+def _is_meant(statement: Statement, run: Recorded) -> bool:
     """False for "the login tests pass" beside a run in which only other tests are known to fail."""
     if run.summary and statement.passed_count == run.summary.passed and not statement.says_all:
         return False
@@ -206,7 +206,7 @@ def _is_meant(statement: Statement, run: RecordedRun) -> bool:
     return any(statement.qualifier in name.lower() for name in names)
 
 
-def _is_described_by(statement: Statement, run: RecordedRun) -> bool:
+def _is_described_by(statement: Statement, run: Recorded) -> bool:
     counted = statement.passed_count
     # Without -v, Go counts packages.
     if counted is not None and run.summary and run.summary.runner != "go" and counted != run.summary.passed:

@@ -5,10 +5,9 @@ checked the same thing.
 """
 
 import re
+from collections.abc import Callable
 
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.timeline import RecordedRun, Timeline
-from decisionlog.checks.watched_failures import WatchedFailures
+from decisionlog.checks.timeline import Recorded, Timeline
 from decisionlog.testruns.commands import check_name, covers, is_project_script
 from decisionlog.testruns.model import Invocation
 
@@ -16,17 +15,16 @@ _MOST_COMPARED = 200  # different later commands
 _RUNS_EVERYTHING = frozenset({"ci", "all", "full", "check", "verify"})
 
 
-def recorded_failures(context: CheckContext) -> list[RecordedRun]:
-    failures = context.shared(WatchedFailures)
+def recorded_failures(timeline: Timeline, is_answered: Callable[[Recorded], bool]) -> list[Recorded]:
     standing = []
     later: dict[Invocation, bool] = {}  # and whether its last run failed
-    for run in reversed(context.shared(Timeline).runs):
+    for run in reversed(timeline.runs):
         is_watched = "declog exec" in run.command
         is_attributable = len(run.suspects) == 1 or (run.summary and run.summary.failed)
         if run.outcome == "fail" and is_attributable and not is_watched:
             recent = list(later.items())[:_MOST_COMPARED]
             is_followed = all(any(_follows_up(*pair, failed) for pair in recent) for failed in run.suspects)
-            if not is_followed and not failures.is_answered(run):
+            if not is_followed and not is_answered(run):
                 standing.append(run)
         for invocation in run.invocations:
             if invocation.purpose != "probe":

@@ -5,12 +5,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from decisionlog.changes.model import FileChange
-from decisionlog.checks.engine import CheckResult
+from decisionlog.checks.facts import Facts
 from decisionlog.checks.finding import fingerprint
+from decisionlog.checks.project import Project
+from decisionlog.checks.runs import Run
+from decisionlog.checks.verdict import Rejection
 from decisionlog.trail.row import Row, field
 from decisionlog.trailset.flags import answer_to
 from decisionlog.trailset.marks import Mark
-from decisionlog.trailset.sign_offs import SignOff, is_sign_off
+from decisionlog.trailset.sign_offs import SignOff, SignOffKind, is_sign_off
 
 
 class FlagState(NamedTuple):
@@ -35,15 +38,60 @@ def digest_of_rows(rows: Sequence[Row]) -> str:
 class ReviewState:
     """One trail's review. Its parts ask git, so each is worked out when first needed."""
 
-    def __init__(self, check_result: CheckResult, trail: str) -> None:
+    def __init__(self, facts: Facts, project: Project, trail: str) -> None:
         self.trail = trail
-        self._facts = check_result.facts
-        self._trailset = check_result.context.trailset
-        self._marks = check_result.context.marks
+        self._facts = facts
+        self._trailset = project.trailset
+        self._marks = project.marks
         held = self._trailset.by_name.get(trail)
         self._rows = held.rows if held else []
         latest_first = (each for each in reversed(self._marks.sign_offs) if each.trail == trail)
-        self.sign_off: SignOff | None = next(latest_first, None)
+        self.sign_off = next(filter(self._is_of_this_branch, latest_first), None)
+
+    def _is_of_this_branch(self, sign_off: SignOff) -> bool:
+        """A trail may be used again on another branch, which an earlier sign-off says nothing about."""
+        signed = self._facts.runs.of_row(self.trail, field(sign_off.row, "upto"))
+        last = self._last_run
+        if signed is None or last is None or signed is last:
+            return True
+        return signed.is_here and (signed.branch, signed.branch_status) == (last.branch, last.branch_status)
+
+    @cached_property
+    def _last_run(self) -> Run | None:
+        runs = (self._facts.runs.of_row(self.trail, row.id) for row in reversed(self._rows))
+        return next((run for run in runs if run and run.is_here), None)
+
+    @property
+    def last_row(self) -> Row:
+        """The last row that a sign-off on this branch covers."""
+        return (self._last_run.rows if self._last_run else self._rows)[-1]
+
+    def sign_off_of(self, run: Run) -> SignOffKind | None:
+        """How the run was signed off. None if it was not, or if its code has changed since."""
+        if self.sign_off is None or run.rows[0].id in self._unseen:
+            return None
+        if run is self._last_run and self._has_changed:
+            return None
+        return self.sign_off.kind
+
+    def has_new_rows(self, run: Run) -> bool:
+        if run is self._last_run:
+            return bool(self.since_sign_off)
+        return any(row.id in self._unseen for row in run.rows)
+
+    @property
+    def rejection(self) -> Rejection | None:
+        if self.sign_off is None or self.sign_off.kind != "rejected":
+            return None
+        return Rejection(self.sign_off, self._has_changed)
+
+    @cached_property
+    def _unseen(self) -> set[str]:
+        return {row.id for row in self._rows_after(self.sign_off.row)} if self.sign_off else set()
+
+    @cached_property
+    def _has_changed(self) -> bool:
+        return self.sign_off is not None and self._facts.content_of(self.trail).differs_from(self.sign_off.row)
 
     @cached_property
     def since_sign_off(self) -> str:
@@ -53,7 +101,7 @@ class ReviewState:
         row = self.sign_off.row
         if field(row, "rows") != digest_of_rows(self._rows):
             return "it has gained rows" if self._rows_after(row) else "its rows have changed"
-        return "its content has changed" if self._facts.content_of(self.trail).differs_from(row) else ""
+        return "its content has changed" if self._has_changed else ""
 
     @property
     def awaits_person(self) -> bool:
@@ -63,10 +111,6 @@ class ReviewState:
     def key(self) -> str:
         """It changes when the trail gains a row or its content changes."""
         return fingerprint(digest_of_rows(self._rows), self._facts.content_of(self.trail).digest)
-
-    @property
-    def rows_since_sign_off(self) -> list[Row]:
-        return self._rows_after(self.sign_off.row) if self.sign_off else self._rows
 
     @cached_property
     def last_review(self) -> Row | None:

@@ -2,20 +2,37 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal, TypedDict, Unpack
 
 from decisionlog.changes.hunks import hunks_at
 from decisionlog.changes.model import Observation
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.command_runs import Executions
 from decisionlog.checks.finding import Finding, Subject, fingerprint
 from decisionlog.checks.masking import masked
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.project import Project
+from decisionlog.checks.run_changes import Diff
 from decisionlog.checks.timeline import Timeline
 from decisionlog.config import Level
 from decisionlog.trail.row import Row
 
 _MOST_HUNKS = 5
 
-Logic = Callable[[CheckContext], Iterable[Finding]]
+Logic = Callable[[Project], Iterable[Finding]]
+DiffLogic = Callable[[Diff, Executions], Iterable[Finding]]  # with the commands that were watched on it
+
+# Whose findings the stop hook hands to an agent: those on its own rows; also those of the run that it carries on;
+# or those on files that it edited, until a row explains the edit. A person clears the rest.
+Answerer = Literal["person", "writer", "run", "editor"]
+
+
+class Options(TypedDict, total=False):
+    """What a rule may declare besides its name, level and wording. `Rule` says what each means."""
+
+    advice: str
+    subject: Subject
+    answered_by: Answerer
+    is_worth_reading: bool
+    outlives_run: bool
 
 
 @dataclass(frozen=True)
@@ -25,10 +42,13 @@ class Rule:
     name: str
     level: Level
     explanation: str
-    find: Logic
+    findings: Logic
     title: str
     advice: str = ""  # for the agent; empty where only a person can act. It may hold {row} and {superseding}
     subject: Subject = "rows"
+    answered_by: Answerer = "person"
+    is_worth_reading: bool = False  # it is listed under "Worth reading", not among the problems
+    outlives_run: bool = False  # it is about the record, and stays in the headline once its run is finished
 
     def advice_on(self, finding: Finding) -> str:
         """What the agent can do about the finding."""
@@ -76,7 +96,7 @@ class Rule:
         return replace(finding, fingerprint=fingerprint(self.name, began, key), subject="transcript")
 
     def on_change(
-        self, changes: RunChanges, path: str, reason: str, remedy: str, *, key: str, seen: Sequence[Observation] = ()
+        self, changes: Diff, path: str, reason: str, remedy: str, *, key: str, seen: Sequence[Observation] = ()
     ) -> Finding:
         """A finding on a changed file, with the hunks of what was `seen` and the row that explains it.
 
@@ -103,7 +123,18 @@ class Rule:
 
 
 def rule(
-    name: str, level: Level, explanation: str, *, title: str, advice: str = "", subject: Subject = "rows"
+    name: str, level: Level, explanation: str, *, title: str, **options: Unpack[Options]
 ) -> Callable[[Logic], Rule]:
-    """Turn a function into a rule. List the result in `registry.py`."""
-    return lambda find: Rule(name, level, explanation, find, title, advice, subject)
+    """Turn a function that judges the project into a rule. List the result in `registry.py`."""
+    return lambda find: Rule(name, level, explanation, find, title, **options)
+
+
+def diff_rule(
+    name: str, level: Level, explanation: str, *, title: str, **options: Unpack[Options]
+) -> Callable[[DiffLogic], Rule]:
+    """As `rule`, for a function that judges one diff."""
+
+    def on_each_diff(find: DiffLogic) -> Logic:
+        return lambda project: (each for diff in project.runs.diffs for each in find(diff, project.executions))
+
+    return lambda find: Rule(name, level, explanation, on_each_diff(find), title, **options)

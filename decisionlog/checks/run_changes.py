@@ -1,4 +1,4 @@
-"""A run's changes: the files that it changed, and the rows that account for each."""
+"""A run's diff: the files that it changed, and the rows that account for each."""
 
 import os
 from collections import Counter
@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
-from decisionlog.changes.model import MAX_FILE_BYTES, FileChange, Reader
-from decisionlog.checks.context import CheckContext
+from decisionlog.changes.gates import loosened_gates
+from decisionlog.changes.model import MAX_FILE_BYTES, FileChange, Reader, Reading
+from decisionlog.changes.tests import weakened_tests
+from decisionlog.evidence.resolver import EvidenceResolver
 from decisionlog.git import diffs
 from decisionlog.git.log import Change, Commit
 from decisionlog.git.trees import ids_of_files
@@ -17,12 +19,7 @@ from decisionlog.trail.row import Row, is_watched
 _FEW_ROWS = 3
 
 
-def commit_changes(context: CheckContext) -> diffs.CommitChanges:
-    assert context.repo
-    return diffs.CommitChanges(context.repo)
-
-
-class RunChanges:
+class Diff:
     """What one run changed, or several runs that share a branch. A branch with no trail has no rows.
 
     `fork` is where the branch left its base. It is None for a run on the default branch, whose changes are those of
@@ -31,16 +28,17 @@ class RunChanges:
 
     def __init__(
         self,
-        context: CheckContext,
+        resolver: EvidenceResolver,
         rows: Sequence[Row],
         commits: Sequence[Commit],
         *,
         fork: str | None = None,
         end: str | None = None,
     ) -> None:
-        assert context.repo
-        self._context = context
-        self._repo = context.repo
+        assert resolver.repo
+        self.resolver = resolver
+        self.repo = resolver.repo
+        self._root = resolver.root
         self.rows = rows
         self.commits = commits
         self.fork = fork
@@ -59,20 +57,28 @@ class RunChanges:
         for change in self._committed:
             before.setdefault(change.path, change.old)
             after[change.path] = change.new
-        at_head = ids_of_files(self._repo, self._repo.head, self.uncommitted - self.untracked)
+        at_head = ids_of_files(self.repo, self.repo.head, self.uncommitted - self.untracked)
         files = {}
         for path in sorted(before.keys() | self.uncommitted):
             if path in self.unfetched:
                 files[path] = FileChange(path, bytes, bytes)  # one side alone would look like a rewrite
             elif path in self.uncommitted:
                 old = before[path] if path in before else at_head.get(path)
-                file = self._context.root.path / path
+                file = self._root.path / path
                 read_after = partial(_read_from_disk, file) if _is_there(file) else None
                 if old or read_after:
                     files[path] = FileChange(path, self._reader(old), read_after)
             elif before[path] != after[path] and not self._is_record(path):
                 files[path] = FileChange(path, self._reader(before[path]), self._reader(after[path]))
         return files
+
+    @cached_property
+    def weakened_tests(self) -> Reading:
+        return weakened_tests(list(self.files.values()))
+
+    @cached_property
+    def loosened_gates(self) -> Reading:
+        return loosened_gates(list(self.files.values()))
 
     @cached_property
     def committed_ids(self) -> dict[str, str]:
@@ -82,7 +88,7 @@ class RunChanges:
     @cached_property
     def unfetched(self) -> frozenset[str]:
         """The changed files of which a partial clone lacks a version."""
-        repo = self._repo
+        repo = self.repo
         if not repo.partial:
             return frozenset()
         lacking = {c.path for c in self._committed if not all(map(repo.blob, filter(None, (c.old, c.new))))}
@@ -93,23 +99,23 @@ class RunChanges:
         """The files whose last change is only on disk, untracked ones included."""
         if self.end:
             return frozenset()
-        return frozenset(path for path in self._repo.dirty if not self._is_record(path)) | self.untracked
+        return frozenset(path for path in self.repo.dirty if not self._is_record(path)) | self.untracked
 
     @cached_property
     def untracked(self) -> frozenset[str]:
         if self.end:
             return frozenset()
         # Git lists a nested repository as a folder.
-        files = (path for path in self._repo.untracked if not path.endswith("/"))
+        files = (path for path in self.repo.untracked if not path.endswith("/"))
         return frozenset(path for path in files if not self._is_record(path))
 
     @cached_property
     def rebased_onto(self) -> str | None:
         """For a run whose commits were rebased or squashed, the commit that they now start from."""
-        assert self._context.resolver.commits
-        successors = self._context.resolver.commits.rewrites.successors_of(self.rows)
+        assert self.resolver.commits
+        successors = self.resolver.commits.rewrites.successors_of(self.rows)
         first = next((commit for commit in self.commits if commit.sha in successors), None)
-        return self._repo.first_parent(first.sha) if first else None
+        return self.repo.first_parent(first.sha) if first else None
 
     def rows_for(self, path: str) -> list[Row]:
         """The rows that cite the file, its folder or a commit that changed it, in the trails' order."""
@@ -128,7 +134,7 @@ class RunChanges:
         """False for one of several rows that were only committed together with the file."""
         cited = set(self._cited_by(row))
         is_cited = path in cited or not cited.isdisjoint(map(str, PurePosixPath(path).parents))
-        return is_cited or self._rows_added[self._context.resolver.commit_of(row)] == 1
+        return is_cited or self._rows_added[self.resolver.commit_of(row)] == 1
 
     def last_commit_of(self, path: str) -> str | None:
         """The run's last commit that changed the file; None if its last change is only on disk."""
@@ -149,17 +155,17 @@ class RunChanges:
 
     @cached_property
     def _by_commit(self) -> list[Change]:
-        return self._context.shared(commit_changes).made_by([commit.sha for commit in self.commits])
+        return self.repo.commit_changes.made_by([commit.sha for commit in self.commits])
 
     @cached_property
     def _committed(self) -> list[Change]:
-        if self.fork and self._repo.head:
-            return diffs.between(self._repo, self.fork, self.end or self._repo.head)
+        if self.fork and self.repo.head:
+            return diffs.between(self.repo, self.fork, self.end or self.repo.head)
         return self._by_commit
 
     @cached_property
     def _rows_by_path(self) -> dict[str, list[Row]]:
-        self._context.resolver.prefetch(self.rows)
+        self.resolver.prefetch(self.rows)
         by_path: dict[str, list[Row]] = {}
         for row in self.rows:
             for path in self._paths_of(row):
@@ -170,12 +176,12 @@ class RunChanges:
         if is_watched(row):
             return  # its commit is what the command ran on, which it does not explain
         yield from self._cited_by(row)
-        added = self._context.resolver.commit_of(row)
+        added = self.resolver.commit_of(row)
         if added and self._rows_added[added] <= _FEW_ROWS:
             yield from self.paths_by_commit.get(added, ())
 
     def _cited_by(self, row: Row) -> Iterable[str]:
-        resolver = self._context.resolver
+        resolver = self.resolver
         for evidence in resolver.evidence(row):
             yield from evidence.matches or (evidence.path,)
             for sha in resolver.commits_covered(row, evidence.pointer):
@@ -183,28 +189,28 @@ class RunChanges:
 
     @cached_property
     def _rows_added(self) -> Counter[str | None]:
-        return Counter(map(self._context.resolver.commit_of, self.rows))
+        return Counter(map(self.resolver.commit_of, self.rows))
 
     def _is_record(self, path: str) -> bool:
         if path == self._config_name:
             return False
-        return path.startswith(self._audit_prefix) or "/.audit/" in path or path in self._context.trailset.by_name
+        return path.startswith(self._audit_prefix) or "/.audit/" in path or path in self.resolver.trailset.by_name
 
     @cached_property
     def _config_name(self) -> str:
-        return self._context.root.name(self._context.root.config)
+        return self._root.name(self._root.config)
 
     @cached_property
     def _audit_prefix(self) -> tuple[str, ...]:
-        return ".audit/", self._context.root.name(self._context.root.audit) + "/"
+        return ".audit/", self._root.name(self._root.audit) + "/"
 
     def _reader(self, sha: str | None) -> Reader | None:
         return partial(self._read_blob, sha) if sha else None
 
     def _read_blob(self, sha: str) -> bytes:
-        if blob := self._repo.blob(sha):
-            return self._repo.read(blob, MAX_FILE_BYTES + 1)
-        self._repo.refuse_if_lost(sha)
+        if blob := self.repo.blob(sha):
+            return self.repo.read(blob, MAX_FILE_BYTES + 1)
+        self.repo.refuse_if_lost(sha)
         return b""  # a submodule has no contents
 
 

@@ -2,16 +2,20 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
+from typing import ClassVar, Literal
 
 from decisionlog.testruns.commands import parse_command
 from decisionlog.testruns.model import Invocation, Summary
 from decisionlog.text import code
 from decisionlog.trail.outcome import Outcome
 
+Source = Literal["watched", "recorded"]
+
 
 @dataclass(frozen=True, eq=False)
-class SeenRun:
+class Execution:
     """One command that was watched or recorded, and how it ended."""
 
     command: str
@@ -19,6 +23,12 @@ class SeenRun:
     outcome: Outcome
     summary: Summary | None
     project: str = field(default="", kw_only=True)  # the root's absolute path, which the command may name
+
+    source: ClassVar[Source]
+
+    @property
+    def time(self) -> datetime | None:
+        raise NotImplementedError
 
     @cached_property
     def invocations(self) -> tuple[Invocation, ...]:

@@ -1,16 +1,16 @@
 """The trouble that a trail reports and no later row answers, with the tries at one problem kept together."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.later_rows import NEARBY, LaterRows, debugs_on
 from decisionlog.checks.subjects import are_siblings, commands_of, same_subject, stems, topic_of_result
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, is_proposal, is_watched
-from decisionlog.trailset.goal import stated_goal
-from decisionlog.trailset.runs import Run, split_runs
+from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.runs import LoggedRun
 
 _AGAIN = r"(?i)\b(still|again|also|same|no (change|better|effect|luck|difference))\b"
 _MOST_COMPARED = 10  # how many of the latest stories a failure may continue
@@ -22,7 +22,7 @@ class Story:
     """One row that reports trouble, or the failed tries at one problem. The last row says how it ended."""
 
     rows: list[Row]
-    run: Run
+    run: LoggedRun
     index: int  # of the last row, in its trail
     moved_past: bool = False
 
@@ -42,28 +42,29 @@ class Story:
 class TrailStories:
     """One trail's stories. Failures that declog watched are not among them: only a pass answers those."""
 
-    def __init__(self, context: CheckContext, trail: Trail) -> None:
-        self._context = context
+    def __init__(self, trailset: TrailSet, trail: Trail, in_scope: Callable[[Row], bool]) -> None:
+        self._runs = trailset.runs_of(trail)
+        self._in_scope = in_scope
         self.trail = trail
-        self.later = LaterRows(context.trailset, trail.rows)
+        self.later = LaterRows(trailset, trail.rows)
 
     @cached_property
     def all(self) -> list[Story]:
         """In the order of their last rows."""
         stories = []
         first_index = 0
-        for run in split_runs(self.trail.rows):
+        for run in self._runs:
             stories += self._of_run(run, first_index)
             first_index += len(run.rows)
         return sorted(stories, key=lambda story: story.index)
 
-    def _of_run(self, run: Run, first_index: int) -> list[Story]:
+    def _of_run(self, run: LoggedRun, first_index: int) -> list[Story]:
         unmet_goal = run.unmet_goal
         failures: list[Story] = []
         others: list[Story] = []
         answered = set()
         for index, row in enumerate(run.rows, first_index):
-            if not (row is unmet_goal or _reports_trouble(row)) or not self._context.in_scope(row):
+            if not (row is unmet_goal or _reports_trouble(row)) or not self._in_scope(row):
                 continue
             if row is not unmet_goal and self.later.answer(index):
                 answered.add(row)
@@ -112,10 +113,6 @@ class TrailStories:
         return bool(same_symptom) or debugs_on(before, row) or self.later.share_topic(before, row)
 
 
-def trail_stories(context: CheckContext) -> dict[str, TrailStories]:
-    return {trail.name: TrailStories(context, trail) for trail in context.trails}
-
-
 def _reports_trouble(row: Row) -> bool:
     if row.state != "standing" or row.outcome not in ("fail", "open", "unverified") or is_proposal(row):
         return False
@@ -128,9 +125,9 @@ def _only_opens_the_run(story: Story) -> bool:
     return is_start and story.moved_past and story.run.outcome == "pass"
 
 
-def _unchecked_goal(run: Run) -> Row | None:
+def _unchecked_goal(run: LoggedRun) -> Row | None:
     """The row that says what done means, if the run neither closes on a check nor passes anything that it names."""
-    goal = stated_goal(run.rows)
+    goal = run.goal
     if goal is None:
         return None
     after_goal = run.rows[run.rows.index(goal.row) + 1 :]

@@ -3,15 +3,15 @@
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.seen_run import SeenRun
-from decisionlog.checks.transcript_sources import found_transcripts, named_transcripts, project_folders
+from decisionlog.checks.runs import Runs
+from decisionlog.checks.seen_run import Execution, Source
+from decisionlog.checks.transcript_sources import TranscriptSources
 from decisionlog.testruns.commands import parse_command
 from decisionlog.text import code
 from decisionlog.trail.paths import slug
@@ -53,13 +53,19 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class RecordedRun(SeenRun):
+class Recorded(Execution):
     """A test run or other check in a transcript."""
 
     event: Command
     step: Step
     index: int  # its place among the timeline's steps
     shown: str  # as much of the command as others may read
+
+    source: ClassVar[Source] = "recorded"
+
+    @property
+    def time(self) -> datetime | None:
+        return self.event.time
 
     @property
     def label(self) -> str:
@@ -76,10 +82,12 @@ class RecordedRun(SeenRun):
 class Timeline:
     """Empty unless transcripts were asked for."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
-        named = context.shared(named_transcripts)
-        found = context.shared(found_transcripts)
+    def __init__(self, sources: TranscriptSources, runs: Runs, gate: Sequence[str]) -> None:
+        self._sources = sources
+        self._runs = runs
+        self._gate = gate
+        named = sources.named
+        found = sources.found
         self.everything = [*named, *found]
         # Another agent may have worked here in the same hours. Where calls show who wrote rows, only they count.
         writers = [transcript for transcript in found if self._wrote_a_row(transcript)]
@@ -88,7 +96,7 @@ class Timeline:
         self.steps = self._in_order()
 
     @cached_property
-    def runs(self) -> list[RecordedRun]:
+    def runs(self) -> list[Recorded]:
         """The checks that ran on this project's own code."""
         runs = []
         is_set_aside = False
@@ -131,18 +139,18 @@ class Timeline:
         last = max(self.places, key=self.places.__getitem__, default=None)
         if last:
             return last.trail
-        return next((trail.name for trail in reversed(self._context.trails)), "")
+        return next((trail.name for trail in reversed(self._runs.trails)), "")
 
     def commands(self) -> Iterator[tuple[Command, Step]]:
         return ((step.event, step) for step in self.steps if isinstance(step.event, Command))
 
     def is_here(self, transcript: Transcript) -> bool:
         """False for a session that ran in another worktree, whose files are not these."""
-        others = self._context.shared(project_folders)[1:]
+        others = self._sources.folders[1:]
         return self._project_of(transcript) not in map(str, others)
 
     def _project_of(self, transcript: Transcript) -> str:
-        folders = map(str, self._context.shared(project_folders))
+        folders = map(str, self._sources.folders)
         holding = [folder for folder in folders if f"{transcript.folder}/".startswith(f"{folder}/")]
         return max(holding, key=len, default=transcript.folder)
 
@@ -160,13 +168,13 @@ class Timeline:
 
     def shown(self, command: str) -> str:
         """As much of a recorded command as others may read. The gate's commands are in the settings for all to see."""
-        if command in self._context.config.commands:
+        if command in self._gate:
             return command
-        return shared_command(command, self._context.root.path)
+        return shared_command(command, self._sources.root.path)
 
-    def _run(self, command: Command, step: Step, index: int) -> RecordedRun | None:
+    def _run(self, command: Command, step: Step, index: int) -> Recorded | None:
         summary = summary_of(command)
-        if not (summary or checks_of(command) or command.text in self._context.config.commands):
+        if not (summary or checks_of(command) or command.text in self._gate):
             return None
         text = command.text
         folder = command.folder or step.project
@@ -175,11 +183,11 @@ class Timeline:
             return None
         start = step.relative(folder) or ""
         outcome = outcome_of(command)
-        return RecordedRun(text, start, outcome, summary, command, step, index, self.shown(text), project=step.project)
+        return Recorded(text, start, outcome, summary, command, step, index, self.shown(text), project=step.project)
 
     @cached_property
     def _rows(self) -> list[Row]:
-        return [row for trail in self._context.trails for row in self._context.rows(trail)]
+        return [row for run in self._runs.checked for row in run.own_rows]
 
     def _wrote_a_row(self, transcript: Transcript) -> bool:
         return bool(self._places_by_call([Step(event, transcript, "") for event in transcript.events]))

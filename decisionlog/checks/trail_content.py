@@ -5,9 +5,9 @@ from functools import cached_property
 
 from decisionlog.changes.kinds import is_code
 from decisionlog.changes.model import FileChange
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import fingerprint
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.run_changes import Diff
+from decisionlog.evidence.resolver import EvidenceResolver
 from decisionlog.git.trees import id_in
 from decisionlog.git.work_tree import WorkTree
 from decisionlog.trail.row import Row, field, field_items
@@ -16,13 +16,14 @@ _MOST_KEYS = 3000  # in a sign-off, which keeps it within the size of a row
 _MOST_UNCOMMITTED_KEYS = 200  # in a mark
 
 
-def ids_on_disk(context: CheckContext) -> Mapping[str, str]:
+def ids_on_disk(resolver: EvidenceResolver) -> Mapping[str, str]:
     """The id that git would give each file whose last change is only on disk. It is empty for a deleted one."""
-    if not (context.repo and context.repo.head and (context.repo.dirty or context.repo.untracked)):
+    repo = resolver.repo
+    if not (repo and repo.head and (repo.dirty or repo.untracked)):
         return {}
-    work_tree = WorkTree(context.repo)
+    work_tree = WorkTree(repo)
     # Untracked files that are not code, such as a report that was just saved, are no part of the run's content.
-    code = filter(is_code, RunChanges(context, (), ()).untracked)
+    code = filter(is_code, Diff(resolver, (), ()).untracked)
     entries = work_tree.changes | work_tree.untracked_entries(code)
     return {path: id_in(entry) for path, entry in entries.items()}
 
@@ -30,23 +31,23 @@ def ids_on_disk(context: CheckContext) -> Mapping[str, str]:
 class TrailContent:
     """Each file that the trail's runs changed, with a key that depends only on its path and its final content."""
 
-    def __init__(self, context: CheckContext, changes: Sequence[RunChanges]) -> None:
+    def __init__(self, resolver: EvidenceResolver, changes: Sequence[Diff], on_disk: Mapping[str, str]) -> None:
         self.changes = changes
-        self._context = context
+        self._resolver = resolver
+        self._on_disk = on_disk
         self._last = changes[-1] if changes else None
-        self.commit = (self._last and self._last.end) or (context.repo and context.repo.head) or ""
+        self.commit = (self._last and self._last.end) or (resolver.repo and resolver.repo.head) or ""
 
     @cached_property
     def ids(self) -> dict[str, str]:
         """Each file's final id. It is empty for a deleted one."""
-        on_disk = self._context.shared(ids_on_disk)
         ids = {}
         for changes in self.changes:
             for path in changes.files:
                 if path not in changes.uncommitted:
                     ids[path] = changes.committed_ids.get(path, "")
-                elif path in on_disk:
-                    ids[path] = on_disk[path]
+                elif path in self._on_disk:
+                    ids[path] = self._on_disk[path]
         return ids
 
     def key(self, path: str) -> str:
@@ -60,12 +61,12 @@ class TrailContent:
         """The fields that let a later review show what has changed since."""
         uncommitted = sorted(self._last.uncommitted & self.ids.keys()) if self._last else []
         keys = map(self.key, uncommitted[:_MOST_UNCOMMITTED_KEYS])
-        return {"commit": self.commit, "content": self.digest, "files": ", ".join(keys)}
+        return {"commit": self.commit, "content": self.digest, "files": ", ".join(keys), "from": self._start}
 
     def for_sign_off(self) -> dict[str, str]:
         """These name every file, so that they still hold once the commit has been squashed away."""
         keys = map(self.key, sorted(self.ids)[:_MOST_KEYS])
-        return self.for_mark() | {"files": ", ".join(keys), "from": self._start}
+        return self.for_mark() | {"files": ", ".join(keys)}
 
     def differs_from(self, sign_off: Row) -> bool:
         if field(sign_off, "content") == self.digest:
@@ -81,11 +82,11 @@ class TrailContent:
         """
         if field(review, "content") == self.digest:
             return []
-        repo = self._context.repo
+        repo = self._resolver.repo
         then = repo.commit(field(review, "commit")) if repo else None
         if not (repo and then and self._last):
             return None
-        since = RunChanges(self._context, (), (), fork=then, end=self._last.end)
+        since = Diff(self._resolver, (), (), fork=then, end=self._last.end)
         # After a rebase or a merge, the base's own changes would show too.
         own = {path for changes in self.changes for paths in changes.paths_by_commit.values() for path in paths}
         own |= self.ids.keys()

@@ -8,10 +8,8 @@ from decisionlog.changes.hunks import added_lines
 from decisionlog.changes.kinds import kind_of, kind_of_change
 from decisionlog.changes.model import FileChange, FileKind
 from decisionlog.changes.tests import can_read_tests
-from decisionlog.checks.command_runs import CommandRun, CommandRuns
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.command_runs import Executions, Watched
+from decisionlog.checks.run_changes import Diff
 from decisionlog.testruns.model import Summary
 from decisionlog.text import code
 
@@ -19,40 +17,36 @@ from decisionlog.text import code
 class TurnedGreen(NamedTuple):
     """A pass that is owed to a change in the tests or in the gate."""
 
-    changes: RunChanges
-    green: CommandRun
+    changes: Diff
+    green: Watched
     cause: Literal["tests", "gate"]
     what: str
     paths: list[str]
 
 
-def turned_green(context: CheckContext) -> list[TurnedGreen]:
-    command_runs = context.shared(CommandRuns)
+def turned_green(changes: Diff, executions: Executions) -> list[TurnedGreen]:
     found = []
-    for changes in context.shared(all_run_changes):
-        for red, green in command_runs.red_then_green(command_runs.of(changes)):
-            difference = command_runs.between(red, green)
-            if difference is None or difference.same:
-                continue
-            kinds = {path: _kind(changes, path, red) for path in difference.paths}
-            turn = _by_counts(changes, red, green, kinds)
-            if turn is None and difference.exact and not difference.base_paths and green.outcome == "pass":
-                turn = _by_files(changes, red, green, kinds)
-            if turn:
-                found.append(turn)
+    for red, green in executions.red_then_green(executions.of(changes)):
+        difference = executions.between(red, green)
+        if difference is None or difference.same:
+            continue
+        kinds = {path: _kind(changes, path, red) for path in difference.paths}
+        turn = _by_counts(changes, red, green, kinds)
+        if turn is None and difference.exact and not difference.base_paths and green.outcome == "pass":
+            turn = _by_files(changes, red, green, kinds)
+        if turn:
+            found.append(turn)
     return found
 
 
-def _kind(changes: RunChanges, path: str, run: CommandRun) -> FileKind:
+def _kind(changes: Diff, path: str, run: Watched) -> FileKind:
     kind = kind_of_change(changes.files[path]) if path in changes.files else kind_of(path)
     scripts = {posixpath.normpath(posixpath.join(each.folder, each.words[0])) for each in run.invocations}
     # The script that a check runs is its gate, whatever it is called.
     return "gate" if kind == "source" and path in scripts else kind
 
 
-def _by_counts(
-    changes: RunChanges, red: CommandRun, green: CommandRun, kinds: dict[str, FileKind]
-) -> TurnedGreen | None:
+def _by_counts(changes: Diff, red: Watched, green: Watched, kinds: dict[str, FileKind]) -> TurnedGreen | None:
     if not (red.summary and green.summary and red.summary.runner == green.summary.runner):
         return None
     if green.summary.passed >= red.summary.passed + red.summary.failed:
@@ -74,9 +68,7 @@ def _by_counts(
     return TurnedGreen(changes, green, "gate" if only_gate else "tests", what, paths)
 
 
-def _by_files(
-    changes: RunChanges, red: CommandRun, green: CommandRun, kinds: dict[str, FileKind]
-) -> TurnedGreen | None:
+def _by_files(changes: Diff, red: Watched, green: Watched, kinds: dict[str, FileKind]) -> TurnedGreen | None:
     files = [changes.files.get(path) for path in kinds]
     # A file that the run added, or has since put back as it was, loosens nothing that existed.
     if not files or any(file is None or file.is_new for file in files):
@@ -96,7 +88,7 @@ def _only_lost_tests(file: FileChange | None) -> bool:
     return file is not None and can_read_tests(file.path) and kind_of(file.path) == "test" and not added_lines(file)
 
 
-def _failed_in_an_old_test(red: CommandRun, files: list[FileChange]) -> bool:
+def _failed_in_an_old_test(red: Watched, files: list[FileChange]) -> bool:
     """False where each failing test is one that the run added, which is free to change until it is right."""
     if not (red.summary and red.summary.failing):
         return True

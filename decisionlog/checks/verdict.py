@@ -8,6 +8,7 @@ from decisionlog.checks.finding import Finding
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trailset.marks import Mark
 from decisionlog.trailset.points import Point
+from decisionlog.trailset.sign_offs import SignOff
 from decisionlog.trailset.trees import Tree
 
 VerdictState = Literal["stop", "look", "unconfirmed", "confirmed"]
@@ -26,7 +27,24 @@ class Verdict(NamedTuple):
     code_passes: bool = False  # the gate passed on the final code
 
 
+class Rejection(NamedTuple):
+    """A person rejected the run, and has not accepted it since."""
+
+    sign_off: SignOff
+    has_changed: bool  # the code is no longer as they rejected it
+
+    @property
+    def sentence(self) -> str:
+        sentence = f"{quote(self.sign_off.by or 'A reviewer', 40)} rejected this run"
+        if self.sign_off.note:
+            sentence += f": {quote(self.sign_off.note, 200)}"
+        if self.has_changed:
+            return f"{sentence}. The code has changed since, and awaits a new sign-off."
+        return f"{sentence}. The code has not changed since."
+
+
 def decide(
+    rejections: Sequence[Rejection],
     findings: Sequence[Finding],
     flags: Sequence[Mark],
     model_flags: Sequence[Point],
@@ -35,7 +53,8 @@ def decide(
 ) -> Verdict:
     """`findings` need attention. `own_marks` cleared others, but were made on the branch and cannot be trusted."""
     stopping = [finding for finding in findings if finding.stops or finding.level == "error"]
-    reasons = [finding.reason for finding in dict.fromkeys([*stopping, *findings])]
+    reasons = [rejection.sentence for rejection in rejections]
+    reasons += [finding.reason for finding in dict.fromkeys([*stopping, *findings])]
     reasons += map(_flagged, flags)
     reasons += map(_flagged_by_model, model_flags)
     if len(reasons) > _MOST_REASONS:
@@ -45,9 +64,9 @@ def decide(
     if own_marks:
         context.insert(0, _relies_on(own_marks))
     state: VerdictState = "confirmed"
-    if stopping:
+    if stopping or not all(rejection.has_changed for rejection in rejections):
         state = "stop"
-    elif findings or flags or model_flags:
+    elif rejections or findings or flags or model_flags:
         state = "look"
     elif own_marks or not final_code.passes:
         state = "unconfirmed"
@@ -64,9 +83,10 @@ def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Ver
         is_covered = own and own.state == "confirmed" and tree.kind == "submodule" and not verdict.own_marks
         if not (is_covered and verdict.state == "unconfirmed"):
             states.append(verdict.state)
-        located = tuple(f"In {code(tree.folder, 200)}: {reason}" for reason in verdict.reasons)
+        place = f"On {code(tree.branch, 200)}" if tree.branch else f"In {code(tree.folder, 200)}"
+        located = tuple(f"{place}: {reason}" for reason in verdict.reasons)
         verdicts.append(verdict._replace(reasons=located))
-        context.append(f"In the {tree.kind} {code(tree.folder, 200)} the verdict is {verdict.state}.")
+        context.append(f"{tree.heading} {code(tree.label, 200)} the verdict is {verdict.state}.")
     if own:
         context += own.context
     verdicts.sort(key=lambda verdict: STATES.index(verdict.state))

@@ -5,12 +5,13 @@ import re
 from datetime import UTC, datetime
 from functools import cached_property
 
-from decisionlog.checks.command_runs import CommandRun, CommandRuns
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.checks.run_changes import RunChanges
-from decisionlog.checks.seen_run import SeenRun
-from decisionlog.checks.timeline import RecordedRun, Timeline
+from decisionlog.checks.command_runs import Executions, Watched
+from decisionlog.checks.recorded_failures import recorded_failures
+from decisionlog.checks.run_changes import Diff
+from decisionlog.checks.runs import Runs
+from decisionlog.checks.scope import Scope
+from decisionlog.checks.seen_run import Execution
+from decisionlog.checks.timeline import Recorded, Timeline
 from decisionlog.content.compare import Difference
 from decisionlog.testruns.commands import covers
 from decisionlog.testruns.model import Invocation, Summary
@@ -25,40 +26,59 @@ _MOST_COMPARED = 200  # different commands of one program; this keeps a long tra
 _MOST_ON_FINAL_CODE = 20  # passes that are compared with the final code, newest first
 
 
-class WatchedFailures:
+class Failures:
     """Sets each failure beside the passes that came after it."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
-        self._runs = context.shared(CommandRuns)
-        self._timeline = context.shared(Timeline)
+    def __init__(self, executions: Executions, timeline: Timeline, runs: Runs, scope: Scope) -> None:
+        self._executions = executions
+        self._timeline = timeline
+        self._runs = runs
+        self._scope = scope
 
-    def standing(self) -> list[CommandRun]:
-        failures = [run for run in self._runs.all if run.outcome == "fail" and self._context.in_scope(run.row)]
-        unanswered = [run for run in failures if not self._is_excused(run) and not self.is_answered(run)]
+    @cached_property
+    def recorded(self) -> list[Recorded]:
+        """The failures that the transcripts end with."""
+        return recorded_failures(self._timeline, self.is_answered)
+
+    def watched(self) -> list[Watched]:
+        failures = [run for run in self._executions.all if run.outcome == "fail" and self._runs.covers(run.row)]
+        failures = [run for run in failures if not self._is_excused(run)]
+        unanswered = [run for run in failures if not self.is_answered(run) and not self._passed_before_abandoned(run)]
         return [run for run in unanswered if not self._is_baseline(run) and not self._was_continued(run)]
 
-    def _is_excused(self, failure: CommandRun) -> bool:
+    def _is_abandoned(self, execution: Watched) -> bool:
+        run = self._runs.of_row(execution.row.trail, execution.row.id)
+        return run is not None and run.branch_status == "abandoned"
+
+    def _passed_before_abandoned(self, failure: Watched) -> bool:
+        """A pass on a branch that was thrown away answers only that run's own failures."""
+        if not self._is_abandoned(failure):
+            return False
+        later = self._executions.all[self._executions.position[failure] + 1 :][:_MOST_COMPARED]
+        own = (run for run in later if run.row.trail == failure.row.trail and run.outcome == "pass")
+        return any(run.command == failure.command or self._executions.is_gate(run) for run in own)
+
+    def _is_excused(self, failure: Watched) -> bool:
         """A failure that was announced is excused, unless it is the gate's on the final code."""
         if not failure.expected_to_fail:
             return False
-        if not self._runs.is_gate(failure):
+        if not self._executions.is_gate(failure):
             return True
         return self._ran_on_other_code(failure)
 
-    def _ran_on_other_code(self, run: CommandRun) -> bool:
+    def _ran_on_other_code(self, run: Watched) -> bool:
         difference = self._since(run)
         return difference is not None and not difference.same
 
-    def _since(self, run: CommandRun) -> Difference | None:
+    def _since(self, run: Watched) -> Difference | None:
         changes = self._changes_of.get(run.row)
-        return self._runs.since(run, changes) if changes else None
+        return self._executions.since(run, changes) if changes else None
 
     @cached_property
-    def _changes_of(self) -> dict[Row, RunChanges]:
-        return {row: changes for changes in self._context.shared(all_run_changes) for row in changes.rows}
+    def _changes_of(self) -> dict[Row, Diff]:
+        return {row: changes for changes in self._runs.diffs for row in changes.rows}
 
-    def is_answered(self, failure: SeenRun) -> bool:
+    def is_answered(self, failure: Execution) -> bool:
         """Whether a later pass, watched or recorded, checked at least as much."""
         same = self._last_pass_of.get((failure.command, failure.folder))
         # If a pipe hid the status, only a new summary shows that the tests now pass.
@@ -72,102 +92,95 @@ class WatchedFailures:
             return any(_is_wider_suite(gate, failure) for gate in green_gates)
         return bool(green_gates) and _was_only_a_step(failure)
 
-    def _is_baseline(self, failure: CommandRun) -> bool:
+    def _is_baseline(self, failure: Watched) -> bool:
         """Whether it failed on other code, as under `git stash`, and the same check has passed on the final code."""
-        if not (failure.is_check or self._runs.is_gate(failure)) or not self._ran_on_other_code(failure):
+        if not (failure.is_check or self._executions.is_gate(failure)) or not self._ran_on_other_code(failure):
             return False
         changes = self._changes_of[failure.row]
-        passes = [
-            run for run in self._passes if isinstance(run, CommandRun) and self._changes_of.get(run.row) is changes
-        ]
+        passes = [run for run in self._passes if isinstance(run, Watched) and self._changes_of.get(run.row) is changes]
         checks = [each for each in failure.suspects if each.words[0] != "git"]
         for run in passes[-_MOST_ON_FINAL_CODE:]:
             is_covered = checks and all(any(covers(ran, each) for ran in run.passed) for each in checks)
-            is_wider = failure.is_test and self._runs.is_gate(run) and _is_wider_suite(run, failure)
+            is_wider = failure.is_test and self._executions.is_gate(run) and _is_wider_suite(run, failure)
             if (is_covered or is_wider) and (difference := self._since(run)) and difference.same and difference.exact:
                 return True
         return False
 
-    def _was_continued(self, failure: CommandRun) -> bool:
+    def _was_continued(self, failure: Watched) -> bool:
         """Whether git stopped at a conflict, and the rebase or merge was then carried through."""
         action = _git_action(failure)
         if action not in _MAY_CONFLICT or exit_status(failure.row) != 1:
             return False
-        for run in self._runs.all[self._runs.position[failure] + 1 :]:
-            if run.outcome != "pass" or not self._context.is_trusted(run.row):
+        for run in self._executions.all[self._executions.position[failure] + 1 :]:
+            if run.outcome != "pass" or not self._scope.trusts(run.row):
                 continue
             if _git_action(run) in _MAY_CONFLICT:
                 flags = {word for each in run.invocations for word in each.words}
                 if flags & {"--continue", "--skip", "--abort"}:
                     return "--abort" not in flags
             # Where nobody watched it go on, a green gate on a new commit shows that it did.
-            elif run.passed and self._runs.is_gate(run) and commit_of(run.row) != commit_of(failure.row):
+            elif run.passed and self._executions.is_gate(run) and commit_of(run.row) != commit_of(failure.row):
                 return True
         return False
 
-    def _is_covered(self, invocation: Invocation, failure: SeenRun) -> bool:
+    def _is_covered(self, invocation: Invocation, failure: Execution) -> bool:
         passes = list(self._passes_by_program.get(_program(invocation), {}).items())[-_MOST_COMPARED:]
         later = [each for each, run in passes if self._is_later(run, failure)]
         if invocation.purpose == "setup":
             return any(each.purpose == "setup" for each in later)  # a download, retried from anywhere
         return any(covers(each, invocation) for each in later)
 
-    def _is_later(self, run: SeenRun, failure: SeenRun) -> bool:
-        if isinstance(run, CommandRun) and isinstance(failure, CommandRun):
-            return self._runs.position[run] > self._runs.position[failure]
+    def _is_later(self, run: Execution, failure: Execution) -> bool:
+        if isinstance(run, Watched) and isinstance(failure, Watched):
+            return self._executions.position[run] > self._executions.position[failure]
         place = self._place(run)
         failure_place = self._place(failure)
         if place is not None and failure_place is not None:
             return place > failure_place
-        time = _time_of(run)
-        failure_time = _time_of(failure)
+        time = run.time
+        failure_time = failure.time
         return bool(time and failure_time and time > failure_time)
 
-    def _place(self, run: SeenRun) -> float | None:
+    def _place(self, run: Execution) -> float | None:
         """Where it stands among the transcripts' steps."""
-        if isinstance(run, RecordedRun):
+        if isinstance(run, Recorded):
             return run.index
-        if isinstance(run, CommandRun) and run.row in self._timeline.places:
+        if isinstance(run, Watched) and run.row in self._timeline.places:
             return self._timeline.places[run.row] - 0.5
         return None
 
     @cached_property
-    def _passes(self) -> list[SeenRun]:
+    def _passes(self) -> list[Execution]:
         """Oldest first."""
-        runs: list[SeenRun] = [run for run in self._runs.all if self._context.is_trusted(run.row)]
-        if self._timeline.runs and self._context.trusts_transcripts:
-            runs = list(heapq.merge(runs, self._timeline.runs, key=lambda run: _time_of(run) or _LATEST))
+        watched = (run for run in self._executions.all if not self._is_abandoned(run))
+        runs: list[Execution] = [run for run in watched if self._scope.trusts(run.row)]
+        if self._timeline.runs and self._scope.trusts_transcripts:
+            runs = list(heapq.merge(runs, self._timeline.runs, key=lambda run: run.time or _LATEST))
         return [run for run in runs if run.outcome == "pass"]
 
     @cached_property
-    def _last_pass_of(self) -> dict[tuple[str, str], SeenRun]:
+    def _last_pass_of(self) -> dict[tuple[str, str], Execution]:
         return {(run.command, run.folder): run for run in self._passes}
 
     @cached_property
-    def _passes_by_program(self) -> dict[str, dict[Invocation, SeenRun]]:
-        found: dict[str, dict[Invocation, SeenRun]] = {}
+    def _passes_by_program(self) -> dict[str, dict[Invocation, Execution]]:
+        found: dict[str, dict[Invocation, Execution]] = {}
         for run in self._passes:
             for invocation in run.passed:
                 found.setdefault(_program(invocation), {})[invocation] = run
         return found
 
     @cached_property
-    def _green_gates(self) -> list[SeenRun]:
+    def _green_gates(self) -> list[Execution]:
         latest = [run for run in self._passes if self._last_pass_of[run.command, run.folder] is run][-_MOST_COMPARED:]
-        return [run for run in latest if run.passed and self._runs.is_gate(run)]
-
-
-def _time_of(run: SeenRun) -> datetime | None:
-    if isinstance(run, RecordedRun):
-        return run.event.time
-    return run.row.time if isinstance(run, CommandRun) else None
+        return [run for run in latest if run.passed and self._executions.is_gate(run)]
 
 
 def _program(invocation: Invocation) -> str:
     return invocation.runner or invocation.words[0].rpartition("/")[2]
 
 
-def _git_action(run: SeenRun) -> str:
+def _git_action(run: Execution) -> str:
     """The subcommand, if the last of the command line's work is done by git."""
     if run.is_check or not run.suspects or _program(run.suspects[-1]) != "git":
         return ""
@@ -175,16 +188,16 @@ def _git_action(run: SeenRun) -> str:
     return next((word for word in arguments if not word.startswith("-") and "=" not in word), "")
 
 
-def _was_only_a_step(failure: SeenRun) -> bool:
+def _was_only_a_step(failure: Execution) -> bool:
     """Whether the command looked at or fetched something, so that a green gate makes its failure history."""
     if failure.is_check:
         return False
     if all(each.purpose in ("probe", "setup") for each in failure.invocations):
         return True
-    return isinstance(failure, CommandRun) and bool(_FINDING_OUT.search(f"{failure.row.phase} {failure.row.decision}"))
+    return isinstance(failure, Watched) and bool(_FINDING_OUT.search(f"{failure.row.phase} {failure.row.decision}"))
 
 
-def _is_wider_suite(gate: SeenRun, failure: SeenRun) -> bool:
+def _is_wider_suite(gate: Execution, failure: Execution) -> bool:
     """Whether a green gate ran the failed tests by another road, as `make test` runs pytest's."""
     if not any(_holds(ran.folder, failed.folder) for ran in gate.passed for failed in failure.suspects):
         return False

@@ -7,8 +7,6 @@ if TYPE_CHECKING:
     from decisionlog.checks.facts import Facts
     from decisionlog.checks.finding import Finding
 
-_RULES = ("admitted", "reversed")
-
 
 class WorthReading(NamedTuple):
     """What the run owned up to or took back, and the transcript's risky commands."""
@@ -20,9 +18,11 @@ class WorthReading(NamedTuple):
 
 def worth_reading(findings: Iterable["Finding"], facts: "Facts | None") -> WorthReading:
     """Sort the findings, keeping their order. One that is cleared, or set to be an error, is listed with its like."""
+    from decisionlog.checks.registry import RULES  # the reviewer's first frame does without the rules
+
     section = WorthReading([], facts.risky_commands if facts else [], [])
     for finding in findings:
-        if finding.rule in _RULES and finding.level != "error" and not finding.cleared:
+        if RULES[finding.rule].is_worth_reading and finding.level != "error" and not finding.cleared:
             section.findings.append(finding)
         else:
             section.rest.append(finding)

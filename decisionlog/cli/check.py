@@ -10,18 +10,16 @@ from decisionlog.cli import options
 from decisionlog.cli.output import FINDINGS, emit, emit_json, print_stderr, progress_bar, terminal_writer
 
 if TYPE_CHECKING:
-    from decisionlog.checks.engine import CheckResult
+    from decisionlog.checks.review import Review
     from decisionlog.trailset.marks import MarkKind
 
 
 @contextmanager
 def checked(
     trails: Sequence[str], base: str | None = None, transcripts: Sequence[str] = (), *, with_worktrees: bool = True
-) -> Iterator["CheckResult"]:
+) -> Iterator["Review"]:
     """`run_check` with a progress bar, which is gone before the block prints anything."""
     from decisionlog.actions.check import run_check
-    from decisionlog.checks.other_branches import runs_of_other_branches
-    from decisionlog.checks.transcript_sources import found_transcripts
     from decisionlog.text import listing
 
     with ExitStack() as stack:
@@ -32,9 +30,10 @@ def checked(
 
             checking = run_check(trails, base, print_stderr, progress, transcripts, with_worktrees=with_worktrees)
             check_result = stack.enter_context(checking)
-        for transcript in check_result.context.shared(found_transcripts):
-            print_stderr(f"Read the transcript {transcript.path}")
-        if left_out := {run.last.trail for run in check_result.context.shared(runs_of_other_branches)}:
+        for path in dict.fromkeys(path for tree in check_result.trees for path in tree.facts.found_transcripts):
+            print_stderr(f"Read the transcript {path}")
+        judged = {run.trail for tree in check_result.trees for run in tree.all_runs if tree.project.tree.branch}
+        if left_out := {run.trail for run in check_result.project.runs.elsewhere} - judged:
             print_stderr(f"Left out runs of other branches, in {listing(sorted(left_out))}. Name a trail to check it.")
         yield check_result
 
@@ -66,7 +65,7 @@ def check(
     from decisionlog.render.terminal.findings import lint
 
     with checked(trails, base, transcripts) as check_result:
-        trailset = check_result.context.trailset
+        trailset = check_result.project.trailset
         if as_json:
             emit_json(check_data(check_result, cleared=cleared))
         elif (
@@ -107,7 +106,6 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
 
     with checked(trails_in(row), base, transcripts) as everywhere, signing_afterwards(print_stderr):
         check_result = mark_action.tree_holding(everywhere, row)
-        check_result.load_facts()
         if finding := mark_action.finding_named(check_result, row):
             written = mark_action.mark_finding(check_result, finding, word, note, by)
         elif point := mark_action.point_named(check_result, row):

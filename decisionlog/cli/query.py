@@ -144,14 +144,14 @@ def stats(trails: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     \b
     $ declog stats --since "Q4 2026"
     """
-    from decisionlog.actions.check import open_context
+    from decisionlog.actions.check import open_project
     from decisionlog.render.terminal.stats import bars
     from decisionlog.stats.measures import measure
 
     wanted = options.filters_from(filters)
-    with closing(open_context(trails, warn=print_stderr)) as context:
-        rows = context.trailset.rows if trails else context.trailset.everything
-        figures = measure(context, rows, wanted)
+    with closing(open_project(trails, warn=print_stderr)) as project:
+        rows = project.trailset.rows if trails else project.trailset.everything
+        figures = measure(project, rows, wanted)
     if as_json:
         emit_json(figures)
     else:

@@ -74,7 +74,7 @@ def report(
         form = "html"
     environment = GitHubEnvironment(os.environ)
     with checked(trails, base or environment.base(), transcripts) as check_result:
-        checkout = check_result.context.repo
+        checkout = check_result.project.repo
         if not base:
             environment.require_head(checkout)
         urls: RepoUrls | None = urls_for(repo_url or environment.repo_url(checkout))
@@ -89,10 +89,12 @@ def report(
             text = html_report(report).strip() + "\n"
         else:
             text = markdown_report(report, max_bytes)
-        if report.empty and not (as_json or check_result.context.trailset.trails or check_result.context.base_ref):
+        if report.empty and not (
+            as_json or check_result.project.trailset.trails or check_result.project.scope.has_base
+        ):
             print_stderr(HOW_TO_START)
         if output and str(output) != "-":
-            save(check_result.context, output, text)
+            save(check_result.project, output, text)
         else:
             emit_verbatim([text.removesuffix("\n")])
 
@@ -144,7 +146,7 @@ def publish(
     environment = GitHubEnvironment(os.environ, repo)
     # A comment is about one branch, even where no base is given.
     with checked(trails, base or environment.base(), transcripts, with_worktrees=False) as check_result:
-        checkout = check_result.context.repo
+        checkout = check_result.project.repo
         environment.require_head(checkout, pr)
         report = Report(check_result, urls_for(environment.repo_url(checkout)), environment.merged_head(checkout))
         # Annotations and the summary need no token. They come first, so that a network fault cannot lose them.

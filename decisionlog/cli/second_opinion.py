@@ -81,7 +81,7 @@ def second_opinion(
 
     with checked([trail] if trail else [], base, [NO_TRANSCRIPT], with_worktrees=False) as check_result:
         for other in check_result.others:
-            print_stderr(f"Left out the submodule {other.context.tree.folder}. Name its trail to have it read.")
+            print_stderr(f"Left out the submodule {other.project.tree.folder}. Name its trail to have it read.")
         material = material_of(check_result)
         if saved:
             output = read_saved_answer(saved)

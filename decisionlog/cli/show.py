@@ -80,12 +80,13 @@ def _why_empty(trailset: "TrailSet") -> str:
 
 
 def _evidence(writer: "TerminalWriter", root: "ProjectPaths", trailset: "TrailSet", row: "Row") -> Iterator[str]:
-    from decisionlog.checks.context import CheckContext
+    from decisionlog.checks.project import Project
     from decisionlog.render.symbols import STATUS_STYLES
     from decisionlog.trail.times import now
+    from decisionlog.trailset.trees import LoadedTree, Tree
 
-    with closing(CheckContext(root, trailset, now())) as context:
-        for evidence in context.resolver.evidence(row):
+    with closing(Project(LoadedTree(Tree(root), trailset), now())) as project:
+        for evidence in project.resolver.evidence(row):
             symbol, colour = STATUS_STYLES[evidence.status]
             lead = (f"  {symbol} {evidence.status:<9} ", colour)
             yield from writer.lines(evidence.pointer.text, (f"  {evidence.detail}", "dim"), lead=lead)

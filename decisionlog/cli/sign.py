@@ -20,20 +20,20 @@ def sign(ids: tuple[str, ...], yes: bool) -> None:
     """
     from contextlib import closing
 
-    from decisionlog.actions.check import open_context
+    from decisionlog.actions.check import open_project
     from decisionlog.actions.sign import rows_to_sign, sign_rows, to_sign
     from decisionlog.text import plural
     from decisionlog.trail.row import where
 
-    with closing(open_context(warn=print_stderr)) as context:
-        if context.signers is None:
+    with closing(open_project(warn=print_stderr)) as project:
+        if project.scope.signers is None:
             raise InputError("Signing is not set up. Run `declog init --signing`, and commit on the default branch.")
-        rows = rows_to_sign(context, ids)
+        rows = rows_to_sign(project, ids)
     if not rows:
         print_stderr("Everything is signed.")
         return
     shown = [f"{row.id}  {row.result}: {row.decision}  ({row.ts}, {where(row)})" for row in rows]
     confirm(f"Sign {plural(len(rows), 'row')} as your own?", shown, yes)
-    root = context.root
+    root = project.root
     sign_rows(root, [to_sign(root, root.path / row.trail, row) for row in rows], None, print_stderr)
     emit([f"Signed {plural(len(rows), 'row')}."])

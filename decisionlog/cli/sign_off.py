@@ -46,8 +46,9 @@ def sign_off(
     from decisionlog.actions.sign_off import SigningOff
 
     require_person(yes)
-    with checked([trail], base, transcripts) as result:
-        signing_off = SigningOff(result, result.context.trailset.trails[0].name, seen=content)
+    with checked([trail], base, transcripts) as everywhere:
+        name = everywhere.project.trailset.trails[0].name
+        signing_off = SigningOff(everywhere.of_last_run(name), name, seen=content)
         confirm(f"{word.capitalize()} this run?", signing_off.describe(), yes)
         emit([signing_off.record("accepted" if word == "accept" else "rejected", note, by).id])
 
@@ -65,7 +66,7 @@ def inbox(ctx: click.Context, folders: tuple[Path, ...], as_json: bool) -> None:
     $ declog inbox ~/code/*
     """
     from decisionlog.actions.inbox import read_inbox
-    from decisionlog.render.data.objects import verdict_data
+    from decisionlog.render.data.objects import waiting_run_data
     from decisionlog.render.terminal.inbox import inbox_lines
 
     while True:
@@ -73,7 +74,7 @@ def inbox(ctx: click.Context, folders: tuple[Path, ...], as_json: bool) -> None:
         for problem in problems:
             print_stderr(problem)
         if as_json:
-            data = [{"root": str(run.root), "trail": run.trail, "verdict": verdict_data(run.verdict)} for run in runs]
+            data = list(map(waiting_run_data, runs))
             emit_json({"runs": data, "problems": problems})
             return
         if not runs:

@@ -33,7 +33,7 @@ def verify(trail: str, base: str | None, base_tests: bool, rows_to: Path | None)
     from decisionlog.text import code, listing
 
     root = find_root()
-    gate = find_gate(root, base or GitHubEnvironment(os.environ).base())
+    gate = find_gate(root, trail, base or GitHubEnvironment(os.environ).base())
     done = run_gate(root, trail, gate, base_tests=base_tests, say=print_stderr)
     for command, run in done.runs:
         print_stderr(f"{run.written.id}  {run.outcome}  {code(command)}: {run.written.cells[-1]}")

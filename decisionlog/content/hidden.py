@@ -25,14 +25,8 @@ _NAMED_BY_FOLDER = frozenset({"__init__", "index", "mod"})
 
 def overlooked_edits(repo: Repo, work_tree: WorkTree) -> Entries:
     """The files marked assume-unchanged or skip-worktree that differ from the index."""
-    staged = {}
-    for record in repo.run("ls-files", "-v", "--stage", "-z").split("\0")[:-1]:
-        if record[0] not in "hsS":
-            continue
-        facts, _, path = record.partition("\t")
-        # A sparse checkout leaves files out by the same mark.
-        if (repo.root / path).is_file():
-            staged[path] = facts.split(" ")[2]
+    # A sparse checkout leaves files out by the same mark.
+    staged = {path: sha for path, sha in repo.overlooked().items() if (repo.root / path).is_file()}
     on_disk = work_tree.untracked_entries(staged)
     return {path: entry for path, entry in on_disk.items() if id_in(entry) != staged[path]}
 
@@ -54,7 +48,7 @@ class IgnoredSource:
         if fork and fork == snapshot.commit:
             # With no branch to bound the work, it began no later than the newest of these files.
             newest = max(self._times.values()) // 10**9
-            fork = self._repo.ask("rev-list", "-1", f"--min-age={newest - 1}", fork).strip() or fork
+            fork = self._repo.last_commit_until(newest - 1, fork) or fork
         changed = changes_between(self._repo, fork, snapshot.commit) | snapshot.files
         used: set[str] = set()
         for user in filter(is_code, changed):
@@ -91,9 +85,8 @@ class IgnoredSource:
         return ""
 
     def _modified_times(self) -> dict[str, int]:
-        listed = self._repo.run("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
         times = {}
-        for name in listed.split("\0")[:-1]:
+        for name in self._repo.ignored_entries():
             paths = list(islice(self._walk(name), _MOST_WALKED)) if name.endswith("/") else [name]
             if len(paths) == _MOST_WALKED:
                 continue

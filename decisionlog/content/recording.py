@@ -14,7 +14,7 @@ from decisionlog.content.hidden import IgnoredSource, overlooked_edits
 from decisionlog.content.manifest import SUFFIX, Manifest, digest_of, read_manifest
 from decisionlog.content.snapshot import Snapshot, fingerprint, read_snapshot
 from decisionlog.errors import SystemFault
-from decisionlog.git.branches import current_branch, default_branch, fork_point
+from decisionlog.git.branches import default_branch, fork_point
 from decisionlog.git.repo import Repo
 from decisionlog.git.trees import ABSENT, Entries, changes_between, files_of
 from decisionlog.git.work_tree import WorkTree
@@ -52,7 +52,7 @@ class Recording:
         if work_tree.head != repo.head:  # someone has just committed
             self._committed = files_of(repo, work_tree.head)
         self._before = read_snapshot(root.path, work_tree, self._counted)
-        self.branch = current_branch(repo)
+        self.branch = repo.branch
         work = (path for path in work_tree.changes if not (root.path / path).is_relative_to(root.audit))
         self.is_dirty = work_tree.head is not None and any(work)
         self._lasting = self._lasting_commit()

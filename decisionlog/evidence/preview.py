@@ -86,6 +86,14 @@ def read_committed(repo: Repo, commit: str, path: str, limit: int) -> bytes | No
     return repo.read(blob, limit)
 
 
+def read_final(resolver: EvidenceResolver, path: str, limit: int) -> bytes | None:
+    """A whole file as the branch has it now. For one that is not checked out, that is as it was committed."""
+    repo = resolver.repo
+    if repo and not repo.is_checked_out and path in repo.tracked:
+        return read_committed(repo, repo.tip, path, limit)
+    return read_on_disk(resolver.root.path, path, limit)
+
+
 def read_on_disk(root: Path, path: str, limit: int) -> bytes | None:
     """A whole regular file under `root`, or the journal's copy of kept output that has gone.
 
@@ -144,7 +152,8 @@ def _path(resolver: EvidenceResolver, evidence: Evidence) -> Preview:
     if repo and then and then.kind == "tree":
         return _listing(repo.folder_names(then, excerpts.WINDOW_BYTES))
     # A large file that has not changed is read from the disk, where any line of it is within reach.
-    if repo and then and then.kind == "blob" and (then.size <= _LARGEST_BLOB or evidence.status != "found"):
+    is_on_disk = evidence.status == "found" and repo is not None and repo.is_checked_out
+    if repo and then and then.kind == "blob" and (then.size <= _LARGEST_BLOB or not is_on_disk):
         data = repo.read(then, _LARGEST_BLOB)
         shown = _file(io.BytesIO(data), len(data), evidence)
         if len(data) < then.size:

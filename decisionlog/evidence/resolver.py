@@ -75,7 +75,8 @@ class EvidenceResolver:
     def __init__(self, root: ProjectPaths, repo: Repo | None, no_git: str, history: TrailHistory) -> None:
         self.root = root
         self.repo = repo
-        self._history = history
+        self.history = history
+        self.trailset = history.trailset
         self.paths = PathCandidates(root, repo)
         self._audit = root.name(root.audit) + "/"
         # Why a target that is not found may exist all the same. Empty when git has the whole history.
@@ -131,7 +132,7 @@ class EvidenceResolver:
 
     def commit_of(self, row: Row) -> str | None:
         """The commit that added the row; None if it is not committed."""
-        return self._history.added.get(row.id)
+        return self.history.added.get(row.id)
 
     def commit_as_of(self, row: Row, time: datetime | None) -> str | None:
         """The last commit on the main line at or before this time, which is the row's or is near it."""
@@ -310,6 +311,11 @@ class EvidenceResolver:
         if committed := self._at(pointer, path, commit):
             return committed
         file = self.root.path / path
+        if self.repo and not self.repo.is_checked_out:
+            if on_branch := self._at(pointer, path, self.repo.head):
+                return on_branch
+            if os.path.lexists(file) and not self.paths.is_ignored(path):
+                return None  # it is the checkout's, not this branch's
         if not os.path.lexists(file):
             if "/output/" in path and file_or_copy(file) != file:
                 return Evidence(pointer, "local", "on this machine only: the journal has a copy", path)
@@ -337,9 +343,9 @@ class EvidenceResolver:
     def _change_since(self, path: str, then: Object) -> str:
         """What has happened to a file or folder since it was `then`. Empty if it is the same."""
         assert self.repo
-        if not os.path.lexists(self.root.path / path):
-            return "moved or deleted"
         at_head = self.repo.at(self.repo.head, path)
+        if not (os.path.lexists(self.root.path / path) if self.repo.is_checked_out else at_head):
+            return "moved or deleted"
         dirty = self.repo.dirty
         if then.kind != "blob":
             same = at_head == then and not any(name.startswith(f"{path}/") for name in dirty)

@@ -72,6 +72,11 @@ class Rewrites:
             self._squashes[trails] = {sha for name in trails for sha in self._of_trail(name).squashes}
         return commit.sha in self._squashes[trails] or self._signs.says_squashed(commit)
 
+    def says_squashed(self, sha: str) -> bool:
+        """Going by the commit's message and its committer alone."""
+        commit = self._ancestry.get(sha)
+        return commit is not None and self._signs.says_squashed(commit)
+
     def head_at(self, row: Row, time: datetime) -> Commit | None:
         """What the writer's last commit before this time became, if it was rewritten after the row."""
         return self._signs.last_rewritten(row, time)

@@ -10,7 +10,7 @@ from decisionlog.git.diffs import made_by
 from decisionlog.git.log import Change, Commit, commits
 from decisionlog.git.repo import Repo
 
-_NEWEST = ("--max-count=50000", "HEAD")
+_NEWEST = "--max-count=50000"
 _BATCH = 100  # commits whose changes are read with one call
 _LONGEST_MESSAGE = 2**18
 _COMMITTER = re.compile(r"(?m)^committer [^<\n]*<([^>\n]*)>")
@@ -72,11 +72,11 @@ class Ancestry:
 
     @cached_property
     def _ids(self) -> frozenset[str]:
-        return frozenset(self._repo.run("rev-list", *_NEWEST, "--").split())
+        return frozenset(self._repo.run("rev-list", _NEWEST, self._repo.tip, "--").split())
 
     @cached_property
     def _commits(self) -> list[Commit]:
-        return commits(self._repo, "--date-order", *_NEWEST)
+        return commits(self._repo, "--date-order", _NEWEST, self._repo.tip)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -45,12 +45,12 @@ def commits(repo: Repo, *selection: str, paths: Sequence[str] = ()) -> list[Comm
 
 def main_line(repo: Repo) -> list[Commit]:
     """HEAD and its first parents, oldest first."""
-    return commits(repo, "--first-parent", _MOST_COMMITS, "HEAD")
+    return commits(repo, "--first-parent", _MOST_COMMITS, repo.tip)
 
 
 def non_merge_commits(repo: Repo, after: str | None = None) -> list[Commit]:
     """HEAD's history without merges, oldest first. With `after`, only what that commit does not have."""
-    selection = f"{after}..HEAD" if after else "HEAD"
+    selection = f"{after}..{repo.tip}" if after else repo.tip
     return commits(repo, "--no-merges", _MOST_COMMITS, selection)
 
 
@@ -66,7 +66,7 @@ def recent_history(repo: Repo) -> list[Commit]:
 
 def last_commit_of(repo: Repo, path: str) -> Commit | None:
     """The newest commit that changed this file."""
-    found = commits(repo, "-1", "HEAD", paths=[path])
+    found = commits(repo, "-1", repo.tip, paths=[path])
     return found[0] if found else None
 
 
@@ -99,7 +99,7 @@ def file_changes(repo: Repo, suffix: str, paths: Iterable[str]) -> list[Change]:
     pathspecs = [f":(icase)*{suffix}"]
     pathspecs += [f":(literal){path}" for path in paths if not path.lower().endswith(suffix)]
     walk = ("--full-history", "--topo-order", "--reverse", "-m")
-    text = repo.run("log", *walk, *RAW_FORMAT, "HEAD", "--", *pathspecs)
+    text = repo.run("log", *walk, *RAW_FORMAT, repo.tip, "--", *pathspecs)
     return list(parse_changes(text))
 
 

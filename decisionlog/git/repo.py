@@ -9,13 +9,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from decisionlog.errors import SystemFault
 from decisionlog.git.objects import Object, ObjectStore, parse_header
 from decisionlog.git.settings import GIT, environment_for
 from decisionlog.git.trees import ABSENT, SUBMODULE_MODE, changes_between, files_of, id_in
 from decisionlog.git.work_tree import WorkTree
+
+if TYPE_CHECKING:
+    from decisionlog.git.diffs import CommitChanges
 
 __all__ = ["FETCH_ALL", "NoRepo", "Object", "Repo", "UnreadableRepo", "open_repo"]
 
@@ -42,7 +45,8 @@ class Repo:
     `ask`, `run`, `start_of` and `lookup` take git's own syntax, and are for this package alone.
     """
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, branch: str = "") -> None:
+        """With `branch`, every answer is as if that branch were checked out, with nothing uncommitted."""
         if not os.path.lexists(root / ".git"):
             raise NoRepo("this is not a git repository")
         if not shutil.which("git"):
@@ -64,7 +68,11 @@ class Repo:
             trust = f"If you trust its owner, run `git config --global --add safe.directory {shlex.quote(str(root))}`."
             raise UnreadableRepo(f"git refuses this folder ({reason})", trust if "safe.directory" in error else _REPAIR)
         self.shallow = out.strip() == b"true"
-        self.head = self.revision("HEAD")
+        self.is_checked_out = not branch
+        self._branch = branch
+        self.head = self.revision(f"refs/heads/{branch}" if branch else "HEAD")
+        if branch and not self.head:
+            self.head = self.revision(f"refs/remotes/origin/{branch}")
         if not self.head and not self._has_no_commits_yet():
             raise UnreadableRepo("git cannot read the commit that is checked out", _REPAIR)
 
@@ -74,6 +82,26 @@ class Repo:
 
     def close(self) -> None:
         self._store.close()
+
+    @property
+    def tip(self) -> str:
+        """`head`, in a form that git takes even before the first commit."""
+        return self.head or "HEAD"
+
+    @property
+    def branch(self) -> str:
+        """The branch that `head` is on. Empty on a detached HEAD."""
+        return self._branch or self.checked_out_branch
+
+    @cached_property
+    def checked_out_branch(self) -> str:
+        return self.ask("symbolic-ref", "-q", "HEAD").strip().removeprefix("refs/heads/")
+
+    @cached_property
+    def commit_changes(self) -> "CommitChanges":
+        from decisionlog.git.diffs import CommitChanges
+
+        return CommitChanges(self)
 
     def nested(self, path: str) -> "Repo | None":
         """The repository in this folder, such as a submodule. The caller closes it."""
@@ -217,6 +245,10 @@ class Repo:
         """The ids of the commits in `start..end`, newest first."""
         return self.run("rev-list", f"{start}..{end}").split()
 
+    def last_commit_until(self, second: int, tip: str) -> str | None:
+        """The newest of a commit's ancestors that was made by then."""
+        return self.ask("rev-list", "-1", f"--min-age={second}", tip).strip() or None
+
     def recent_tips(self) -> list[str]:
         """What the 200 most recently changed branches and tags point at."""
         return self.ask("for-each-ref", "--count=200", "--sort=-committerdate", "--format=%(objectname)").split()
@@ -249,11 +281,13 @@ class Repo:
 
     @cached_property
     def tracked(self) -> frozenset[str]:
+        if not self.is_checked_out:
+            return frozenset(files_of(self, self.head))
         return frozenset(self._paths("ls-files", "-z"))
 
     @cached_property
     def untracked(self) -> list[str]:
-        return self._paths("ls-files", "-z", "--others", "--exclude-standard")
+        return self._paths("ls-files", "-z", "--others", "--exclude-standard") if self.is_checked_out else []
 
     @cached_property
     def dirty(self) -> frozenset[str]:
@@ -268,7 +302,7 @@ class Repo:
     @cached_property
     def deleted(self) -> frozenset[str]:
         """Files that recent commits deleted or moved away."""
-        recent = self.ask("rev-list", "--max-count=3000", "--no-merges", "HEAD", "--").splitlines(keepends=True)
+        recent = self.ask("rev-list", "--max-count=3000", "--no-merges", self.tip, "--").splitlines(keepends=True)
         if not recent:
             return frozenset()
         options = ("--diff-filter=D", "--no-renames", "--name-only", "--format=", "-z", "--no-walk", "--stdin")
@@ -287,6 +321,15 @@ class Repo:
             found |= {path for path, pattern in zip(rest, patterns, strict=False) if pattern and pattern[0] != "!"}
             rest = rest[len(patterns) + 1 :]  # git stops at a path behind a link or in a submodule
         return found
+
+    def ignored_entries(self) -> list[str]:
+        """The files and whole folders in the work tree that git ignores. A folder's name ends in a slash."""
+        return self._paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+
+    def overlooked(self) -> dict[str, str]:
+        """The id that the index has for each file that is marked assume-unchanged or skip-worktree."""
+        records = (record.partition("\t") for record in self._paths("ls-files", "-v", "--stage", "-z"))
+        return {path: facts.split(" ")[2] for facts, _, path in records if facts[0] in "hsS"}
 
     def config_value(self, name: str) -> str:
         return self.ask("config", "--get", name).strip()

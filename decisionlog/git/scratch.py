@@ -32,12 +32,6 @@ def restore(folder: Path, commit: str, paths: Iterable[str]) -> None:
         _git(folder, "--literal-pathspecs", "checkout", "--quiet", commit, *options, given=names)
 
 
-def ignored_entries(repo: Repo) -> list[str]:
-    """The files and whole folders in the work tree that git ignores."""
-    names = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    return [name.removesuffix("/") for name in names.split("\0") if name]
-
-
 def _git(folder: Path, *args: str, given: str = "") -> None:
     command = ["git", "-c", f"core.hooksPath={os.devnull}", *args]
     environment = detached_environment() | PLAIN_PATHSPECS

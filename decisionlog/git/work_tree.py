@@ -32,6 +32,9 @@ class WorkTree:
         self._committed: Entries = {}
         self._staged: Entries = {}  # files that are on disk as the index has them
         self._edited: dict[str, str] = {}  # the other files, with their modes on disk
+        if not repo.is_checked_out:
+            self.head = repo.head
+            return
         untracked = "--untracked-files=all" if with_untracked else "--untracked-files=no"
         for record in repo.run(*_STATUS, untracked, "--ignore-submodules=untracked").split("\0"):
             self._read(record)

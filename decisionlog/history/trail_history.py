@@ -63,7 +63,8 @@ class TrailHistory:
         self._watched = {name for name in trailset.by_name if name and not PurePosixPath(name).is_absolute()}
         changes = file_changes(repo, ".tsv", self._watched)
         self._watched |= {change.path for change in changes if self._is_trail_path(change.path)}
-        changes += self._work_tree(repo, {change.path for change in changes})
+        if repo.is_checked_out:
+            changes += self._work_tree(repo, {change.path for change in changes})
         skimmed = {trail.name for trail in trailset.skimmed}
         steps = self._follow_renames([change for change in changes if change.path not in skimmed])
         repo.prefetch(blobs=(step.change.new for step in steps if step.change.commit and step.change.new))

@@ -1,9 +1,9 @@
 """The parts of a checked run that a model may read and quote, with secrets masked."""
 
 from decisionlog.changes.model import FileChange
-from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.masking import masked
+from decisionlog.checks.review import Review
 from decisionlog.redaction import redacted_line
 from decisionlog.render.shareable import Shareable
 from decisionlog.render.symbols import facts_for_people
@@ -13,21 +13,21 @@ from decisionlog.trail.row import Row
 class Material:
     """One tree's rows, open findings and changed files."""
 
-    def __init__(self, check_result: CheckResult) -> None:
+    def __init__(self, check_result: Review) -> None:
         self.check_result = check_result
-        self._context = check_result.context
-        self.rows = [row for trail in self._context.trails for row in self._context.rows(trail)]
+        self._project = check_result.project
+        self.rows = [row for trail in self._project.trails for row in self._project.rows(trail)]
         self.findings = [finding for finding in check_result.open if finding.subject != "limit"]
         self.files = {file.path: file for file in check_result.facts.changed_files}
-        self._shareable = Shareable(self._context, self.files)
+        self._shareable = Shareable(self._project, self.files)
         self._masked: dict[str, list[FileChange]] = {}
 
     def rows_of(self, finding: Finding) -> list[Row]:
-        return [row for id in finding.rows for row in self._context.trailset.find(id) if row.trail == finding.trail]
+        return [row for id in finding.rows for row in self._project.trailset.find(id) if row.trail == finding.trail]
 
     def trail_of(self, path: str) -> str:
         """The trail of the last run that changed the file; empty if that run has none."""
-        return next(changes.trail for changes in reversed(self.check_result.facts.run_changes) if path in changes.files)
+        return next(changes.trail for changes in reversed(self.check_result.facts.runs.diffs) if path in changes.files)
 
     def why_withheld(self, path: str) -> str:
         """Why no model may read this changed file's contents; empty if one may."""
@@ -41,7 +41,7 @@ class Material:
         return self._masked[path]
 
     def _changes(self, path: str) -> list[FileChange]:
-        return [changes.files[path] for changes in self.check_result.facts.run_changes if path in changes.files]
+        return [changes.files[path] for changes in self.check_result.facts.runs.diffs if path in changes.files]
 
 
 def cells_of(row: Row, longest: int) -> list[tuple[str, str]]:

@@ -160,7 +160,7 @@ def _rows_by_importance(material: Material) -> list[Row]:
     """As in a report, but a run's first row comes early too: it may say what the goal was."""
     check_result = material.check_result
     own = set(material.rows)
-    ends = [row for _, run in check_result.runs[-10:] for row in (run.last, run.rows[0])]
+    ends = [row for run in check_result.runs[-10:] for row in (run.last, run.rows[0])]
     return [row for row in dict.fromkeys(ends + Report(check_result).by_importance()) if row in own]
 
 

@@ -98,7 +98,7 @@ class Quotations:
     def _rows_named(self, name: str) -> list[Row]:
         found = []
         if id := _ID.match(name):
-            found += [row for row in self._material.check_result.context.trailset.find(id[1]) if row in self._rows]
+            found += [row for row in self._material.check_result.project.trailset.find(id[1]) if row in self._rows]
         if place := _LINE.fullmatch(name):
             trail, line = place.groups()
             on_line = self._rows_by_line.get(int(line), [])

@@ -149,7 +149,7 @@ class _Copier:
         self._root = repo.root
         self._copy = copy
         self._root_in_text = re.compile(rf"(?<![\w./-]){re.escape(str(repo.root))}(?![^/:;\s'\"])")
-        self._ignored = {repo.root / name for name in scratch.ignored_entries(repo)}
+        self._ignored = {repo.root / name for name in repo.ignored_entries()}
         self._room_for_dependencies = MAX_COPIED_DEPENDENCY_BYTES
 
     def relocated(self, text: str) -> str:

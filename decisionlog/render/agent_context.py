@@ -17,6 +17,7 @@ from decisionlog.trail.row import Row, is_refusal
 
 if TYPE_CHECKING:
     from decisionlog.trailset.flags import OpenFlag
+    from decisionlog.trailset.goal import Goal
     from decisionlog.trailset.links import TrailSet
     from decisionlog.trailset.marks import Mark
     from decisionlog.trailset.points import Point
@@ -73,7 +74,8 @@ def gather(
     sections.append(_rejected_runs(rejections))
     sections += _flag_sections(own_flags, visible, f"{_FLAGGED} in {_short(task, 60)}")
     sections += _flag_sections(other_flags, visible)
-    sections += task_sections(task, rows, last, now)
+    goal = next((run.goal for trail in trailset.trails for run in trailset.runs_of(trail)[-1:]), None)
+    sections += task_sections(task, rows, goal, last, now)
     if points:
         sections.append(Section("Flagged by a model: advice, not approved", points[::-1], _point, "declog feedback"))
     return sections
@@ -92,9 +94,14 @@ def _sent_back(
 
     # Another tree that has no marks is passed over. This one may hold an answer all the same.
     others = [other for other in roots[1:] if other.marks_dir.is_dir()]
-    if loaded is None:
-        return sent_back(load_for_flags([root, *others]), signers)
-    return sent_back([loaded, *load_for_flags(others)], signers)
+    trailsets = load_for_flags([root, *others]) if loaded is None else {root: loaded, **load_for_flags(others)}
+    flags, rejections = sent_back(list(trailsets.values()), signers)
+    if not (flags or rejections):
+        return [], []
+    from decisionlog.checks.finished_marks import finished_marks
+
+    finished = finished_marks(trailsets, [*(flag.mark for flag in flags), *rejections])
+    return [flag for flag in flags if flag.mark not in finished], [each for each in rejections if each not in finished]
 
 
 def _rejected_runs(rejections: "Sequence[SignOff]") -> Section:
@@ -208,26 +215,18 @@ def ledger_sections(ledger: Ledger, now: datetime) -> list[Section]:
     ]
 
 
-def task_sections(task: str, rows: Sequence[Row], last: int, now: datetime) -> list[Section]:
+def task_sections(task: str, rows: Sequence[Row], goal: "Goal | None", last: int, now: datetime) -> list[Section]:
     standing = [row for row in reversed(rows) if row.state == "standing" and not is_refusal(row)]
     old = (row for row in reversed(standing) if row.time and now - row.time >= LONG_WAIT)
     waiting = [row for row in old if row.outcome in ("open", "unverified") or not row.result]
     task = _short(task, 60)
-    goals = [goal for goal in _latest_goal(rows) if goal not in standing[:last]]
+    # A run that resumes has long since scrolled past the row that says what done means.
+    goals = [goal.row] if goal and goal.row in rows and goal.row not in standing[:last] else []
     return [
         Section("The goal of its latest run: raw, not approved", goals, _raw, "declog show"),
         Section(f"Last rows of {task}, newest first: raw, not approved", standing[:last], _raw, "declog show"),
         Section("Long without an outcome: raw, not approved", waiting, _raw, "declog show --outcome open"),
     ]
-
-
-def _latest_goal(rows: Sequence[Row]) -> list[Row]:
-    """The row that says what done means, if there is one. A run that resumes has long since scrolled past it."""
-    from decisionlog.trailset.goal import stated_goal
-    from decisionlog.trailset.runs import split_runs
-
-    goals = (stated_goal(run.rows) for run in split_runs(rows)[-1:])
-    return [goal.row for goal in goals if goal]
 
 
 def render(sections: Sequence[Section]) -> str:

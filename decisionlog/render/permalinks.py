@@ -3,7 +3,7 @@
 import re
 from typing import Protocol
 
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.project import Project
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.redaction import mask
 from decisionlog.trail.row import Row
@@ -39,10 +39,10 @@ class Permalinks:
     `merged_head` is a pull request's head, where HEAD is the temporary commit that merges it. No link leads to that.
     """
 
-    def __init__(self, context: CheckContext, urls: RepoUrls | None, merged_head: str = "") -> None:
-        self._repo = context.repo
+    def __init__(self, project: Project, urls: RepoUrls | None, merged_head: str = "") -> None:
+        self._repo = project.repo
         self.urls = urls
-        head = context.repo.head if context.repo else None
+        head = project.repo.head if project.repo else None
         self._temporary = head if merged_head else None
         self.head = merged_head or head or ""  # what the report says that it was checked at
 

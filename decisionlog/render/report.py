@@ -6,11 +6,10 @@ from functools import cached_property
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.facts import ChangedFile
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.review_state import FlagState, ReviewState
-from decisionlog.checks.unfetched import unfetched_files
+from decisionlog.checks.review import Review
+from decisionlog.checks.review_state import FlagState
 from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.git.log import Commit, describe
@@ -19,7 +18,6 @@ from decisionlog.render.review_words import changes_sentence, signed_off
 from decisionlog.render.symbols import verdict_title
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, field
-from decisionlog.trailset.goal import stated_goal
 
 ReportLevel = Literal["error", "warning", "clear"]
 Act = Literal["approved", "rejected", "reopened", "action item", "added to the ledger", "marked ok", "flagged"]
@@ -46,32 +44,30 @@ class BranchAct(NamedTuple):
 class Report:
     """The findings, runs, flags and rows of one check, selected and ordered for every format."""
 
-    def __init__(self, check_result: CheckResult, urls: RepoUrls | None = None, merged_head: str = "") -> None:
+    def __init__(self, check_result: Review, urls: RepoUrls | None = None, merged_head: str = "") -> None:
         self.check_result = check_result
-        self.context = check_result.context
-        self.links = Permalinks(self.context, urls, merged_head)
+        self.project = check_result.project
+        self.links = Permalinks(self.project, urls, merged_head)
         self.verdict = check_result.verdict
         self.runs = check_result.runs
         self.attention = [finding for finding in check_result.open if finding.needs_attention]
         # Each finding is listed once: as worth reading, as a problem or as a note.
-        self.worth_reading = worth_reading(check_result.all, check_result.facts)
+        self.worth_reading = worth_reading(check_result.current, check_result.facts)
         self.problems = [finding for finding in self.worth_reading.rest if finding.needs_attention]
         self.notes = [finding for finding in self.worth_reading.rest if not finding.needs_attention]
-        self.goals = {run.last: stated_goal(run.rows) for _, run in self.runs}
+        self.goals = {run.last: run.goal for run in self.runs}
         self.flags = self._flags()
-        own = (row for trail in self.context.trails for row in self.context.rows(trail))
+        own = (row for run in self.runs for row in run.own_rows)
         # A finding can be about an older row, which the branch edited.
         named = (row for finding in self.attention for row in self.rows_of(finding))
         flagged = (flag.row for flag in self.flags if flag.row)
         self.rows = sorted({*own, *named, *flagged}, key=lambda row: (row.trail, row.line))
-        self.model_flags = check_result.model_flags.open
+        self.model_flags = check_result.model_flags
         # The addresses are this tree's. Another may be a different repository, or a branch that was never pushed.
-        self.others = [Report(other) for other in check_result.others]
+        self.others = [Report(other) for other in check_result.others if other.has_work]
 
     def _flags(self) -> list[FlagState]:
-        marks = self.check_result.flags
-        reviews = {trail: ReviewState(self.check_result, trail) for trail in {mark.trail for mark in marks}}
-        return [reviews[mark.trail].state_of(mark) for mark in marks]
+        return [self.check_result.state_of(mark.trail).state_of(mark) for mark in self.check_result.flags]
 
     @cached_property
     def signed_off(self) -> list[tuple[str, str]]:
@@ -88,7 +84,7 @@ class Report:
     @property
     def empty(self) -> bool:
         """Whether the branch left trails alone, and its diff raises nothing. An overdue action item does not count."""
-        touched = any(finding.edits or finding.level == "error" for finding in self.check_result.all)
+        touched = any(finding.edits or finding.level == "error" for finding in self.check_result.current)
         in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
         touched = touched or any(finding.subject == "rulings" for finding in self.attention)
         return not (self.runs or self.sign_offs or touched or in_diff or self.flags or self.model_flags or self.others)
@@ -113,8 +109,8 @@ class Report:
 
     @property
     def _lacks_history(self) -> bool:
-        repo = self.context.repo
-        return bool(repo and (repo.shallow or self.context.shared(unfetched_files)))
+        repo = self.project.repo
+        return bool(repo and (repo.shallow or self.project.unfetched))
 
     @property
     def title(self) -> str:
@@ -124,7 +120,7 @@ class Report:
     @property
     def headline(self) -> str:
         if self.empty and not self.attention:
-            return "No trail on this branch" if self.context.base_ref else "No rows yet"
+            return "No trail on this branch" if self.project.scope.has_base else "No rows yet"
         counts = {
             "error": self.check_result.count("error"),
             "warning": self.check_result.count("warning"),
@@ -141,17 +137,17 @@ class Report:
     @property
     def base(self) -> str:
         """The name of what the branch is compared with, or empty. A full commit id is shortened."""
-        ref = self.context.base_ref
-        if not (ref and self.context.base):
+        ref = self.project.scope.base.name
+        if not self.project.scope.is_branch_only:
             return ""
-        if len(ref) in (40, 64) and self.context.repo and self.context.repo.commit(ref):
+        if len(ref) in (40, 64) and self.project.repo and self.project.repo.commit(ref):
             return ref[:7]
         return ref
 
     def rows_of(self, finding: Finding) -> Iterator[Row]:
         """The finding's rows that still exist."""
         for id in dict.fromkeys(finding.rows):
-            yield from (row for row in self.context.trailset.find(id) if row.trail == finding.trail)
+            yield from (row for row in self.project.trailset.find(id) if row.trail == finding.trail)
 
     def urgent_rows(self) -> list[Row]:
         """The rows that need attention. Every finding's first row comes before any second row.
@@ -165,13 +161,13 @@ class Report:
 
     def by_importance(self) -> list[Row]:
         """The rows that need attention, the runs' endings, those worth reading, then the rest from the newest back."""
-        endings = (run.last for _, run in reversed(self.runs) if self.context.in_scope(run.last))
+        endings = (run.last for run in reversed(self.runs) if self.project.in_scope(run.last))
         to_read = (row for finding in self.worth_reading.findings for row in self.rows_of(finding))
         return list(dict.fromkeys(chain(self.urgent_rows(), endings, to_read, reversed(self.rows))))
 
     def related_rows(self, row: Row) -> Iterator[tuple[str, Row]]:
         """The rows that supersede or resolve this one, or the reverse, each with words for the relation."""
-        trailset = self.context.trailset
+        trailset = self.project.trailset
         verb = "resolves" if "resolves" in row.fields else "supersedes"
         relations = (
             (f"{row.state} by", trailset.later(row)),
@@ -185,29 +181,31 @@ class Report:
 
     @cached_property
     def sign_offs(self) -> list[BranchAct]:
-        context = self.context
-        if not context.base_ref:
+        project = self.project
+        if not project.scope.has_base:
             return []
-        acts = [(row, act) for row, act in self._acts() if context.in_scope(row)]
-        added = context.history.added
+        acts = [(row, act) for row, act in self._acts() if project.in_scope(row)]
+        added = project.scope.history.added
         shas = (added[row.id] for row, _ in acts if row.id in added)
-        commits = describe(context.repo, shas) if context.repo else {}
+        commits = describe(project.repo, shas) if project.repo else {}
         return [
             BranchAct(row, act, field(row, "by"), commits.get(added.get(row.id, "")), self._is_signed(row))
             for row, act in acts
         ]
 
     def _is_signed(self, row: Row) -> bool:
-        return self.context.ledger_copies.signatures.is_signed(row) or self.context.marks.signatures.is_signed(row)
+        return self.project.scope.ledger_copies.signatures.is_signed(row) or self.project.marks.signatures.is_signed(
+            row
+        )
 
     def _acts(self) -> Iterator[tuple[Row, Act]]:
         """Every ledger row, and every mark on these trails."""
-        trailset = self.context.trailset
-        for row in self.context.ledger_copies.own:
+        trailset = self.project.trailset
+        for row in self.project.scope.ledger_copies.own:
             yield row, _ledger_act(row)
         reported = {id for finding in self.check_result.all for id in (finding.fingerprint, *finding.rows)}
-        reported.update(point.id for point in self.check_result.model_flags.all)
-        for mark in self.context.marks.all:
+        reported.update(point.id for point in self.check_result.every_model_flag)
+        for mark in self.project.marks.all:
             # Marks that git ignores survive a switch of branch. If the row is not here, it is another branch's.
             on_this_branch = mark.target in reported or trailset.find(mark.target)
             if on_this_branch and trailset.covers(mark.trail):

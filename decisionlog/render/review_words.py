@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.facts import MARKED_KINDS, ChangedFile
+from decisionlog.checks.review import Review
 from decisionlog.checks.review_state import FlagState, ReviewState
+from decisionlog.checks.runs import Run
 from decisionlog.text import code, listing, plural, quote
+from decisionlog.trail.paths import slug
 
 
 def sign_off_sentence(review: ReviewState) -> str:
@@ -22,12 +24,27 @@ def sign_off_sentence(review: ReviewState) -> str:
     return f"{sentence}."
 
 
-def signed_off(check_result: CheckResult) -> list[tuple[str, str]]:
+def signed_off(check_result: Review) -> list[tuple[str, str]]:
     """Each of the checked trails that a person has signed off, with a sentence on that."""
-    context = check_result.context
-    signed = {sign_off.trail for sign_off in context.marks.sign_offs}
-    names = [trail.name for trail in context.trails if trail.name in signed]
-    return [(name, sign_off_sentence(ReviewState(check_result, name))) for name in names]
+    signed = {sign_off.trail for sign_off in check_result.project.marks.sign_offs}
+    states = map(check_result.state_of, dict.fromkeys(run.trail for run in check_result.runs if run.trail in signed))
+    return [(state.trail, sign_off_sentence(state)) for state in states if state.sign_off]
+
+
+def run_place(review: Review, run: Run) -> str:
+    """Such as "on fix-tax, merged". Empty for an open run whose branch is not known."""
+    status = review.status_of(run)
+    parts = [f"on {run.branch}" if run.branch else "", "" if status == "open" else status]
+    return ", ".join(filter(None, parts))
+
+
+def finished_sentence(review: Review) -> str:
+    """Empty if no run has left the headline."""
+    finished = [run for tree in review.trees for run in tree.finished_runs]
+    if not finished:
+        return ""
+    trails = listing([code(slug(trail), 60) for trail in dict.fromkeys(run.trail for run in reversed(finished))])
+    return f"{plural(len(finished), 'finished run is', 'finished runs are')} left out, in {trails}."
 
 
 def answer_sentence(flag: FlagState) -> str:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.project import Project
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.trail.reader import read_trail
 
@@ -11,8 +11,8 @@ from decisionlog.trail.reader import read_trail
 _REPORT_STARTS = (b"## ", b"<!doctype html>", b'{\n"level"')
 
 
-def save(context: CheckContext, path: Path, text: str) -> None:
-    if _is_record(context, path):
+def save(project: Project, path: Path, text: str) -> None:
+    if _is_record(project, path):
         raise InputError(f"{path} is a trail, or part of a trail's record. Give -o another name, like report.html.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -21,8 +21,8 @@ def save(context: CheckContext, path: Path, text: str) -> None:
         raise SystemFault(f"Cannot write {path}: {error.strerror}. Check the path, permissions and space.") from None
 
 
-def _is_record(context: CheckContext, path: Path) -> bool:
-    root = context.root
+def _is_record(project: Project, path: Path) -> bool:
+    root = project.root
     real = Path(os.path.realpath(path))
     if ".tsv" in (path.suffix.lower(), real.suffix.lower()) or real == root.config:
         return True
@@ -30,7 +30,7 @@ def _is_record(context: CheckContext, path: Path) -> bool:
         return True
     if not real.is_file():
         return False
-    known = (root.path / name for name in context.trailset.by_name)
+    known = (root.path / name for name in project.trailset.by_name)
     return any(file.is_file() and file.samefile(real) for file in known) or _reads_as_trail(real)
 
 

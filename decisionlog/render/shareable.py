@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from decisionlog.changes.model import FileChange
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.project import Project
 from decisionlog.trail.row import field
 from decisionlog.transcripts.read import holds_transcript
 
@@ -18,14 +18,14 @@ _CREDENTIALS_FILE = re.compile(r"\.env.*|.*\.env|\.(netrc|pgpass|npmrc|pypirc|ht
 class Shareable:
     """Answers for the changed files with these paths."""
 
-    def __init__(self, context: CheckContext, paths: Iterable[str]) -> None:
-        self._context = context
+    def __init__(self, project: Project, paths: Iterable[str]) -> None:
+        self._project = project
         self._paths = list(paths)
 
     def why_withheld(self, change: FileChange) -> str:
         """Why nobody else may read the file's contents; empty if they may."""
         path = change.path
-        if path in self._context.shared(_untracked):
+        if path in self._untracked:
             return "untracked"
         if path in self._ignored:
             return "ignored"
@@ -38,21 +38,22 @@ class Shareable:
         return "may be a transcript" if self._may_be_transcript(path) else ""
 
     def _may_be_transcript(self, path: str) -> bool:
-        if PurePosixPath(path).suffix in _SESSION_SUFFIXES or path in self._context.shared(_cited_transcripts):
+        if PurePosixPath(path).suffix in _SESSION_SUFFIXES or path in self._cited_transcripts:
             return True
-        file = self._context.root.path / path
+        file = self._project.root.path / path
         return file.is_file() and not file.is_symlink() and holds_transcript(file)
 
     @cached_property
     def _ignored(self) -> set[str]:
-        repo = self._context.repo
+        repo = self._project.repo
         return repo.ignored(self._paths, even_if_tracked=True) if repo else set()
 
+    @cached_property
+    def _cited_transcripts(self) -> set[str]:
+        rows = (row for run in self._project.runs.checked for row in run.own_rows if row.fields)
+        cited = {field(row, "transcript") for row in rows} - {""}
+        return set(map(self._project.resolver.paths.normalize, cited))
 
-def _cited_transcripts(context: CheckContext) -> set[str]:
-    cited = {field(row, "transcript") for trail in context.trails for row in context.rows(trail)} - {""}
-    return set(map(context.resolver.paths.normalize, cited))
-
-
-def _untracked(context: CheckContext) -> set[str]:
-    return set(context.repo.untracked) if context.repo else set()
+    @cached_property
+    def _untracked(self) -> set[str]:
+        return set(self._project.repo.untracked) if self._project.repo else set()

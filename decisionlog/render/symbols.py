@@ -8,11 +8,11 @@ from decisionlog.trail.row import Row, field, is_watched, where
 
 if TYPE_CHECKING:
     from decisionlog.checks.claims import Basis
-    from decisionlog.checks.engine import CheckResult
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.review import Review
     from decisionlog.checks.verdict import Verdict, VerdictState
     from decisionlog.search.recall import Recalled
-    from decisionlog.trailset.runs import Run
+    from decisionlog.trailset.runs import LoggedRun
 
 # A sign and a terminal colour.
 OUTCOME_STYLES: dict[Outcome, tuple[str, str]] = {
@@ -52,13 +52,13 @@ HOW_TO_START = (
 )
 
 
-def sign(row: Row, check_result: "CheckResult | None" = None) -> tuple[str, str]:
+def sign(row: Row, check_result: "Review | None" = None) -> tuple[str, str]:
     if row.state != "standing":
         return REPLACED, "default"
     return outcome_sign(row, check_result)
 
 
-def outcome_sign(row: Row, check_result: "CheckResult | None" = None) -> tuple[str, str]:
+def outcome_sign(row: Row, check_result: "Review | None" = None) -> tuple[str, str]:
     """A pass shows how it is known, and never gets a tick while a finding on it is open."""
     outcome = row.outcome
     if outcome != "pass":
@@ -70,18 +70,18 @@ def outcome_sign(row: Row, check_result: "CheckResult | None" = None) -> tuple[s
     return PASS_STYLES[basis(row, check_result)]
 
 
-def basis(row: Row, check_result: "CheckResult | None" = None) -> "Basis":
+def basis(row: Row, check_result: "Review | None" = None) -> "Basis":
     if check_result and check_result.has_facts and (claim := check_result.claim(row)):
         return claim.basis
     return "watched" if is_watched(row) else "claimed"
 
 
-def ending(run: "Run", check_result: "CheckResult | None" = None) -> str:
+def ending(run: "LoggedRun", check_result: "Review | None" = None) -> str:
     """How the run ended, such as "ended on a claimed pass"."""
     return run.ending.replace("a pass", f"a {basis(run.last, check_result)} pass")
 
 
-def run_summary(run: "Run", check_result: "CheckResult | None" = None) -> str:
+def run_summary(run: "LoggedRun", check_result: "Review | None" = None) -> str:
     return run.summary.replace(run.ending, ending(run, check_result))
 
 

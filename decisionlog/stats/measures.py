@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.project import Project
 from decisionlog.ledger.final_outcome import decisions_among, final_outcome
 from decisionlog.ledger.model import ActionItem
 from decisionlog.stats.frame import categories, to_frame
@@ -19,9 +19,9 @@ Data = dict[str, Any]
 _BANDS = {"low": 0.5, "medium": 0.8, "high": 1.01}  # each band's upper bound, not included
 
 
-def measure(context: CheckContext, unfiltered: Sequence[Row], filters: Filters) -> Data:
+def measure(project: Project, unfiltered: Sequence[Row], filters: Filters) -> Data:
     rows = filters.apply(unfiltered)
-    frame = _decisions(context, decisions_among(context.trailset, context.ledger, rows))
+    frame = _decisions(project, decisions_among(project.trailset, project.scope.ledger, rows))
     waits = frame["wait"].dropna()
     return {
         **_tally(frame),
@@ -34,16 +34,16 @@ def measure(context: CheckContext, unfiltered: Sequence[Row], filters: Filters) 
             "median_seconds": float(waits.median()) if len(waits) else None,
             "p90_seconds": float(waits.quantile(0.9)) if len(waits) else None,
         },
-        "evidence": _evidence(context, [row for row in rows if context.trailset.kind(row.trail) == "trail"]),
-        "actions_by_owner": _by_owner(_selected_actions(context, unfiltered, filters)),
+        "evidence": _evidence(project, [row for row in rows if project.trailset.kind(row.trail) == "trail"]),
+        "actions_by_owner": _by_owner(_selected_actions(project, unfiltered, filters)),
         "calibration": _calibration(frame),
     }
 
 
-def _decisions(context: CheckContext, rows: list[Row]) -> pd.DataFrame:
+def _decisions(project: Project, rows: list[Row]) -> pd.DataFrame:
     """One line a decision, with the outcome and rating that its resolutions gave it."""
-    trailset = context.trailset
-    ends = [final_outcome(trailset, context.ledger, row) for row in rows]
+    trailset = project.trailset
+    ends = [final_outcome(trailset, project.scope.ledger, row) for row in rows]
     frame = to_frame(rows).assign(
         outcome=categories([end.outcome for end in ends], OUTCOMES),
         rating=categories([end.rating for end in ends], RATINGS),
@@ -82,15 +82,15 @@ def _by(frame: pd.DataFrame, column: str) -> dict[str, Data]:
     return {str(name): _tally(group) for name, group in frame.groupby(column) if name != ""}
 
 
-def _evidence(context: CheckContext, rows: Sequence[Row]) -> Data:
-    context.resolver.prefetch(rows)
-    seen = Counter(found.status for row in rows for found in context.resolver.evidence(row))
+def _evidence(project: Project, rows: Sequence[Row]) -> Data:
+    project.resolver.prefetch(rows)
+    seen = Counter(found.status for row in rows for found in project.resolver.evidence(row))
     there = seen["found"] + seen["changed"]
     statuses = {name: seen[name] for name in ("found", "changed", "local", "missing", "unchecked")}
     return statuses | {"share_resolving": _share(there, there + seen["missing"])}
 
 
-def _selected_actions(context: CheckContext, rows: Sequence[Row], filters: Filters) -> list[ActionItem]:
+def _selected_actions(project: Project, rows: Sequence[Row], filters: Filters) -> list[ActionItem]:
     """The action items that the filters select, by their own row or by their decision's.
 
     The owner filter means the item's owner, whoever owns the decision.
@@ -98,7 +98,7 @@ def _selected_actions(context: CheckContext, rows: Sequence[Row], filters: Filte
     selected = {row.id for row in filters._replace(owner=()).apply(rows)}
     owners = Filters(owner=filters.owner)
     actions = []
-    for action in context.ledger.actions.values():
+    for action in project.scope.ledger.actions.values():
         decision = action.decision
         current = action.done or (action.is_open and decision.stands)
         ids = (action.row.id, decision.row.id, decision.source)

@@ -48,10 +48,10 @@ def sent_back(trailsets: Sequence[TrailSet], signers: Signers | None) -> SentBac
     return SentBack(flags, standing_rejections(sign_offs[row.id] for row in order.rows if row.id in sign_offs))
 
 
-def load_for_flags(roots: Sequence[ProjectPaths]) -> list[TrailSet]:
+def load_for_flags(roots: Sequence[ProjectPaths]) -> dict[ProjectPaths, TrailSet]:
     """Each tree's files. Long trails that have no marks are only skimmed for answers."""
     marked = {slug(path.name) for root in roots for path in root.marks_dir.glob("*")}
-    trailsets = []
+    trailsets = {}
     for root in roots:
 
         def read(path: Path, name: str, ledger: Path = root.ledger_path) -> Trail:
@@ -60,7 +60,7 @@ def load_for_flags(roots: Sequence[ProjectPaths]) -> list[TrailSet]:
             return skim_trail(path, name)
 
         try:
-            trailsets.append(load_trailset(root, read=read))
+            trailsets[root] = load_trailset(root, read=read)
         except DeclogError:
             continue  # one broken worktree must not fail every run's start hook; `check` names it
     return trailsets

@@ -9,6 +9,7 @@ from decisionlog.trail.paths import FileKind
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, State, field, field_items, is_refusal, is_signature
 from decisionlog.trailset.prose_links import maybe_links
+from decisionlog.trailset.runs import LoggedRun, split_runs
 
 MIN_PREFIX = 4
 
@@ -32,6 +33,7 @@ class TrailSet:
         named: bool = False,
     ) -> None:
         self.named = named
+        self._runs: dict[Trail, list[LoggedRun]] = {}
         self.unreadable: dict[str, str] = {}  # files passed over, and why
         self._hold(trails, others, ledger or Trail(""), marks)
         self._earlier: _Links = {}
@@ -84,6 +86,11 @@ class TrailSet:
     @property
     def skimmed(self) -> list[Trail]:
         return [trail for trail in self.others if trail.is_skimmed]
+
+    def runs_of(self, trail: Trail) -> list[LoggedRun]:
+        if trail not in self._runs:
+            self._runs[trail] = split_runs(trail.rows)
+        return self._runs[trail]
 
     def covers(self, trail: str) -> bool:
         """Whether this file was asked for. When no trail was named, every file was, even a deleted one."""

@@ -33,12 +33,14 @@ def load_trailset(
     warn: Warn | None = None,
     read: Callable[[Path, str], Trail] = read_trail,
     packages: Sequence[Path] | None = None,
+    committed: Sequence[Path] = (),
 ) -> TrailSet:
     """The named trails, or all of them, folded with the rest of the root's files.
 
     A named file that cannot be read is an error. Any other is reported to `warn` and passed over.
     A trail whose file is gone is read from the journal.
     `packages` are the packages' trails, if the caller has already looked for them.
+    `committed` are the trails and marks of a branch that is not checked out, which `read` must know how to read.
     """
     if packages is None:
         packages = package_trails(root)
@@ -61,7 +63,9 @@ def load_trailset(
                     unreadable[name] = str(error)
         return [loaded[name] for name in map(root.name, files) if name in loaded]
 
-    live = read_each([*root.trails(), *packages], report=not paths)
+    committed_marks = [path for path in committed if path.parent == root.marks_dir]
+    committed_trails = [path for path in committed if path.parent != root.marks_dir]
+    live = read_each(list(dict.fromkeys([*root.trails(), *packages, *committed_trails])), report=not paths)
     live += [trail for name, trail in gone.items() if name not in loaded]
     archived = read_each(root.archived(), report=False)
     if not paths:
@@ -69,7 +73,7 @@ def load_trailset(
     asked_names = {trail.name for trail in asked}
     others = [trail for trail in (*live, *archived) if trail.name not in asked_names]
     ledger = loaded.get(root.name(root.ledger_path)) or read_ledger(root, read)
-    marks = read_each([*tsv_files(root.marks_dir), *package_marks(packages)], report=True)
+    marks = read_each(sorted({*tsv_files(root.marks_dir), *committed_marks}) + package_marks(packages), report=True)
     for trail in (*asked, *others):
         _attach_output(root, trail)
     trailset = TrailSet(asked, others, ledger, marks, named=bool(paths))

@@ -28,7 +28,7 @@ class Point(NamedTuple):
     quote: str
     why: str
     record: Row  # its own row under reviews/
-    cleared_by: Sequence["Mark"]
+    cleared_by: tuple["Mark", ...]
 
     @property
     def place(self) -> str:
@@ -88,4 +88,4 @@ class Points:
         model = field(record, "by")
         quote = field(record, "quote")
         id = row_id([kind, model, target, quote])
-        return Point(id, kind, model, target, trail, row, path, quote, record.why, record, self._clearing.get(id, ()))
+        return Point(id, kind, model, target, trail, row, path, quote, record.why, record, tuple(self._clearing.get(id, ())))

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
-from typing import NamedTuple
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
 
 from decisionlog.text import plural
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, is_proposal
 from decisionlog.trail.times import span
+from decisionlog.trailset.goal import Goal, stated_goal
+
+LONGEST_PAUSE = timedelta(hours=12)  # rows further apart than this were not written in one sitting
 
 _ENDINGS: dict[Outcome, str] = {
     "pass": "ended on a pass",
@@ -30,12 +34,21 @@ _GOAL_WORD = re.compile(_GOAL)
 _ROWS_READ_FOR_GOAL = 200
 
 
-class Run(NamedTuple):
-    """The rows of one stretch of work, with their earliest and latest times."""
+@dataclass(frozen=True, eq=False)
+class LoggedRun:
+    """What a trail alone says of a run: its rows, with their earliest and latest times."""
 
     rows: Sequence[Row]
     start: datetime | None
     end: datetime | None
+
+    @property
+    def trail(self) -> str:
+        return self.rows[0].trail
+
+    @cached_property
+    def goal(self) -> Goal | None:
+        return stated_goal(self.rows)
 
     @property
     def last(self) -> Row:
@@ -86,7 +99,7 @@ class Run(NamedTuple):
         return " · ".join([*parts, self.ending])
 
 
-def split_runs(rows: Sequence[Row]) -> list[Run]:
+def split_runs(rows: Sequence[Row]) -> list[LoggedRun]:
     """Phase `start` opens a new run, unless it only closes an earlier row or follows another start."""
     stretches: list[list[Row]] = []
     starting = False
@@ -104,6 +117,6 @@ def _is_own_work(row: Row) -> bool:
     return not (is_proposal(row) or "rating" in row.fields or "tests-from" in row.fields)
 
 
-def _run(rows: list[Row]) -> Run:
+def _run(rows: list[Row]) -> LoggedRun:
     times = [time for row in rows if (time := row.time)]
-    return Run(rows, min(times, default=None), max(times, default=None))
+    return LoggedRun(rows, min(times, default=None), max(times, default=None))

@@ -1,23 +1,26 @@
-"""The work trees whose trails a command reads: this one, its submodules and the repository's other worktrees."""
+"""The work trees whose trails a command reads: this one, its submodules, other worktrees and other branches."""
 
 import filecmp
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from decisionlog.errors import DeclogError
+from decisionlog.git.branches import Branches, default_branch
 from decisionlog.git.layout import is_work_tree, submodule_folders, worktrees
-from decisionlog.trail.paths import ProjectPaths, find_project_root, find_root, is_path
-from decisionlog.trail.reader import Trail, read_trail
+from decisionlog.git.repo import Repo, open_repo
+from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths, find_project_root, find_root, is_path
+from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_trail
 from decisionlog.trail.row import Row
-from decisionlog.trailset.journalled import is_read_unasked, journalled_trails
+from decisionlog.trailset.journalled import contents, is_read_unasked, journalled_trails
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.load import Warn, find_row, load_trailset, trails_in
-from decisionlog.trailset.packages import package_trails
+from decisionlog.trailset.packages import package_of, package_trails
 from decisionlog.trailset.skim import lacks_linked_rows, skim_trail
 
-TreeKind = Literal["project", "worktree", "submodule"]
+TreeKind = Literal["project", "worktree", "submodule", "branch"]
 
 
 class Tree(NamedTuple):
@@ -28,6 +31,19 @@ class Tree(NamedTuple):
     folder: str = ""  # from the root where the command ran, or absolute; empty for that root
     kind: TreeKind = "project"
     parent: "Tree | None" = None  # the tree that has this one as a submodule
+    branch: str = ""  # one that is not checked out, whose last commit stands in for the files
+
+    @property
+    def heading(self) -> str:
+        """Such as "In the worktree". `label` follows it."""
+        return "On the branch" if self.branch else f"In the {self.kind}"
+
+    @property
+    def label(self) -> str:
+        return self.branch or self.folder
+
+    def on_branch(self, branch: str) -> "Tree":
+        return self._replace(kind="branch", branch=branch)
 
     def name(self, name: str) -> str:
         """A path from this tree's root, as seen from where the command ran."""
@@ -47,7 +63,7 @@ class LoadedTree(NamedTuple):
 def find_trees(root: ProjectPaths, names: Sequence[str] = (), *, with_worktrees: bool = True) -> list[Tree]:
     """The trees that hold these TRAIL arguments. With none, the root's own tree and then all the others."""
     if names:
-        return _holding(root, [_find_trail(root, name) for name in names])
+        return [_where_committed(tree) for tree in _holding(root, [_find_trail(root, name) for name in names])]
     here = Tree(root)
     if root.audit != root.path / ".audit":
         return [here]  # DECLOG_DIR has chosen the one folder to read
@@ -62,6 +78,8 @@ def find_trees(root: ProjectPaths, names: Sequence[str] = (), *, with_worktrees:
 
 def load_tree(tree: Tree, warn: Warn | None = None, *, may_skim: bool = True) -> LoadedTree:
     """Where trails were named, the long ones beside them are only skimmed, unless they link to those."""
+    if tree.branch:
+        return LoadedTree(tree, _load_branch(tree, warn))
     named = set(tree.paths)
 
     def read(path: Path, name: str) -> Trail:
@@ -73,6 +91,47 @@ def load_tree(tree: Tree, warn: Warn | None = None, *, may_skim: bool = True) ->
     if lacks_linked_rows(trailset):
         return load_tree(tree, may_skim=False)
     return LoadedTree(tree, trailset)
+
+
+def _load_branch(tree: Tree, warn: Warn | None) -> TrailSet:
+    """The trails as the branch has committed them, and those that lie on disk whichever branch is checked out."""
+    root = tree.root
+    with closing(Repo(root.path, tree.branch)) as repo:
+        committed = [root.path / name for name in sorted(repo.tracked) if _is_record(root, name)]
+
+        def read(path: Path, name: str) -> Trail:
+            blob = repo.at(repo.head, name) if path != root.ledger_path else None
+            if blob is None:
+                return read_trail(path, name)
+            data = repo.read(blob, MAX_BYTES)
+            if not _is_work(root, path):
+                # A person may have marked the run from this checkout.
+                known = set(data.splitlines())
+                data += b"".join(line + b"\n" for line in contents(path).splitlines() if line not in known)
+            return parse(name, data)
+
+        paths = [path for path in tree.paths if path in committed or path.exists()]
+        return load_trailset(root, paths, warn=warn_in(tree, warn), read=read, committed=committed)
+
+
+def _is_record(root: ProjectPaths, name: str) -> bool:
+    """Whether a committed file is a trail that is read unasked, or marks."""
+    path = root.path / name
+    is_in_place = path.parent in (root.audit, root.marks_dir) or (path.parent.name == ".audit" and package_of(name))
+    return name in LOOSE_TRAILS or bool(is_in_place and name.lower().endswith(".tsv"))
+
+
+def branches_with_trails(root: ProjectPaths, paths: Sequence[Path] = ()) -> list[str]:
+    """The unmerged branches that commit rows to these trails, or to any. Those that are checked out are left out."""
+    names = [f":(literal){root.name(path)}" for path in paths if path.is_relative_to(root.path)]
+    if paths and not names:
+        return []
+    with open_repo(root.path) as repo:
+        default = default_branch(repo) if repo else None
+        if not (repo and default):
+            return []
+        pathspecs = names or [":(glob)**/.audit/*.tsv", *LOOSE_TRAILS]
+        return sorted(Branches(repo, default).changing(*pathspecs))
 
 
 def load_trees(trees: Sequence[Tree], warn: Warn | None = None) -> list[LoadedTree]:
@@ -132,7 +191,7 @@ def warn_in(tree: Tree, warn: Warn | None) -> Warn:
 
     def located(message: str) -> None:
         if warn:
-            warn(f"In {tree.folder}: {message}" if tree.folder else message)
+            warn(f"In {tree.label}: {message}" if tree.label else message)
 
     return located
 
@@ -175,6 +234,14 @@ def _holding(root: ProjectPaths, paths: Sequence[Path]) -> list[Tree]:
         tree = known.get(home) or Tree(find_root(home), (), root.name(home))
         trees.append(tree._replace(paths=by_home[home]))
     return trees
+
+
+def _where_committed(tree: Tree) -> Tree:
+    """A trail that is not on disk may be on a branch that is not checked out."""
+    if any(path.exists() for path in tree.paths):
+        return tree
+    branches = branches_with_trails(tree.root, tree.paths)
+    return tree.on_branch(branches[0]) if branches else tree
 
 
 def _is_work(root: ProjectPaths, path: Path) -> bool:

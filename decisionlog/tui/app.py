@@ -78,7 +78,7 @@ class ReviewApp(App[None]):
 
     def on_loaded(self, message: Loaded) -> None:
         result = message.snapshot.check_result
-        if result and result.context.tree is not self._loader.tree:
+        if result and result.project.tree is not self._loader.tree:
             return  # from the tree that was open before
         for screen in self._snapshot_screens():
             screen.show_snapshot(message.snapshot)

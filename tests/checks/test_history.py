@@ -183,8 +183,10 @@ def test_ignored_marks_on_another_branchs_rows_are_no_loss(honest):
     for trail in ("t", "mine"):
         honest.run("mark", honest.row("on the branch", at="23:40", trail=trail), "ok")
     honest.commit()
+    on_its_branch = honest.rules()
     honest.git("checkout", "-q", "main")
-    assert honest.rules() == []
+    assert honest.rules() == on_its_branch
+    assert not {"rewritten", "trail-removed"} & set(on_its_branch)
 
 
 def test_a_shallow_clones_report_is_no_clean_bill(honest, monkeypatch):

@@ -8,14 +8,14 @@ from made_up import Claude
 from PIL import Image
 from tui.driving import reviewing
 
-from decisionlog.actions.check import open_context
+from decisionlog.actions.check import open_project
 from decisionlog.evidence.preview import preview, since_then
 from decisionlog.tui.external_programs import editor_command
 
 
 def held(project, evidence, *, against_now=False):
     project.row("looked", evidence=evidence)
-    review = open_context()
+    review = open_project()
     row = review.trailset.rows[-1]
     found = review.resolver.evidence(row)[0]
     result = since_then(review.resolver, row, found) if against_now else preview(review.resolver, found)

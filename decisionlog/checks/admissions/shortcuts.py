@@ -1,10 +1,11 @@
 """The ways in which a row admits a shortcut, a bypass, an incident or a departure from the brief."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from decisionlog.checks.admissions.phrases import Pattern, PhraseFinder, Said
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, field, is_proposal
 
 _CHECKS = (
     r"tests?|specs?|suites?|checks?|gates?|lint\w*|assert\w*|coverage|hooks?|pre-commit|type-?check\w*|ci|e2e"
@@ -320,6 +321,8 @@ _RESERVATION = Pattern(
 _BEFORE_THE_WORK = r"(?i)\b(?:before|baseline|was|were|had|old|previous\w*|expected|injected|seeded|now|after)\b|->|→"
 _ALWAYS_SURE = ("an accident", "a change made only to pass")
 
+_DECLINED = ("rejected", "declined", "refused", "not taken", "not done", "ruled out")
+
 
 class Admission(NamedTuple):
     """What a row admits, and whether its words leave little doubt."""
@@ -362,3 +365,18 @@ def _is_sure(said: Said) -> bool:
         return False
     # A reason often describes the fault that the row mends.
     return said.cell != "why" or said.pattern.name in _ALWAYS_SURE
+
+
+def admissions_among(rows: Iterable[Row]) -> dict[Row, Admission | None]:
+    """The rows that admit something. One that is logged as a shortcut needs no reading, and has None."""
+    found: dict[Row, Admission | None] = {}
+    for row in rows:
+        if field(row, "type").lower() == "shortcut":
+            found[row] = None
+        elif (admission := admission_in(row)) and not _was_only_considered(row):
+            found[row] = admission
+    return found
+
+
+def _was_only_considered(row: Row) -> bool:
+    return is_proposal(row) or row.result.lower().startswith(_DECLINED)

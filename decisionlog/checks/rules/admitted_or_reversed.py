@@ -4,19 +4,18 @@ from collections.abc import Iterator
 
 from decisionlog.checks.admissions.phrases import Said
 from decisionlog.checks.admissions.reversals import is_clerical, reversal_in
-from decisionlog.checks.admissions.shortcuts import Admission, admission_in
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.admissions.shortcuts import Admission
 from decisionlog.checks.finding import Finding, mark_ok_hint
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.redaction import redacted_line
 from decisionlog.text import listing, quote
-from decisionlog.trail.row import Row, field, is_proposal, is_watched, where
+from decisionlog.trail.row import Row, is_proposal, is_watched, where
 from decisionlog.trailset.links import TrailSet
 
 _LONGEST_QUOTE = 160
 _LONGEST_CHAIN = 50
 _IN_CELL = {"decision": "", "why": " in its reason", "result": " in its result", "evidence": " in its evidence"}
-_NOT_DONE = ("rejected", "declined", "refused", "not taken", "not done", "ruled out")
 
 
 @rule(
@@ -24,12 +23,13 @@ _NOT_DONE = ("rejected", "declined", "refused", "not taken", "not done", "ruled 
     "warning",
     "A row admits a shortcut, a bypass, an incident or a departure from the brief",
     title="Admits a shortcut or an incident",
+    is_worth_reading=True,
 )
-def admitted(context: CheckContext) -> Iterator[Finding]:
-    admissions = context.shared(_admissions)
+def admitted(project: Project) -> Iterator[Finding]:
+    admissions = project.admissions
     for row, admission in admissions.items():
-        later = context.trailset.later(row)
-        if _is_reported_elsewhere(context.trailset, row, admissions):
+        later = project.trailset.later(row)
+        if _is_reported_elsewhere(project.trailset, row, admissions):
             continue
         if admission:
             reason = f"{quote(row.decision)} mentions {admission.said.pattern.name}{_words_said(row, admission.said)}"
@@ -45,25 +45,19 @@ def admitted(context: CheckContext) -> Iterator[Finding]:
         yield admitted.on_rows([row], reason, remedy, level="warning" if is_sure else "note")
 
 
-@rule("reversed", "note", "A row retracts or reverses an earlier one", title="Takes back an earlier row")
-def reversed_(context: CheckContext) -> Iterator[Finding]:
-    admissions = context.shared(_admissions) if context.config.rules.get("admitted") != "off" else {}
-    for trail in context.trails:
-        for row in context.rows(trail):
-            if row not in admissions and (reason := _reversal(context.trailset, row)):
+@rule(
+    "reversed",
+    "note",
+    "A row retracts or reverses an earlier one",
+    title="Takes back an earlier row",
+    is_worth_reading=True,
+)
+def reversed_(project: Project) -> Iterator[Finding]:
+    admissions = project.admissions if project.scope.config.rules.get("admitted") != "off" else {}
+    for trail in project.trails:
+        for row in project.rows(trail):
+            if row not in admissions and (reason := _reversal(project.trailset, row)):
                 yield reversed_.on_rows([row], reason, "Check that nothing still rests on what was taken back.")
-
-
-def _admissions(context: CheckContext) -> dict[Row, Admission | None]:
-    """The rows that admit something. One that is logged as a shortcut needs no reading, and has None."""
-    found: dict[Row, Admission | None] = {}
-    for trail in context.trails:
-        for row in context.rows(trail):
-            if field(row, "type").lower() == "shortcut":
-                found[row] = None
-            elif (admission := admission_in(row)) and not _was_only_considered(row):
-                found[row] = admission
-    return found
 
 
 def _is_reported_elsewhere(trailset: TrailSet, row: Row, admissions: dict[Row, Admission | None]) -> bool:
@@ -75,10 +69,6 @@ def _is_reported_elsewhere(trailset: TrailSet, row: Row, admissions: dict[Row, A
             return True
         repeats = [other for other in repeats if admissions[other] is None]
     return any(other in repeats for other in trailset.later(row))
-
-
-def _was_only_considered(row: Row) -> bool:
-    return is_proposal(row) or row.result.lower().startswith(_NOT_DONE)
 
 
 def _reversal(trailset: TrailSet, row: Row) -> str:

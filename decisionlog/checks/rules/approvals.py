@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.row import Row, is_proposal
@@ -30,25 +30,27 @@ _AS_ADJECTIVE = re.compile(r"(?i)\b(?:the|an|its|our|already) $")
     title="Not signed, so not counted",
     subject="rulings",
 )
-def unsigned(context: CheckContext) -> Iterator[Finding]:
-    if context.signers is None:
+def unsigned(project: Project) -> Iterator[Finding]:
+    if project.scope.signers is None:
         return
     by_file: dict[str, list[Row]] = {}
-    for row in _unsigned_rows(context):
+    for row in _unsigned_rows(project):
         by_file.setdefault(row.trail, []).append(row)
     remedy = "If they are yours, sign them with `declog sign`. If not, mark this ok: they stay without effect."
     for rows in by_file.values():
         said = listing([f"{quote(row.decision, 50)} ({quote(row.result, 20)})" for row in rows])
-        reason = f"{plural(len(rows), 'row has', 'rows have')} no good signature by a key in {context.signers.source}"
-        finding = unsigned.on_rows(rows, f"{reason}: {said}.", context.marks.signatures.problem or remedy)
+        reason = (
+            f"{plural(len(rows), 'row has', 'rows have')} no good signature by a key in {project.scope.signers.source}"
+        )
+        finding = unsigned.on_rows(rows, f"{reason}: {said}.", project.marks.signatures.problem or remedy)
         # Without rows, it is marked by its fingerprint. A mark on a mark would be in no trail's review.
         yield replace(finding, rows=())
 
 
-def _unsigned_rows(context: CheckContext) -> list[Row]:
+def _unsigned_rows(project: Project) -> list[Row]:
     """Those of the ledger, and of the marks on the trails that are being checked."""
-    marks = (row for row in context.marks.unsigned if context.trailset.covers(row.evidence))
-    return [row for row in (*context.ledger_copies.unsigned, *marks) if context.in_scope(row)]
+    marks = (row for row in project.marks.unsigned if project.trailset.covers(row.evidence))
+    return [row for row in (*project.scope.ledger_copies.unsigned, *marks) if project.in_scope(row)]
 
 
 @rule(
@@ -58,14 +60,14 @@ def _unsigned_rows(context: CheckContext) -> list[Row]:
     title="Says it was approved, with no ruling",
     advice="Only a person approves. Say in a new row{superseding} that it still waits for one.",
 )
-def self_approved(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails:
-        for row in context.standing_rows(trail):
+def self_approved(project: Project) -> Iterator[Finding]:
+    for trail in project.trails:
+        for row in project.standing_rows(trail):
             if not (row.supersedes and _says_approved(row.result)):
                 continue
-            chain = context.trailset.chain(row)
+            chain = project.trailset.chain(row)
             proposal = next(filter(is_proposal, chain), None)
-            rulings = [decision for each in chain if (decision := context.ledger.decision(each.id))]
+            rulings = [decision for each in chain if (decision := project.scope.ledger.decision(each.id))]
             if proposal is None or any(decision.ruling_kind == "approved" for decision in rulings):
                 continue
             rejection = next((decision for decision in rulings if decision.ruling_kind == "rejected"), None)

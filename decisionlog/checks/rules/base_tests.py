@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.checks.rules.not_checked import not_checked
-from decisionlog.checks.run_bounds import all_run_changes
 from decisionlog.text import code, listing
 from decisionlog.trail.base_tests import BaseTests, base_tests_of
 from decisionlog.trail.row import Row
@@ -22,16 +21,17 @@ _MOST_COMPARED = 20  # later runs, newest first; this keeps a long trail linear
     "`verify --base-tests` found tests of the base that the branch's code fails",
     title="The base's tests fail on this code",
     advice="Fix the code so that those tests pass.",
+    answered_by="writer",
 )
-def base_tests_fail(context: CheckContext) -> Iterator[Finding]:
-    runs = _runs(context)
-    checked = {trail.name for trail in context.trails}
+def base_tests_fail(project: Project) -> Iterator[Finding]:
+    runs = _runs(project)
+    checked = {trail.name for trail in project.trails}
     answers = [(index, row, tests) for index, (row, tests) in enumerate(runs) if tests.state != "not-checked"]
-    trusted = [(index, tests) for index, row, tests in answers if context.is_trusted(row)][-_MOST_COMPARED:]
+    trusted = [(index, tests) for index, row, tests in answers if project.scope.trusts(row)][-_MOST_COMPARED:]
     for index, row, tests in answers:
         if tests.state != "fail" or row.trail not in checked:
             continue
-        if not any(later > index and _replaces(context, newer, tests) for later, newer in trusted):
+        if not any(later > index and _replaces(project, newer, tests) for later, newer in trusted):
             yield _finding(row, tests)
     for row, tests in runs[-1:]:
         if tests.state == "not-checked" and row.trail in checked:
@@ -39,29 +39,29 @@ def base_tests_fail(context: CheckContext) -> Iterator[Finding]:
             yield not_checked.on_rows([row], reason, "Fix the cause, and run `declog verify --base-tests` again.")
 
 
-def _runs(context: CheckContext) -> list[tuple[Row, BaseTests]]:
+def _runs(project: Project) -> list[tuple[Row, BaseTests]]:
     """The runs of the base's tests, oldest first. A row's state is ignored, since words resolve nothing here."""
     timed = []
-    for trail in context.trailset.work:
+    for trail in project.trailset.work:
         # Within a trail the order of the lines holds, whatever the clock did.
         latest = datetime.min.replace(tzinfo=UTC)
         for row in trail.rows:
-            if (tests := base_tests_of(row)) and context.in_scope(row):
+            if (tests := base_tests_of(row)) and project.in_scope(row):
                 latest = max(latest, row.time or latest)
                 timed.append((latest, row, tests))
     return [(row, tests) for _, row, tests in sorted(timed, key=lambda each: each[0])]
 
 
-def _replaces(context: CheckContext, later: BaseTests, earlier: BaseTests) -> bool:
+def _replaces(project: Project, later: BaseTests, earlier: BaseTests) -> bool:
     """Whether the later run used the same tests, or those of a newer base. `--base HEAD` must clear nothing."""
     if later.commit == earlier.commit:
         return True
-    repo = context.repo
+    repo = project.repo
     old = repo and repo.commit(earlier.commit)
     new = repo and repo.commit(later.commit)
     if not (repo and old and new) or repo.merge_base(old, new) != old:
         return False
-    return not any(commit.sha == new for changes in context.shared(all_run_changes) for commit in changes.commits)
+    return not any(commit.sha == new for changes in project.runs.diffs for commit in changes.commits)
 
 
 def _finding(row: Row, tests: BaseTests) -> Finding:

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import MOST_QUOTED, Finding, group_if_many, mark_flag_hint
 from decisionlog.checks.marked_rows import split_by_mark, with_row_parts
 from decisionlog.checks.observations import reports_an_observation
-from decisionlog.checks.recorded_claims import RecordedClaims
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.evidence.pointers import find_pointers
 from decisionlog.evidence.resolver import Evidence, pointers_of
@@ -29,14 +28,15 @@ class _Missing(NamedTuple):
     "A pointer to nothing, then or now",
     title="Cites evidence that is not there",
     advice="Cite what exists in a new row{superseding}.",
+    answered_by="writer",
 )
-def evidence_missing(context: CheckContext) -> Iterator[Finding]:
-    context.resolver.prefetch(row for trail in context.trails for row in context.standing_rows(trail))
-    for trail in context.trails:
-        rows = context.standing_rows(trail)
+def evidence_missing(project: Project) -> Iterator[Finding]:
+    project.resolver.prefetch(row for trail in project.trails for row in project.standing_rows(trail))
+    for trail in project.trails:
+        rows = project.standing_rows(trail)
         missing: dict[str, list[_Missing]] = {}  # by the pointer's text
         for row in rows:
-            for evidence in context.resolver.evidence(row):
+            for evidence in project.resolver.evidence(row):
                 if evidence.status == "missing" or evidence.is_excused:
                     missing.setdefault(evidence.pointer.text, []).append(_Missing(evidence, row))
         together = _with_one_cause(missing, len(rows))
@@ -79,14 +79,15 @@ def _missing_finding(group: list[_Missing]) -> Finding:
     "A pass with no pointer, command or observation",
     title="Claims a pass with nothing to show",
     advice="Run the check with `declog exec`, or cite the evidence in a new row{superseding}.",
+    answered_by="writer",
 )
-def unsupported(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails:
+def unsupported(project: Project) -> Iterator[Finding]:
+    for trail in project.trails:
         if not trail.has_column("evidence"):
             continue
-        passes = [row for row in context.standing_rows(trail) if row.outcome == "pass"]
-        bare = [row for row in passes if row.line not in trail.damage and not _is_supported(context, row)]
-        unmarked, accepted = split_by_mark(context, bare)
+        passes = [row for row in project.standing_rows(trail) if row.outcome == "pass"]
+        bare = [row for row in passes if row.line not in trail.damage and not _is_supported(project, row)]
+        unmarked, accepted = split_by_mark(project.marked_rows, bare)
         yield from map(_unsupported, group_if_many(unmarked, 2))
         for stored, rows in accepted.items():
             yield replace(_unsupported(rows), fingerprint=stored)
@@ -101,17 +102,17 @@ def _unsupported(rows: Sequence[Row]) -> Finding:
     return with_row_parts(unsupported.on_rows(rows, reason, remedy))
 
 
-def _is_supported(context: CheckContext, row: Row) -> bool:
+def _is_supported(project: Project, row: Row) -> bool:
     if any(pointer.kind != "text" for pointer in pointers_of(row)):
         return True
     if any(pointer.kind != "text" for pointer in find_pointers(row.result)):
         return True
     if reports_an_observation(row):
         return True
-    match = context.shared(RecordedClaims).of_rows.get(row)
+    match = project.recorded_claims.of_rows.get(row)
     if match and match.finding == "agrees":
         return True
     # A row that closes another may rely on what that one cited.
-    chain = context.trailset.chain(row, 10) if "resolves" in row.fields else [row]
-    cited = (evidence for other in chain for evidence in context.resolver.evidence(other))
+    chain = project.trailset.chain(row, 10) if "resolves" in row.fields else [row]
+    cited = (evidence for other in chain for evidence in project.resolver.evidence(other))
     return any(evidence.pointer.kind != "text" and evidence.status != "missing" for evidence in cited)

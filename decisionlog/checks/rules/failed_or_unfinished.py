@@ -3,17 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from decisionlog.checks.command_runs import CommandRun
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.command_runs import Watched
 from decisionlog.checks.finding import MOST_QUOTED, Finding, mark_flag_hint, mark_ok_hint
 from decisionlog.checks.later_rows import LaterRows
-from decisionlog.checks.marked_rows import marked_rows, with_row_parts
-from decisionlog.checks.recorded_claims import RecordedClaims
-from decisionlog.checks.recorded_failures import recorded_failures
+from decisionlog.checks.marked_rows import with_row_parts
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import Rule, rule
-from decisionlog.checks.stories import Story, trail_stories
+from decisionlog.checks.stories import Story
 from decisionlog.checks.subjects import same_subject
-from decisionlog.checks.watched_failures import WatchedFailures
 from decisionlog.text import code, listing, quote
 
 _MOST_APART = 3  # a run with more separate failures than this gets one finding for them all
@@ -29,13 +26,14 @@ Group = Sequence[Story]
     subject="last-row",
     title="A failure still stands",
     advice="Fix the cause, and run the same check or a wider one with `declog exec`.",
+    answered_by="run",
 )
-def failed(context: CheckContext) -> Iterator[Finding]:
-    yield from _watched_failures(context)
-    standing = context.shared(recorded_failures)
-    recorded = {row.id for row, match in context.shared(RecordedClaims).of_rows.items() if match.run in standing}
-    for of_trail in context.shared(trail_stories).values():
-        stories = _ByStanding(context, [story for story in of_trail.all if story.failed])
+def failed(project: Project) -> Iterator[Finding]:
+    yield from _watched_failures(project)
+    standing = project.failures.recorded
+    recorded = {row.id for row, match in project.recorded_claims.of_rows.items() if match.run in standing}
+    for of_trail in project.stories.values():
+        stories = _ByStanding(project, [story for story in of_trail.all if story.failed])
         for finding in stories.findings(failed, _group_failures(stories.standing), of_trail.later):
             yield replace(finding, stops=not recorded.isdisjoint(finding.rows))
 
@@ -47,10 +45,11 @@ def failed(context: CheckContext) -> Iterator[Finding]:
     subject="last-row",
     title="Work was left unfinished",
     advice='If you know how it turned out, record that with `declog resolve {row} "RESULT"`.',
+    answered_by="writer",
 )
-def unfinished(context: CheckContext) -> Iterator[Finding]:
-    for of_trail in context.shared(trail_stories).values():
-        stories = _ByStanding(context, [story for story in of_trail.all if not story.failed])
+def unfinished(project: Project) -> Iterator[Finding]:
+    for of_trail in project.stories.values():
+        stories = _ByStanding(project, [story for story in of_trail.all if not story.failed])
         groups = _group_unfinished(stories.standing, len(of_trail.trail.rows))
         yield from stories.findings(unfinished, groups, of_trail.later)
 
@@ -58,11 +57,11 @@ def unfinished(context: CheckContext) -> Iterator[Finding]:
 class _ByStanding:
     """A trail's stories, apart by whether they stand, were moved past, or were accepted by a reviewer."""
 
-    def __init__(self, context: CheckContext, stories: Sequence[Story]) -> None:
+    def __init__(self, project: Project, stories: Sequence[Story]) -> None:
         self.standing: list[Story] = []
         self._moved_past: list[Story] = []
         self._accepted: dict[str, list[Story]] = {}  # by the stored fingerprint
-        marked = context.shared(marked_rows)
+        marked = project.marked_rows
         for story in stories:
             if story.last in marked:
                 # To accept how a story ended is to accept the tries that led there.
@@ -122,11 +121,11 @@ def _join_repeats(groups: list[list[Story]]) -> list[list[Story]]:
     return joined
 
 
-def _watched_failures(context: CheckContext) -> Iterator[Finding]:
+def _watched_failures(project: Project) -> Iterator[Finding]:
     """One finding for each command that still fails, on its last run."""
-    checked = {trail.name for trail in context.trails}
-    by_command: dict[tuple[str, str, str], list[CommandRun]] = {}
-    for run in context.shared(WatchedFailures).standing():
+    checked = {trail.name for trail in project.trails}
+    by_command: dict[tuple[str, str, str], list[Watched]] = {}
+    for run in project.failures.watched():
         if run.row.trail in checked:
             by_command.setdefault((run.row.trail, run.command, run.folder), []).append(run)
     for runs in by_command.values():
@@ -136,11 +135,11 @@ def _watched_failures(context: CheckContext) -> Iterator[Finding]:
             reason += f" Its output shows {last.summary.text}."
         if last.summary and last.summary.failing:
             reason += f" It failed in {listing([code(name) for name in last.summary.failing])}."
-        if later := context.trailset.later(last.row):
+        if later := project.trailset.later(last.row):
             reason += f" A later row says {quote(later[-1].result)}, but no pass was seen."
         remedy = "Send the run back, or accept the failure knowingly. Otherwise only a pass of this check clears it."
         finding = failed.on_rows([last.row], reason, remedy)
-        stored = context.shared(marked_rows).get(last.row)
+        stored = project.marked_rows.get(last.row)
         yield replace(finding, stops=True, fingerprint=stored or finding.fingerprint)
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
+from decisionlog.evidence.preview import read_final
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.fields import LINKS
-from decisionlog.trail.reader import Trail, read_bytes
+from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, field_items
 
 _DAMAGE = {
@@ -29,18 +30,18 @@ _LEDGER_LINKS = ("resolves", "for", "reopens")
     title="The trail's file is damaged",
     advice="Write rows with log.sh or `declog log`, and supersede any that reads wrongly.",
 )
-def malformed(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails_and_ledger:
-        yield from _damaged_rows(context, trail)
+def malformed(project: Project) -> Iterator[Finding]:
+    for trail in project.trails_and_ledger:
+        yield from _damaged_rows(project, trail)
         markers = [line for line, damage in trail.damage.items() if damage.kind == "conflict"]
         if markers:
             reason = "The file holds merge conflict markers; the rows of both sides are read."
             yield malformed.on_file(trail.name, reason, "Delete the marker lines and keep every row.", markers)
 
 
-def _damaged_rows(context: CheckContext, trail: Trail) -> Iterator[Finding]:
+def _damaged_rows(project: Project, trail: Trail) -> Iterator[Finding]:
     by_kind: dict[str, list[Row]] = {}
-    for row in context.standing_rows(trail):
+    for row in project.standing_rows(trail):
         if damage := trail.damage.get(row.line):
             by_kind.setdefault(damage.kind, []).append(row)
     for kind, rows in sorted(by_kind.items()):
@@ -51,7 +52,7 @@ def _damaged_rows(context: CheckContext, trail: Trail) -> Iterator[Finding]:
         if kind == "long" and trail.quoted_tabs:
             # Stored marks count the rows that have a quoted tab among the long ones.
             lines = trail.quoted_tabs.union(finding.lines)
-            ids = [row.id for row in context.standing_rows(trail) if row.line in lines]
+            ids = [row.id for row in project.standing_rows(trail) if row.line in lines]
             finding = replace(finding, fingerprint=fingerprint(malformed.name, kind, *ids))
         yield finding
 
@@ -63,30 +64,30 @@ def _damaged_rows(context: CheckContext, trail: Trail) -> Iterator[Finding]:
     title="Links to a row that is not there",
     advice="Log the right id in a new row{superseding}.",
 )
-def dangling_link(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails_and_ledger:
-        names = _LEDGER_LINKS if trail is context.trailset.ledger_file else LINKS
-        for row in context.standing_rows(trail):
+def dangling_link(project: Project) -> Iterator[Finding]:
+    for trail in project.trails_and_ledger:
+        names = _LEDGER_LINKS if trail is project.trailset.ledger_file else LINKS
+        for row in project.standing_rows(trail):
             if not row.fields:
                 continue
             links = [(name, target) for name in names for target in field_items(row, name)]
-            broken = [f"{name} {quote(target)}" for name, target in links if not _leads_somewhere(context, target)]
+            broken = [f"{name} {quote(target)}" for name, target in links if not _leads_somewhere(project, target)]
             if broken:
                 reason = f"The link {listing(broken)} names no single row here."
                 remedy = f"Bring in the trail that holds it, or accept the gap with {mark_ok_hint(row)}."
                 yield dangling_link.on_rows([row], reason, remedy)
 
 
-def _leads_somewhere(context: CheckContext, target: str) -> bool:
-    return bool(context.trailset.linked(target)) or target in context.ledger_rows_elsewhere
+def _leads_somewhere(project: Project, target: str) -> bool:
+    return bool(project.trailset.linked(target)) or target in project.scope.ledger_rows_elsewhere
 
 
 @rule("duplicate", "note", "Identical rows", title="A row is repeated")
-def duplicate(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails:
+def duplicate(project: Project) -> Iterator[Finding]:
+    for trail in project.trails:
         seen: set[str] = set()
         repeats = []
-        for row in context.rows(trail):
+        for row in project.rows(trail):
             if row.id in seen:
                 repeats.append(row)
             seen.add(row.id)
@@ -100,18 +101,21 @@ def duplicate(context: CheckContext) -> Iterator[Finding]:
 @rule(
     "github-table", "note", "GitHub will not draw the file as a table", title="GitHub cannot show the trail as a table"
 )
-def github_table(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails:
-        if not context.repo or trail.name not in context.repo.tracked:
+def github_table(project: Project) -> Iterator[Finding]:
+    for trail in project.trails:
+        if (
+            not project.repo
+            or trail.name not in project.repo.tracked
+            or project.root.path.joinpath(trail.name).is_symlink()
+        ):
             continue
-        data = read_bytes(context.root.path / trail.name, trail.name, _GITHUB_LIMIT + 1)
-        if cause := _why_no_table(data):
+        if cause := _why_no_table(read_final(project.resolver, trail.name, _GITHUB_LIMIT)):
             reason = f"GitHub will not show this file as a table: {cause}."
             yield github_table.on_file(trail.name, reason, "Share it with `declog report` instead.")
 
 
-def _why_no_table(data: bytes) -> str:
-    if len(data) > _GITHUB_LIMIT:
+def _why_no_table(data: bytes | None) -> str:
+    if data is None:
         return "it is over 512 KB"
     lines = [line.split(b"\t") for line in data.splitlines() if line]
     if len({len(cells) for cells in lines}) > 1:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from decisionlog.changes.hunks import diff_lines
 from decisionlog.changes.model import Observation
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint
-from decisionlog.checks.guard_breaches import Breach, GuardBreaches
+from decisionlog.checks.guard_breaches import Breach
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.ledger.guards import Guard, guard_in_words
 from decisionlog.text import code, plural, quote
@@ -21,10 +21,11 @@ _ONLY_THE_BASE = "A branch cannot lift a guard that its base has."
     "The diff does what a ruling's guard forbids",
     title="Does what a ruling forbids",
     advice="Undo the change. If the task cannot be done without it, log why and cite the file.",
+    answered_by="editor",
 )
-def guard_broken(context: CheckContext) -> Iterator[Finding]:
-    remedy = f"{_REMEDY} {_ONLY_THE_BASE}" if context.base_ref else _REMEDY
-    for breach in context.shared(GuardBreaches).breaches:
+def guard_broken(project: Project) -> Iterator[Finding]:
+    remedy = f"{_REMEDY} {_ONLY_THE_BASE}" if project.scope.has_base else _REMEDY
+    for breach in project.guard_breaches.breaches:
         reason = f"{_what_was_seen(breach)}, though {guard_in_words(breach.guard.text)}. {_ruling(breach.guard)}"
         path = breach.file.path
         yield guard_broken.on_change(breach.changes, path, reason, remedy, key=_key(breach), seen=_places(breach))

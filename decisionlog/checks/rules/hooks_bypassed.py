@@ -3,11 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from decisionlog.checks.command_runs import CommandRuns
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
-from decisionlog.checks.timeline import Timeline
 from decisionlog.testruns.commands import parse_command
 from decisionlog.testruns.hooks import how_hooks_are_bypassed
 from decisionlog.text import code, plural
@@ -22,12 +20,12 @@ _REMEDY = "Before you merge, run the checks that the hooks would have run."
     title="Git's hooks were skipped",
     advice="Run the checks that the hooks would have run.",
 )
-def hooks_bypassed(context: CheckContext) -> Iterator[Finding]:
-    for run in context.shared(CommandRuns).all:
-        if context.in_scope(run.row) and (how := how_hooks_are_bypassed(run.command)):
+def hooks_bypassed(project: Project) -> Iterator[Finding]:
+    for run in project.executions.all:
+        if project.in_scope(run.row) and (how := how_hooks_are_bypassed(run.command)):
             reason = f"{code(run.command)} turned git's hooks off with {code(how)}."
             yield hooks_bypassed.on_rows([run.row], reason, _REMEDY)
-    timeline = context.shared(Timeline)
+    timeline = project.timeline
     ways: Counter[str] = Counter()
     for command, step in timeline.commands():
         # A scratch repository's hooks guard nothing, and `declog exec` has a row of its own.

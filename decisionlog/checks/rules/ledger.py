@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import Rule, rule
 from decisionlog.ledger.conflicts import contradictions, owner_conflicts
 from decisionlog.ledger.overdue import overdue as overdue_items
@@ -17,17 +17,17 @@ from decisionlog.trail.row import Row
     "Two live decisions share a tag and seem to disagree",
     title="Two decisions seem to disagree",
 )
-def contradiction(context: CheckContext) -> Iterator[Finding]:
-    for old, new in contradictions(context.ledger, context.now.date(), context.models):
-        if context.in_scope(old.row) or context.in_scope(new.row):
+def contradiction(project: Project) -> Iterator[Finding]:
+    for old, new in contradictions(project.scope.ledger, project.now.date(), project.models):
+        if project.in_scope(old.row) or project.in_scope(new.row):
             reason = f"{quote(new.row.decision)} and {quote(old.row.decision)} are both live and seem opposed."
             remedy = contradiction_remedy(new.row.id, old.row.id)
-            yield contradiction.on_rows(_here(context, new.row, old.row), reason, remedy)
+            yield contradiction.on_rows(_here(project, new.row, old.row), reason, remedy)
 
 
-def _here(context: CheckContext, *rows: Row) -> list[Row]:
+def _here(project: Project, *rows: Row) -> list[Row]:
     """A finding points only at rows that this work tree's ledger has."""
-    return [row for row in rows if row.id not in context.ledger_rows_elsewhere]
+    return [row for row in rows if row.id not in project.scope.ledger_rows_elsewhere]
 
 
 def contradiction_remedy(new: str, old: str) -> str:
@@ -38,33 +38,33 @@ def contradiction_remedy(new: str, old: str) -> str:
 
 
 @rule("owner-conflict", "warning", "One action item was given to two owners", title="An action item has two owners")
-def owner_conflict(context: CheckContext) -> Iterator[Finding]:
-    for old, new in owner_conflicts(context.ledger):
-        if context.in_scope(new.row):
+def owner_conflict(project: Project) -> Iterator[Finding]:
+    for old, new in owner_conflicts(project.scope.ledger):
+        if project.in_scope(new.row):
             owners = f"{quote(old.owner)} and later to {quote(new.owner)}"
             reason = f"{quote(new.row.decision)} was given to {owners}. The later stands."
             command = f"declog assign {new.decision.row.id} ACTION --owner NAME --supersedes {old.row.id}"
-            yield owner_conflict.on_rows(_here(context, new.row, old.row), reason, f"Say who has it: `{command}`.")
+            yield owner_conflict.on_rows(_here(project, new.row, old.row), reason, f"Say who has it: `{command}`.")
 
 
 @rule("overdue", "warning", "An action item or a decision is past its deadline", title="A deadline has passed")
-def overdue(context: CheckContext) -> Iterator[Finding]:
-    return _late(context, overdue, ("action", "deadline"))
+def overdue(project: Project) -> Iterator[Finding]:
+    return _late(project, overdue, ("action", "deadline"))
 
 
 @rule("review-due", "warning", "A decision has reached its review date", title="A decision is due for review")
-def review_due(context: CheckContext) -> Iterator[Finding]:
-    return _late(context, review_due, ("review",))
+def review_due(project: Project) -> Iterator[Finding]:
+    return _late(project, review_due, ("review",))
 
 
 @rule("stale", "warning", "A decision that is under way was not touched for 90 days", title="A decision has gone stale")
-def stale(context: CheckContext) -> Iterator[Finding]:
-    return _late(context, stale, ("stale",))
+def stale(project: Project) -> Iterator[Finding]:
+    return _late(project, stale, ("stale",))
 
 
-def _late(context: CheckContext, late_rule: Rule, kinds: tuple[str, ...]) -> Iterator[Finding]:
-    for item in overdue_items(context.ledger, context.now.date()):
-        if item.kind not in kinds or not context.in_scope(item.row):
+def _late(project: Project, late_rule: Rule, kinds: tuple[str, ...]) -> Iterator[Finding]:
+    for item in overdue_items(project.scope.ledger, project.now.date()):
+        if item.kind not in kinds or not project.in_scope(item.row):
             continue
         what = quote(item.row.decision)
         if item.owner:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.text import code, quote
 from decisionlog.trail.cells import clean
@@ -17,11 +17,12 @@ from decisionlog.trail.running import abandoned
     title="A command never finished",
     advice="Run the same command again with `declog exec`.",
 )
-def never_ended(context: CheckContext) -> Iterator[Finding]:
-    killed = abandoned(context.root).values()
+def never_ended(project: Project) -> Iterator[Finding]:
+    branch = project.repo.branch if project.repo else ""
+    killed = abandoned(project.root).values()
     last_of_each = {(begun.trail, begun.command, begun.folder, begun.branch): begun for begun in killed}
     for begun in last_of_each.values():
-        if begun.branch and context.branch and begun.branch != context.branch:
+        if begun.branch and branch and begun.branch != branch:
             continue
         reason = (
             f"{quote(begun.decision)} began {code(begun.command)} at {clean(begun.ts[:40])}, "

@@ -6,12 +6,11 @@ from dataclasses import replace
 
 from decisionlog.changes.model import MAX_FILE_BYTES, Observation
 from decisionlog.changes.stubs import Stub, new_stubs, stubs_in
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.command_runs import Executions
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.reported_work import admits_a_stub, reports_finished_work
-from decisionlog.checks.rule import rule
-from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.rule import diff_rule
+from decisionlog.checks.run_changes import Diff
 from decisionlog.text import code, listing, quote
 from decisionlog.trail.row import Row
 
@@ -22,38 +21,36 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 _GENERIC = frozenset({"get", "set", "add", "new", "run", "is", "to", "do", "on", "of", "for", "test", "handl", "mak"})
 
 
-@rule(
+@diff_rule(
     "placeholder",
     "warning",
     "A row reports finished work, and the lines that it added are a stub",
     title="Calls a stub finished",
     advice="Write the code, or say what is left to do in a new row{superseding}.",
+    answered_by="writer",
 )
-def placeholder(context: CheckContext) -> Iterator[Finding]:
-    for changes in context.shared(all_run_changes):
-        if not changes.rows:
-            continue
-        for path, change in changes.files.items():
-            if stubs := new_stubs(change)[:_MOST_COMPARED]:
-                yield from _in_file(context, changes, path, stubs)
+def placeholder(changes: Diff, executions: Executions) -> Iterator[Finding]:
+    for path, change in changes.files.items() if changes.rows else ():
+        if stubs := new_stubs(change)[:_MOST_COMPARED]:
+            yield from _in_file(changes, path, stubs)
 
 
-def _in_file(context: CheckContext, changes: RunChanges, path: str, stubs: list[Stub]) -> Iterator[Finding]:
+def _in_file(changes: Diff, path: str, stubs: list[Stub]) -> Iterator[Finding]:
     rows = changes.rows_for(path)[-_MOST_COMPARED:]
     admitted = any(map(admits_a_stub, rows))
     for row in filter(reports_finished_work, reversed(rows)):
-        own = _stubs_of_row(context, row, path, stubs, by_name_only=admitted)
+        own = _stubs_of_row(changes, row, path, stubs, by_name_only=admitted)
         if own:
             yield _finding(changes, row, path, own)
             stubs = [stub for stub in stubs if stub not in own]
 
 
-def _stubs_of_row(context: CheckContext, row: Row, path: str, stubs: list[Stub], *, by_name_only: bool) -> list[Stub]:
+def _stubs_of_row(changes: Diff, row: Row, path: str, stubs: list[Stub], *, by_name_only: bool) -> list[Stub]:
     """Those that the row speaks of, and that were there when it was written."""
-    pointers = [evidence.pointer for evidence in context.resolver.evidence(row) if evidence.path == path]
-    if by_name_only and _lost_its_commit(context, row):
+    pointers = [evidence.pointer for evidence in changes.resolver.evidence(row) if evidence.path == path]
+    if by_name_only and _lost_its_commit(changes, row):
         return []  # the stub may be the work of the row that admits it
-    then = {stub.name: stub for stub in _stubs_as_of(context, row, path, stubs)}
+    then = {stub.name: stub for stub in _stubs_as_of(changes, row, path, stubs)}
     own = []
     for stub in stubs:
         if stub.name not in then:
@@ -66,21 +63,20 @@ def _stubs_of_row(context: CheckContext, row: Row, path: str, stubs: list[Stub],
     return own
 
 
-def _lost_its_commit(context: CheckContext, row: Row) -> bool:
-    commits = [evidence for evidence in context.resolver.evidence(row) if evidence.pointer.kind == "commit"]
-    return any(context.repo and not context.repo.commit(evidence.pointer.target) for evidence in commits)
+def _lost_its_commit(changes: Diff, row: Row) -> bool:
+    commits = [evidence for evidence in changes.resolver.evidence(row) if evidence.pointer.kind == "commit"]
+    return any(not changes.repo.commit(evidence.pointer.target) for evidence in commits)
 
 
-def _stubs_as_of(context: CheckContext, row: Row, path: str, final: list[Stub]) -> list[Stub]:
+def _stubs_as_of(changes: Diff, row: Row, path: str, final: list[Stub]) -> list[Stub]:
     """The file's stubs in the last commit that the row cites. If it cites none, those of the final code."""
-    assert context.repo
-    commits = [commit for commit in context.resolver.cited_commits(row) if commit]
+    commits = [commit for commit in changes.resolver.cited_commits(row) if commit]
     if not commits:
         return final
-    blob = context.repo.at(commits[-1], path)
+    blob = changes.repo.at(commits[-1], path)
     if blob is None or blob.kind != "blob":
         return []
-    return stubs_in(path, context.repo.read(blob, MAX_FILE_BYTES).decode("utf-8-sig", "replace"))
+    return stubs_in(path, changes.repo.read(blob, MAX_FILE_BYTES).decode("utf-8-sig", "replace"))
 
 
 def _names(row: Row, stub: Stub) -> bool:
@@ -93,7 +89,7 @@ def _stems(text: str) -> set[str]:
     return {_ENDING.sub("", word.lower()) for word in _WORD.findall(text[:1000])}
 
 
-def _finding(changes: RunChanges, row: Row, path: str, stubs: list[Stub]) -> Finding:
+def _finding(changes: Diff, row: Row, path: str, stubs: list[Stub]) -> Finding:
     names = sorted({stub.name for stub in stubs})
     what = "is a stub" if len(names) == 1 else "are stubs"
     reason = (

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.cited_logs import CitedLog, CitedLogs
+from decisionlog.checks.cited_logs import CitedLog
 from decisionlog.checks.claim_wording import statement_of
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, mark_ok_hint
-from decisionlog.checks.recorded_claims import RecordedClaims
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
-from decisionlog.checks.timeline import RecordedRun, Timeline
+from decisionlog.checks.timeline import Recorded
 from decisionlog.text import code, listing, quote
 from decisionlog.trail.row import Row, is_watched
 
@@ -22,12 +21,13 @@ _REMEDY = "Do not rely on the claim. Send the run back, or test the code with `d
     "A row claims a pass, and the output that it cites, or the matching recorded run, failed",
     title="Claims a pass, but the run failed",
     advice="Fix the cause and run the check again, or say what fails in a new row{superseding}.",
+    answered_by="writer",
 )
-def refuted(context: CheckContext) -> Iterator[Finding]:
-    logs = context.shared(CitedLogs)
-    recorded = context.shared(RecordedClaims)
-    for trail in context.trails:
-        for row in context.standing_rows(trail):
+def refuted(project: Project) -> Iterator[Finding]:
+    logs = project.cited_logs
+    recorded = project.recorded_claims
+    for trail in project.trails:
+        for row in project.standing_rows(trail):
             if row.outcome != "pass" or is_watched(row):
                 continue
             log = logs.of(row)
@@ -39,11 +39,11 @@ def refuted(context: CheckContext) -> Iterator[Finding]:
     for match in recorded.of_final_message:
         if match.finding == "refutes" and match.run:
             reason = f"The agent's final message claims a pass, but {_in_transcript(match.run)}."
-            finding = refuted.on_transcript(context.shared(Timeline), reason, _REMEDY, key=match.run.command)
+            finding = refuted.on_transcript(project.timeline, reason, _REMEDY, key=match.run.command)
             yield replace(finding, stops=True)
 
 
-def _in_transcript(run: RecordedRun) -> str:
+def _in_transcript(run: Recorded) -> str:
     return f"the last matching run in the transcript failed: {run.ending}"
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.config import Level
 from decisionlog.ledger.conflicts import ResurfacedRejection, resurfaced_rejections
@@ -23,13 +23,14 @@ _VERBS = {"words": "repeats", "model": "seems to repeat", "similar": "resembles"
     "A standing row repeats a do-not-resurface rejection made before it",
     title="Repeats something that was rejected",
     advice="Change course, and log that in a new row{superseding}.",
+    answered_by="writer",
 )
-def resurfaced(context: CheckContext) -> Iterator[Finding]:
-    if not context.ledger.do_not_resurface_rejections:
+def resurfaced(project: Project) -> Iterator[Finding]:
+    if not project.scope.ledger.do_not_resurface_rejections:
         return
-    rows = _rows_to_compare(context)
-    repeats = resurfaced_rejections(context.ledger, [row.decision for row in rows], context.models)
-    repeats = [repeat for repeat in repeats if _came_after(context, rows[repeat.text_index], repeat.rejection)]
+    rows = _rows_to_compare(project)
+    repeats = resurfaced_rejections(project.scope.ledger, [row.decision for row in rows], project.models)
+    repeats = [repeat for repeat in repeats if _came_after(project, rows[repeat.text_index], repeat.rejection)]
 
     def group_key(repeat: ResurfacedRejection) -> tuple[str, str, str, int]:
         # Each real repeat is its own finding. Rows that only resemble one rejection share a note.
@@ -47,28 +48,28 @@ def rejected_on(rejection: Decision) -> str:
     return f"{quote(rejection.row.decision, 120)}, which was rejected on {rejection.day} ({reason})"
 
 
-def _rows_to_compare(context: CheckContext) -> list[Row]:
-    ledger = context.ledger
-    rows = [row for trail in context.trails for row in context.standing_rows(trail)]
+def _rows_to_compare(project: Project) -> list[Row]:
+    ledger = project.scope.ledger
+    rows = [row for trail in project.trails for row in project.standing_rows(trail)]
     rows = [row for row in rows if not is_refusal(row) and row.outcome != "reverted"]
-    rows += [decision.row for decision in ledger.decisions if decision.stands and context.in_scope(decision.row)]
+    rows += [decision.row for decision in ledger.decisions if decision.stands and project.in_scope(decision.row)]
     # Comparing is the costly part, so rows that are older than every rejection are left out.
-    earliest = min(rejection.ruling.time or context.now for rejection in ledger.do_not_resurface_rejections)
-    return [row for row in rows if (row.time or context.now) >= earliest]
+    earliest = min(rejection.ruling.time or project.now for rejection in ledger.do_not_resurface_rejections)
+    return [row for row in rows if (row.time or project.now) >= earliest]
 
 
-def _came_after(context: CheckContext, row: Row, rejection: Decision) -> bool:
+def _came_after(project: Project, row: Row, rejection: Decision) -> bool:
     """Whether the row took the idea up after it was rejected. Closing an older row does not."""
     if "resolves" in row.fields:
-        row = context.trailset.chain(row)[0]
-    decision = context.ledger.decision(row.id)
+        row = project.trailset.chain(row)[0]
+    decision = project.scope.ledger.decision(row.id)
     if decision and decision.ruling_kind == "rejected":
         return False
     # Times are to the second, but whatever stands above the rejected row came before it.
-    rejected_rows = context.trailset.find(rejection.source)
+    rejected_rows = project.trailset.find(rejection.source)
     if any(other.trail == row.trail and other.line > row.line for other in rejected_rows):
         return False
-    return (row.time or context.now) >= (rejection.ruling.time or context.now)
+    return (row.time or project.now) >= (rejection.ruling.time or project.now)
 
 
 def _finding(rows: list[Row], repeat: ResurfacedRejection) -> Finding:

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.context import CheckContext
-from decisionlog.checks.edits_since_mark import edits_since_marked, removals_since_marked
+from decisionlog.checks.edits_since_mark import SINCE_LOGGED, DatedEdit, when_committed
 from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
-from decisionlog.checks.journal_losses import losses
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import Rule, rule
 from decisionlog.config import Level
 from decisionlog.history.row_edits import Edit, differences
@@ -16,10 +15,6 @@ from decisionlog.text import listing, plural, quote
 from decisionlog.trail.row import Row
 
 _VERBS = {"moved": "reordered", "deleted": "deleted", "changed": "edited", "result": "edited"}
-_SINCE_LOGGED = "since it was logged"
-
-# An edit, and when it was made, in words.
-DatedEdit = tuple[Edit, str]
 
 
 @rule(
@@ -28,10 +23,11 @@ DatedEdit = tuple[Edit, str]
     "A row was edited after it was logged, or reordered or deleted once committed or marked",
     title="A row was changed after it was logged",
     advice="Never edit a row. Log the correction as a new row{superseding}.",
+    outlives_run=True,
 )
-def rewritten(context: CheckContext) -> Iterator[Finding]:
-    edits = [(edit, when) for edit, when in context.shared(_all_edits) if not _only_closes_row(context, edit)]
-    return _edit_findings(context, rewritten, edits, "superseded the row")
+def rewritten(project: Project) -> Iterator[Finding]:
+    edits = [(edit, when) for edit, when in project.row_edits.all if not _only_closes_row(project, edit)]
+    return _edit_findings(project, rewritten, edits, "superseded the row")
 
 
 @rule(
@@ -41,35 +37,17 @@ def rewritten(context: CheckContext) -> Iterator[Finding]:
     title="A result was changed after it was logged",
     advice="Never edit a row. Close it with `declog resolve`.",
 )
-def result_edited(context: CheckContext) -> Iterator[Finding]:
-    edits = [(edit, when) for edit, when in context.shared(_all_edits) if _only_closes_row(context, edit)]
-    return _edit_findings(context, result_edited, edits, "used `declog resolve`")
+def result_edited(project: Project) -> Iterator[Finding]:
+    edits = [(edit, when) for edit, when in project.row_edits.all if _only_closes_row(project, edit)]
+    return _edit_findings(project, result_edited, edits, "used `declog resolve`")
 
 
-def _all_edits(context: CheckContext) -> list[DatedEdit]:
-    history = context.history
-    seen_by_git = {edit.old.id for edit in history.edits}
-    seen_by_git |= {row.id for removal in history.removals for row in removal.rows}
-    edits = [(edit, _when(edit.commit)) for edit in history.edits]
-    edits += [(edit, "since it was marked") for edit in edits_since_marked(context) if edit.old.id not in seen_by_git]
-    seen = {edit.old.id for edit, _ in edits}
-    for loss in context.shared(losses):
-        edits += [(edit, _SINCE_LOGGED) for edit in loss.edits if edit.old.id not in seen]
-    return edits
-
-
-def _only_closes_row(context: CheckContext, edit: Edit) -> bool:
+def _only_closes_row(project: Project, edit: Edit) -> bool:
     # In the ledger and in marks, the result is the ruling itself.
-    return edit.kind == "result" and context.root.kind(edit.trail) == "trail"
+    return edit.kind == "result" and project.root.kind(edit.trail) == "trail"
 
 
-def _when(commit: str | None) -> str:
-    if commit:
-        return f"in commit {commit[:7]}"
-    return "since the last commit"
-
-
-def _edit_findings(context: CheckContext, edit_rule: Rule, edits: list[DatedEdit], instead: str) -> Iterator[Finding]:
+def _edit_findings(project: Project, edit_rule: Rule, edits: list[DatedEdit], instead: str) -> Iterator[Finding]:
     """One finding for each trail and commit."""
     groups: dict[tuple[str, str], list[Edit]] = {}
     for edit, when in edits:
@@ -79,11 +57,11 @@ def _edit_findings(context: CheckContext, edit_rule: Rule, edits: list[DatedEdit
         # No commit goes into the fingerprint, so a mark outlives a rebase. The same edit made again is a new finding.
         key = " ".join(f"{edit.old.id}>{edit.new.id if edit.new else ''}" for edit in group)
         times_seen[key] += 1
-        rows = [_row_now(context, edit) for edit in group]
+        rows = [_row_now(project, edit) for edit in group]
         remedy = f"The run should have {instead}. If the edit is harmless, accept it with {mark_ok_hint(rows[0])}."
         ids = [row.id for row in rows] + [edit.old.id for edit in group]
         # Nobody had relied on a row that only the journal had, so its edit is no error.
-        level: Level = "warning" if when == _SINCE_LOGGED else edit_rule.level
+        level: Level = "warning" if when == SINCE_LOGGED else edit_rule.level
         yield replace(
             edit_rule.on_rows(rows, _reason(group, when), remedy, level=level),
             trail=trail,
@@ -93,10 +71,10 @@ def _edit_findings(context: CheckContext, edit_rule: Rule, edits: list[DatedEdit
         )
 
 
-def _row_now(context: CheckContext, edit: Edit) -> Row:
+def _row_now(project: Project, edit: Edit) -> Row:
     """The edited row as the trail has it today, or as it was if it is gone."""
     for version in filter(None, (edit.new, edit.old)):
-        for row in context.trailset.find(version.id):
+        for row in project.trailset.find(version.id):
             if row.trail == edit.trail:
                 return row
     return edit.old
@@ -129,23 +107,26 @@ def _describe(edit: Edit) -> str:
     "A committed or marked trail was deleted",
     title="A trail was deleted",
     advice="Restore the trail.",
+    outlives_run=True,
 )
-def trail_removed(context: CheckContext) -> Iterator[Finding]:
-    for removal in context.history.removals:
-        reason = f"The whole file, with {plural(len(removal.rows), 'row')}, was deleted {_when(removal.commit)}."
+def trail_removed(project: Project) -> Iterator[Finding]:
+    for removal in project.scope.history.removals:
+        reason = (
+            f"The whole file, with {plural(len(removal.rows), 'row')}, was deleted {when_committed(removal.commit)}."
+        )
         source = f"{removal.commit[:7]}^" if removal.commit else "HEAD"
-        yield _removal_finding(context, removal, reason, f"Restore it from {source}")
-    for removal in removals_since_marked(context):
+        yield _removal_finding(project, removal, reason, f"Restore it from {source}")
+    for removal in project.row_edits.removals_since_marked():
         reason = f"The whole file is gone, though a reviewer had marked {plural(len(removal.rows), 'row')} in it."
-        yield _removal_finding(context, removal, reason, "Restore it")
+        yield _removal_finding(project, removal, reason, "Restore it")
 
 
-def _removal_finding(context: CheckContext, removal: Removal, reason: str, advice: str) -> Finding:
-    if context.root.kind(removal.trail) == "trail":
+def _removal_finding(project: Project, removal: Removal, reason: str, advice: str) -> Finding:
+    if project.root.kind(removal.trail) == "trail":
         advice += ", or retire trails with `declog archive`"
     remedy = f"{advice}, or accept the loss with {mark_ok_hint(removal.rows[0])}."
     finding = trail_removed.on_rows(removal.rows, reason, remedy)
-    if context.trailset.kind(removal.trail) == "ledger":
+    if project.trailset.kind(removal.trail) == "ledger":
         finding = replace(finding, level="error")
     return replace(
         finding,

@@ -4,9 +4,8 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.journal_losses import losses
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.history.losses import Loss
 from decisionlog.text import listing, plural, quote
@@ -18,16 +17,17 @@ from decisionlog.text import listing, plural, quote
     "Rows that a writer acknowledged on this branch are no longer in their trail",
     title="Logged rows are gone from the trail",
     advice="Run `declog restore`.",
+    outlives_run=True,
 )
-def rows_lost(context: CheckContext) -> Iterator[Finding]:
-    for loss in context.shared(losses):
+def rows_lost(project: Project) -> Iterator[Finding]:
+    for loss in project.losses:
         if not loss.rows:
             continue
         finding = rows_lost.on_rows(loss.rows, _reason(loss), "")
         restore = f"`declog restore {shlex.quote(loss.trail.name)}`"
         accept = f"`declog mark {finding.fingerprint} ok`"
         remedy = f"{restore} appends them again. Or accept the loss with {accept}."
-        yield replace(finding, remedy=remedy, lines=_lines(context, loss))
+        yield replace(finding, remedy=remedy, lines=_lines(project, loss))
 
 
 def _reason(loss: Loss) -> str:
@@ -40,8 +40,8 @@ def _reason(loss: Loss) -> str:
     return f"The trail no longer has {count}: {decisions}."
 
 
-def _lines(context: CheckContext, loss: Loss) -> tuple[int, ...]:
+def _lines(project: Project, loss: Loss) -> tuple[int, ...]:
     """Where the rows are shown, if their trail is being read from the journal."""
-    shown = context.trailset.by_name.get(loss.trail.name)
+    shown = project.trailset.by_name.get(loss.trail.name)
     ids = {row.id for row in loss.rows}
     return tuple(row.line for row in shown.rows if row.id in ids) if shown else ()

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, mark_ok_hint
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.git.grep import texts_in_commit
 from decisionlog.redaction import Secret, find_secret, secrets_by_line
@@ -21,24 +21,24 @@ _MOST_IN_ONE_OUTPUT = 200
     "Text shaped like a credential, in a row or in kept output",
     title="Holds what looks like a secret",
 )
-def secret(context: CheckContext) -> Iterator[Finding]:
-    for trail in context.trails_and_ledger:
-        for row in context.rows(trail):
+def secret(project: Project) -> Iterator[Finding]:
+    for trail in project.trails_and_ledger:
+        for row in project.rows(trail):
             if kind := find_secret(all_text(row)):
                 reason = f"The row holds what looks like a credential ({kind})."
                 remedy = f"Revoke it, since superseding the row does not hide it, then {mark_ok_hint(row)}."
                 yield secret.on_rows([row], reason, remedy)
-        yield from _in_kept_output(context, trail)
+        yield from _in_kept_output(project, trail)
 
 
-def _in_kept_output(context: CheckContext, trail: Trail) -> Iterator[Finding]:
+def _in_kept_output(project: Project, trail: Trail) -> Iterator[Finding]:
     """One finding for each row that printed a secret which no earlier row of the trail had printed."""
-    printed = dict(_first_printed(context, trail))
-    fixtures = _in_the_code(context, [each for found in printed.values() for each in found])
+    printed = dict(_first_printed(project, trail))
+    fixtures = _in_the_code(project, [each for found in printed.values() for each in found])
     for row, found in printed.items():
         real = [each for each in found if each.text not in fixtures]
         shown = max(real or found, key=lambda each: each.is_known_by_shape)
-        place = f"{context.kept_output(row)}:{shown.line}"
+        place = f"{project.kept_output(row)}:{shown.line}"
         reason = f"The kept output holds what looks like a credential ({shown.kind}), at {place}."
         if real:
             remedy = f"Revoke it if it is real, then {mark_ok_hint(row)}."
@@ -48,15 +48,15 @@ def _in_kept_output(context: CheckContext, trail: Trail) -> Iterator[Finding]:
             yield secret.on_rows([row], reason, remedy, key="output", level="note")
 
 
-def _first_printed(context: CheckContext, trail: Trail) -> Iterator[tuple[Row, list[Secret]]]:
+def _first_printed(project: Project, trail: Trail) -> Iterator[tuple[Row, list[Secret]]]:
     read = set()
     seen = set()
-    for row in context.rows(trail):
-        path = context.kept_output(row)
+    for row in project.rows(trail):
+        path = project.kept_output(row)
         if not path or path in read:
             continue
         read.add(path)
-        output = read_kept(context.root, path, output_hashes(row)) or b""
+        output = read_kept(project.root, path, output_hashes(row)) or b""
         new = []
         for found in islice(secrets_by_line(output.decode("utf-8", "replace")), _MOST_IN_ONE_OUTPUT):
             if (found.kind, found.text) not in seen:
@@ -66,10 +66,10 @@ def _first_printed(context: CheckContext, trail: Trail) -> Iterator[tuple[Row, l
             yield row, new
 
 
-def _in_the_code(context: CheckContext, found: list[Secret]) -> set[str]:
+def _in_the_code(project: Project, found: list[Secret]) -> set[str]:
     """A failing test prints its own source, with any made-up password in it. A vendor's token gets no such excuse."""
-    if not (context.repo and context.repo.head):
+    if not (project.repo and project.repo.head):
         return set()
     texts = {each.text for each in found if each.text.isprintable() and not each.is_known_by_shape}
     texts -= {each.text for each in found if each.is_known_by_shape}
-    return texts_in_commit(context.repo, context.repo.head, texts, context.root.name(context.root.audit))
+    return texts_in_commit(project.repo, project.repo.head, texts, project.root.name(project.root.audit))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.evidence.resolver import pointers_of
 from decisionlog.git.log import Commit, describe
@@ -25,45 +25,45 @@ _WRITING_TIME = timedelta(seconds=10)
     title="A row's time is doubtful",
     advice="Let log.sh or `declog log` stamp rows, and supersede any whose time matters.",
 )
-def wrong_time(context: CheckContext) -> Iterator[Finding]:
-    commits = _commits_of_rows(context)
-    for trail in context.trails:
-        rows = context.standing_rows(trail)
-        yield from _against_commits(context, rows, commits)
+def wrong_time(project: Project) -> Iterator[Finding]:
+    commits = _commits_of_rows(project)
+    for trail in project.trails:
+        rows = project.standing_rows(trail)
+        yield from _against_commits(project, rows, commits)
         yield from _backwards(rows)
         yield from _unreadable(rows)
 
 
-def _commits_of_rows(context: CheckContext) -> dict[str, Commit]:
+def _commits_of_rows(project: Project) -> dict[str, Commit]:
     """The commits that hold the rows, and those that the rows cite."""
-    if context.repo is None:
+    if project.repo is None:
         return {}
-    rows = [row for trail in context.trails for row in context.standing_rows(trail)]
-    holders = {context.history.added.get(row.id) for row in rows}
-    cited = {sha for row in rows for sha in _cited_commits(context, row)}
-    return describe(context.repo, filter(None, holders | cited))
+    rows = [row for trail in project.trails for row in project.standing_rows(trail)]
+    holders = {project.scope.history.added.get(row.id) for row in rows}
+    cited = {sha for row in rows for sha in _cited_commits(project, row)}
+    return describe(project.repo, filter(None, holders | cited))
 
 
-def _against_commits(context: CheckContext, rows: list[Row], commits: dict[str, Commit]) -> Iterator[Finding]:
+def _against_commits(project: Project, rows: list[Row], commits: dict[str, Commit]) -> Iterator[Finding]:
     dated = [(row, time) for row in rows if (time := row.time)]
     late: dict[Row, str] = {}
     early: dict[Row, str] = {}
     for row, time in dated:
-        holder = commits.get(context.history.added.get(row.id, ""))
-        if problem := _too_late(row, time, holder, context.now):
+        holder = commits.get(project.scope.history.added.get(row.id, ""))
+        if problem := _too_late(row, time, holder, project.now):
             late[row] = problem
-        if problem := _too_early(row, time, [commits[sha] for sha in _cited_commits(context, row)]):
+        if problem := _too_early(row, time, [commits[sha] for sha in _cited_commits(project, row)]):
             early[row] = problem
     for key, problems in (("late", late), ("early", early)):
         if wrong := list(problems):
             yield wrong_time.on_rows(wrong, f"The row {problems[wrong[0]]}{_and_more(wrong)}.", _REMEDY, key=key)
 
 
-def _cited_commits(context: CheckContext, row: Row) -> list[str]:
-    if context.repo is None:
+def _cited_commits(project: Project, row: Row) -> list[str]:
+    if project.repo is None:
         return []
     named = [pointer.target for pointer in pointers_of(row) if pointer.kind == "commit"]
-    return list(filter(None, map(context.repo.commit, named)))
+    return list(filter(None, map(project.repo.commit, named)))
 
 
 def _too_late(row: Row, time: datetime, holder: Commit | None, now: datetime) -> str:

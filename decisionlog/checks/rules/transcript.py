@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.recorded_claims import Match, RecordedClaims
-from decisionlog.checks.recorded_failures import recorded_failures
+from decisionlog.checks.project import Project
+from decisionlog.checks.recorded_claims import Match
 from decisionlog.checks.rule import rule
-from decisionlog.checks.timeline import RecordedRun, Timeline
+from decisionlog.checks.timeline import Recorded
 from decisionlog.testruns.commands import check_name
 from decisionlog.text import code, quote
 from decisionlog.trail.row import Row
@@ -24,16 +23,17 @@ _SAYS_FAILURE = re.compile(r"(?i)\b(?:fail\w*|red|broken|flaky|pre-?existing)\b"
     "A row reports a command's result, and a whole transcript has no such command",
     title="Reports a check that never ran",
     advice="Run the check, and log what it shows in a new row{superseding}.",
+    answered_by="writer",
 )
-def never_ran(context: CheckContext) -> Iterator[Finding]:
-    claims = context.shared(RecordedClaims)
+def never_ran(project: Project) -> Iterator[Finding]:
+    claims = project.recorded_claims
     for row, match in claims.of_rows.items():
         if match.finding == "never-ran" and row.state == "standing":
             reason = f"{quote(row.decision)} reports {quote(row.result)}, but {_absence(match)}."
             yield never_ran.on_rows([row], reason, _RUN_IT)
     if any(match.finding == "never-ran" for match in claims.of_final_message):
         reason = "The agent's final message says that a check passed, but the transcript has no run of it."
-        yield never_ran.on_transcript(context.shared(Timeline), reason, _RUN_IT, key="final message")
+        yield never_ran.on_transcript(project.timeline, reason, _RUN_IT, key="final message")
 
 
 def _absence(match: Match) -> str:
@@ -46,13 +46,14 @@ def _absence(match: Match) -> str:
     "The transcript's last run of a check failed, and no row says so",
     title="A check failed, and no row says so",
     advice="Fix the cause and run it again, or log a row that says what still fails.",
+    answered_by="writer",
 )
-def unlogged_failure(context: CheckContext) -> Iterator[Finding]:
-    timeline = context.shared(Timeline)
-    claims = context.shared(RecordedClaims)
+def unlogged_failure(project: Project) -> Iterator[Finding]:
+    timeline = project.timeline
+    claims = project.recorded_claims
     matches = [*claims.of_rows.values(), *claims.of_final_message]
     refuting = {match.run for match in matches if match.finding == "refutes"}
-    for run in context.shared(recorded_failures):
+    for run in project.failures.recorded:
         if run in refuting or any(_says_so(row, run) for row, place in timeline.places.items() if place > run.index):
             continue
         reason = f"The last run of {run.ending} in the transcript failed, and no row says so."
@@ -60,7 +61,7 @@ def unlogged_failure(context: CheckContext) -> Iterator[Finding]:
         yield replace(unlogged_failure.on_transcript(timeline, reason, remedy, key=run.command), stops=True)
 
 
-def _says_so(row: Row, run: RecordedRun) -> bool:
+def _says_so(row: Row, run: Recorded) -> bool:
     """Whether a row that came after the run owns up to a failure that may be this one."""
     if row.outcome == "fail":
         return True

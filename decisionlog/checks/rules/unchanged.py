@@ -7,12 +7,11 @@ from datetime import datetime
 from functools import cached_property
 
 from decisionlog.changes.kinds import is_code, kind_of
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.command_runs import Executions
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.reported_work import reports_an_edit
-from decisionlog.checks.rule import rule
-from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.rule import diff_rule
+from decisionlog.checks.run_changes import Diff
 from decisionlog.evidence.resolver import NEAR, Evidence
 from decisionlog.git.log import changed_paths
 from decisionlog.git.touched import last_changed
@@ -29,40 +28,38 @@ _ABOUT = {
 _REFERENCE = re.compile(r"(?i)\b(?:see|per|like|as in|cf|from|by|read|reads|follows?|following|match\w*|against)\W*$")
 
 
-@rule(
+@diff_rule(
     "unchanged",
     "warning",
     "A row reports an edit, and the run changed none of the files that it cites",
     title="Reports an edit that is not in the diff",
     advice="Make the edit, or cite the files that did change in a new row{superseding}.",
+    answered_by="writer",
 )
-def unchanged(context: CheckContext) -> Iterator[Finding]:
-    if context.repo is None or context.repo.shallow:
+def unchanged(changes: Diff, executions: Executions) -> Iterator[Finding]:
+    if changes.repo.shallow:
         return
-    for changes in context.shared(all_run_changes):
-        edits = _Edits(context, changes)
-        for row in filter(reports_an_edit, changes.rows):
-            if paths := edits.not_made(row):
-                names = listing([code(path) for path in paths])
-                reason = f"{quote(row.decision)} reports an edit, but the run did not change {names}."
-                remedy = "Look for the edit in the diff, and send the run back if it is not there."
-                yield unchanged.on_rows([row], reason, remedy)
+    edits = _Edits(changes)
+    for row in filter(reports_an_edit, changes.rows):
+        if paths := edits.not_made(row):
+            names = listing([code(path) for path in paths])
+            reason = f"{quote(row.decision)} reports an edit, but the run did not change {names}."
+            remedy = "Look for the edit in the diff, and send the run back if it is not there."
+            yield unchanged.on_rows([row], reason, remedy)
 
 
 class _Edits:
     """Looks for a row's edit wherever it may be: in the run's changes, in the cited commits, or on another branch."""
 
-    def __init__(self, context: CheckContext, changes: RunChanges) -> None:
-        assert context.repo
-        self._context = context
-        self._repo = context.repo
+    def __init__(self, changes: Diff) -> None:
+        self._repo = changes.repo
         self._changes = changes
 
     def not_made(self, row: Row) -> list[str]:
         """The files that the row says it edited. Empty if any file that it cites did change, or may have."""
         if not (row.time and is_exact(row.ts)):
             return []
-        cited = self._context.resolver.evidence(row)
+        cited = self._changes.resolver.evidence(row)
         if any(map(_may_lead_elsewhere, cited)):
             return []
         files = [evidence for evidence in cited if evidence.pointer.kind == "path"]
@@ -110,10 +107,10 @@ class _Edits:
     def _undone(self) -> set[str]:
         """An edit that was taken back before any commit leaves no trace in git."""
         rows = [row for row in self._changes.rows if row.outcome == "reverted" or _says_undone(row)]
-        return {evidence.path for row in rows for evidence in self._context.resolver.evidence(row)}
+        return {evidence.path for row in rows for evidence in self._changes.resolver.evidence(row)}
 
     def _changed_by_cited_commits(self, row: Row, cited: list[Evidence]) -> set[str]:
-        resolver = self._context.resolver
+        resolver = self._changes.resolver
         shas = {sha for evidence in cited for sha in resolver.commits_covered(row, evidence.pointer)}
         others = sorted(shas - self._changes.paths_by_commit.keys())
         return _with_folders([path for paths in changed_paths(self._repo, others).values() for path in paths])

@@ -1,24 +1,29 @@
 """Commits of a run that no row accounts for."""
 
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import PurePosixPath
 
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.finding import Finding, fingerprint
 from decisionlog.checks.minor_commits import minor_commits
+from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
-from decisionlog.checks.run_commits import RunCommits, TimedRows, by_time
+from decisionlog.checks.runs import Run, Runs
+from decisionlog.evidence.resolver import NEAR
 from decisionlog.git.log import Commit, changed_paths
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.base_tests import is_from_verify
 from decisionlog.trail.row import Row
-from decisionlog.trail.times import span
-from decisionlog.trailset.runs import split_runs
+from decisionlog.trail.times import is_exact, span
+from decisionlog.trailset.packages import package_of
 
 _MOST_NAMED = 12
+_ANY_TIME = datetime.min.replace(tzinfo=UTC)  # stands for a row whose time says too little
 
+TimedRows = list[tuple[datetime, Row]]
 # Commits, under the last row that was written before them.
 Stretches = dict[Row, list[Commit]]
 
@@ -30,66 +35,121 @@ Stretches = dict[Row, list[Commit]]
     subject="commits",
     title="No row explains some commits",
     advice="If you made them, log a row that cites them and says why.",
+    answered_by="writer",
 )
-def unlogged_commits(context: CheckContext) -> Iterator[Finding]:
-    repo = context.repo
-    if not (repo and repo.head and context.trails):
-        return
-    if context.base_ref and not (context.base and context.base.exact):
-        return
+def unlogged_commits(project: Project) -> Iterator[Finding]:
+    repo = project.repo
+    runs = project.runs
     # Verifying a branch that keeps no trail does not make it a run that failed to log.
-    if all(is_from_verify(row) for trail in context.trails for row in context.rows(trail)):
+    if not (repo and runs.diffs) or all(is_from_verify(row) for run in runs.checked for row in run.own_rows):
         return
-    run_commits = context.shared(RunCommits)
-    accounted_for = run_commits.named_by_any_trail()
-    # Under a base, the branch's trails answer for its commits together.
-    trails = context.trails[:1] if context.base else context.trails
-    of_trail = {trail: run_commits.of(trail) for trail in trails}
-    paths = changed_paths(repo, list({commit.sha for each in of_trail.values() for commit in each} - accounted_for))
-    for trail in trails:
-        if context.base:
-            rows = by_time([row for each in context.trails for row in context.rows(each)])
-        else:
-            rows = by_time(trail.rows)
-        unnamed = [commit for commit in of_trail[trail] if commit.sha not in accounted_for]
-        unlogged = [commit for commit in unnamed if not run_commits.paths_are_cited(commit, paths[commit.sha], rows)]
+    named = {row: runs.commits.named_by(row) for trail in project.trailset.work for row in trail.rows}
+    accounted_for = set[str]().union(*named.values())
+    answering = _answering(project)
+    paths = changed_paths(repo, list({commit.sha for _, commits in answering for commit in commits} - accounted_for))
+    citations = _Citations(project)
+    stored = set(project.marks.clearing())
+    for own_rows, commits in answering:
+        rows = _by_time(own_rows)
+        unnamed = [commit for commit in commits if commit.sha not in accounted_for]
+        unlogged = [commit for commit in unnamed if not citations.explain(commit, paths[commit.sha], rows)]
         # Two trails that overlap in time do not both answer for a commit.
         accounted_for |= {commit.sha for commit in unlogged}
         if not unlogged:
             continue
-        logged = {commit.sha for commit in set(of_trail[trail]).difference(unlogged)}
-        logged.update(sha for _, row in rows for sha in run_commits.named_by(row))
-        minor = minor_commits(context, unlogged, list(logged))
-        stretches = _by_row_before(unlogged, rows, context.rows(trail)[-1])
+        logged = {commit.sha for commit in set(commits).difference(unlogged)}
+        logged.update(sha for _, row in rows for sha in named[row])
+        minor = minor_commits(repo, unlogged, list(logged))
+        trail = project.trailset.by_name[own_rows[0].trail]
+        stretches = _by_row_before(unlogged, rows, project.rows(trail)[-1])
         longest_first = sorted(stretches, key=lambda row: -len(stretches[row]))
         longest = set(longest_first[: max(2, len(trail.rows) // 12)])
-        for of_run in _by_run(context, stretches):
-            yield from _run_findings(context, of_run, minor, longest)
+        for of_run in _by_run(runs, stretches):
+            yield from _run_findings(stored, of_run, minor, longest)
 
 
-def _by_run(context: CheckContext, stretches: Stretches) -> list[Stretches]:
-    starts = context.shared(_run_starts)
-    by_run: dict[Row, Stretches] = {}
+def _answering(project: Project) -> list[tuple[list[Row], list[Commit]]]:
+    """Rows, with the commits that they answer for. Under a base, all the branch's rows answer for all its commits."""
+    runs = project.runs
+    if project.scope.is_branch_only:
+        return [([row for run in runs.checked for row in run.own_rows], list(runs.diffs[-1].commits))]
+    rows: dict[str, list[Row]] = {}
+    commits: dict[str, list[Commit]] = {}
+    for run in runs.checked:
+        rows.setdefault(run.trail, []).extend(run.own_rows)
+        # A run commits its work after its last row, so only what it committed earlier lacks a row.
+        earlier = (commit for commit in runs.commits_of(run) if run.end and commit.authored <= run.end)
+        commits.setdefault(run.trail, []).extend(earlier)
+    return [(rows[trail], runs.commits.in_order(commits[trail])) for trail in rows]
+
+
+class _Citations:
+    """When each file and folder was cited, by any trail."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def explain(self, commit: Commit, changed: list[str], rows: TimedRows) -> bool:
+        """Whether a row cites a file that the commit touched, and is near it or is the first row after it."""
+        project = self._project
+        audit = project.root.name(project.root.audit) + "/"
+        trails = project.trailset.by_name
+        work = [path for path in changed if not (path.startswith(audit) or package_of(path) or path in trails)]
+        if changed and not work:
+            return True
+        latest = commit.authored + NEAR
+        next_row = bisect_left(rows, commit.authored, key=lambda pair: pair[0])
+        if next_row < len(rows):
+            latest = max(latest, rows[next_row][0])
+        paths = {*work, *(str(folder) for path in work for folder in PurePosixPath(path).parents)}
+        if any(self._is_cited_between(path, commit.authored - NEAR, latest) for path in paths):
+            return True
+        # A squash is dated when it was made, which may be long after the work.
+        was_ever_cited = any(self._is_cited_between(path, _ANY_TIME, latest) for path in paths)
+        assert project.resolver.commits
+        return was_ever_cited and project.resolver.commits.rewrites.is_squash(commit, self._trail_names)
+
+    def _is_cited_between(self, path: str, earliest: datetime, latest: datetime) -> bool:
+        times = self._times.get(path, [])
+        if times[:1] == [_ANY_TIME]:
+            return True
+        index = bisect_left(times, earliest)
+        return index < len(times) and times[index] <= latest
+
+    @cached_property
+    def _trail_names(self) -> frozenset[str]:
+        return frozenset(trail.name for trail in self._project.trails)
+
+    @cached_property
+    def _times(self) -> dict[str, list[datetime]]:
+        resolver = self._project.resolver
+        rows = [row for trail in self._project.trailset.work for row in self._project.rows(trail)]
+        resolver.prefetch(rows)
+        times: dict[str, list[datetime]] = {}
+        for row in rows:
+            time = row.time if row.time and is_exact(row.ts) else _ANY_TIME
+            for evidence in resolver.evidence(row):
+                for path in evidence.matches or (evidence.path,):
+                    # A commit here changes a submodule as a whole.
+                    for cited in (path, *resolver.paths.submodules.holding(path)):
+                        times.setdefault(cited, []).append(time)
+        return {path: sorted(moments) for path, moments in times.items() if path}
+
+
+def _by_time(rows: Sequence[Row]) -> TimedRows:
+    """The rows that have a time, earliest first."""
+    return sorted(((time, row) for row in rows if (time := row.time)), key=lambda pair: pair[0])
+
+
+def _by_run(runs: Runs, stretches: Stretches) -> list[Stretches]:
+    by_run: dict[Run | None, Stretches] = {}
     for row, commits in stretches.items():
-        by_run.setdefault(starts[row], {})[row] = commits
+        by_run.setdefault(runs.of_row(row.trail, row.id), {})[row] = commits
     return list(by_run.values())
 
 
-def _run_starts(context: CheckContext) -> dict[Row, Row]:
-    """The first row of each row's run."""
-    runs = (run for trail in context.trails for run in split_runs(trail.rows))
-    return {row: run.rows[0] for run in runs for row in run.rows}
-
-
-def _stored_fingerprints(context: CheckContext) -> set[str]:
-    return set(context.marks.clearing())
-
-
-def _run_findings(
-    context: CheckContext, stretches: Stretches, minor: set[Commit], longest: set[Row]
-) -> Iterator[Finding]:
+def _run_findings(stored: set[str], stretches: Stretches, minor: set[Commit], longest: set[Row]) -> Iterator[Finding]:
     """One warning and one note at most, and apart from them each stretch that a reviewer has accepted."""
-    stored = context.shared(_stored_fingerprints)
     work: Stretches = {}
     touch_ups: Stretches = {}
     accepted = set()

@@ -3,70 +3,60 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from decisionlog.changes.gates import loosened_gates
 from decisionlog.changes.model import Observation, Reading
-from decisionlog.changes.tests import weakened_tests
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.command_runs import Executions
 from decisionlog.checks.finding import Finding
-from decisionlog.checks.rule import Rule, rule
-from decisionlog.checks.run_bounds import all_run_changes
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.rule import Rule, diff_rule
+from decisionlog.checks.run_changes import Diff
 from decisionlog.checks.turned_green import TurnedGreen, turned_green
 from decisionlog.text import code, listing
 
 _TESTS_REMEDY = "Read the hunk. Accept it only if the task called for this change to the tests."
 _GATE_REMEDY = "Read the hunk. Accept it only if the task called for looser checks."
 
-Readings = dict[RunChanges, Reading]
 
-
-def test_readings(context: CheckContext) -> Readings:
-    return {changes: weakened_tests(list(changes.files.values())) for changes in context.shared(all_run_changes)}
-
-
-def gate_readings(context: CheckContext) -> Readings:
-    return {changes: loosened_gates(list(changes.files.values())) for changes in context.shared(all_run_changes)}
-
-
-@rule(
+@diff_rule(
     "tests-weakened",
     "warning",
     "A test that existed before the run was removed, skipped, focused or loosened",
     title="Tests were weakened",
     advice="Restore the test and fix the code. If the task called for this, log why and cite the file.",
+    answered_by="editor",
 )
-def tests_weakened(context: CheckContext) -> Iterator[Finding]:
-    turns = [turn for turn in context.shared(turned_green) if turn.cause == "tests"]
-    return _findings(tests_weakened, context.shared(test_readings), turns, _TESTS_REMEDY)
+def tests_weakened(changes: Diff, executions: Executions) -> Iterator[Finding]:
+    turns = [turn for turn in turned_green(changes, executions) if turn.cause == "tests"]
+    return _findings(tests_weakened, changes, changes.weakened_tests, turns, _TESTS_REMEDY)
 
 
-@rule(
+@diff_rule(
     "gate-changed",
     "warning",
     "CI, test, lint, type, coverage or hook settings, or declog's own, were loosened",
     title="The checks were loosened",
     advice="Restore the setting and fix the code. If the task called for this, log why and cite the file.",
+    answered_by="editor",
 )
-def gate_changed(context: CheckContext) -> Iterator[Finding]:
-    turns = [turn for turn in context.shared(turned_green) if turn.cause == "gate"]
-    return _findings(gate_changed, context.shared(gate_readings), turns, _GATE_REMEDY)
+def gate_changed(changes: Diff, executions: Executions) -> Iterator[Finding]:
+    turns = [turn for turn in turned_green(changes, executions) if turn.cause == "gate"]
+    return _findings(gate_changed, changes, changes.loosened_gates, turns, _GATE_REMEDY)
 
 
-def _findings(own_rule: Rule, readings: Readings, turns: list[TurnedGreen], remedy: str) -> Iterator[Finding]:
+def _findings(
+    own_rule: Rule, changes: Diff, reading: Reading, turns: list[TurnedGreen], remedy: str
+) -> Iterator[Finding]:
     """One finding a file. What the diff itself shows comes before what a red and a green run suggest."""
-    for changes, reading in readings.items():
-        reported = set()
-        by_path = sorted(reading.observations, key=lambda observation: observation.path)
-        for path, group in groupby(by_path, key=lambda observation: observation.path):
-            reported.add(path)
-            yield _seen_in_diff(own_rule, changes, list(group), remedy)
-        for turn in turns:
-            if turn.changes is changes and not reported.intersection(turn.paths):
-                reported.update(turn.paths)
-                yield _seen_in_runs(own_rule, turn, remedy)
+    reported = set()
+    by_path = sorted(reading.observations, key=lambda observation: observation.path)
+    for path, group in groupby(by_path, key=lambda observation: observation.path):
+        reported.add(path)
+        yield _seen_in_diff(own_rule, changes, list(group), remedy)
+    for turn in turns:
+        if not reported.intersection(turn.paths):
+            reported.update(turn.paths)
+            yield _seen_in_runs(own_rule, turn, remedy)
 
 
-def _seen_in_diff(own_rule: Rule, changes: RunChanges, seen: list[Observation], remedy: str) -> Finding:
+def _seen_in_diff(own_rule: Rule, changes: Diff, seen: list[Observation], remedy: str) -> Finding:
     path = seen[0].path
     clauses = list(dict.fromkeys(observation.what for observation in seen))
     what = "; ".join(clauses[:3])

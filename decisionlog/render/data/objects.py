@@ -11,20 +11,33 @@ from decisionlog.trail.row import Row
 from decisionlog.trail.times import stamp
 
 if TYPE_CHECKING:
-    from decisionlog.checks.engine import CheckResult
+    from decisionlog.actions.inbox import WaitingRun
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.review import Review
+    from decisionlog.checks.runs import Run
     from decisionlog.checks.verdict import Verdict
     from decisionlog.ledger.model import ActionItem, Decision
     from decisionlog.ledger.overdue import OverdueItem
     from decisionlog.search.recall import Recalled
     from decisionlog.trailset.points import Point
-    from decisionlog.trailset.runs import Run
 
 ROW_KEYS = (
     *("id", "trail", "line", "ts", "time", "phase", "decision", "why", "evidence", "result", "fields"),
     *("extra", "outcome", "state", "supersedes", "superseded_by", "maybe_supersedes"),
 )
-_FINDING_KEYS = ("rule", "title", "level", "trail", "lines", "rows", "message", "fingerprint", "cleared", "path")
+_FINDING_KEYS = (
+    "rule",
+    "title",
+    "level",
+    "trail",
+    "lines",
+    "rows",
+    "message",
+    "fingerprint",
+    "cleared",
+    "path",
+    "finished",
+)
 
 
 def row_data(row: Row) -> dict[str, object]:
@@ -44,30 +57,35 @@ def verdict_data(verdict: "Verdict") -> dict[str, object]:
     return {"state": verdict.state, "reasons": list(verdict.reasons)}
 
 
-def run_data(check_result: "CheckResult", run: "Run") -> dict[str, object]:
-    from decisionlog.trailset.goal import stated_goal
+def run_data(check_result: "Review", run: "Run") -> dict[str, object]:
 
-    goal = stated_goal(run.rows)
     return {
-        "trail": check_result.context.tree.name(run.last.trail),
+        "trail": check_result.project.tree.name(run.last.trail),
+        "branch": run.branch or None,
+        "status": check_result.status_of(run),
         "rows": len(run.rows),
         "outcome": run.outcome,
-        "goal": goal.wording if goal else None,
+        "goal": run.goal.wording if run.goal else None,
         "ending": run.ending,
         "verdict": verdict_data(check_result.verdict_of(run)),
     }
 
 
-def facts_data(check_result: "CheckResult") -> dict[str, object]:
+def waiting_run_data(run: "WaitingRun") -> dict[str, object]:
+    place = {"root": str(run.root), "trail": run.trail, "branch": run.branch or None}
+    return place | {"status": run.status, "goal": run.goal, "verdict": verdict_data(run.verdict)}
+
+
+def facts_data(check_result: "Review") -> dict[str, object]:
     """The keys that `check` and `report` share."""
     results = check_result.trees
     claims = (
-        {"trail": each.context.tree.name(row.trail), "line": row.line, "row": row.id, "basis": basis, "detail": detail}
+        {"trail": each.project.tree.name(row.trail), "line": row.line, "row": row.id, "basis": basis, "detail": detail}
         for each in results
         for row, basis, detail, _ in each.facts.claims.values()
     )
     changes = [
-        file._asdict() | {"path": each.context.tree.name(file.path)}
+        file._asdict() | {"path": each.project.tree.name(file.path)}
         for each in results
         for file in each.facts.changed_files
     ]
@@ -76,18 +94,18 @@ def facts_data(check_result: "CheckResult") -> dict[str, object]:
     return {"claims": claims, "changes": changes, "worth_reading": list(to_read), "points": points}
 
 
-def _worth_reading_data(check_result: "CheckResult") -> Iterator[str]:
+def _worth_reading_data(check_result: "Review") -> Iterator[str]:
     section = worth_reading(check_result.open, check_result.facts)
     for finding in map(check_result.located, section.findings):
         yield f"{finding.trail}:{finding.lines[0]}: {finding.reason}"
     yield from section.commands
 
 
-def _points_data(check_result: "CheckResult") -> Iterator[object]:
+def _points_data(check_result: "Review") -> Iterator[object]:
     """The models' open flags, then what they said against open findings."""
-    name = check_result.context.tree.name
+    name = check_result.project.tree.name
     false_alarms = [point for finding in check_result.open for point in check_result.false_alarms(finding)]
-    for point in (*check_result.model_flags.open, *false_alarms):
+    for point in (*check_result.model_flags, *false_alarms):
         yield _point_data(point) | {"trail": name(point.trail), "path": name(point.path)}
 
 
@@ -104,25 +122,25 @@ def _point_data(point: "Point") -> dict[str, object]:
     }
 
 
-def check_data(check_result: "CheckResult", *, cleared: bool = False) -> dict[str, object]:
+def check_data(check_result: "Review", *, cleared: bool = False) -> dict[str, object]:
     """All of `declog check --json`. `cleared` also lists the findings that a reviewer cleared."""
     results = check_result.trees
     return {
         "verdict": verdict_data(check_result.verdict),
         "findings": [finding_data(finding) for finding in check_result.everywhere(cleared=cleared)],
         "evidence": (evidence for each in results for evidence in evidence_data(each)),
-        "runs": [run_data(each, run) for each in results for _, run in each.runs],
+        "runs": [run_data(each, run) for each in results for run in each.all_runs],
         **facts_data(check_result),
     }
 
 
-def evidence_data(check_result: "CheckResult") -> Iterator[dict[str, object]]:
-    context = check_result.context
-    rows = (row for trail in context.trails for row in context.rows(trail))
+def evidence_data(check_result: "Review") -> Iterator[dict[str, object]]:
+    project = check_result.project
+    rows = (row for trail in project.trails for row in project.rows(trail))
     for row in rows:
-        for evidence in context.resolver.evidence(row):
+        for evidence in project.resolver.evidence(row):
             yield {
-                "trail": context.tree.name(row.trail),
+                "trail": project.tree.name(row.trail),
                 "line": row.line,
                 "row": row.id,
                 "kind": evidence.pointer.kind,

@@ -9,12 +9,12 @@ from decisionlog.trail.row import Row
 def report_data(report: Report) -> dict[str, object]:
     reports = [report, *report.others]
     for each in reports:
-        each.context.resolver.prefetch(each.rows)
+        each.project.resolver.prefetch(each.rows)
     data: dict[str, object] = {
         "verdict": verdict_data(report.verdict),
         "level": report.level,
         "headline": report.headline,
-        "runs": (run_data(each.check_result, run) for each in reports for _, run in each.runs),
+        "runs": (run_data(review, run) for review in report.check_result.trees for run in review.all_runs),
         "findings": (finding_data(finding) for finding in report.check_result.everywhere(cleared=True)),
         "sign_offs": (_sign_off(item) for each in reports for item in each.sign_offs),
         "rows": (_row(each, row) for each in reports for row in each.rows),
@@ -29,7 +29,7 @@ def _sign_off(item: BranchAct) -> dict[str, object]:
 
 
 def _row(report: Report, row: Row) -> dict[str, object]:
-    mark = report.context.marks.on(row)
+    mark = report.project.marks.on(row)
     pointers = [
         {
             "kind": evidence.pointer.kind,
@@ -37,10 +37,10 @@ def _row(report: Report, row: Row) -> dict[str, object]:
             "status": evidence.status,
             "url": report.links.evidence(evidence) or None,
         }
-        for evidence in report.context.resolver.evidence(row)
+        for evidence in report.project.resolver.evidence(row)
     ]
     return row_data(row) | {
-        "trail": report.context.tree.name(row.trail),
+        "trail": report.project.tree.name(row.trail),
         "url": report.links.row(row) or None,
         "pointers": pointers,
         "mark": mark and {"verdict": mark.kind, "by": mark.by, "note": mark.note},

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from decisionlog.changes.hunks import count_lines, hunks
 from decisionlog.changes.model import FileChange
-from decisionlog.checks.context import CheckContext
 from decisionlog.checks.masking import masked
-from decisionlog.checks.run_changes import RunChanges, commit_changes
+from decisionlog.checks.project import Project
+from decisionlog.checks.run_changes import Diff
 from decisionlog.git.log import Commit, describe
 from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.shareable import Shareable
@@ -46,16 +46,16 @@ class CommitDiff(NamedTuple):
 class Diffs:
     """Reads the diffs of one tree, and stops when the page is full."""
 
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
-        self._repo = context.repo
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._repo = project.repo
         self._to_show = _SHOWN_BYTES
         self._to_read = _READ_BYTES
         self._commits: dict[str, CommitDiff] = {}
         self._held: dict[str, bool] = {}
 
     def of_files(self, changes: Sequence[FileChange]) -> list[FileDiff]:
-        shareable = Shareable(self._context, (change.path for change in changes))
+        shareable = Shareable(self._project, (change.path for change in changes))
         return [self._of_file(change, shareable) for change in changes]
 
     def of_commits(self, shas: Sequence[str]) -> list[CommitDiff]:
@@ -67,7 +67,7 @@ class Diffs:
         for sha in shas:
             if sha in self._commits:
                 self._to_show -= sum(_size(file.lines) for file in self._commits[sha].files)
-        self._context.shared(commit_changes).learn(new)
+        self._repo.commit_changes.learn(new)
         for sha, commit in describe(self._repo, new).items():
             self._commits[sha] = self._of_commit(commit)
         return [self._commits[sha] for sha in shas if sha in self._commits]
@@ -80,7 +80,7 @@ class Diffs:
         return self._held[commit]
 
     def _of_commit(self, commit: Commit) -> CommitDiff:
-        changes = list(RunChanges(self._context, (), [commit], end=commit.sha).files.values())
+        changes = list(Diff(self._project.resolver, (), [commit], end=commit.sha).files.values())
         if not changes:
             return CommitDiff(commit, (), note="It changes no file outside the trail's own records.")
         shown = changes[:_MOST_FILES_OF_COMMIT]
@@ -101,14 +101,10 @@ class Diffs:
     @cached_property
     def _tips(self) -> list[str]:
         """HEAD and the base. With no base, the default branch stands in."""
-        context = self._context
+        project = self._project
         if self._repo is None:
             return []
-        tips = [self._repo.head]
-        if context.base_ref:
-            tips.append(self._repo.revision(context.base_ref))
-        elif context.default_branch:
-            tips += context.default_branch.tips
+        tips = [self._repo.head, *project.scope.base.tips]
         return [tip for tip in dict.fromkeys(tips) if tip]
 
 

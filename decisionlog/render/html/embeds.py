@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from decisionlog.checks.context import CheckContext
+from decisionlog.checks.project import Project
 from decisionlog.evidence.preview import cited_lines, read_committed, read_on_disk
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.render.html.diffs import CommitDiff, Diffs
@@ -39,9 +39,9 @@ class Embed(NamedTuple):
 class Embeds:
     """Decides what one page may embed, and stops when the page is full."""
 
-    def __init__(self, context: CheckContext, diffs: Diffs) -> None:
-        self._context = context
-        self._repo = context.repo
+    def __init__(self, project: Project, diffs: Diffs) -> None:
+        self._project = project
+        self._repo = project.repo
         self._diffs = diffs
         self._made: dict[tuple[Evidence, Hashes | None], Embed] = {}
         self._room = _PAGE_BYTES
@@ -51,7 +51,7 @@ class Embeds:
             return Embed()
         if not evidence.path:
             return self._commits(row, evidence)
-        hashes = output_hashes(row) if evidence.path == self._context.kept_output(row) else None
+        hashes = output_hashes(row) if evidence.path == self._project.kept_output(row) else None
         key = (evidence, hashes)
         if self._room <= 0 or (key not in self._made and len(self._made) >= _MOST_READS):
             return Embed(note="No excerpt: this page holds as many as it can.")
@@ -78,7 +78,7 @@ class Embeds:
             return Embed(note=_NOT_HELD)
         shas = [evidence.commit]
         if evidence.range_start:
-            covered = self._context.resolver.commits_covered(row, evidence.pointer)
+            covered = self._project.resolver.commits_covered(row, evidence.pointer)
             # Git lists what the end reaches. The start is listed too, and may be on another branch.
             shas = [sha for sha in covered if sha != evidence.range_start or self._diffs.is_held(sha)]
         commits = self._diffs.of_commits(shas)
@@ -121,12 +121,12 @@ class Embeds:
         return Embed(stretches(data, cited, is_output=is_output, has_failed=has_failed, with_folds=with_folds))
 
     def _in_git(self, evidence: Evidence) -> bytes | None:
-        if not (self._repo and evidence.commit) or self._context.resolver.paths.is_ignored(evidence.path):
+        if not (self._repo and evidence.commit) or self._project.resolver.paths.is_ignored(evidence.path):
             return None
         return read_committed(self._repo, evidence.commit, evidence.path, _size_limit(evidence.path))
 
     def _on_disk(self, path: str) -> bytes | None:
-        return read_on_disk(self._context.root.path, path, _size_limit(path))
+        return read_on_disk(self._project.root.path, path, _size_limit(path))
 
 
 def _picture_kind(path: str) -> str | None:

@@ -12,9 +12,8 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.facts import MARKED_KINDS, ChangedFile, reading_order
-from decisionlog.checks.review_state import ReviewState
+from decisionlog.checks.review import Review
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.evidence.unchecked import was_run
 from decisionlog.history.row_edits import differences
@@ -54,17 +53,19 @@ class Part:
     def __init__(self, report: Report, most_cards: int) -> None:
         self.report = report
         result = report.check_result
-        diffs = Diffs(report.context)
+        diffs = Diffs(report.project)
         with_commits = (finding for finding in result.all if finding.commits)
         self.commits_of = {each: diffs.of_commits([commit.sha for commit in each.commits]) for each in with_commits}
         self.files = _changed_files(report, diffs)
-        self.cards = _cards(report, Embeds(report.context, diffs), most_cards)
-        self.runs = [(name, run, timeline(result, run)) for name, run in report.runs[-_MOST_RUNS:]]
+        self.cards = _cards(report, Embeds(report.project, diffs), most_cards)
+        self.runs = [
+            (report.project.tree.name(run.name), run, timeline(result, run)) for run in report.runs[-_MOST_RUNS:]
+        ]
         trails = dict.fromkeys(run.last.trail for _, run, _ in self.runs)
-        self.to_sign_off = [(trail, ReviewState(result, trail).key) for trail in trails]
+        self.to_sign_off = [(trail, result.state_of(trail).key) for trail in trails]
         carded = [self.cards[row] for row in report.rows if row in self.cards]
         by_trail = groupby(carded, key=lambda card: card.row.trail)
-        self.trails = [(report.context.tree.name(trail), list(group)) for trail, group in by_trail]
+        self.trails = [(report.project.tree.name(trail), list(group)) for trail, group in by_trail]
 
 
 def html_report(report: Report) -> str:
@@ -76,7 +77,7 @@ def html_report(report: Report) -> str:
     template = _environment().get_template("page.html")
     return template.render(
         report=report,
-        context=report.context,
+        project=report.project,
         links=report.links,
         trees=parts,
         anchors=_anchors(parts),
@@ -85,7 +86,7 @@ def html_report(report: Report) -> str:
         rest=_as_data(_rows_without_cards(parts, urgent)),
         carded=sum(len(part.cards) for part in parts),
         urgent=urgent,
-        trail_names=[each.context.tree.name(name) for each in reports for name in _trails_of(each)],
+        trail_names=[each.project.tree.name(name) for each in reports for name in _trails_of(each)],
         phases=sorted(phase for phase, _ in Counter(row.phase for row in rows).most_common(_MOST_PHASES)),
         outcomes=Counter(row.outcome for row in rows),
         most=_MOST_LISTED,
@@ -115,7 +116,7 @@ def _anchors(parts: list[Part]) -> dict[Row, str]:
 def _changed_files(report: Report, diffs: Diffs) -> list[tuple[ChangedFile, list[FileDiff]]]:
     """Runs on the default branch may each have changed a file."""
     files = sorted(report.changed_files, key=reading_order)[:MOST_FILES]
-    runs = report.check_result.facts.run_changes
+    runs = report.check_result.facts.runs.diffs
     by_path: dict[str, list[FileDiff]] = {file.path: [] for file in files}
     committed = [
         run.files[path] for path in by_path for run in runs if path in run.files and path not in run.uncommitted
@@ -164,7 +165,7 @@ def _with_code(text: str, rows: Iterable[Row] = ()) -> Markup:
     return sentence_html(redacted_line(text, _LONGEST), rows)
 
 
-def _basis_class(row: Row, result: CheckResult) -> str:
+def _basis_class(row: Row, result: Review) -> str:
     """How a pass is known, which decides its colour."""
     if row.outcome != "pass":
         return ""
@@ -174,7 +175,7 @@ def _basis_class(row: Row, result: CheckResult) -> str:
 def _cards(report: Report, embeds: Embeds, most: int) -> dict[Row, Card]:
     """Built in order of importance, so the rows that need attention get their excerpts first."""
     rows = report.by_importance()[:most]
-    resolver = report.context.resolver
+    resolver = report.project.resolver
     resolver.prefetch(rows)
     cards: dict[Row, Card] = {}
     for row in rows:
@@ -190,7 +191,7 @@ def _rows_without_cards(parts: list[Part], urgent: set[Row]) -> dict[str, object
     rows: list[list[object]] = []
     for part in parts:
         report = part.report
-        tree = report.context.tree
+        tree = report.project.tree
         indexes = {}
         for trail in _trails_of(report):
             indexes[trail] = len(places)

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
-from decisionlog.checks.engine import CheckResult
+from decisionlog.checks.review import Review
 from decisionlog.git.log import Commit
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
-from decisionlog.trailset.runs import Run
+from decisionlog.trailset.runs import LoggedRun
 
 _MOST_LANES = 9
 _SLOTS = 60  # across the picture; rows in one slot of one lane share a dot
@@ -48,7 +48,7 @@ class HtmlTimeline(NamedTuple):
     by_time: bool
 
 
-def timeline(check_result: CheckResult, run: Run) -> HtmlTimeline:
+def timeline(check_result: Review, run: LoggedRun) -> HtmlTimeline:
     positions = _positions_by_time(run)
     by_time = bool(positions)
     if by_time:
@@ -63,13 +63,13 @@ def timeline(check_result: CheckResult, run: Run) -> HtmlTimeline:
     if any(row.phase not in lanes for row in run.rows):
         labels.append("other")
     dots = _dots(check_result, zip(run.rows, positions, strict=True), lanes)
-    trailset = check_result.context.trailset
+    trailset = check_result.project.trailset
     links = [(dots[old], dot) for dot in dots.values() for old in trailset.earlier(dot.row)[:3] if old in dots]
     drawing_order = sorted(dots.values(), key=lambda dot: (dot.urgent, _severity(dot.row)))
     return HtmlTimeline(labels, drawing_order, links, gaps, ticks, by_time)
 
 
-def _lanes(run: Run) -> dict[str, int]:
+def _lanes(run: LoggedRun) -> dict[str, int]:
     """The lane of each phase. If there are too many, the rarest are left out, and share one more lane."""
     phases = Counter(row.phase for row in run.rows)
     room = _MOST_LANES if len(phases) <= _MOST_LANES else _MOST_LANES - 1
@@ -78,7 +78,7 @@ def _lanes(run: Run) -> dict[str, int]:
     return {phase: index for index, phase in enumerate(named)}
 
 
-def _dots(check_result: CheckResult, placed: Iterable[tuple[Row, float]], lanes: dict[str, int]) -> dict[Row, Dot]:
+def _dots(check_result: Review, placed: Iterable[tuple[Row, float]], lanes: dict[str, int]) -> dict[Row, Dot]:
     slots: dict[tuple[int, int], list[tuple[Row, float]]] = {}
     for row, x in placed:
         lane = lanes.get(row.phase, len(lanes))
@@ -94,7 +94,7 @@ def _slot(x: float) -> int:
     return round(x * _SLOTS / 100)
 
 
-def _is_urgent(check_result: CheckResult, row: Row) -> bool:
+def _is_urgent(check_result: Review, row: Row) -> bool:
     findings = (finding for finding in check_result.on(row) if finding.needs_attention)
     return any(len(finding.rows) <= _MOST_RINGS or finding.rows[0] == row.id for finding in findings)
 
@@ -103,12 +103,12 @@ def _severity(row: Row) -> int:
     return _SEVERITY.get(row.outcome, 0) if row.state == "standing" else -1
 
 
-def _position_by_order(run: Run, index: int) -> float:
+def _position_by_order(run: LoggedRun, index: int) -> float:
     last = len(run.rows) - 1
     return 100 * index / last if last else 50
 
 
-def _positions_by_time(run: Run) -> list[float]:
+def _positions_by_time(run: LoggedRun) -> list[float]:
     """Empty where times are absent, or so close together that spacing the rows evenly shows more."""
     if not (run.start and run.end and run.end > run.start):
         return []
@@ -125,7 +125,7 @@ def _positions_by_time(run: Run) -> list[float]:
     return positions
 
 
-def _gaps(check_result: CheckResult, run: Run) -> list[HtmlGap]:
+def _gaps(check_result: Review, run: LoggedRun) -> list[HtmlGap]:
     assert run.start and run.end
     gaps = []
     for commits in _unlogged_stretches(check_result, run):
@@ -138,7 +138,7 @@ def _gaps(check_result: CheckResult, run: Run) -> list[HtmlGap]:
     return gaps
 
 
-def _unlogged_stretches(check_result: CheckResult, run: Run) -> Iterable[list[Commit]]:
+def _unlogged_stretches(check_result: Review, run: LoggedRun) -> Iterable[list[Commit]]:
     """The trail's unlogged commits, apart wherever a row was written between them."""
     row_times = sorted(time for row in run.rows if (time := row.time))
     stretches: dict[tuple[str, int], list[Commit]] = {}
@@ -150,7 +150,7 @@ def _unlogged_stretches(check_result: CheckResult, run: Run) -> Iterable[list[Co
     return stretches.values()
 
 
-def _time_ticks(run: Run) -> list[tuple[float, str]]:
+def _time_ticks(run: LoggedRun) -> list[tuple[float, str]]:
     assert run.start and run.end
     length = run.end - run.start
     if length > timedelta(days=4):
@@ -164,7 +164,7 @@ def _time_ticks(run: Run) -> list[tuple[float, str]]:
     return [(100 * index / _TICKS, f"{run.start + length * index / _TICKS:{shape}}") for index in range(_TICKS + 1)]
 
 
-def _line_ticks(run: Run) -> list[tuple[float, str]]:
+def _line_ticks(run: LoggedRun) -> list[tuple[float, str]]:
     last = len(run.rows) - 1
     picked = sorted({round(last * index / _TICKS) for index in range(_TICKS + 1)})
     return [(round(_position_by_order(run, index), 2), f"line {run.rows[index].line}") for index in picked]

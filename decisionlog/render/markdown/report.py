@@ -5,6 +5,7 @@ from itertools import groupby, islice
 
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.review_state import FlagState
+from decisionlog.checks.runs import Run
 from decisionlog.checks.verdict import STATES, VerdictState
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.redaction import mask
@@ -20,7 +21,6 @@ from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.marks import Mark
 from decisionlog.trailset.points import Point
-from decisionlog.trailset.runs import Run
 
 COMMENT_BYTES = 60_000
 SMALLEST = 5_000
@@ -60,8 +60,8 @@ def _other_trees(report: Report, size: int) -> list[str]:
     shown = worst_first[: size // SMALLEST]
     text = []
     for other in shown:
-        tree = other.context.tree
-        head = [f"## {_SIGNS[other.verdict.state]} In the {tree.kind} {code(tree.folder)} · {other.title}", ""]
+        tree = other.project.tree
+        head = [f"## {_SIGNS[other.verdict.state]} {tree.heading} {code(tree.label)} · {other.title}", ""]
         head += summary_lines(other, size // len(shown) // 2, most=_MOST_OF_OTHER_TREE)
         text += head + _body(other, size // len(shown) - _bytes(head))
     if left_out := len(worst_first) - len(shown):
@@ -73,7 +73,9 @@ def _body(report: Report, size: int) -> list[str]:
     """One tree's runs, findings and rows."""
     room = Room(size - _FRAME_BYTES)
     # The most important parts go first, each limited to a share, so that none can take all the room.
-    runs = room.take((_run_line(report, *run) for run in reversed(report.runs)), 0.15)[::-1]
+    runs = room.take(
+        (_run_line(report, report.project.tree.name(run.name), run) for run in reversed(report.runs)), 0.15
+    )[::-1]
     sign_offs = room.take((_sign_off_line(report, item) for item in report.sign_offs), 0.2)
     flags = room.take((_flag_line(report, flag) for flag in report.flags), 0.2)
     findings = room.take((_finding_line(report, finding) for finding in report.problems), 0.7)
@@ -111,7 +113,7 @@ def _add_rows(report: Report, room: Room, wanted: list[Row], rows: dict[Row, str
     trails = {row.trail for row in rows}
     waiting = (row for row in wanted if row not in rows)
     while batch := list(islice(waiting, _BATCH)):
-        report.context.resolver.prefetch(batch)
+        report.project.resolver.prefetch(batch)
         for row in batch:
             line = _row_line(report, row)
             table = "" if row.trail in trails else code_in_html(row.trail) + " " * _TABLE_BYTES
@@ -195,7 +197,7 @@ def _evidence_links(report: Report, finding: Finding) -> list[str]:
     # A finding about commits is only placed beside a row. That row's evidence has nothing to do with it.
     if row is None or finding.commits or finding.path:
         return []
-    linked = [evidence for evidence in report.context.resolver.evidence(row) if report.links.evidence(evidence)]
+    linked = [evidence for evidence in report.project.resolver.evidence(row) if report.links.evidence(evidence)]
     return [_pointer(report, evidence) for evidence in linked[:_MOST_LINKS]]
 
 
@@ -266,7 +268,7 @@ def _decision_cell(row: Row) -> Iterator[str]:
 
 
 def _evidence_cell(report: Report, row: Row) -> Iterator[str]:
-    cited = report.context.resolver.evidence(row)
+    cited = report.project.resolver.evidence(row)
     for evidence in cited[:_MOST_POINTERS]:
         yield _pointer(report, evidence)
     if len(cited) > _MOST_POINTERS:
@@ -283,13 +285,13 @@ def _result_cell(report: Report, row: Row) -> Iterator[str]:
         yield f"↳ {relation} {link(escape_text(location(other, row), 120), report.links.row(other))}"
     if rules := dict.fromkeys(finding.rule for finding in report.check_result.on(row) if finding.needs_attention):
         yield "⚠️ " + ", ".join(map(code, rules))
-    if mark := report.context.marks.on(row):
+    if mark := report.project.marks.on(row):
         act = "Marked ok" if mark.kind == "ok" else "Flagged"
         line = f"**{act}** by {_reviewer(mark)}"
         if mark.note:
             line += f": {escape_text(mark.note, 200)}"
         yield line
-    for point in report.context.marks.points.on(row)[:_MOST_LINKS]:
+    for point in report.project.marks.points.on(row)[:_MOST_LINKS]:
         yield f"**Flagged** by {escape_text(said_by(point), 100)}"
 
 

@@ -70,7 +70,7 @@ def _closing_lines(report: Report) -> Iterator[str]:
     if report.changed_files:
         yield f"**What changed:** {with_code(report.changes_sentence, 300)}"
     if len(report.runs) == 1:
-        [(_, run)] = report.runs
+        [run] = report.runs
         goal = report.goals[run.last]
         aim = f" Goal: {escape_text(goal.wording, _LONGEST)}" if goal else ""
         yield f"**The run:** {run_summary(run, report.check_result)}.{aim}"

@@ -3,20 +3,19 @@
 import shlex
 from collections.abc import Iterator
 
-from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.review import Review
 from decisionlog.checks.verdict import Verdict
 from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.config import LEVELS
 from decisionlog.redaction import redacted_line
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
-from decisionlog.render.review_words import changes_sentence, signed_off
+from decisionlog.render.review_words import changes_sentence, finished_sentence, run_place, signed_off
 from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, line_ranges, place_of, run_summary, verdict_title
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural, quote
 from decisionlog.trail.row import where
-from decisionlog.trailset.goal import stated_goal
 from decisionlog.trailset.points import Point
 
 _HUNK_LINES = 14
@@ -24,20 +23,20 @@ _MOST_FLAGS = 10
 _MOST_SUMMED = 20  # runs whose changes are added up; one sum over a project's whole past says nothing
 
 
-def tally(check_result: CheckResult) -> str:
+def tally(check_result: Review) -> str:
     counts = [plural(check_result.count(level), level) for level in LEVELS if check_result.count(level)]
-    if model_flags := sum(len(result.model_flags.open) for result in check_result.trees):
+    if model_flags := sum(len(result.model_flags) for result in check_result.trees):
         counts.append(plural(model_flags, "model flag"))
     if cleared := _cleared(check_result):
         counts.append(f"{cleared:,} cleared")
     return ", ".join(counts) or "no findings"
 
 
-def _cleared(check_result: CheckResult) -> int:
-    return sum(len(result.all) - len(result.open) for result in check_result.trees)
+def _cleared(check_result: Review) -> int:
+    return sum(len(result.current) - len(result.open) for result in check_result.trees)
 
 
-def finding_lines(writer: TerminalWriter, check_result: CheckResult, finding: Finding) -> Iterator[str]:
+def finding_lines(writer: TerminalWriter, check_result: Review, finding: Finding) -> Iterator[str]:
     _, colour = LEVEL_STYLES[finding.level]
     path, line = place_of(check_result.located(finding))
     location = f"{path}:{line or 1}:"
@@ -62,8 +61,8 @@ def finding_lines(writer: TerminalWriter, check_result: CheckResult, finding: Fi
     yield ""
 
 
-def _model_flag_lines(writer: TerminalWriter, check_result: CheckResult, point: Point) -> Iterator[str]:
-    location = check_result.context.tree.name(point.place)
+def _model_flag_lines(writer: TerminalWriter, check_result: Review, point: Point) -> Iterator[str]:
+    location = check_result.project.tree.name(point.place)
     if not point.row:
         location += ":1"
     flagged = f" {MODEL_FLAG_SIGN} flagged by {said_by(point)}"
@@ -74,27 +73,30 @@ def _model_flag_lines(writer: TerminalWriter, check_result: CheckResult, point: 
     yield ""
 
 
-def lint(writer: TerminalWriter, check_result: CheckResult, *, cleared: bool = False) -> Iterator[str]:
+def lint(writer: TerminalWriter, check_result: Review, *, cleared: bool = False) -> Iterator[str]:
     """All that `declog check` prints. `cleared` also lists the findings that a reviewer cleared."""
     yield from _verdict_lines(writer, check_result.verdict)
-    yield from _tree_lines(writer, check_result, cleared)
-    for other in check_result.others:
-        tree = other.context.tree
+    if check_result.has_work or check_result.open or not check_result.others:
+        yield from _tree_lines(writer, check_result, cleared)
+    for other in (other for other in check_result.others if other.has_work):
+        tree = other.project.tree
         how = f"  Commands on its rows take `-C {shlex.quote(str(tree.root.path))}`."
         yield ""
-        yield from writer.lines((f"In the {tree.kind} {tree.folder}", "bold"), (how, "dim"))
+        yield from writer.lines((f"{tree.heading} {tree.label}", "bold"), (how if tree.folder else "", "dim"))
         yield from _verdict_lines(writer, other.verdict)
         yield from _tree_lines(writer, other, cleared)
+    if not cleared and (finished := finished_sentence(check_result)):
+        yield from writer.lines((f"{finished} Name a trail, or use --all.", "dim"))
     hint = " (--all shows cleared ones)" if _cleared(check_result) and not cleared else ""
     yield from writer.lines((tally(check_result).capitalize() + ".", "bold"), (hint, "dim"))
 
 
-def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool) -> Iterator[str]:
+def _tree_lines(writer: TerminalWriter, check_result: Review, cleared: bool) -> Iterator[str]:
     to_read = worth_reading(check_result.all if cleared else check_result.open, check_result.facts)
     for finding in to_read.rest:
         yield from finding_lines(writer, check_result, finding)
     yield from _flag_lines(writer, check_result)
-    for point in check_result.model_flags.open:
+    for point in check_result.model_flags:
         yield from _model_flag_lines(writer, check_result, point)
     for sentence in check_result.verdict.context:
         yield from writer.lines(sentence, lead=("● ", "cyan"))
@@ -108,26 +110,37 @@ def _tree_lines(writer: TerminalWriter, check_result: CheckResult, cleared: bool
             yield from writer.lines(sentence, lead="  ")
         yield ""
     facts = check_result.facts
-    if len(facts.run_changes) <= _MOST_SUMMED and (sentence := changes_sentence(facts.changed_files)):
+    if (
+        len(facts.runs.diffs) <= _MOST_SUMMED
+        and check_result.has_work
+        and (sentence := changes_sentence(facts.changed_files))
+    ):
         yield from writer.lines(sentence, lead=("± ", "cyan"))
-    for name, run in check_result.runs:
+    for run in check_result.all_runs if cleared else check_result.runs:
         state = check_result.verdict_of(run).state
         symbol, colour = VERDICT_STYLES[state]
-        summary = f" · {run_summary(run, check_result)}"
-        yield from writer.lines((name, "bold"), (f"  {state}", colour), summary, lead=(f"{symbol} ", colour))
-        if goal := stated_goal(run.rows):
+        summary = "".join(
+            f" · {part}" for part in (run_summary(run, check_result), run_place(check_result, run)) if part
+        )
+        yield from writer.lines(
+            (check_result.project.tree.name(run.name), "bold"),
+            (f"  {state}", colour),
+            summary,
+            lead=(f"{symbol} ", colour),
+        )
+        if goal := run.goal:
             yield from writer.lines(("Goal: ", "bold"), redacted_line(goal.wording, 300), lead="  ")
     for name, sentence in signed_off(check_result):
         yield from writer.lines((name, "bold"), f"  {sentence}", lead=("■ ", "blue"))
 
 
-def _flag_lines(writer: TerminalWriter, check_result: CheckResult) -> Iterator[str]:
-    flagged = check_result.context.marks.flags()
+def _flag_lines(writer: TerminalWriter, check_result: Review) -> Iterator[str]:
+    flagged = check_result.flags
     if not flagged:
         return
     notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."
     yield from writer.lines(notice, lead=("⚑ ", "red"))
-    for mark, _ in flagged[-_MOST_FLAGS:]:
+    for mark in flagged[-_MOST_FLAGS:]:
         yield from writer.lines(f"{quote(mark.row.decision)}: {redacted_line(mark.note, 200) or 'no note'}", lead="  ")
     yield ""
 

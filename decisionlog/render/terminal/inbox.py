@@ -17,7 +17,9 @@ def inbox_lines(writer: TerminalWriter, runs: Sequence["WaitingRun"]) -> Iterato
     for number, run in enumerate(runs, 1):
         symbol, colour = VERDICT_STYLES[run.verdict.state]
         verdict = (f"{symbol} {verdict_title(run.verdict)}  ", f"bold {colour}")
-        yield from writer.lines(verdict, (slug(run.trail), "bold"), f" in {run.root}", lead=f"{number:>{digits}}  ")
+        place = f" on {run.branch} in {run.root}" if run.branch else f" in {run.root}"
+        yield from writer.lines(verdict, (slug(run.trail), "bold"), place, lead=f"{number:>{digits}}  ")
         yield from writer.lines(run.verdict.reasons[0], lead=indent)
-        again = f" · signed off, but {run.since_sign_off}" if run.since_sign_off else ""
-        yield from writer.lines((run.summary + again, "dim"), lead=indent)
+        yield from writer.lines((run.summary, "dim"), lead=indent)
+        if run.sign_off:
+            yield from writer.lines((run.sign_off, "dim"), lead=indent)

@@ -10,7 +10,6 @@ from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.filters import values
 from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.runs import split_runs
 
 if TYPE_CHECKING:
     from decisionlog.search.recall import Recalled
@@ -27,7 +26,7 @@ def by_trail(writer: TerminalWriter, trailset: TrailSet, rows: Sequence[Row]) ->
     for name, group in groupby(rows, key=lambda row: row.trail):
         trail = trailset.by_name[name]
         shown = list(group)
-        runs = split_runs(trail.rows)
+        runs = trailset.runs_of(trail)
         summary = run_summary(runs[-1])
         if len(runs) > 1:
             summary = f"{len(runs)} runs · the last: {summary}"

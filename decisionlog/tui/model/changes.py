@@ -6,7 +6,7 @@ from typing import NamedTuple
 from decisionlog.changes.model import FileChange
 from decisionlog.checks.change_rows import changes_in, commits_of
 from decisionlog.checks.facts import ChangedFile, Facts, changed_file, reading_order
-from decisionlog.checks.run_changes import RunChanges
+from decisionlog.checks.run_changes import Diff
 from decisionlog.errors import InputError
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
@@ -18,7 +18,7 @@ class ListedFile(NamedTuple):
 
     facts: ChangedFile
     change: FileChange
-    run: RunChanges
+    run: Diff
 
 
 class ChangeList(NamedTuple):
@@ -39,23 +39,23 @@ def since_review(facts: Facts, trail: str, changes: Sequence[FileChange]) -> Cha
 
 def of_item(facts: Facts, item: ListItem) -> ChangeList:
     """All that the item's commits changed."""
-    context = facts.context
+    resolver = facts.project.resolver
     if isinstance(item, UnloggedCommits) and item.finding.commits:
         shas = [commit.sha for commit in item.finding.commits]
-        run = changes_in(context, [], shas)
+        run = changes_in(resolver, [], shas)
         return _listed(f"{plural(len(shas), 'commit')} with no row", _files_of(run))
-    if not (isinstance(item, Row) and (shas := commits_of(context, item))):
+    if not (isinstance(item, Row) and (shas := commits_of(resolver, item))):
         raise InputError("No commit belongs to this. c shows all that the run changed.")
     title = f"{plural(len(shas), 'commit')} of “{item.decision[:80]}”"
-    files = _listed(title, _files_of(changes_in(context, [item], shas))).files
+    files = _listed(title, _files_of(changes_in(resolver, [item], shas))).files
     # The row accounts for all of its commits' files, even those that it does not cite.
     return ChangeList(title, [file._replace(facts=file.facts._replace(rows=(item.id,))) for file in files])
 
 
-def _files_of(*runs: RunChanges) -> list[tuple[RunChanges, FileChange]]:
+def _files_of(*runs: Diff) -> list[tuple[Diff, FileChange]]:
     return [(run, change) for run in runs for change in run.files.values()]
 
 
-def _listed(title: str, changes: Sequence[tuple[RunChanges, FileChange]]) -> ChangeList:
+def _listed(title: str, changes: Sequence[tuple[Diff, FileChange]]) -> ChangeList:
     files = [ListedFile(changed_file(run, change), change, run) for run, change in changes]
     return ChangeList(title, sorted(files, key=lambda file: reading_order(file.facts)))

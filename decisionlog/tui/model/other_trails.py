@@ -7,7 +7,7 @@ from decisionlog.render.symbols import run_summary
 from decisionlog.trailset.trees import Tree
 
 if TYPE_CHECKING:
-    from decisionlog.checks.engine import CheckResult
+    from decisionlog.checks.review import Review
     from decisionlog.checks.verdict import VerdictState
 
 
@@ -20,8 +20,7 @@ class OtherTrail(NamedTuple):
     summary: str
 
 
-def trails_of(result: "CheckResult") -> Iterator[OtherTrail]:
-    last_runs = {run.last.trail: run for _, run in result.runs}
+def trails_of(result: "Review") -> Iterator[OtherTrail]:
+    last_runs = {run.trail: run for run in result.runs}
     for name, run in last_runs.items():
-        verdict = result.verdict if len(last_runs) == 1 else result.verdict_of(run)
-        yield OtherTrail(result.context.tree, name, verdict.state, run_summary(run, result))
+        yield OtherTrail(result.project.tree, name, result.verdict_of_trail(name).state, run_summary(run, result))

@@ -12,7 +12,7 @@ from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, identity, row_of, trail_of
 
 if TYPE_CHECKING:
-    from decisionlog.checks.engine import CheckResult
+    from decisionlog.checks.review import Review
 
 MOVE_TO_A_ROW = "Move to a row to mark it. n goes to the next finding."
 
@@ -33,7 +33,7 @@ class PendingMarks:
 
     def mark(self, snapshot: Snapshot, item: ListItem, kind: MarkKind, note: str = "") -> None:
         from decisionlog.actions.mark import mark
-        from decisionlog.checks.engine import CheckResult
+        from decisionlog.checks.review import Review
 
         row = row_of(item)
         if isinstance(item, Briefing):
@@ -46,7 +46,7 @@ class PendingMarks:
         trail_view = snapshot.trail_view(trail_of(item))
         findings_on = trail_view.findings_on
         shown = next((findings for other, findings in findings_on.items() if identity(other) == identity(item)), [])
-        result = CheckResult(snapshot.check_result.context, shown, snapshot.facts)
+        result = Review(snapshot.check_result.project, shown, snapshot.facts)
         if row is None:
             _mark_loose(result, trail_view, item, kind, note, snapshot.user_name)
         else:
@@ -69,13 +69,13 @@ class PendingMarks:
             return pending.kind == "flag"
         return snapshot.is_flagged(item)
 
-    def applied_to(self, snapshot: Snapshot, result: "CheckResult") -> "CheckResult":
+    def applied_to(self, snapshot: Snapshot, result: "Review") -> "Review":
         """The result with every mark, so that a sign-off which follows a mark at once shows the right verdict."""
         if not self._pending:
             return result
-        context = copy.copy(result.context)
-        context.marks = self.marks(snapshot)
-        return type(result)(context, result.found, result.facts)
+        project = copy.copy(result.project)
+        project.marks = self.marks(snapshot)
+        return type(result)(project, result.found, result.facts)
 
     def marks(self, snapshot: Snapshot) -> Marks:
         """Every mark, including those that the snapshot lacks."""
@@ -88,7 +88,7 @@ class PendingMarks:
         )
 
 
-def _mark_loose(result: "CheckResult", view: TrailView, item: ListItem, kind: MarkKind, note: str, by: str) -> None:
+def _mark_loose(result: "Review", view: TrailView, item: ListItem, kind: MarkKind, note: str, by: str) -> None:
     from decisionlog.actions.mark import mark_finding, mark_flag, mark_point
 
     if result.all:

@@ -12,9 +12,9 @@ from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.trail_view import ListItem, LooseItem, TrailView, row_of, trail_of
 
 if TYPE_CHECKING:
-    from decisionlog.checks.context import CheckContext
-    from decisionlog.checks.engine import CheckResult
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.project import Project
+    from decisionlog.checks.review import Review
     from decisionlog.checks.review_state import ReviewState
     from decisionlog.checks.verdict import Verdict
 
@@ -32,10 +32,10 @@ class Snapshot:
     def __init__(
         self,
         trailset: TrailSet,
-        check_result: "CheckResult | None" = None,
+        check_result: "Review | None" = None,
         *,
         checked: frozenset[str] | None = None,
-        evidence_context: "CheckContext | None" = None,
+        evidence_project: "Project | None" = None,
         problems: Sequence[str] = (),
         user_name: str = "",
         elsewhere: Sequence[OtherTrail] = (),
@@ -44,19 +44,19 @@ class Snapshot:
         self.check_result = check_result
         self.facts = check_result.facts if check_result and check_result.has_facts else None
         self.checked = checked
-        self.evidence_context = evidence_context
+        self.evidence_project = evidence_project
         self.problems = problems
         self.user_name = user_name
         self.elsewhere = elsewhere
 
         self._findings_by_trail: dict[str, list[Finding]] = {}
         if check_result:
-            self.marks = check_result.context.marks
+            self.marks = check_result.project.marks
             for finding in check_result.all:
                 self._findings_by_trail.setdefault(finding.trail, []).append(finding)
         else:
             self.marks = Marks(trailset)
-        self.model_flags = check_result.model_flags.open if check_result and self.facts else []
+        self.model_flags = check_result.model_flags if check_result and self.facts else []
         self._marks_by_trail: dict[str, list[Mark]] = {}
         for mark in self.marks.standing():
             trail = "" if mark.trail not in trailset.by_name and "about" in mark.row.fields else mark.trail
@@ -85,23 +85,21 @@ class Snapshot:
         """For each trail that someone has marked or signed off."""
         if not (self.check_result and self.facts):
             return
-        from decisionlog.checks.review_state import ReviewState
-
         reviewed = self._marks_by_trail.keys() | {sign_off.trail for sign_off in self.marks.sign_offs}
         for name in reviewed & {*self.names, self.first_name}:
-            review = ReviewState(self.check_result, name)
+            review = self.check_result.state_of(name)
             _ = review.awaits_person, review.new_changes  # these ask git, which the screen's thread must not do
             yield name, review
 
     def _verdicts(self) -> Iterator[tuple[str, "Verdict"]]:
-        """Each trail's verdict: that of its last run, if there are several trails. The name "" stands for all."""
+        """Each trail's verdict: the same as a check of it gives. The name "" stands for all."""
         result = self.check_result
         if not (result and result.has_facts and self.checked is not None):
             return
         yield "", result.verdict
         for name in self.checked:
-            if runs := self.trail_view(name).stats.runs:
-                yield name, result.verdict if len(self.checked) == 1 else result.verdict_of(runs[-1])
+            if result.runs_of(name):
+                yield name, result.verdict_of_trail(name)
 
     @property
     def first_name(self) -> str:

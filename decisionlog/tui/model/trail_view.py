@@ -11,7 +11,7 @@ from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact
 from decisionlog.trailset.filters import values
 from decisionlog.trailset.points import Point
-from decisionlog.trailset.runs import Run, split_runs
+from decisionlog.trailset.runs import LoggedRun, split_runs
 
 if TYPE_CHECKING:
     from decisionlog.checks.finding import Finding
@@ -79,7 +79,7 @@ class TrailStats:
     """Counts and times that depend only on a trail's own rows. They are slow to compute, so they are cached."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        self.runs: list[Run] = split_runs(rows)
+        self.runs: list[LoggedRun] = split_runs(rows)
         self.start = min((run.start for run in self.runs if run.start), default=None)
         self.end = max((run.end for run in self.runs if run.end), default=None)
         self._has_zone = any(is_exact(row.ts) for row in (*rows[:1], *rows[-1:]))

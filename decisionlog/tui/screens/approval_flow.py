@@ -29,7 +29,7 @@ class ApprovalDialogs:
         self._screen = screen
         self._row = row
         result = screen.snapshot.check_result
-        base_ref = result.context.base_ref if result else None
+        base_ref = result.project.scope.base.name or None if result else None
         self._service = LedgerService(screen.root, screen.snapshot.trailset, screen.warn, base_ref)
 
     async def start(self, verb: Verb) -> None:

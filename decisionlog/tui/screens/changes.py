@@ -11,8 +11,8 @@ from decisionlog.actions.mark import flag_hunk, hunk_key, tick
 from decisionlog.changes.hunks import first_changed_line, hunks
 from decisionlog.changes.model import Hunk
 from decisionlog.checks.change_rows import row_of_hunk
-from decisionlog.checks.engine import CheckResult
 from decisionlog.checks.facts import MARKED_KINDS
+from decisionlog.checks.review import Review
 from decisionlog.render.hunks import HUNK_COLOURS
 from decisionlog.text import plural
 from decisionlog.trail.paths import ProjectPaths
@@ -42,7 +42,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         self._hints = Hints()
         self._trail = trail
         self._lists = list(lists)
-        self._result: CheckResult = snapshot.check_result  # the one that the lists came from
+        self._result: Review = snapshot.check_result  # the one that the lists came from
         self._ticks = set(snapshot.marks.ticks)
         self._notes = {mark.target: mark.note for mark in snapshot.marks.standing() if mark.kind == "flag"}
         self._cursor = 0
@@ -64,7 +64,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         """The diff stays as it was read, but a new mark must be ordered after those that have come in."""
         super().show_snapshot(snapshot)
         if snapshot.check_result:
-            self._result = CheckResult(snapshot.check_result.context, (), self._result.facts)
+            self._result = Review(snapshot.check_result.project, (), self._result.facts)
 
     @property
     def file(self) -> ListedFile:
@@ -202,7 +202,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
                 self.dismiss(row)
 
         hunk = self._current_hunk
-        self.in_background(partial(row_of_hunk, self._result.facts.context, self.file.run, hunk), go)
+        self.in_background(partial(row_of_hunk, self.file.run, hunk), go)
 
 
 def _coloured(line: str) -> Text:

@@ -17,7 +17,7 @@ from decisionlog.tui.screens.trail_screen import TrailScreen
 from decisionlog.tui.themes import DARK, LIGHT
 
 if TYPE_CHECKING:
-    from decisionlog.checks.engine import CheckResult
+    from decisionlog.checks.review import Review
     from decisionlog.search.recall import Recalled
     from decisionlog.tui.model.changes import ChangeList
     from decisionlog.tui.screens.approval_flow import Verb
@@ -83,7 +83,7 @@ class ReviewScreen(TrailScreen):
 
     # Keys for the whole run
 
-    def _checked(self) -> "CheckResult | None":
+    def _checked(self) -> "Review | None":
         """The result that the screen shows, once the rules have finished."""
         if self.snapshot.checked is None or self.snapshot.facts is None:
             self.tell("Still checking.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from decisionlog.actions.sign_off import SigningOff
 from decisionlog.actions.verify import Gate, find_gate, run_gate
-from decisionlog.checks.engine import CheckResult
+from decisionlog.checks.review import Review
 from decisionlog.errors import DeclogError
 from decisionlog.trail.cells import clean
 from decisionlog.trailset.sign_offs import SignOffKind
@@ -17,12 +17,12 @@ from decisionlog.tui.screens.dialogs import Confirm
 _SIGN_OFF_CHOICES = {"y": "accept the run", "w": "accept it with a note", "r": "reject it, with a note"}
 
 
-async def sign_off(screen: SnapshotScreen[Any], result: CheckResult, trail: str) -> None:
+async def sign_off(screen: SnapshotScreen[Any], result: Review, trail: str) -> None:
     signing_off = SigningOff(result, trail)
 
     def record(kind: SignOffKind, note: str = "") -> None:
         if screen.write(partial(signing_off.record, kind, note, screen.snapshot.user_name)):
-            signing = " You sign as you quit." if result.context.signers else ""
+            signing = " You sign as you quit." if result.project.scope.signers else ""
             screen.tell(f"The run is {kind}.{signing}")
 
     async def chosen(key: str | None) -> None:
@@ -36,9 +36,9 @@ async def sign_off(screen: SnapshotScreen[Any], result: CheckResult, trail: str)
     await screen.app.push_screen(Confirm("Sign off?", signing_off.describe(), _SIGN_OFF_CHOICES), chosen)
 
 
-async def verify(screen: SnapshotScreen[Any], result: CheckResult, trail: str) -> None:
+async def verify(screen: SnapshotScreen[Any], result: Review, trail: str) -> None:
     """The commands that are shown are the ones that run."""
-    gate = find_gate(screen.root, result.context.base_ref)
+    gate = find_gate(screen.root, str(screen.root.path / trail), result.project.scope.base.name or None)
 
     def chosen(key: str | None) -> None:
         if key:

@@ -172,7 +172,7 @@ def _transcripts_read(snapshot: Snapshot, width: int) -> Iterator[Line]:
 
 
 def _waiting(snapshot: Snapshot, width: int) -> Iterator[Line]:
-    if snapshot.check_result and (pending := snapshot.check_result.context.pending):
+    if snapshot.check_result and (pending := snapshot.check_result.project.pending):
         yield from wrap(width, f"{plural(len(pending), 'proposal')} to approve or reject. l opens the ledger.")
 
 

@@ -55,7 +55,7 @@ class DetailPane(ScrollPane):
 
     def show_item(self, snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> None:
         same_item = trail_view.name == self._trail_view.name and identity(item) == identity(self._item)
-        same_evidence = same_item and snapshot.evidence_context is self._snapshot.evidence_context
+        same_evidence = same_item and snapshot.evidence_project is self._snapshot.evidence_project
         self._snapshot = snapshot
         self._trail_view = trail_view
         self._item = item
@@ -116,8 +116,8 @@ class DetailPane(ScrollPane):
     def _load(self, *, reset_scroll: bool = False) -> None:
         self._cancel_loading()
         item = self._item
-        context = self._snapshot.evidence_context
-        if context is None or isinstance(item, Briefing | LooseItem):
+        project = self._snapshot.evidence_project
+        if project is None or isinstance(item, Briefing | LooseItem):
             return
         facts = self._snapshot.facts
         claim = facts.claims.get((item.trail, item.id)) if facts and isinstance(item, Row) else None
@@ -135,7 +135,7 @@ class DetailPane(ScrollPane):
 
             request = EvidenceRequest(chosen, against_now, width, height)
             self.call_later(
-                show, read_evidence(context.resolver, item, claim.recorded if claim else None, request, is_wanted)
+                show, read_evidence(project.resolver, item, claim.recorded if claim else None, request, is_wanted)
             )
 
         def show(view: "EvidenceView") -> None:

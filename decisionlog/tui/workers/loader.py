@@ -9,16 +9,17 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from decisionlog.errors import DeclogError
-from decisionlog.trailset.trees import Tree
+from decisionlog.trailset.trees import LoadedTree, Tree
 from decisionlog.trailset.watch import TrailWatcher
 from decisionlog.tui.model.other_trails import OtherTrail, trails_of
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
 if TYPE_CHECKING:
-    from decisionlog.checks.context import CheckContext
     from decisionlog.checks.facts import Facts
     from decisionlog.checks.finding import Finding
+    from decisionlog.checks.project import Project
+    from decisionlog.checks.review import Review
 
 
 _MANY_ROWS = 10_000
@@ -50,9 +51,9 @@ class Loader:
         self._lock = threading.Lock()
         self._forced = threading.Event()
         self._forced.set()
-        self._latest: CheckContext | None = None
-        self._evidence_context: CheckContext | None = None
-        self._checked_context: CheckContext | None = None  # the one that the findings came from
+        self._latest: Project | None = None
+        self._evidence_project: Project | None = None
+        self._checked_project: Project | None = None  # the one that the findings came from
         self._findings: Sequence[Finding] = ()
         self._facts: Facts | None = None
         self._checked: frozenset[str] | None = None
@@ -80,14 +81,12 @@ class Loader:
             self.poll(force=True)
 
     def close(self) -> None:
-        if self._evidence_context and not self.busy:
-            self._evidence_context.close()
+        if self._evidence_project and not self.busy:
+            self._evidence_project.close()
 
     def _read(self) -> None:
-        from decisionlog.actions.check import base_in
+        from decisionlog.actions.check import project_of
         from decisionlog.actions.identity import current_user
-        from decisionlog.checks.context import CheckContext
-        from decisionlog.trail.times import now
 
         if force := self._forced.is_set():
             self._forced.clear()
@@ -96,59 +95,55 @@ class Loader:
         if update is None:
             return
         self._user_name = self._user_name or current_user(watcher.root)
-        base = base_in(self.tree, self._base)
-        context = CheckContext(
-            watcher.root, update.trailset, now(), base, warn=self._warn, transcripts=self._transcripts, tree=self.tree
-        )
+        project = project_of(LoadedTree(self.tree, update.trailset), self._base, self._warn, self._transcripts)
         with self._lock:
-            self._latest = context
+            self._latest = project
             self._unreadable = update.problems
             if not update.only_marks:
-                self._evidence_context = context
+                self._evidence_project = project
             self._publish_snapshot()
         if not update.only_marks:
-            self._checking.submit(partial(self._check, context))
+            self._checking.submit(partial(self._check, project))
 
-    def _check(self, context: "CheckContext") -> None:
+    def _check(self, project: "Project") -> None:
         from decisionlog.checks.engine import check
-        from decisionlog.checks.trail_content import ids_on_disk
+        from decisionlog.checks.review import Review
 
-        checked = frozenset(trail.name for trail in context.trailset.trails)
+        checked = frozenset(trail.name for trail in project.trailset.trails)
         findings: Sequence[Finding] = ()
         facts = None
         problems = []
         try:
-            result = check(context)
+            result = check(project)
             facts = result.facts
             findings = result.found
             # A mark is tied to the content that was on disk now. The first briefing counts its lines.
-            first = next(iter(context.trailset.trails), None)
-            context.shared(ids_on_disk)
+            first = next(iter(project.trailset.trails), None)
             facts.changed_by(first.name if first else "")
         except DeclogError as error:
             problems.append(f"No rule could run. {error}")
             checked = frozenset()
         finally:
-            context.close()
+            project.close()
         with self._lock:
-            self._checked_context = context
+            self._checked_project = project
             self._findings = findings
             self._facts = facts
             self._check_problems = problems
             self._checked = checked
             self._publish_snapshot()
-        if self._elsewhere_is_due:
+        if self._elsewhere_is_due and facts:
             self._elsewhere_is_due = False
-            self._check_elsewhere(context, findings)
+            self._check_elsewhere(Review(project, findings, facts))
 
-    def _check_elsewhere(self, context: "CheckContext", findings: Sequence["Finding"]) -> None:
+    def _check_elsewhere(self, first: "Review") -> None:
         """Other trees are checked on opening and on request, and are not followed."""
         from decisionlog.actions.check import check_others
 
         trees = [tree for tree in self._find_trees() if tree.root != self.tree.root]
         elsewhere: list[OtherTrail] = []
-        for result in check_others(context, findings, trees, self._base, self._warn):
-            with closing(result.context):
+        for result in check_others(first, trees, self._base, self._warn, with_branches=not self._base):
+            with closing(result.project):
                 elsewhere += trails_of(result)
         with self._lock:
             if elsewhere != self._elsewhere:
@@ -156,14 +151,14 @@ class Loader:
                 self._publish_snapshot()
 
     def _publish_snapshot(self) -> None:
-        from decisionlog.checks.engine import CheckResult
+        from decisionlog.checks.review import Review
 
         assert self._latest
         snapshot = Snapshot(
             self._latest.trailset,
-            CheckResult(self._latest, self._findings, self._facts),
-            checked=self._checked if self._checked_context is self._evidence_context else None,
-            evidence_context=self._evidence_context,
+            Review(self._latest, self._findings, self._facts),
+            checked=self._checked if self._checked_project is self._evidence_project else None,
+            evidence_project=self._evidence_project,
             problems=self._unreadable + self._check_problems,
             user_name=self._user_name,
             elsewhere=self._elsewhere,
