@@ -149,9 +149,11 @@ class RunBranches:
 
     def _holder_of(self, run: LoggedRun, commits: Sequence[str]) -> str | None:
         """The unmerged branch that has the run's newest commit. One that a row only refers to is older than the run."""
+        if not (run.start and run.end):
+            return None
         unmerged = [sha for sha in reversed(commits) if self._branches.holding(sha)]
         described = describe(self._repo, unmerged)
-        own = (sha for sha in unmerged if run.start and described[sha].authored >= run.start - NEAR)
+        own = (sha for sha in unmerged if run.start - NEAR <= described[sha].authored <= run.end + NEAR)
         return next(map(self._branches.holding, own), None)
 
     def _was_merged(self, run: LoggedRun, name: str) -> bool:

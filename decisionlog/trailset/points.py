@@ -88,4 +88,5 @@ class Points:
         model = field(record, "by")
         quote = field(record, "quote")
         id = row_id([kind, model, target, quote])
-        return Point(id, kind, model, target, trail, row, path, quote, record.why, record, tuple(self._clearing.get(id, ())))
+        cleared_by = tuple(self._clearing.get(id, ()))
+        return Point(id, kind, model, target, trail, row, path, quote, record.why, record, cleared_by)

@@ -123,7 +123,9 @@ class _Citations:
     @cached_property
     def _times(self) -> dict[str, list[datetime]]:
         resolver = self._project.resolver
-        rows = [row for trail in self._project.trailset.work for row in self._project.rows(trail)]
+        rows = [row for trail in self._project.trailset.work for row in trail.rows]
+        if self._project.scope.is_branch_only:
+            rows = list(filter(self._project.in_scope, rows))
         resolver.prefetch(rows)
         times: dict[str, list[datetime]] = {}
         for row in rows:
