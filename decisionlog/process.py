@@ -32,7 +32,7 @@ _STALL_SECONDS = 1.0  # how long a reader may hold up a request to stop
 _POLL_SECONDS = 0.1
 
 
-class Command(NamedTuple):
+class Launch(NamedTuple):
     """A command to run. Without a folder or an environment, it gets this process's own."""
 
     words: Sequence[str]
@@ -45,13 +45,13 @@ class Command(NamedTuple):
     answer_limit: int | None = None  # with a size, nothing is passed on, and standard output is kept as its answer
 
     @classmethod
-    def from_words(cls, words: Sequence[str]) -> "Command":
+    def from_words(cls, words: Sequence[str]) -> "Launch":
         text = shlex.join(words)
         is_check = any(invocation.purpose in ("test", "check") for invocation in parse_command(text))
         return cls(words, text, will_end=is_check)
 
     @classmethod
-    def of_gate(cls, line: str, folder: Path, environment: Mapping[str, str], seconds: float) -> "Command":
+    def of_gate(cls, line: str, folder: Path, environment: Mapping[str, str], seconds: float) -> "Launch":
         """Nobody is there to answer it. Test runners take CI=1 to mean that they must not watch or ask."""
         environment = {**environment, "CI": "1"}
         return cls(["sh", "-c", line], line, folder, environment, will_end=True, input=b"", seconds=seconds)
@@ -109,7 +109,7 @@ class Finished(NamedTuple):
 
 
 @contextmanager
-def run_to_end(command: Command) -> Iterator[Finished]:
+def run_to_end(command: Launch) -> Iterator[Finished]:
     """Run the command, and then the block. A request to stop goes to the command, and never interrupts the block."""
     job = _Job(command)
     with _handling_stop_requests(job.note_signal):
@@ -134,7 +134,7 @@ def cleaning_up_if_killed(script: str, argument: str) -> Iterator[None]:
 class _Job:
     """One run of a command."""
 
-    def __init__(self, command: Command) -> None:
+    def __init__(self, command: Launch) -> None:
         self._command = command
         self._output = Output()
         self._answer = bytearray()

@@ -12,7 +12,7 @@ from decisionlog.content.manifest import SUFFIX, digest_of
 from decisionlog.content.recording import Recording
 from decisionlog.errors import SystemFault
 from decisionlog.git.repo import Repo, open_repo
-from decisionlog.process import Command, Finished, run_to_end
+from decisionlog.process import Finished, Launch, run_to_end
 from decisionlog.testruns.model import Summary
 from decisionlog.trail.append import encode_row, handing_back
 from decisionlog.trail.exec_result import outcome_of
@@ -42,7 +42,7 @@ def execute(
     root: ProjectPaths,
     trail: str,
     cells: Sequence[str],
-    command: Command,
+    command: Launch,
     given: Mapping[str, object],
     *,
     expect_fail: bool = False,
@@ -87,7 +87,7 @@ def execute(
     return Executed(finished.status, written, summary, outcome, finished.was_stopped)
 
 
-def _command_fields(root: ProjectPaths, command: Command, expect_fail: bool) -> Fields:
+def _command_fields(root: ProjectPaths, command: Launch, expect_fail: bool) -> Fields:
     text = command.text
     if len(text) > _LONGEST_COMMAND:
         text = text[:_LONGEST_COMMAND] + " ..."

@@ -16,7 +16,7 @@ from decisionlog.checks.project import Project
 from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.git.repo import Repo
-from decisionlog.process import Command
+from decisionlog.process import Launch
 from decisionlog.text import code
 from decisionlog.trail.base_tests import RAN_THE_GATE, BaseTests
 from decisionlog.trail.kept_files import hash_fields
@@ -103,7 +103,7 @@ def run_gate(
         say(f"Running {code(command)}.")
         cells = ["verify", RAN_THE_GATE + command[:200], f"it is the gate of {gate.source}"]
         seconds_left = deadline - time.monotonic()
-        run = execute(root, trail, cells, Command.of_gate(command, root.path, os.environ, seconds_left), {})
+        run = execute(root, trail, cells, Launch.of_gate(command, root.path, os.environ, seconds_left), {})
         runs.append((command, run))
         attempts.append(Attempt(command, run.status, run.summary))
         if run.was_stopped:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from decisionlog.evidence.resolver import EvidenceResolver
 from decisionlog.history.losses import Loss
-from decisionlog.history.row_edits import Edit, out_of_order
+from decisionlog.history.row_edits import RowEdit, out_of_order
 from decisionlog.history.trail_history import Removal
 from decisionlog.history.versions import ids_at
 from decisionlog.trail.cells import row_id
@@ -22,7 +22,7 @@ _MOST_CANDIDATES = 50
 SINCE_LOGGED = "since it was logged"
 
 # An edit, and when it was made, in words.
-DatedEdit = tuple[Edit, str]
+DatedEdit = tuple[RowEdit, str]
 
 
 class RowEdits:
@@ -61,7 +61,7 @@ class RowEdits:
             gone.setdefault(mark.trail, []).append(_as_marked(mark, None))
         return (Removal(trail, rows, None) for trail, rows in gone.items())
 
-    def _since_marked(self) -> Iterator[Edit]:
+    def _since_marked(self) -> Iterator[RowEdit]:
         by_trail: dict[str, list[Mark]] = {}
         for mark in self._marks:
             if mark.trail in self._trailset.by_name:
@@ -86,7 +86,7 @@ def when_committed(commit: str | None) -> str:
     return f"in commit {commit[:7]}" if commit else "since the last commit"
 
 
-def _moved(trailset: TrailSet, trail: str, marks: list[Mark]) -> Iterator[Edit]:
+def _moved(trailset: TrailSet, trail: str, marks: list[Mark]) -> Iterator[RowEdit]:
     marked: list[tuple[int, Row]] = []
     for mark in marks:
         rows = trailset.find(mark.target)
@@ -98,7 +98,7 @@ def _moved(trailset: TrailSet, trail: str, marks: list[Mark]) -> Iterator[Edit]:
     marked.sort(key=lambda pair: (pair[0], pair[1].line))
     rows = [row for _, row in marked]
     for index in out_of_order([row.line for row in rows]):
-        yield Edit(trail, "moved", rows[index], rows[index])
+        yield RowEdit(trail, "moved", rows[index], rows[index])
 
 
 def _marked_line(mark: Mark) -> int:
@@ -109,7 +109,7 @@ def _marked_line(mark: Mark) -> int:
     return 0
 
 
-def _changed_or_deleted(trail: Trail, marks: list[Mark]) -> Iterator[Edit]:
+def _changed_or_deleted(trail: Trail, marks: list[Mark]) -> Iterator[RowEdit]:
     if not marks:
         return
     by_subject: dict[tuple[str, str], list[Row]] = {}
@@ -121,11 +121,11 @@ def _changed_or_deleted(trail: Trail, marks: list[Mark]) -> Iterator[Edit]:
         new = _what_it_became(mark, same_subject, by_line.get(_marked_line(mark)))
         old = _as_marked(mark, new)
         if new is None:
-            yield Edit(trail.name, "deleted", old, None)
+            yield RowEdit(trail.name, "deleted", old, None)
         elif _content_id(old) == mark.target and (old.phase, old.decision) == (new.phase, new.decision):
-            yield Edit(trail.name, "result", old, new)
+            yield RowEdit(trail.name, "result", old, new)
         else:
-            yield Edit(trail.name, "changed", old, new)
+            yield RowEdit(trail.name, "changed", old, new)
 
 
 def _what_it_became(mark: Mark, same_subject: list[Row], same_line: Row | None) -> Row | None:

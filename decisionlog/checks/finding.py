@@ -8,7 +8,7 @@ from typing import Literal
 from decisionlog.changes.model import Hunk
 from decisionlog.config import Level
 from decisionlog.git.log import Commit
-from decisionlog.history.row_edits import Edit
+from decisionlog.history.row_edits import RowEdit
 from decisionlog.trail.row import Row
 
 # What a screen puts the finding beside: its rows, the last of them, its commits, the transcript, the rulings
@@ -33,7 +33,7 @@ class Finding:
     remedy: str  # what the reviewer can do
     fingerprint: str  # what a mark stores, to clear this finding and no other
     cleared: str | None = None  # what cleared it
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[RowEdit, ...] = ()
     commits: tuple[Commit, ...] = ()
     subject: Subject = "rows"
     path: str = ""  # the changed file that it is about; its `rows` then hold the row that explains it, if any

@@ -10,7 +10,7 @@ from decisionlog.changes.kinds import is_code, is_prose, kind_of
 from decisionlog.checks.run_changes import Diff
 from decisionlog.checks.timeline import CLOCK_SLACK, Recorded, Step, Timeline
 from decisionlog.content.hidden import IgnoredSource, overlooked_edits
-from decisionlog.content.snapshot import Snapshot
+from decisionlog.content.snapshot import CodeSnapshot
 from decisionlog.evidence.resolver import EvidenceResolver
 from decisionlog.git.diffs import between, made_by
 from decisionlog.git.log import Commit, main_line, non_merge_commits
@@ -71,7 +71,7 @@ class RecordedEdits:
             return []
         steps = self.timeline.steps
         written = {step.relative(step.event.path) for step in steps if isinstance(step.event, Edit)}
-        on_disk = Snapshot(repo.head, dict.fromkeys(changes.uncommitted, UNREAD))
+        on_disk = CodeSnapshot(repo.head, dict.fromkeys(changes.uncommitted, UNREAD))
         used = IgnoredSource(repo).used_by(on_disk, self._start_of(changes), files_of(repo, repo.head))
         overlooked = overlooked_edits(repo, WorkTree(repo, with_untracked=False))
         return [*overlooked, *(path for path in used if path in written)]

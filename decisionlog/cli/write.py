@@ -61,10 +61,10 @@ def exec_command(
     $ declog exec night verify "ran the suite" "the gate" -- pytest -q
     """
     from decisionlog.actions.exec import execute
-    from decisionlog.process import Command
+    from decisionlog.process import Launch
 
     cells = [phase, decision, why]
-    executed = execute(find_root(), trail, cells, Command.from_words(command), fields, expect_fail=expect_fail)
+    executed = execute(find_root(), trail, cells, Launch.from_words(command), fields, expect_fail=expect_fail)
     click.echo(executed.written.id, err=True)
     raise click.exceptions.Exit(executed.status)
 

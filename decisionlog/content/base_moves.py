@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from decisionlog.content.snapshot import Snapshot
+from decisionlog.content.snapshot import CodeSnapshot
 from decisionlog.content.versions import Versions
 from decisionlog.git.repo import Repo
 from decisionlog.git.trees import ABSENT, id_in
@@ -20,7 +20,9 @@ class BaseMoves:
         self._forks: dict[tuple[str, str], str | None] = {}
         self._merges: dict[tuple[str, ...], bool] = {}
 
-    def explained(self, paths: Sequence[str], then: Snapshot, now: Snapshot, ran_on: str, fork: str) -> set[str]:
+    def explained(
+        self, paths: Sequence[str], then: CodeSnapshot, now: CodeSnapshot, ran_on: str, fork: str
+    ) -> set[str]:
         """Those of the differing paths that the base accounts for.
 
         `ran_on` is a commit in the history of `then`. `fork` is where `now` leaves the base.
@@ -28,7 +30,7 @@ class BaseMoves:
         old_fork = self._old_fork(ran_on, fork)
         if old_fork is None or old_fork == fork:
             return set()
-        snapshots = (Snapshot(old_fork), then, Snapshot(fork), now)
+        snapshots = (CodeSnapshot(old_fork), then, CodeSnapshot(fork), now)
         entries = {path: tuple(self._versions.entry(each, path) for each in snapshots) for path in paths}
         # If the base renamed a file that the run had edited, the edits arrive under a name that is new to the run.
         may_be_renamed = any(old and ours != old and not theirs for old, ours, theirs, _ in entries.values())

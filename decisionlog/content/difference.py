@@ -8,7 +8,7 @@ from decisionlog.changes.kinds import is_code, is_prose
 from decisionlog.content.base_moves import BaseMoves
 from decisionlog.content.counted import CountedFiles
 from decisionlog.content.manifest import Manifest
-from decisionlog.content.snapshot import Snapshot, fingerprint, read_snapshot
+from decisionlog.content.snapshot import CodeSnapshot, fingerprint, read_snapshot
 from decisionlog.content.versions import Versions
 from decisionlog.git.repo import Repo
 from decisionlog.git.trees import ABSENT
@@ -40,7 +40,7 @@ class Difference(NamedTuple):
 class Content(NamedTuple):
     """What is known of the files at one moment."""
 
-    snapshot: Snapshot
+    snapshot: CodeSnapshot
     ran_on: str | None = None  # the commit that was checked out or, if that is gone, one before it
     is_whole: bool = True  # False if the untracked files are not known
 
@@ -57,9 +57,9 @@ class Comparer:
         self._fingerprints: dict[str | None, set[str]] = {}
         self._is_ignored: dict[str, bool] = {}
 
-    def snapshot_at(self, commit: str | None) -> Snapshot:
+    def snapshot_at(self, commit: str | None) -> CodeSnapshot:
         """A commit's files. None stands for the work tree."""
-        return Snapshot(commit) if commit else self._on_disk
+        return CodeSnapshot(commit) if commit else self._on_disk
 
     def fingerprints(self, commit: str | None) -> set[str]:
         """With prose, and without it as older rows have it."""
@@ -83,7 +83,7 @@ class Comparer:
             if commit := self._repo.commit(snapshot.commit) or ran_on:
                 return Content(replace(snapshot, commit=commit), ran_on or commit)
         if ran_on and not field(row, "dirty"):
-            return Content(Snapshot(ran_on), ran_on, is_whole=False)
+            return Content(CodeSnapshot(ran_on), ran_on, is_whole=False)
         return None
 
     def fork_of(self, content: Content) -> str | None:
@@ -142,7 +142,7 @@ class Comparer:
         may_have_been_untracked = (old == ABSENT and not then.is_whole) or (new == ABSENT and not now.is_whole)
         return "unsure" if may_have_been_untracked else "differs"
 
-    def _is_by_product(self, path: str, then: Snapshot, now: Snapshot) -> bool:
+    def _is_by_product(self, path: str, then: CodeSnapshot, now: CodeSnapshot) -> bool:
         """Whether git tracks the file at neither moment, and it is data or the command's own work."""
         if self._is_tracked(path, then) or self._is_tracked(path, now):
             return False
@@ -152,7 +152,7 @@ class Comparer:
         is_committed_later = path in now.untracked and self._is_tracked(path, self._on_disk)
         return not (is_code(path) or is_committed_later)
 
-    def _is_tracked(self, path: str, snapshot: Snapshot) -> bool:
+    def _is_tracked(self, path: str, snapshot: CodeSnapshot) -> bool:
         return path not in snapshot.untracked and self._versions.entry(snapshot, path) != ABSENT
 
     def _ignored(self, paths: list[str]) -> set[str]:
@@ -162,5 +162,5 @@ class Comparer:
         return {path for path in paths if self._is_ignored[path]}
 
     @cached_property
-    def _on_disk(self) -> Snapshot:
+    def _on_disk(self) -> CodeSnapshot:
         return read_snapshot(self._root.path, WorkTree(self._repo), self._counted)

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from decisionlog.changes.kinds import is_code
-from decisionlog.content.snapshot import Snapshot
+from decisionlog.content.snapshot import CodeSnapshot
 from decisionlog.git.repo import Repo
 from decisionlog.git.trees import Entries, changes_between, id_in
 from decisionlog.git.work_tree import WorkTree
@@ -41,7 +41,7 @@ class IgnoredSource:
     def written_since(self) -> list[str]:
         return [path for path, time in self._modified_times().items() if time != self._times.get(path)]
 
-    def used_by(self, snapshot: Snapshot, fork: str | None, committed: Entries) -> list[str]:
+    def used_by(self, snapshot: CodeSnapshot, fork: str | None, committed: Entries) -> list[str]:
         """Those that a line added since `fork` imports, and that show no sign of having been built."""
         if not self._times:
             return []

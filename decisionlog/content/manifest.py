@@ -6,7 +6,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from decisionlog.content.snapshot import DIGITS, Snapshot
+from decisionlog.content.snapshot import DIGITS, CodeSnapshot
 from decisionlog.trail.kept_files import Hashes, read_kept
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field, output_of
@@ -18,7 +18,7 @@ _NAME = re.compile(f"[0-9a-f]{{{DIGITS}}}")
 class Manifest(NamedTuple):
     """What a command ran on. The snapshot's commit is one that should outlast an amend, a squash or a rebase."""
 
-    snapshot: Snapshot
+    snapshot: CodeSnapshot
     command: str  # a hash of the command and its folder
 
     def encode(self) -> bytes:
@@ -57,7 +57,7 @@ def read_manifest(root: ProjectPaths, name: str) -> Manifest | None:
         return None
     try:
         stored = json.loads(data)
-        snapshot = Snapshot(
+        snapshot = CodeSnapshot(
             commit=str(stored["commit"]) or None,
             files={str(path): str(entry) for path, entry in stored["files"]},
             untracked=frozenset(map(str, stored["untracked"])),

@@ -12,7 +12,7 @@ from decisionlog.changes.kinds import is_code
 from decisionlog.content.counted import CountedFiles
 from decisionlog.content.hidden import IgnoredSource, overlooked_edits
 from decisionlog.content.manifest import SUFFIX, Manifest, digest_of, read_manifest
-from decisionlog.content.snapshot import Snapshot, fingerprint, read_snapshot
+from decisionlog.content.snapshot import CodeSnapshot, fingerprint, read_snapshot
 from decisionlog.errors import SystemFault
 from decisionlog.git.branches import default_branch, fork_point
 from decisionlog.git.repo import Repo
@@ -24,7 +24,7 @@ MOST_FILES = 20_000  # in a manifest
 _MOST_EARLIER = 50  # manifests to search for the same command's last run
 
 
-class Recorded(NamedTuple):
+class RecordedContent(NamedTuple):
     """The fingerprint of what a command ran on, and its manifest if one could be made."""
 
     fingerprint: str
@@ -59,7 +59,7 @@ class Recording:
         self._overlooked = overlooked_edits(repo, work_tree)
         self._used = work_tree.untracked_entries(self._ignored.used_by(self._before, self._lasting, self._committed))
 
-    def finish(self) -> Recorded:
+    def finish(self) -> RecordedContent:
         created = self._created_earlier()
         snapshot = replace(self._before, created=created)
         try:
@@ -69,10 +69,10 @@ class Recording:
             content = fingerprint(self._committed, replace(snapshot, created=created), self._counted)
             snapshot = self._from_lasting_commit(snapshot)
         except (SystemFault, OSError):
-            return Recorded(fingerprint(self._committed, self._with_hidden(snapshot, {}), self._counted), None)
+            return RecordedContent(fingerprint(self._committed, self._with_hidden(snapshot, {}), self._counted), None)
         if len(snapshot.files) + len(snapshot.after) > MOST_FILES:
-            return Recorded(content, None)
-        return Recorded(content, Manifest(snapshot, self._command).encode())
+            return RecordedContent(content, None)
+        return RecordedContent(content, Manifest(snapshot, self._command).encode())
 
     def _lasting_commit(self) -> str | None:
         """Where the branch left the default branch. On that branch, the last commit that origin has."""
@@ -84,12 +84,12 @@ class Recording:
             default = default._replace(tips=default.tips[-1:])
         return fork_point(self._repo, default) or head
 
-    def _from_lasting_commit(self, snapshot: Snapshot) -> Snapshot:
+    def _from_lasting_commit(self, snapshot: CodeSnapshot) -> CodeSnapshot:
         committed = changes_between(self._repo, self._lasting, snapshot.commit)
         files = {path: entry for path, entry in committed.items() if self._counted.counts(path)}
         return replace(snapshot, commit=self._lasting, files=files | snapshot.files)
 
-    def _with_own_changes(self, before: Snapshot, work_tree: WorkTree) -> Snapshot:
+    def _with_own_changes(self, before: CodeSnapshot, work_tree: WorkTree) -> CodeSnapshot:
         now = read_snapshot(self._root.path, work_tree, self._counted)
         files_now = changes_between(self._repo, before.commit, now.commit) | now.files
         after: Entries = {}
@@ -104,7 +104,7 @@ class Recording:
                 created.add(path)
         return replace(before, created=frozenset(created), after=after)
 
-    def _with_hidden(self, snapshot: Snapshot, built: Entries) -> Snapshot:
+    def _with_hidden(self, snapshot: CodeSnapshot, built: Entries) -> CodeSnapshot:
         written = {path: entry for path, entry in self._used.items() if path not in built}
         hidden = {path: entry for path, entry in (written | self._overlooked).items() if self._counted.counts(path)}
         return replace(snapshot, files=snapshot.files | hidden, hidden=frozenset(hidden), built=built)
@@ -127,7 +127,7 @@ class Recording:
         still_there = last.created & self._before.untracked
         return frozenset(path for path in still_there if left.get(path) == self._before.files[path])
 
-    def _last_run(self) -> Snapshot | None:
+    def _last_run(self) -> CodeSnapshot | None:
         return next((each.snapshot for each in self._earlier_manifests() if each.command == self._command), None)
 
     def _earlier_manifests(self) -> Iterator[Manifest]:

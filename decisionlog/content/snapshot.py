@@ -19,7 +19,7 @@ _MOST_DATA_FILES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
+class CodeSnapshot:
     """A commit, and the files that differ from it."""
 
     commit: str | None
@@ -32,7 +32,7 @@ class Snapshot:
     has_prose: bool = True  # False in a manifest from before prose was recorded
 
 
-def read_snapshot(folder: Path, work_tree: WorkTree, counted: CountedFiles) -> Snapshot:
+def read_snapshot(folder: Path, work_tree: WorkTree, counted: CountedFiles) -> CodeSnapshot:
     """The files on disk."""
     untracked = list(filter(counted.counts, work_tree.untracked))
     code = [path for path in untracked if is_code(path)]
@@ -41,11 +41,11 @@ def read_snapshot(folder: Path, work_tree: WorkTree, counted: CountedFiles) -> S
     files = {path: entry for path, entry in work_tree.changes.items() if counted.counts(path)}
     files |= dict.fromkeys(untracked, UNREAD)
     files |= work_tree.untracked_entries(code + data)
-    return Snapshot(work_tree.head, files, frozenset(untracked))
+    return CodeSnapshot(work_tree.head, files, frozenset(untracked))
 
 
 def fingerprint(
-    committed: Mapping[str, str], snapshot: Snapshot, counted: CountedFiles, *, with_prose: bool = True
+    committed: Mapping[str, str], snapshot: CodeSnapshot, counted: CountedFiles, *, with_prose: bool = True
 ) -> str:
     """A hash of the files that count, whichever commits hold them. `committed` has those of the snapshot's commit."""
     files = {**committed, **snapshot.files}

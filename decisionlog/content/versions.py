@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from decisionlog.content.snapshot import Snapshot
+from decisionlog.content.snapshot import CodeSnapshot
 from decisionlog.git.repo import Repo
 from decisionlog.git.trees import ABSENT, Entries, changes_between, files_of
 
@@ -14,7 +14,7 @@ class Versions:
         self._repo = repo
         self._commits: dict[str | None, Entries] = {}
 
-    def entry(self, snapshot: Snapshot, path: str) -> str:
+    def entry(self, snapshot: CodeSnapshot, path: str) -> str:
         if path in snapshot.files:
             return snapshot.files[path]
         changes = self._changes_in(snapshot.commit)
@@ -22,7 +22,7 @@ class Versions:
             return changes[path]
         return self._head.get(path, ABSENT)
 
-    def differing(self, one: Snapshot, other: Snapshot) -> list[str]:
+    def differing(self, one: CodeSnapshot, other: CodeSnapshot) -> list[str]:
         paths = one.files.keys() | other.files.keys()
         if one.commit != other.commit:
             paths |= self._changes_in(one.commit).keys() | self._changes_in(other.commit).keys()

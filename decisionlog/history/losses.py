@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from decisionlog.errors import DeclogError
-from decisionlog.history.row_edits import Edit, compare, differences
+from decisionlog.history.row_edits import RowEdit, compare, differences
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import Row
@@ -17,7 +17,7 @@ class Loss(NamedTuple):
 
     trail: JournalledTrail
     rows: list[Row]  # lost, as the journal has them
-    edits: list[Edit]
+    edits: list[RowEdit]
 
 
 def find_losses(root: ProjectPaths, trails: Iterable[JournalledTrail], *, any_branch: bool = False) -> list[Loss]:
@@ -37,7 +37,7 @@ def find_losses(root: ProjectPaths, trails: Iterable[JournalledTrail], *, any_br
     return losses
 
 
-def _edits(trail: JournalledTrail, now: list[Row]) -> list[Edit]:
+def _edits(trail: JournalledTrail, now: list[Row]) -> list[RowEdit]:
     if trail.orphaned:
         return []  # the file here is not the one that these rows were written to
     edits = compare(trail.name, list(trail.by_row), now, order=False)

@@ -11,7 +11,7 @@ from decisionlog.trail.row import Row
 EditKind = Literal["changed", "result", "deleted", "moved"]
 
 
-class Edit(NamedTuple):
+class RowEdit(NamedTuple):
     """One row that was changed, deleted or moved after it had been written."""
 
     trail: str
@@ -35,7 +35,7 @@ def differences(old: Row, new: Row) -> list[tuple[str, str, str]]:
     return found
 
 
-def compare(trail: str, old: Sequence[Row], new: Sequence[Row], *, order: bool = True) -> list[Edit]:
+def compare(trail: str, old: Sequence[Row], new: Sequence[Row], *, order: bool = True) -> list[RowEdit]:
     """The edits that turn the old rows into the new ones. Appending is no edit, nor is moving without `order`."""
     before = _by_id(old)
     after = _by_id(new)
@@ -44,12 +44,12 @@ def compare(trail: str, old: Sequence[Row], new: Sequence[Row], *, order: bool =
     edits = []
     for _, row in lost:
         now = became.get(row)
-        edits.append(Edit(trail, _kind(row, now), row, now))
+        edits.append(RowEdit(trail, _kind(row, now), row, now))
     if order:
         kept = [row for row in before.values() if row.id in after]
         for index in out_of_order([after[row.id].line for row in kept]):
             row = kept[index]
-            edits.append(Edit(trail, "moved", row, after[row.id]))
+            edits.append(RowEdit(trail, "moved", row, after[row.id]))
     return edits
 
 

@@ -11,8 +11,8 @@ from decisionlog.git.log import Change, file_changes
 from decisionlog.git.repo import Repo
 from decisionlog.git.trees import ids_of_files
 from decisionlog.history.changed_lines import ChangedLines, ChangedRows
-from decisionlog.history.row_edits import Edit, compare
-from decisionlog.history.versions import Version, Versions
+from decisionlog.history.row_edits import RowEdit, compare
+from decisionlog.history.versions import TrailVersions, Version
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
 from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import Row
@@ -47,7 +47,7 @@ class TrailHistory:
         self, root: ProjectPaths, repo: Repo | None, trailset: TrailSet, scope: Collection[str] | None = None
     ) -> None:
         self.added: dict[str, str] = {}  # row id -> the first commit that holds it
-        self.edits: list[Edit] = []
+        self.edits: list[RowEdit] = []
         self.removals: list[Removal] = []
         self.trailset = trailset
         self.unfetched: set[str] = set()  # trails with a change that a partial clone cannot show
@@ -56,7 +56,7 @@ class TrailHistory:
         self._root = root
         self._repo = repo
         self._scope = scope
-        self._versions = Versions(repo)
+        self._versions = TrailVersions(repo)
         self._changed_lines = ChangedLines(repo)
         self._ids_of: dict[tuple[str, str | None], set[str]] = {}
         self._audit = root.name(root.audit)
@@ -160,7 +160,7 @@ class TrailHistory:
         shared = ids & self._ids(addition.path, addition.new)
         return 2 * len(shared) >= len(ids)
 
-    def _inspect(self, step: _Step) -> list[Edit]:
+    def _inspect(self, step: _Step) -> list[RowEdit]:
         """Record the rows that a step added, and return its edits."""
         change = step.change
         if changed := self._changed_rows(step):
@@ -182,7 +182,7 @@ class TrailHistory:
         return self._edits(change, before, _rows(new))
 
     def _changed_rows(self, step: _Step) -> ChangedRows | None:
-        """The quick way to compare, where it applies. In a partial clone, `Versions` must see every version."""
+        """The quick way to compare, where it applies. In a partial clone, `TrailVersions` must see every version."""
         change = step.change
         if self._repo.partial or step.source != change.path or not (change.commit and change.old and change.new):
             return None
@@ -193,7 +193,7 @@ class TrailHistory:
             return False
         return self._repo.partial and self._repo.blob(sha) is None
 
-    def _edits(self, change: Change, before: Sequence[Row], after: Sequence[Row]) -> list[Edit]:
+    def _edits(self, change: Change, before: Sequence[Row], after: Sequence[Row]) -> list[RowEdit]:
         known = {row.id for row in before}
         self._record_added([row for row in after if row.id not in known], change)
         # A merge interleaves the rows of both sides, so a change of order is no edit there.
@@ -203,7 +203,7 @@ class TrailHistory:
         if change.commit:
             self.added.update((row.id, change.commit) for row in rows)
 
-    def _collect(self, inspected: list[tuple[_Step, list[Edit]]]) -> None:
+    def _collect(self, inspected: list[tuple[_Step, list[RowEdit]]]) -> None:
         """Fill in `edits` and `removals` from the steps, which come oldest first."""
         edited_ids: set[str] = set()
         removed: dict[str, Removal] = {}
@@ -233,7 +233,7 @@ class TrailHistory:
             if edit.trail == old_name:
                 self.edits[index] = edit._replace(trail=new_name)
 
-    def _recreated(self, removal: Removal, change: Change) -> list[Edit]:
+    def _recreated(self, removal: Removal, change: Change) -> list[RowEdit]:
         """The edits of a trail that was deleted and then created again. They replace the removal.
 
         Without a scope the removal stands, unless the work tree has simply restored the file.
@@ -253,9 +253,9 @@ def _rows(version: Version | None) -> Sequence[Row]:
     return version.rows if version else ()
 
 
-def _merge_undone_edits(edits: list[Edit]) -> list[Edit]:
+def _merge_undone_edits(edits: list[RowEdit]) -> list[RowEdit]:
     """Drop each edit that takes back an earlier one, and mark the earlier one as undone."""
-    kept: list[Edit] = []
+    kept: list[RowEdit] = []
     indexes: dict[tuple[str, str], int] = {}  # (old id, new id) -> where that edit is in `kept`
     for edit in edits:
         if edit.new and edit.kind != "moved":

@@ -36,7 +36,7 @@ class _Parsed(NamedTuple):
     trail: Trail
 
 
-class Versions:
+class TrailVersions:
     """Reads trails from git. Ask for the newest version of a file first.
 
     If rows were only appended, each old version is a prefix of the newest. Hashing the prefix proves that,
@@ -96,7 +96,7 @@ def _as_prefix(parsed: _Parsed, blob: Object) -> Version | None:
 def ids_at(repo: Repo, revisions: Iterable[str], paths: Iterable[str]) -> frozenset[str]:
     """The ids of the rows that these files hold in any of these commits."""
     blobs = set()
-    versions = Versions(repo)
+    versions = TrailVersions(repo)
     for revision, path in product(revisions, paths):
         if blob := repo.at(revision, path):
             blobs.add((path, blob.sha))

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.opinion.answer import MAX_ANSWER_BYTES
-from decisionlog.process import Command, Finished, run_to_end
+from decisionlog.process import Finished, Launch, run_to_end
 from decisionlog.redaction import mask
 from decisionlog.text import code, quote
 
@@ -41,7 +41,7 @@ def _program(words: Sequence[str]) -> str:
 def ask(words: Sequence[str], packet: str, timeout: float) -> bytes:
     """What the command printed. Nothing that it started outlives this call."""
     name = code(words[0])
-    command = Command(words, name, input=packet.encode(), seconds=timeout, answer_limit=MAX_ANSWER_BYTES)
+    command = Launch(words, name, input=packet.encode(), seconds=timeout, answer_limit=MAX_ANSWER_BYTES)
     with run_to_end(command) as finished:
         if finished.stop_signal:
             sys.exit(128 + finished.stop_signal)

@@ -18,7 +18,7 @@ from decisionlog.changes.runner_settings import is_manifest, is_test_setting, wi
 from decisionlog.errors import SystemFault
 from decisionlog.git import scratch
 from decisionlog.git.repo import Repo
-from decisionlog.process import Command, cleaning_up_if_killed
+from decisionlog.process import Launch, cleaning_up_if_killed
 
 MAX_IGNORED_BYTES = 2 * 1024**3  # for each ignored file or folder, apart from the dependencies in it
 MAX_COPIED_DEPENDENCY_BYTES = 32 * 1024**2  # the files beyond this are linked
@@ -68,9 +68,9 @@ class ScratchCopy:
     def __exit__(self, *error: object) -> None:
         self._removal.close()
 
-    def command(self, line: str, seconds: float) -> Command:
+    def command(self, line: str, seconds: float) -> Launch:
         """A command of the gate, made to run in the copy."""
-        return Command.of_gate(self._copier.relocated(line), self.path, self._environment, seconds)
+        return Launch.of_gate(self._copier.relocated(line), self.path, self._environment, seconds)
 
     def _take_versions(self) -> None:
         repo = self._repo

@@ -98,7 +98,7 @@ class ReviewApp(App[None]):
         self.review_screen.open_tree(tree.root, Snapshot(TrailSet([Trail(name)])))
         self._loader.poll()
 
-    def on_written(self) -> None:
+    def on_write_finished(self) -> None:
         self._loader.poll()
 
     def on_recheck_requested(self) -> None:

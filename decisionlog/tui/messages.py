@@ -36,7 +36,7 @@ class OtherTrailChosen(Message):
     trail: OtherTrail
 
 
-class Written(Message):
+class WriteFinished(Message):
     """A mark or a ruling was appended, so the files should be read at once."""
 
 

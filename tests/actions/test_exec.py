@@ -12,7 +12,7 @@ from playground import DECLOG
 
 from decisionlog import process
 from decisionlog.content.manifest import read_manifest
-from decisionlog.process import Command
+from decisionlog.process import Launch
 from decisionlog.trail.kept_files import Hashes, hash_fields
 from decisionlog.trail.paths import find_root
 
@@ -119,7 +119,7 @@ def test_only_a_check_is_waited_for_without_a_reader(monkeypatch, will_end, endl
     stream.write(b"tick")
     os.close(writer)
     assert stream.seems_endless == endless
-    assert Command.from_words(["pytest", "-q"] if will_end else ["tail", "-f", "log"]).will_end == will_end
+    assert Launch.from_words(["pytest", "-q"] if will_end else ["tail", "-f", "log"]).will_end == will_end
 
 
 def test_sigterm_ends_it_while_nobody_takes_its_output(folder):

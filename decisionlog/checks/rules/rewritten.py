@@ -9,7 +9,7 @@ from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import Rule, rule
 from decisionlog.config import Level
-from decisionlog.history.row_edits import Edit, differences
+from decisionlog.history.row_edits import RowEdit, differences
 from decisionlog.history.trail_history import Removal
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.row import Row
@@ -42,14 +42,14 @@ def result_edited(project: Project) -> Iterator[Finding]:
     return _edit_findings(project, result_edited, edits, "used `declog resolve`")
 
 
-def _only_closes_row(project: Project, edit: Edit) -> bool:
+def _only_closes_row(project: Project, edit: RowEdit) -> bool:
     # In the ledger and in marks, the result is the ruling itself.
     return edit.kind == "result" and project.root.kind(edit.trail) == "trail"
 
 
 def _edit_findings(project: Project, edit_rule: Rule, edits: list[DatedEdit], instead: str) -> Iterator[Finding]:
     """One finding for each trail and commit."""
-    groups: dict[tuple[str, str], list[Edit]] = {}
+    groups: dict[tuple[str, str], list[RowEdit]] = {}
     for edit, when in edits:
         groups.setdefault((edit.trail, when), []).append(edit)
     times_seen: Counter[str] = Counter()
@@ -71,7 +71,7 @@ def _edit_findings(project: Project, edit_rule: Rule, edits: list[DatedEdit], in
         )
 
 
-def _row_now(project: Project, edit: Edit) -> Row:
+def _row_now(project: Project, edit: RowEdit) -> Row:
     """The edited row as the trail has it today, or as it was if it is gone."""
     for version in filter(None, (edit.new, edit.old)):
         for row in project.trailset.find(version.id):
@@ -80,7 +80,7 @@ def _row_now(project: Project, edit: Edit) -> Row:
     return edit.old
 
 
-def _reason(edits: list[Edit], when: str) -> str:
+def _reason(edits: list[RowEdit], when: str) -> str:
     subject = "A row was" if len(edits) == 1 else f"{len(edits):,} rows were"
     verbs = " or ".join(dict.fromkeys(_VERBS[edit.kind] for edit in edits))
     if len(edits) > 1:
@@ -90,7 +90,7 @@ def _reason(edits: list[Edit], when: str) -> str:
     return f"{subject} {verbs} {when}: {listing([_describe(edit) for edit in edits])}."
 
 
-def _describe(edit: Edit) -> str:
+def _describe(edit: RowEdit) -> str:
     if edit.new and (changes := differences(edit.old, edit.new)):
         return " and ".join(f"{name} was {quote(old, 120)}, now {quote(new, 120)}" for name, old, new in changes[:4])
     text = f"{quote(edit.old.decision)} (id {edit.old.id})"
@@ -133,5 +133,5 @@ def _removal_finding(project: Project, removal: Removal, reason: str, advice: st
         trail=removal.trail,
         lines=(),
         fingerprint=fingerprint(trail_removed.name, *finding.rows),
-        edits=tuple(Edit(removal.trail, "deleted", row, None, removal.commit) for row in removal.rows),
+        edits=tuple(RowEdit(removal.trail, "deleted", row, None, removal.commit) for row in removal.rows),
     )

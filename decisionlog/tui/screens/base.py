@@ -10,7 +10,7 @@ from textual.screen import Screen
 from decisionlog.errors import DeclogError
 from decisionlog.trail.cells import clean
 from decisionlog.trail.paths import ProjectPaths
-from decisionlog.tui.messages import Failed, Written
+from decisionlog.tui.messages import Failed, WriteFinished
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
@@ -55,7 +55,7 @@ class SnapshotScreen(Screen[Result]):
         """Append a row and have the app read it, or show why that failed. Return whether it worked."""
         with self.showing_errors():
             append()
-            self.post_message(Written())
+            self.post_message(WriteFinished())
             return True
         return False
 

@@ -21,7 +21,7 @@ from decisionlog.tui.widgets.briefing import other_trail_summary, trail_names, t
 from decisionlog.tui.widgets.detail_pane import DetailPane
 from decisionlog.tui.widgets.row_list import RowList
 from decisionlog.tui.widgets.scroll_pane import ScrollPane
-from decisionlog.tui.widgets.status_bars import Heading, Hints, Timeline
+from decisionlog.tui.widgets.status_bars import Heading, Hints, TimelineBar
 from decisionlog.tui.widgets.styled_text import MUTED, fit, styled
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
@@ -38,7 +38,7 @@ class TrailScreen(SnapshotScreen[None]):
         self.trail_view = snapshot.trail_view(snapshot.first_name)
         self.row_filter = RowFilter()
         self.heading = Heading()
-        self.timeline = Timeline()
+        self.timeline = TimelineBar()
         self.rows = RowList(snapshot, self.trail_view)
         self.detail = DetailPane(snapshot, self.trail_view)
         self.hints = Hints()
@@ -195,7 +195,7 @@ class TrailScreen(SnapshotScreen[None]):
         else:
             self.go_to(message.target)
 
-    def on_timeline_clicked(self, message: Timeline.Clicked) -> None:
+    def on_timeline_bar_clicked(self, message: TimelineBar.Clicked) -> None:
         rows = self.trail_view.trail.rows
         stats = self.trail_view.stats
         sample = rows[:: len(rows) // _TIMELINE_SAMPLE + 1]

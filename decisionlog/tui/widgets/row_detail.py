@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from decisionlog.history.row_edits import Edit, differences
+from decisionlog.history.row_edits import RowEdit, differences
 from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.symbols import LEVEL_STYLES, basis, facts_for_people, outcome_sign, sign
@@ -180,7 +180,7 @@ def _finding(finding: "Finding", item: ListItem, width: int, *, with_remedy: boo
         yield from wrap(width, (finding.remedy, MUTED), lead="  ")
 
 
-def _edit(edit: Edit, width: int) -> Iterator[Line]:
+def _edit(edit: RowEdit, width: int) -> Iterator[Line]:
     for name, old, new in differences(edit.old, edit.new or edit.old):
         yield from wrap(width, (old or "(empty)", "red"), lead=(f"  − {name[:12]} was ", MUTED))
         yield from wrap(width, (new or "(empty)", "green"), lead=(f"  + {name[:12]} now ", MUTED))

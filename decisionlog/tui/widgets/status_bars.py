@@ -116,7 +116,7 @@ def attention(snapshot: Snapshot, trail_view: TrailView) -> Part:
     return "not checked", MUTED
 
 
-class Timeline(Bar):
+class TimelineBar(Bar):
     """Shows how busy the run was over time, where it needs attention, and where the cursor is."""
 
     @dataclass
