@@ -10,9 +10,9 @@ from decisionlog.checks.project import Project
 from decisionlog.checks.registry import CONFLICTS, RULES
 from decisionlog.checks.review import Review
 from decisionlog.errors import DeclogError
+from decisionlog.git.base import Base
 from decisionlog.git.branches import default_branch
 from decisionlog.git.repo import open_repo
-from decisionlog.git.submodules import pinned_commit
 from decisionlog.trail.paths import ProjectPaths, find_root
 from decisionlog.trail.times import now
 from decisionlog.trailset.load import Warn, load_trailset, locate
@@ -175,11 +175,11 @@ def project_of(loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Se
 
 def _pinned_at_fork(parent: Tree, submodule: Tree, base: str | None) -> str | None:
     with open_repo(parent.root.path) as repo:
-        tip = repo.revision(base) if repo and base else None
-        if not (repo and repo.head and tip):
+        named = Base(repo, base)
+        if not (repo and named.tip):
             return None
-        fork = repo.merge_base(tip, repo.head) or tip
-        return pinned_commit(repo, fork, parent.root.name(submodule.root.path))
+        fork = named.fork or named.tip
+        return repo.pinned_commit(fork, parent.root.name(submodule.root.path))
 
 
 def _is_about_trails(finding: Finding) -> bool:

@@ -56,24 +56,24 @@ class Proposal(NamedTuple):
 
 
 def append_to_ledger(
-    root: ProjectPaths, rows: Sequence[Sequence[str]], warn: Warn, base_ref: str | None = None, *, signed: bool = True
+    root: ProjectPaths, rows: Sequence[Sequence[str]], warn: Warn, base_name: str | None = None, *, signed: bool = True
 ) -> list[Written]:
     """Append rows of six finished cells. Every write to the ledger comes through here."""
     if signed:
         refuse_agents()
-        return write_signed(root, root.ledger_path, rows, base_ref, warn)
+        return write_signed(root, root.ledger_path, rows, base_name, warn)
     return [Written(root.ledger_path, cells) for cells in rows]
 
 
 class LedgerService:
     """Checks a request against the ledger, drafts the row for it, and records a draft that a person agreed to."""
 
-    def __init__(self, root: ProjectPaths, trailset: TrailSet, warn: Warn, base_ref: str | None = None) -> None:
+    def __init__(self, root: ProjectPaths, trailset: TrailSet, warn: Warn, base_name: str | None = None) -> None:
         self.root = root
         self.trailset = trailset
         self._warn = warn
-        self._base_ref = base_ref
-        self.ledger = load_ledger(root, trailset.ledger_file, base_ref, warn)
+        self._base_ref = base_name
+        self.ledger = load_ledger(root, trailset.ledger_file, base_name, warn)
         self.today = now().date()
 
     @cached_property

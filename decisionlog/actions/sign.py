@@ -41,10 +41,10 @@ _batches: list[dict[tuple[ProjectPaths, str | None], list[ToSign]]] = []
 
 
 def write_signed(
-    root: ProjectPaths, path: Path, rows: Sequence[Sequence[str]], base_ref: str | None, warn: Warn
+    root: ProjectPaths, path: Path, rows: Sequence[Sequence[str]], base_name: str | None, warn: Warn
 ) -> list[Written]:
     """Append finished rows. If they need a signature and it cannot be made, nothing is written."""
-    signers = signers_of(root, base_ref)
+    signers = signers_of(root, base_name)
     if signers is None:
         return [Written(path, cells) for cells in rows]
     for cells in rows:
@@ -54,7 +54,7 @@ def write_signed(
         _check_key(root, signers)
     if _batches:
         AWAITING_SIGNATURE.update(each.digest for each in wanted)
-        _batches[-1].setdefault((root, base_ref), []).extend(wanted)
+        _batches[-1].setdefault((root, base_name), []).extend(wanted)
         return [Written(path, cells) for cells in rows]
     signatures = _signatures(root, signers, wanted, warn)
     written = [Written(path, cells) for cells in rows]
@@ -71,10 +71,10 @@ def signing_afterwards(warn: Warn) -> Iterator[None]:
     finally:
         batch = _batches.pop()
         AWAITING_SIGNATURE.clear()
-        for (root, base_ref), wanted in batch.items():
+        for (root, base_name), wanted in batch.items():
             warn(f"Signing {plural(len(wanted), 'row')}.")
             try:
-                sign_rows(root, wanted, base_ref, warn)
+                sign_rows(root, wanted, base_name, warn)
             except DeclogError as error:
                 raise type(error)(f"{error} Your review is saved, but counts only after `declog sign`.") from None
 
@@ -92,9 +92,9 @@ def to_sign(root: ProjectPaths, path: Path, row: Row) -> ToSign:
     return ToSign(path, row_digest("ledger" if root.kind(str(path)) == "ledger" else "marks", row))
 
 
-def sign_rows(root: ProjectPaths, wanted: Sequence[ToSign], base_ref: str | None, warn: Warn) -> None:
+def sign_rows(root: ProjectPaths, wanted: Sequence[ToSign], base_name: str | None, warn: Warn) -> None:
     """Sign rows that are already in their files."""
-    if signers := signers_of(root, base_ref):
+    if signers := signers_of(root, base_name):
         _append(_signatures(root, signers, wanted, warn))
 
 

@@ -12,8 +12,7 @@ from decisionlog.checks.timeline import CLOCK_SLACK, Recorded, Step, Timeline
 from decisionlog.content.hidden import IgnoredSource, overlooked_edits
 from decisionlog.content.snapshot import CodeSnapshot
 from decisionlog.evidence.resolver import EvidenceResolver
-from decisionlog.git.diffs import between, made_by
-from decisionlog.git.log import Commit, main_line, non_merge_commits
+from decisionlog.git.log import Commit, between, non_merge_commits
 from decisionlog.git.trees import files_of
 from decisionlog.git.work_tree import UNREAD, WorkTree
 from decisionlog.transcripts.effects import effects_of
@@ -101,7 +100,7 @@ class RecordedEdits:
         # Committing after the tests is the usual order, and changes no file.
         is_all_seen = transcript.is_whole and not may_edit_more
         unseen = [commit.sha for commit in later if not (is_all_seen and self._was_recorded(commit, run))]
-        unexplained.update(change.path for change in made_by(repo, unseen))
+        unexplained.update(change.path for change in repo.commit_changes.made_by(unseen))
         if not is_all_seen:
             unexplained.update(path for path in changes.files if is_code(path) and path in repo.tracked)
         unexplained.update(self._merged_in_since(ended))
@@ -110,7 +109,7 @@ class RecordedEdits:
     def _merged_in_since(self, time: datetime) -> list[str]:
         repo = self._repo
         assert repo and repo.head
-        merges = [commit for commit in main_line(repo) if len(commit.parents) > 1]
+        merges = [commit for commit in repo.ancestry.main_line if len(commit.parents) > 1]
         recent = [commit for commit in merges if commit.committed > time]
         return [change.path for commit in recent for change in between(repo, commit.parents[0], commit.sha)]
 

@@ -10,8 +10,7 @@ from decisionlog.changes.gates import loosened_gates
 from decisionlog.changes.model import MAX_FILE_BYTES, FileChange, Reader, Reading
 from decisionlog.changes.tests import weakened_tests
 from decisionlog.evidence.resolver import EvidenceResolver
-from decisionlog.git import diffs
-from decisionlog.git.log import Change, Commit
+from decisionlog.git.log import Change, Commit, between
 from decisionlog.git.trees import ids_of_files
 from decisionlog.trail.row import Row, is_watched
 
@@ -160,7 +159,7 @@ class Diff:
     @cached_property
     def _committed(self) -> list[Change]:
         if self.fork and self.repo.head:
-            return diffs.between(self.repo, self.fork, self.end or self.repo.head)
+            return between(self.repo, self.fork, self.end or self.repo.head)
         return self._by_commit
 
     @cached_property

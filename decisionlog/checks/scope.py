@@ -108,7 +108,7 @@ class Scope:
 
     @cached_property
     def ledger_copies(self) -> LedgerCopies:
-        return gather_ledger(self._root, self._trailset.ledger_file, self.base.name or None, self._warn)
+        return gather_ledger(self._root, self.base, self._trailset.ledger_file, self._warn)
 
     @cached_property
     def ledger(self) -> Ledger:

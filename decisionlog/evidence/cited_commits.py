@@ -9,7 +9,7 @@ from decisionlog.evidence.commit_ranges import head_at, written_by
 from decisionlog.evidence.pointers import Pointer
 from decisionlog.evidence.rewrites import Rewrites
 from decisionlog.git.commit_graph import CommitGraph
-from decisionlog.git.log import Commit, main_line
+from decisionlog.git.log import Commit
 from decisionlog.git.repo import Repo
 from decisionlog.history.successors import Rewrite
 from decisionlog.history.trail_history import TrailHistory
@@ -109,7 +109,7 @@ class CitedCommits:
 
     @cached_property
     def _main_line(self) -> list[Commit]:
-        return main_line(self._repo)
+        return self._repo.ancestry.main_line
 
     @cached_property
     def _timeline(self) -> list[Commit]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from decisionlog.evidence.lost_commits import Citation, LostCommits, key_of
 from decisionlog.evidence.pointers import Pointer, find_pointers, parsed_pointers
-from decisionlog.git.ancestry import Ancestry
 from decisionlog.git.log import Commit
 from decisionlog.git.repo import Repo
 from decisionlog.history.rewrite_signs import RewriteSigns
@@ -32,7 +31,7 @@ class Rewrites:
     def __init__(self, repo: Repo, history: TrailHistory, audit: str) -> None:
         self._repo = repo
         self._history = history
-        self._ancestry = Ancestry(repo)
+        self._ancestry = repo.ancestry
         self._signs = RewriteSigns(repo, self._ancestry, history, audit)
         self._trails: dict[str, _OfTrail] = {}
         self._squashes: dict[frozenset[str], set[str]] = {}

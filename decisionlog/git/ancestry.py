@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property, lru_cache
 
-from decisionlog.git.diffs import made_by
 from decisionlog.git.log import Change, Commit, commits
 from decisionlog.git.repo import Repo
 
@@ -21,7 +20,6 @@ class Ancestry:
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._changes: dict[str, list[Change]] = {}
         self._stored = lru_cache(maxsize=4096)(self._read)
 
     def __contains__(self, sha: object) -> bool:
@@ -30,7 +28,7 @@ class Ancestry:
     def get(self, sha: str | None) -> Commit | None:
         if sha not in self._positions:
             return None
-        return self._commits[self._positions[sha]]
+        return self.commits[self._positions[sha]]
 
     def position(self, commit: Commit) -> int:
         """A commit's position is higher than its parents'."""
@@ -48,15 +46,24 @@ class Ancestry:
 
     def committed_since(self, time: datetime) -> list[Commit]:
         """Earliest first, without merges."""
-        later = (commit for commit in self._commits if commit.committed >= time and len(commit.parents) < 2)
+        later = (commit for commit in self.commits if commit.committed >= time and len(commit.parents) < 2)
         return sorted(later, key=lambda commit: commit.committed)
 
     def changes(self, commit: Commit) -> list[Change]:
-        if commit.sha not in self._changes:
+        if not self._repo.commit_changes.knows(commit.sha):
             first = self.position(commit) // _BATCH * _BATCH
-            shas = [each.sha for each in self._commits[first : first + _BATCH]]
-            self._changes |= changes_by_commit(self._repo, shas)
-        return self._changes[commit.sha]
+            self._repo.commit_changes.learn(each.sha for each in self.commits[first : first + _BATCH])
+        return self._repo.commit_changes.made_by([commit.sha])
+
+    @cached_property
+    def main_line(self) -> list[Commit]:
+        """HEAD and its first parents, oldest first."""
+        line = []
+        commit = self.get(self._repo.head)
+        while commit:
+            line.append(commit)
+            commit = self.get(commit.parents[0]) if commit.parents else None
+        return line[::-1]
 
     def message(self, commit: Commit) -> str:
         return self._stored(commit).partition("\n\n")[2]
@@ -75,23 +82,17 @@ class Ancestry:
         return frozenset(self._repo.run("rev-list", _NEWEST, self._repo.tip, "--").split())
 
     @cached_property
-    def _commits(self) -> list[Commit]:
+    def commits(self) -> list[Commit]:
+        """Parents before children."""
         return commits(self._repo, "--date-order", _NEWEST, self._repo.tip)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {commit.sha: index for index, commit in enumerate(self._commits)}
+        return {commit.sha: index for index, commit in enumerate(self.commits)}
 
     @cached_property
     def _by_author_date(self) -> list[Commit]:
-        return sorted((commit for commit in self._commits if len(commit.parents) < 2), key=_authored)
-
-
-def changes_by_commit(repo: Repo, shas: list[str]) -> dict[str, list[Change]]:
-    found: dict[str, list[Change]] = {sha: [] for sha in shas}
-    for change in made_by(repo, shas):
-        found[change.commit].append(change)
-    return found
+        return sorted((commit for commit in self.commits if len(commit.parents) < 2), key=_authored)
 
 
 def _authored(commit: Commit) -> datetime:

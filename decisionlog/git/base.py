@@ -1,10 +1,13 @@
 """What a branch is judged against. Nothing else turns the name of a base into a commit."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 
 from decisionlog.errors import InputError
 from decisionlog.git.branches import DefaultBranch, default_branch, fork_point
-from decisionlog.git.repo import Repo
+from decisionlog.git.repo import Repo, open_repo
 
 
 class Base:
@@ -13,17 +16,17 @@ class Base:
     def __init__(self, repo: Repo | None, name: str | None = None) -> None:
         if name == "":
             raise InputError("The base is empty, as an unset variable would leave it. Name a branch or commit.")
-        self._repo = repo
+        self.repo = repo
         self.name = name or ""
 
     @cached_property
     def default_branch(self) -> DefaultBranch | None:
-        return default_branch(self._repo) if self._repo else None
+        return default_branch(self.repo) if self.repo else None
 
     @cached_property
     def tip(self) -> str | None:
         """The named commit. None if none is named, or if this clone has too little history to hold it."""
-        repo = self._repo
+        repo = self.repo
         if not (self.name and repo and repo.head):
             return None
         tip = repo.revision(self.name)
@@ -41,7 +44,7 @@ class Base:
     @cached_property
     def fork(self) -> str | None:
         """Where the branch left the base. None if this clone lacks that commit."""
-        repo = self._repo
+        repo = self.repo
         if not (repo and repo.head):
             return None
         if self.name:
@@ -51,7 +54,7 @@ class Base:
     @cached_property
     def own_commits(self) -> frozenset[str]:
         """The ids of the commits that the branch has and the base lacks."""
-        repo = self._repo
+        repo = self.repo
         start = self.tip if self.name else self.fork
         if not (repo and repo.head and start) or start == repo.head:
             return frozenset()
@@ -62,3 +65,10 @@ class Base:
         """The names of the default branch and of the base."""
         default = self.default_branch.name if self.default_branch else ""
         return frozenset({default, self.name.removeprefix("origin/")}) - {""}
+
+
+@contextmanager
+def open_base(root: Path, name: str | None = None) -> Iterator[Base]:
+    """For a command that has no repository open."""
+    with open_repo(root) as repo:
+        yield Base(repo, name)

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from decisionlog.git.committed import CommittedFiles
     from decisionlog.git.repo import Repo
 
 _USUAL_NAMES = ("main", "master", "trunk")
@@ -18,7 +17,7 @@ class DefaultBranch(NamedTuple):
     tips: tuple[str, ...]  # the local branch's commit, then origin's, as far as each exists
 
 
-def default_branch(repo: "Repo | CommittedFiles") -> DefaultBranch | None:
+def default_branch(repo: "Repo") -> DefaultBranch | None:
     """The one that origin names, else the first of the usual names that exists."""
     origins = repo.ask("symbolic-ref", "-q", "refs/remotes/origin/HEAD").strip().removeprefix("refs/remotes/origin/")
     for name in filter(None, (origins, *_USUAL_NAMES)):

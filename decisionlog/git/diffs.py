@@ -1,16 +1,10 @@
-"""The files that differ between commits."""
+"""What single commits changed."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from decisionlog.git.log import RAW_FORMAT, Change, parse_changes
 from decisionlog.git.repo import Repo
-
-
-def between(repo: Repo, start: str, end: str) -> list[Change]:
-    """Each file that differs between two commits. A moved file is a deletion and an addition."""
-    text = repo.run("diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "-z", start, end, "--")
-    return list(parse_changes(text))
 
 
 class CommitChanges:
@@ -20,9 +14,12 @@ class CommitChanges:
         self._repo = repo
         self._known: dict[str, list[Change]] = {}
 
+    def knows(self, sha: str) -> bool:
+        return sha in self._known
+
     def learn(self, shas: Iterable[str]) -> None:
         new: dict[str, list[Change]] = {sha: [] for sha in shas if sha not in self._known}
-        for change in made_by(self._repo, list(new)):
+        for change in _made_by(self._repo, list(new)):
             new[change.commit].append(change)
         self._known |= new
 
@@ -30,8 +27,12 @@ class CommitChanges:
         self.learn(shas)
         return [change for sha in shas for change in self._known[sha]]
 
+    def paths_of(self, shas: Sequence[str]) -> dict[str, list[str]]:
+        self.learn(shas)
+        return {sha: [change.path for change in self._known[sha]] for sha in shas}
 
-def made_by(repo: Repo, shas: Sequence[str]) -> list[Change]:
+
+def _made_by(repo: Repo, shas: Sequence[str]) -> list[Change]:
     """What each of these commits changed, in the order given."""
     if not shas:
         return []

@@ -1,13 +1,9 @@
-"""What lies in and beside a work tree: nested folders of one name, submodules and linked worktrees.
-
-Every command that reads trails asks this, so it runs git without the cost of importing GitPython.
-"""
+"""What lies in and beside a work tree: nested folders of one name, submodules and linked worktrees."""
 
 import os
-import subprocess
 from pathlib import Path
 
-from decisionlog.git.settings import GIT, environment_for
+from decisionlog.git.launcher import Git
 
 
 def files_in_folders(root: Path, name: str) -> list[str]:
@@ -65,11 +61,7 @@ def ask_git(root: Path, *args: str) -> str:
     """A command's output. It is empty where there is no repository, or no git."""
     if not is_work_tree(root):
         return ""
-    environment = os.environ | environment_for(root)
     try:
-        done = subprocess.run(
-            [*GIT, *args], cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
-        )
-    except OSError:
+        return Git(root).ask(*args)
+    except ImportError:
         return ""
-    return os.fsdecode(done.stdout)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from decisionlog.git.repo import Repo
+if TYPE_CHECKING:
+    from decisionlog.git.repo import Repo
 
 _FORMAT = "--format=%H%x00%at%x00%ct%x00%an%x00%ae%x00%P%x00%s"
 RAW_FORMAT = ("--raw", "--no-abbrev", "--no-renames", "--root", "-z", "--format=%x01%H %P")
@@ -34,43 +35,40 @@ class Change(NamedTuple):
     path: str
     old: str | None
     new: str | None
+    mode: str = ""  # of the new side
 
 
-def commits(repo: Repo, *selection: str, paths: Sequence[str] = ()) -> list[Commit]:
+def commits(repo: "Repo", *selection: str, paths: Sequence[str] = ()) -> list[Commit]:
     """The commits that these `git log` arguments select, oldest first."""
     if not repo.head:
         return []
     return _commits(repo.run("--literal-pathspecs", "log", "-z", "--reverse", _FORMAT, *selection, "--", *paths))
 
 
-def main_line(repo: Repo) -> list[Commit]:
-    """HEAD and its first parents, oldest first."""
-    return commits(repo, "--first-parent", _MOST_COMMITS, repo.tip)
-
-
-def non_merge_commits(repo: Repo, after: str | None = None) -> list[Commit]:
+def non_merge_commits(repo: "Repo", after: str | None = None) -> list[Commit]:
     """HEAD's history without merges, oldest first. With `after`, only what that commit does not have."""
-    selection = f"{after}..{repo.tip}" if after else repo.tip
-    return commits(repo, "--no-merges", _MOST_COMMITS, selection)
+    if after is None:
+        return [commit for commit in repo.ancestry.commits if len(commit.parents) < 2]
+    return commits(repo, "--no-merges", _MOST_COMMITS, f"{after}..{repo.tip}")
 
 
-def commits_between(repo: Repo, start: str, end: str) -> list[Commit]:
+def commits_between(repo: "Repo", start: str, end: str) -> list[Commit]:
     """The newest 5,000 commits in `start..end`, parents before children."""
     return commits(repo, "--topo-order", f"--max-count={MOST_IN_RANGE}", f"{start}..{end}")
 
 
-def recent_history(repo: Repo) -> list[Commit]:
+def recent_history(repo: "Repo") -> list[Commit]:
     """The newest commits of HEAD and of every branch, parents before children."""
     return commits(repo, "--topo-order", _MOST_COMMITS, "HEAD", "--branches", "--remotes")
 
 
-def last_commit_of(repo: Repo, path: str) -> Commit | None:
+def last_commit_of(repo: "Repo", path: str) -> Commit | None:
     """The newest commit that changed this file."""
     found = commits(repo, "-1", repo.tip, paths=[path])
     return found[0] if found else None
 
 
-def describe(repo: Repo, shas: Iterable[str]) -> dict[str, Commit]:
+def describe(repo: "Repo", shas: Iterable[str]) -> dict[str, Commit]:
     """The commits with these ids, by id."""
     lines = [f"{sha}\n" for sha in set(shas)]
     if not lines:
@@ -79,17 +77,22 @@ def describe(repo: Repo, shas: Iterable[str]) -> dict[str, Commit]:
     return {commit.sha: commit for commit in _commits(text)}
 
 
-def changed_paths(repo: Repo, shas: Sequence[str]) -> dict[str, list[str]]:
-    """The files that each of these commits changed."""
-    paths: dict[str, list[str]] = {sha: [] for sha in shas}
-    if shas:
-        text = repo.run("log", "--no-walk", "--stdin", *RAW_FORMAT, lines=(f"{sha}\n" for sha in shas))
-        for change in parse_changes(text):
-            paths[change.commit].append(change.path)
-    return paths
+def last_changed(repo: "Repo", since: datetime, *selection: str) -> dict[str, datetime]:
+    """For each file that the selected commits changed since then, the date of the latest."""
+    options = ("--name-only", "--no-renames", "--root", "-z", "--format=%x01%ct")
+    text = repo.run("log", *options, f"--max-age={max(int(since.timestamp()), 0)}", *selection, "--")
+    found: dict[str, datetime] = {}
+    time = since
+    for part in text.split("\0"):
+        part = part.removeprefix("\n")
+        if part.startswith("\x01"):
+            time = _time(part[1:])
+        elif part:
+            found[part] = max(time, found.get(part, time))
+    return found
 
 
-def file_changes(repo: Repo, suffix: str, paths: Iterable[str]) -> list[Change]:
+def file_changes(repo: "Repo", suffix: str, paths: Iterable[str]) -> list[Change]:
     """Every change to these paths and to files with this suffix, in any letter case.
 
     Parents come before children, and a merge is compared with each of its parents.
@@ -116,6 +119,12 @@ def _time(seconds: str) -> datetime:
     return datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC)
 
 
+def between(repo: "Repo", start: str, end: str) -> list[Change]:
+    """Each file that differs between two commits. A moved file is a deletion and an addition."""
+    options = ("-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "-z")
+    return list(parse_changes(repo.run("diff-tree", *options, start, end, "--")))
+
+
 def parse_changes(text: str) -> Iterator[Change]:
     parts = iter(text.split("\0"))
     commit = ""
@@ -125,9 +134,9 @@ def parse_changes(text: str) -> Iterator[Change]:
         if part.startswith("\x01"):
             commit, *parents = part[1:].split()
         elif part.startswith(":"):
-            _old_mode, _new_mode, old, new, *_ = part.split()
+            _, mode, old, new, *_ = part.split()
             path = next(parts)
-            yield Change(commit, len(parents) > 1, path, _blob_or_none(old), _blob_or_none(new))
+            yield Change(commit, len(parents) > 1, path, _blob_or_none(old), _blob_or_none(new), mode)
 
 
 def _blob_or_none(sha: str) -> str | None:

@@ -6,11 +6,10 @@ import re
 import subprocess
 import threading
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
 from decisionlog.errors import SystemFault
-from decisionlog.git.settings import GIT, environment_for
+from decisionlog.git.launcher import Git
 
 ObjectKind = Literal["blob", "tree", "commit", "tag"]
 _Mode = Literal["--batch-check", "--batch"]
@@ -50,8 +49,8 @@ def parse_header(line: str) -> Object | None:
 class ObjectStore:
     """Asks `git cat-file`. It is safe to share between threads."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, git: Git) -> None:
+        self._git = git
         self._lock = threading.Lock()
         self._processes: dict[_Mode, subprocess.Popen[bytes]] = {}
 
@@ -82,7 +81,7 @@ class ObjectStore:
         if "\n" in name:
             return None  # it would be two requests
         if mode not in self._processes:
-            self._processes[mode] = self._start(mode)
+            self._processes[mode] = self._git.start("cat-file", mode)
         process = self._processes[mode]
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
@@ -92,16 +91,6 @@ class ObjectStore:
         if not answer:
             self._stop(mode)  # git exits at an object that a partial clone lacks
         return parse_header(answer)
-
-    def _start(self, mode: _Mode) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [*GIT, "cat-file", mode],
-            cwd=self._root,
-            env=os.environ | environment_for(self._root),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
 
     def _stop(self, mode: _Mode) -> None:
         with suppress(BrokenPipeError), self._processes.pop(mode) as process:

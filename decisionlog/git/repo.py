@@ -1,28 +1,27 @@
-"""A repository's objects and files. The only module that uses GitPython."""
+"""A repository's objects and files."""
 
 import os
 import re
 import shlex
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from decisionlog.errors import SystemFault
+from decisionlog.git.launcher import Git
 from decisionlog.git.objects import Object, ObjectStore, parse_header
-from decisionlog.git.settings import GIT, environment_for
 from decisionlog.git.trees import ABSENT, SUBMODULE_MODE, changes_between, files_of, id_in
 from decisionlog.git.work_tree import WorkTree
 
 if TYPE_CHECKING:
+    from decisionlog.git.ancestry import Ancestry
     from decisionlog.git.diffs import CommitChanges
 
-__all__ = ["FETCH_ALL", "NoRepo", "Object", "Repo", "UnreadableRepo", "open_repo"]
+__all__ = ["NoRepo", "Object", "Repo", "UnreadableRepo", "open_repo"]
 
-FETCH_ALL = "git fetch --refetch --no-filter"  # completes a partial clone
 _WORTH_A_PROCESS = 200  # lookups
 _REPAIR = "Run `git status` and `git fsck` to see what is wrong, or clone it again."
 
@@ -39,7 +38,7 @@ class UnreadableRepo(NoRepo):
         self.remedy = remedy
 
 
-class Repo:
+class Repo(Git):
     """A git repository. It is safe to share between threads, and only `stage`, `unstage` and `move` write to it.
 
     `ask`, `run`, `start_of` and `lookup` take git's own syntax, and are for this package alone.
@@ -49,20 +48,17 @@ class Repo:
         """With `branch`, every answer is as if that branch were checked out, with nothing uncommitted."""
         if not os.path.lexists(root / ".git"):
             raise NoRepo("this is not a git repository")
-        if not shutil.which("git"):
-            raise UnreadableRepo("git is not installed", "Install git, or put it on the PATH.")
         try:
-            import git
+            super().__init__(root)
         except ImportError:
+            if not shutil.which("git"):
+                raise UnreadableRepo("git is not installed", "Install git, or put it on the PATH.") from None
             raise UnreadableRepo("git does not run", "Run `git version` to see why.") from None
 
-        self.root = root
-        self._git: Any = git.Git(root)
-        self._git.update_environment(**environment_for(root))
-        self._store = ObjectStore(root)
+        self._store = ObjectStore(Git(root))
         self._files_in: dict[str, dict[str, str]] = {}  # by a folder's id: its files' ids
         self._objects: dict[str, Object | None] = {}
-        status, out, error = self._run(["rev-parse", "--is-shallow-repository"])
+        status, out, error = self.call("rev-parse", "--is-shallow-repository")
         if status:
             reason = error.splitlines()[0] if error else status
             trust = f"If you trust its owner, run `git config --global --add safe.directory {shlex.quote(str(root))}`."
@@ -103,49 +99,18 @@ class Repo:
 
         return CommitChanges(self)
 
+    @cached_property
+    def ancestry(self) -> "Ancestry":
+        from decisionlog.git.ancestry import Ancestry
+
+        return Ancestry(self)
+
     def nested(self, path: str) -> "Repo | None":
         """The repository in this folder, such as a submodule. The caller closes it."""
         try:
             return Repo(self.root / path)
         except NoRepo:
             return None
-
-    def _run(self, args: list[str], lines: Iterable[str] | None = None) -> tuple[int, bytes, str]:
-        with tempfile.TemporaryFile() if lines is not None else open(os.devnull, "rb") as given:
-            if lines is not None:
-                given.write(b"".join(os.fsencode(line) for line in lines))
-                given.seek(0)
-            result: tuple[int, bytes, str] = self._git.execute(
-                [*GIT, *args],
-                istream=given,
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-            )
-        return result
-
-    def ask(self, *args: str, lines: Iterable[str] | None = None) -> str:
-        """A command's output. A failure is ignored, and usually gives an empty string."""
-        return os.fsdecode(self._run(list(args), lines)[1])
-
-    def run(self, *args: str, lines: Iterable[str] | None = None) -> str:
-        """A command's output. A failure raises `SystemFault`."""
-        status, out, error = self._run(list(args), lines)
-        if status and "promisor" in error:
-            raise SystemFault(f"This partial clone lacks history that is needed. Run `{FETCH_ALL}` and try again.")
-        if status:
-            raise SystemFault(f"git failed: {error.strip()[:500]} Fix that and run this again.")
-        return os.fsdecode(out)
-
-    def start_of(self, limit: int, *args: str) -> bytes:
-        """Up to `limit` bytes of a command's output; the command is stopped there."""
-        # GitPython kills the process once its wrapper is dropped, so the wrapper needs a name.
-        running = self._git.execute([*GIT, *args], as_process=True)
-        with running.proc as process:
-            data: bytes = process.stdout.read(limit)
-            process.kill()
-        return data
 
     def lookup(self, name: str) -> Object | None:
         """The object with this name. Answers come from one long-lived process, and are cached."""
@@ -202,6 +167,42 @@ class Repo:
             entries = (record.partition("\t") for record in self._paths("ls-tree", "-z", tree.sha))
             self._files_in[tree.sha] = {file: id_in(facts) for facts, _, file in entries if " blob " in facts}
         return self._files_in[tree.sha].get(name)
+
+    def file_at(self, commit: str | None, path: str) -> Object | None:
+        found = self.at(commit, path)
+        return found if found and found.kind == "blob" else None
+
+    def recorded_parents(self, commit: str) -> list[str]:
+        """Also at the edge of a shallow clone, where git otherwise hides them."""
+        header = self._store.contents(commit).partition(b"\n\n")[0].decode(errors="replace")
+        return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+
+    def lacks_history(self, tip: str) -> bool:
+        """Whether this is a shallow clone that lacks some of the commit's ancestors."""
+        return self.shallow and any(map(self.recorded_parents, self.ask("rev-list", "--max-parents=0", tip).split()))
+
+    def first_commit_of(self, tip: str, path: str, *, as_merged: bool = False) -> str:
+        """The oldest commit that added a file which `tip` has. With `as_merged`, the merge that brought it in."""
+        walk = "--first-parent" if as_merged else "--full-history"
+        options = ("--format=%H", "--no-patch", walk, "--no-renames", "--diff-filter=A", "--topo-order")
+        commits = self.ask("log", *options, tip, "--", f":(literal){path}").split()
+        return commits[-1] if commits else tip
+
+    def pinned_commit(self, commit: str, folder: str) -> str | None:
+        """A submodule's commit as of one of this repository's."""
+        words = self.ask("--literal-pathspecs", "ls-tree", commit, "--", folder).split()
+        return words[2] if words[:1] == [SUBMODULE_MODE] else None
+
+    def texts_in(self, commit: str, texts: Collection[str], skipped_folder: str) -> set[str]:
+        """Which of these texts some file of the commit holds. They go by standard input, since they may be secret."""
+        if not texts:
+            return set()
+        options = ("-F", "-I", "-h", "-o", "--no-color", "--no-line-number", "--no-column", "-f", "-")
+        pathspecs = [".", ":(exclude)*.tsv"]
+        if not skipped_folder.startswith("/"):
+            pathspecs.append(f":(exclude,literal){skipped_folder}")
+        found = self.ask("grep", *options, commit, "--", *pathspecs, lines=(f"{text}\n" for text in texts))
+        return set(found.split("\n")).intersection(texts)
 
     def is_submodule(self, path: str) -> bool:
         return self.ask("ls-files", "--stage", "--", f":(literal){path}").startswith(SUBMODULE_MODE)

@@ -1,42 +1,41 @@
 """A throwaway clone, for running commands beside a repository without changing it."""
 
 import os
-import subprocess
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from decisionlog.errors import SystemFault
+from decisionlog.git.launcher import LOCATING_VARIABLES, Git
 from decisionlog.git.repo import Repo
-from decisionlog.git.settings import PLAIN_PATHSPECS
 
-# Inside a hook these name the user's repository, and would send the clone's writes there.
-_LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 def detached_environment() -> dict[str, str]:
     """This process's environment, without what ties git to one repository."""
-    return {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
+    return {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
 
 
 def clone_without_files(repo: Repo, folder: Path) -> None:
     """The clone borrows the repository's objects, and has no remote to push to."""
-    _git(folder.parent, "clone", "--quiet", "--shared", "--no-checkout", "--origin=user", str(repo.root), str(folder))
-    _git(folder, "remote", "remove", "user")
-    _git(folder, "read-tree", "HEAD")
+    (folder / ".git").mkdir(parents=True)
+    clone = Git(folder)
+    hash_name = repo.ask("rev-parse", "--show-object-format").strip()
+    clone.run("init", "--quiet", "--template=", f"--object-format={hash_name}")
+    objects = repo.root / repo.run("rev-parse", "--git-path", "objects").removesuffix("\n")
+    (folder / ".git/objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
+    if repo.shallow:
+        shutil.copy(repo.root / repo.run("rev-parse", "--git-path", "shallow").removesuffix("\n"), folder / ".git")
+    # Builds often take their version from a tag, and tests may ask for the branch.
+    tags = repo.ask("for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags")
+    clone.run(*_NO_HOOKS, "update-ref", "--stdin", lines=[tags])
+    clone.run("symbolic-ref", "HEAD", f"refs/heads/{repo.branch or 'detached'}")
+    clone.run(*_NO_HOOKS, "update-ref", "HEAD", repo.tip)
+    clone.run(*_NO_HOOKS, "read-tree", "HEAD")
 
 
 def restore(folder: Path, commit: str, paths: Iterable[str]) -> None:
     """Give these files in the clone the contents that they have in the commit. Git never writes through a link."""
     if names := "".join(f"{path}\0" for path in paths):
         options = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        _git(folder, "--literal-pathspecs", "checkout", "--quiet", commit, *options, given=names)
-
-
-def _git(folder: Path, *args: str, given: str = "") -> None:
-    command = ["git", "-c", f"core.hooksPath={os.devnull}", *args]
-    environment = detached_environment() | PLAIN_PATHSPECS
-    done = subprocess.run(
-        command, cwd=folder, env=environment, input=os.fsencode(given), capture_output=True, check=False
-    )
-    if done.returncode:
-        raise SystemFault(f"git failed: {done.stderr.decode(errors='replace').strip()[:500]}")
+        Git(folder).run(*_NO_HOOKS, "--literal-pathspecs", "checkout", "--quiet", commit, *options, lines=[names])

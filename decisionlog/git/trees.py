@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from decisionlog.git.log import between
+
 if TYPE_CHECKING:
     from decisionlog.git.repo import Repo
 
@@ -55,10 +57,4 @@ def changes_between(repo: "Repo", old: str | None, new: str | None) -> Entries:
         return files_of(repo, new)
     if new is None:
         return dict.fromkeys(files_of(repo, old), ABSENT)
-    options = ("-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
-    records = repo.run("diff-tree", *options, old, new, "--").split("\0")
-    changes = {}
-    for facts, path in zip(records[0::2], records[1::2], strict=False):
-        _, mode, _, sha, _ = facts.split(" ")
-        changes[path] = entry(mode, sha)
-    return changes
+    return {change.path: entry(change.mode, change.new or "") for change in between(repo, old, new)}

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from decisionlog.git.ancestry import Ancestry, changes_by_commit
+from decisionlog.git.ancestry import Ancestry
 from decisionlog.git.log import Change, Commit, describe
 from decisionlog.git.repo import Repo
 
@@ -39,7 +39,8 @@ class Successors:
         """For those of these commits that were rewritten. One that was dropped, or is on another branch, was not."""
         outside = [sha for sha in shas if sha not in self._ancestry]
         originals = describe(self._repo, set(outside) - self._found.keys())
-        changes = changes_by_commit(self._repo, list(originals))
+        self._repo.commit_changes.learn(originals)
+        changes = {sha: self._repo.commit_changes.made_by([sha]) for sha in originals}
         for sha, original in originals.items():
             self._found[sha] = self._same_commit(original, changes[sha])
         if rest := [original for sha, original in originals.items() if self._found[sha] is None]:

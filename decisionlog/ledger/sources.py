@@ -5,13 +5,12 @@ A branch that is older than a ruling lacks its row, and is bound by it all the s
 
 import os
 from collections.abc import Callable, Container
-from contextlib import closing
 from typing import NamedTuple
 
 from decisionlog.errors import DeclogError, InputError
-from decisionlog.git.branches import default_branch
-from decisionlog.git.committed import CommittedFiles
+from decisionlog.git.base import Base, open_base
 from decisionlog.git.layout import main_worktree
+from decisionlog.git.repo import Repo
 from decisionlog.ledger.model import Ledger, is_ruling
 from decisionlog.signing.signatures import Signatures
 from decisionlog.signing.signers import Signers, read_signers
@@ -47,28 +46,26 @@ class LedgerCopies(NamedTuple):
 
 
 def load_ledger(
-    root: ProjectPaths, own: Trail | None = None, base_ref: str | None = None, warn: Warn | None = None
+    root: ProjectPaths, own: Trail | None = None, base_name: str | None = None, warn: Warn | None = None
 ) -> Ledger:
     """The ledger that is in force here."""
-    return gather_ledger(root, own, base_ref, warn).ledger()
+    with open_base(root.path, base_name) as base:
+        return gather_ledger(root, base, own, warn).ledger()
 
 
-def gather_ledger(
-    root: ProjectPaths, own: Trail | None = None, base_ref: str | None = None, warn: Warn | None = None
-) -> LedgerCopies:
+def gather_ledger(root: ProjectPaths, base: Base, own: Trail | None = None, warn: Warn | None = None) -> LedgerCopies:
     """`own` is the work tree's ledger, if it has been read. Another copy that cannot be read goes to `warn`."""
     own = own or read_ledger(root)
     name = root.name(root.ledger_path)
-    if name.startswith("/"):
+    if base.repo is None or name.startswith("/"):
         return _counted(None, own.rows, [], [], [])
-    with closing(CommittedFiles(root.path)) as files:
-        reader = _CopyReader(files, name, warn)
-        base = reader.in_commit(base_ref and files.commit(base_ref), f"{base_ref}:{name}")
-        default = []
-        if branch := default_branch(files):
-            default = [reader.in_commit(tip, f"{branch.name}:{name}") for tip in branch.tips]
-        signers = read_signers(root, files, base_ref, branch)
-    copies = _counted(signers, own.rows, base, default, reader.in_main_worktree(root))
+    reader = _CopyReader(base.repo, name, warn)
+    in_base = reader.in_commit(base.tip, f"{base.name}:{name}")
+    default = []
+    if branch := base.default_branch:
+        default = [reader.in_commit(tip, f"{branch.name}:{name}") for tip in branch.tips]
+    signers = read_signers(root, base)
+    copies = _counted(signers, own.rows, in_base, default, reader.in_main_worktree(root))
     if warn and (problem := copies.signatures.problem):
         warn(f"No signed ruling or mark counts, because {problem}")
     return copies
@@ -101,21 +98,21 @@ def _only_finishes(row: Row, actions: Container[str]) -> bool:
 class _CopyReader:
     """Reads the other copies. Equal ones, which are the rule, are parsed once."""
 
-    def __init__(self, files: CommittedFiles, name: str, warn: Warn | None) -> None:
-        self._files = files
+    def __init__(self, repo: Repo, name: str, warn: Warn | None) -> None:
+        self._repo = repo
         self._name = name
         self._warn = warn
         self._parsed: dict[bytes, list[Row]] = {}
 
     def in_commit(self, commit: str | None, label: str) -> list[Row]:
-        file = commit and self._files.file(commit, self._name)
+        file = self._repo.file_at(commit, self._name)
         if not file:
             return []
 
         def read() -> bytes:
             if file.size > MAX_BYTES:
                 raise InputError(f"{label} is over 256 MiB, the limit for a trail.")
-            return self._files.read(file)
+            return self._repo.read(file, MAX_BYTES)
 
         return self._rows(label, read)
 

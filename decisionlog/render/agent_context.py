@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from decisionlog.git.base import open_base
 from decisionlog.git.layout import worktrees
 from decisionlog.ledger.guards import Guard, guard_in_words, guards_in_force
 from decisionlog.ledger.model import Decision, Ledger
@@ -44,7 +45,8 @@ def gather(
     root: ProjectPaths, task: str | None, last: int | None, now: datetime, visible: Callable[[Row], bool] | None = None
 ) -> list[Section]:
     """The ledger's sections and the open flags always, and a trail's rows only when a task is named."""
-    copies = gather_ledger(root)
+    with open_base(root.path) as base:
+        copies = gather_ledger(root, base)
     signers = copies.signatures.signers
     sections = ledger_sections(copies.ledger(), now)
     if problem := copies.signatures.problem:

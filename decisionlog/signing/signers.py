@@ -1,16 +1,17 @@
 """Who may sign, what a signature must name, and which rows are older than the list."""
 
 import re
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.errors import DeclogError, InputError
-from decisionlog.git.branches import DefaultBranch, default_branch
-from decisionlog.git.committed import CommittedFiles
+from decisionlog.git.base import Base, open_base
+from decisionlog.git.repo import Repo
+from decisionlog.git.trees import files_of
 from decisionlog.signing.digests import row_digest, signature_digest
 from decisionlog.trail.paths import FileKind, ProjectPaths
-from decisionlog.trail.reader import parse
+from decisionlog.trail.reader import MAX_BYTES, parse
 from decisionlog.trail.row import Row, is_signature
 
 # A repository with no id is named by this and the commit that added its list.
@@ -42,28 +43,26 @@ class Signers(NamedTuple):
         )
 
 
-def signers_of(root: ProjectPaths, base_ref: str | None = None) -> Signers | None:
+def signers_of(root: ProjectPaths, base_name: str | None = None) -> Signers | None:
     """None where signing is not set up."""
-    with closing(CommittedFiles(root.path)) as files:
-        return read_signers(root, files, base_ref, default_branch(files))
+    with open_base(root.path, base_name) as base:
+        return read_signers(root, base)
 
 
-def read_signers(
-    root: ProjectPaths, files: CommittedFiles, base_ref: str | None, branch: DefaultBranch | None
-) -> Signers | None:
+def read_signers(root: ProjectPaths, base: Base) -> Signers | None:
     """From the base, else from the default branch, so that a branch cannot add itself."""
     name = root.name(root.allowed_signers)
-    if name.startswith("/"):
+    repo = base.repo
+    if repo is None or name.startswith("/"):
         return None
-    places = [(base_ref, files.commit(base_ref))] if base_ref else []
-    if branch:
+    places = [(base.name, base.tip)] if base.tip else []
+    if branch := base.default_branch:
         # Origin's first, since anyone on this machine can move the local branch.
         places += [(branch.name, tip) for tip in reversed(branch.tips)]
     for label, commit in places:
-        if commit and (file := files.file(commit, name)):
-            return _signers_at(root, files, commit, files.read(file), f"{name} on {label}")
-    has_no_place = not any(commit for _, commit in places)
-    if has_no_place and files.file("HEAD", name) and files.lacks_history("HEAD"):
+        if file := repo.file_at(commit, name):
+            return _signers_at(root, repo, commit, repo.read(file, MAX_BYTES), f"{name} on {label}")
+    if not places and repo.file_at(repo.head, name) and repo.lacks_history(repo.tip):
         return Signers(b"", name, [], {}, set(), is_shallow=True, lacks_list=True)
     return None
 
@@ -73,19 +72,19 @@ def id_file(root: ProjectPaths) -> Path:
     return root.allowed_signers.with_name("repository_id")
 
 
-def _signers_at(root: ProjectPaths, files: CommittedFiles, tip: str, allowed: bytes, source: str) -> Signers:
+def _signers_at(root: ProjectPaths, repo: Repo, tip: str, allowed: bytes, source: str) -> Signers:
     # Only the list's first commit counts. Otherwise removing it and adding it again would let any row in.
-    first = files.first_commit_of(tip, root.name(root.allowed_signers))
-    older = _rows_at(root, files, first)
+    first = repo.first_commit_of(tip, root.name(root.allowed_signers))
+    older = _rows_at(root, repo, first)
     id_path = root.name(id_file(root))
-    file = files.file(tip, id_path)
-    names = re.findall(r"[0-9a-f]{32}", files.read(file).decode(errors="replace")) if file else []
+    file = repo.file_at(tip, id_path)
+    names = re.findall(r"[0-9a-f]{32}", repo.read(file, MAX_BYTES).decode(errors="replace")) if file else []
     before_id: dict[str, Row] = {}
     if names:
-        first_with_id = files.first_commit_of(tip, id_path, as_merged=True)
-        before_id = older if first_with_id == first else _rows_at(root, files, first_with_id)
+        first_with_id = repo.first_commit_of(tip, id_path, as_merged=True)
+        before_id = older if first_with_id == first else _rows_at(root, repo, first_with_id)
     unnamed: set[str] | None = set() if names else None
-    if files.lacks_history(tip):
+    if repo.lacks_history(tip):
         # The oldest commits here only seem to have added the two files.
         return Signers(allowed, source, names, {}, unnamed, is_shallow=True, maybe_older=frozenset(older | before_id))
     if names:
@@ -94,16 +93,16 @@ def _signers_at(root: ProjectPaths, files: CommittedFiles, tip: str, allowed: by
     return Signers(allowed, source, [*names, BY_COMMIT + first], places, unnamed)
 
 
-def _rows_at(root: ProjectPaths, files: CommittedFiles, commit: str) -> dict[str, Row]:
+def _rows_at(root: ProjectPaths, repo: Repo, commit: str) -> dict[str, Row]:
     """The rows of a commit's ledger and marks, by digest."""
     kinds: dict[str, FileKind] = {root.name(root.ledger_path): "ledger"}
-    for name in files.names(commit):
+    for name in files_of(repo, commit):
         if name.rpartition("/")[0].endswith((".audit/reviews", root.name(root.marks_dir))):
             kinds[name] = "marks"
     rows: dict[str, Row] = {}
     for name, kind in kinds.items():
-        if file := files.file(commit, name):
+        if file := repo.file_at(commit, name):
             with suppress(DeclogError):
-                for row in parse(name, files.read(file)).rows:
+                for row in parse(name, repo.read(file, MAX_BYTES)).rows:
                     rows.setdefault(row_digest(kind, row), row)
     return rows

@@ -6,7 +6,8 @@ import pytest
 from playground import Project
 
 from decisionlog.git import patches
-from decisionlog.git.repo import FETCH_ALL, open_repo
+from decisionlog.git.launcher import FETCH_ALL
+from decisionlog.git.repo import open_repo
 
 
 def edit_a_committed_row(project):

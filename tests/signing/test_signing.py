@@ -250,7 +250,7 @@ def test_a_signature_counts_only_in_its_repository(signing, keys, with_id):
 def approve_in_first_format(project, keys, decision):
     project.row(decision, "approved", trail=LEDGER)
     digest = row_digest("ledger", read_trail(project.path / LEDGER, LEDGER).rows[-1])
-    signature = ssh.Key(str(keys / "owner")).sign(f"declog signature 1\n{digest}\n".encode())
+    signature = ssh.SigningKey(str(keys / "owner")).sign(f"declog signature 1\n{digest}\n".encode())
     fields = f"{{by: owner; signs: {digest}; signature: {signature}}}"
     project.row("signed", "signed", fields, phase="signature", trail=LEDGER)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from decisionlog.checks.finding import Finding, fingerprint
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
-from decisionlog.git.repo import FETCH_ALL
+from decisionlog.git.launcher import FETCH_ALL
 from decisionlog.text import code, listing
 from decisionlog.trail.cells import clean
 

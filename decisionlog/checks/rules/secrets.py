@@ -6,7 +6,6 @@ from itertools import islice
 from decisionlog.checks.finding import Finding, mark_ok_hint
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
-from decisionlog.git.grep import texts_in_commit
 from decisionlog.redaction import Secret, find_secret, secrets_by_line
 from decisionlog.trail.kept_files import read_kept
 from decisionlog.trail.reader import Trail
@@ -72,4 +71,4 @@ def _in_the_code(project: Project, found: list[Secret]) -> set[str]:
         return set()
     texts = {each.text for each in found if each.text.isprintable() and not each.is_known_by_shape}
     texts -= {each.text for each in found if each.is_known_by_shape}
-    return texts_in_commit(project.repo, project.repo.head, texts, project.root.name(project.root.audit))
+    return project.repo.texts_in(project.repo.head, texts, project.root.name(project.root.audit))

@@ -13,8 +13,7 @@ from decisionlog.checks.reported_work import reports_an_edit
 from decisionlog.checks.rule import diff_rule
 from decisionlog.checks.run_changes import Diff
 from decisionlog.evidence.resolver import NEAR, Evidence
-from decisionlog.git.log import changed_paths
-from decisionlog.git.touched import last_changed
+from decisionlog.git.log import last_changed
 from decisionlog.text import code, listing, quote
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact
@@ -113,7 +112,7 @@ class _Edits:
         resolver = self._changes.resolver
         shas = {sha for evidence in cited for sha in resolver.commits_covered(row, evidence.pointer)}
         others = sorted(shas - self._changes.paths_by_commit.keys())
-        return _with_folders([path for paths in changed_paths(self._repo, others).values() for path in paths])
+        return _with_folders([path for paths in self._repo.commit_changes.paths_of(others).values() for path in paths])
 
 
 def _may_lead_elsewhere(evidence: Evidence) -> bool:

@@ -13,7 +13,7 @@ from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.checks.runs import Run, Runs
 from decisionlog.evidence.resolver import NEAR
-from decisionlog.git.log import Commit, changed_paths
+from decisionlog.git.log import Commit
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.base_tests import is_from_verify
 from decisionlog.trail.row import Row
@@ -46,7 +46,8 @@ def unlogged_commits(project: Project) -> Iterator[Finding]:
     named = {row: runs.commits.named_by(row) for trail in project.trailset.work for row in trail.rows}
     accounted_for = set[str]().union(*named.values())
     answering = _answering(project)
-    paths = changed_paths(repo, list({commit.sha for _, commits in answering for commit in commits} - accounted_for))
+    answered_for = {commit.sha for _, commits in answering for commit in commits}
+    paths = repo.commit_changes.paths_of(list(answered_for - accounted_for))
     citations = _Citations(project)
     stored = set(project.marks.clearing())
     for own_rows, commits in answering:

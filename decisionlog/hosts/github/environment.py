@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from decisionlog.errors import InputError
-from decisionlog.git.parents import recorded_parents
 from decisionlog.git.repo import Repo, open_repo
 from decisionlog.trail.paths import find_root
 
@@ -79,7 +78,7 @@ class GitHubEnvironment:
         """The pull request's head, if HEAD is the temporary commit that merges it. Otherwise empty."""
         if not (self.pull_request and repo and repo.head):
             return ""
-        is_merge = recorded_parents(repo, repo.head)[1:] == [self.pull_request.head]
+        is_merge = repo.recorded_parents(repo.head)[1:] == [self.pull_request.head]
         return self.pull_request.head if is_merge else ""
 
     def require_head(self, repo: Repo | None, number: int | None = None) -> None:
