@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from decisionlog.evidence.resolver import pointers_of
+from decisionlog.similarity.english.tokens import stem
 from decisionlog.trail.row import Row
 
 _COMMON_WORDS = frozenset(
@@ -36,11 +37,7 @@ def is_a_try(row: Row) -> bool:
 def stems(text: str) -> frozenset[str]:
     """The start of each word that says something, so that "migrate" matches "migrated"."""
     words = re.findall(r"\w{3,}|\d+", text[:1000].lower())
-    return frozenset(_stem(word) for word in words if word not in _COMMON_WORDS)
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ed|es|ing|e|s)$", "", word)[:6]
+    return frozenset(stem(word)[:6] for word in words if word not in _COMMON_WORDS)
 
 
 @lru_cache(maxsize=4096)

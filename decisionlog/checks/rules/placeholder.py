@@ -11,14 +11,14 @@ from decisionlog.checks.finding import Finding
 from decisionlog.checks.reported_work import admits_a_stub, reports_finished_work
 from decisionlog.checks.rule import diff_rule
 from decisionlog.checks.run_changes import Diff
+from decisionlog.similarity.english.tokens import stem
 from decisionlog.text import code, listing, quote
 from decisionlog.trail.row import Row
 
 _MOST_COMPARED = 50  # stubs in one file, and rows on it, newest first
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 # Words in a function's name that say nothing of its subject.
-_GENERIC = frozenset({"get", "set", "add", "new", "run", "is", "to", "do", "on", "of", "for", "test", "handl", "mak"})
+_GENERIC = frozenset({"get", "set", "add", "new", "run", "is", "to", "do", "on", "of", "for", "test", "handl", "make"})
 
 
 @diff_rule(
@@ -86,7 +86,7 @@ def _names(row: Row, stub: Stub) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    return {_ENDING.sub("", word.lower()) for word in _WORD.findall(text[:1000])}
+    return {stem(word.lower()) for word in _WORD.findall(text[:1000])}
 
 
 def _finding(changes: Diff, row: Row, path: str, stubs: list[Stub]) -> Finding:
