@@ -175,7 +175,8 @@ class Review:
     def _rejections(self, runs: Sequence[Run]) -> list[Rejection]:
         """A rejection is of the code, so it also holds for another trail's run that left the same code."""
         found = {}
-        if not runs or any(map(self._reaches_final_code, runs)):
+        is_bare_checkout = not (runs or self.project.tree.branch)
+        if is_bare_checkout or any(map(self._reaches_final_code, runs)):
             rejected = self.facts.rejections_of_code(self.project.marks)
             found = {sign_off: Rejection(sign_off, has_changed=False) for sign_off in rejected}
         for trail in self._signed_trails.intersection(run.trail for run in runs):

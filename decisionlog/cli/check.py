@@ -44,7 +44,7 @@ def checked(
 @options.transcripts_option
 @options.fail_on_option
 @options.require_option
-@click.option("--all", "cleared", is_flag=True, help="Also list findings that a reviewer cleared.")
+@click.option("--all", "cleared", is_flag=True, help="Also list finished runs, and what a reviewer cleared.")
 @options.json_option
 def check(
     trails: tuple[str, ...],

@@ -130,6 +130,7 @@ def test_an_abandoned_run_leaves_the_context(shop, track):
     shop.git("switch", "-q", "main")
     shop.out("sign-off", "work", "reject", "--note", "abandon this branch", "--yes")
     assert "abandon this branch" in shop.out("context")
+    assert verdict(shop)["state"] == "unconfirmed"
     shop.git("branch", "-qD", "work")
     assert "abandon this branch" not in shop.out("context")
     assert inbox(shop) == []
