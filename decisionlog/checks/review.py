@@ -8,6 +8,7 @@ from typing import Literal
 from decisionlog.checks.claims import Claim
 from decisionlog.checks.facts import Facts
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.previews import Previews
 from decisionlog.checks.project import Project
 from decisionlog.checks.registry import RULES
 from decisionlog.checks.review_state import ReviewState
@@ -58,6 +59,10 @@ class Review:
     def has_facts(self) -> bool:
         """Whether the facts are at hand. A screen must not wait for them."""
         return self._facts is not None
+
+    @property
+    def previews(self) -> Previews:
+        return Previews(self.project.resolver)
 
     @property
     def trees(self) -> list["Review"]:

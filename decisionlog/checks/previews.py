@@ -1,0 +1,29 @@
+"""What a front end may ask about evidence. Nothing is read until it asks."""
+
+from collections.abc import Iterable
+
+from decisionlog.evidence.preview import Preview, preview, since_then
+from decisionlog.evidence.resolver import Evidence, EvidenceResolver
+from decisionlog.trail.row import Row
+
+
+class Previews:
+    """The rows' evidence, as their own branch has it. Each call may ask git, so a screen calls from a worker."""
+
+    def __init__(self, resolver: EvidenceResolver) -> None:
+        self._resolver = resolver
+
+    def prefetch(self, rows: Iterable[Row]) -> None:
+        """Ask git about these rows together, which is quicker than one by one."""
+        self._resolver.prefetch(rows)
+
+    def evidence(self, row: Row) -> list[Evidence]:
+        return self._resolver.evidence(row)
+
+    def content(self, evidence: Evidence) -> Preview:
+        """The commit, folder or file, as of its row."""
+        return preview(self._resolver, evidence)
+
+    def since_then(self, row: Row, evidence: Evidence) -> Preview:
+        """How the cited file has changed since the row."""
+        return since_then(self._resolver, row, evidence)
