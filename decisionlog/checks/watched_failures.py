@@ -43,16 +43,21 @@ class Failures:
     def watched(self) -> list[Watched]:
         failures = [run for run in self._executions.all if run.outcome == "fail" and self._runs.covers(run.row)]
         failures = [run for run in failures if not self._is_excused(run)]
-        unanswered = [run for run in failures if not self.is_answered(run) and not self._passed_before_abandoned(run)]
+        unanswered = [run for run in failures if not self.is_answered(run) and not self._passed_on_own_branch(run)]
         return [run for run in unanswered if not self._is_baseline(run) and not self._was_continued(run)]
 
-    def _is_abandoned(self, execution: Watched) -> bool:
+    def _is_foreign(self, execution: Watched) -> bool:
+        """Whether it ran on a branch that says nothing of this one: one that was thrown away, or merged elsewhere."""
         run = self._runs.of_row(execution.row.trail, execution.row.id)
-        return run is not None and run.branch_status == "abandoned"
+        if run is None or run.is_on_head:
+            return False
+        base = self._scope.base
+        is_on_trunk = base.repo is not None and base.repo.branch in base.trunks
+        return run.branch_status == "abandoned" or (run.branch_status == "merged" and not is_on_trunk)
 
-    def _passed_before_abandoned(self, failure: Watched) -> bool:
-        """A pass on a branch that was thrown away answers only that run's own failures."""
-        if not self._is_abandoned(failure):
+    def _passed_on_own_branch(self, failure: Watched) -> bool:
+        """A pass on a foreign branch answers only its own trail's failures."""
+        if not self._is_foreign(failure):
             return False
         later = self._executions.all[self._executions.position[failure] + 1 :][:_MOST_COMPARED]
         own = (run for run in later if run.row.trail == failure.row.trail and run.outcome == "pass")
@@ -152,7 +157,7 @@ class Failures:
     @cached_property
     def _passes(self) -> list[Execution]:
         """Oldest first."""
-        watched = (run for run in self._executions.all if not self._is_abandoned(run))
+        watched = (run for run in self._executions.all if not self._is_foreign(run))
         runs: list[Execution] = [run for run in watched if self._scope.trusts(run.row)]
         if self._timeline.runs and self._scope.trusts_transcripts:
             runs = list(heapq.merge(runs, self._timeline.runs, key=lambda run: run.time or _LATEST))

@@ -179,3 +179,13 @@ def test_a_run_hears_nothing_of_what_another_ran(shop):
     shop.out("log", "plain", "build", "explained the tax", "asked", f"commit {commit(shop, 'explain')}", "done")
     for run in shop.json("check")["runs"]:
         assert ("code has changed" in run["verdict"]["reasons"][-1]) == run["trail"].endswith("work.tsv")
+
+
+@pytest.mark.parametrize("checkout", ["main", "broken"])
+def test_a_merged_branchs_pass_answers_no_failure_of_an_open_one(shop, checkout):
+    night(shop, "broken", tax=7)
+    night(shop, "good")
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "-q", "--no-ff", "good")
+    shop.git("switch", "-q", checkout)
+    assert inbox(shop) == [("broken", "open", "stop")]
