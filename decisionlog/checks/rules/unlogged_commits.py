@@ -78,9 +78,10 @@ def _answering(project: Project) -> list[tuple[list[Row], list[Commit]]]:
     commits: dict[str, list[Commit]] = {}
     for run in runs.checked:
         rows.setdefault(run.trail, []).extend(run.own_rows)
-        # A run commits its work after its last row, so only what it committed earlier lacks a row.
-        earlier = (commit for commit in runs.commits_of(run) if run.end and commit.authored <= run.end)
-        commits.setdefault(run.trail, []).extend(earlier)
+        # A run commits its work after its last row, so only what it committed between rows lacks one.
+        own = commits.setdefault(run.trail, [])
+        if run.start and run.end:
+            own += [commit for commit in runs.commits_of(run) if run.start < commit.authored <= run.end]
     return [(rows[trail], runs.commits.in_order(commits[trail])) for trail in rows]
 
 
