@@ -1,6 +1,5 @@
 """The findings on a conversation's own work that its agent can still answer, in words for that agent."""
 
-import re
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +16,6 @@ from decisionlog.trail.times import now
 from decisionlog.trailset.trees import Tree, load_tree
 from decisionlog.transcripts.effects import effects_of
 from decisionlog.transcripts.model import Command, Edit
-
-_EDITED_SINCE = re.compile(r"(.+) changed after the last test run in the transcript, ")
 
 
 class Answerable(NamedTuple):
@@ -84,10 +81,6 @@ class _OwnWork:
 
 
 def _for_the_agent(finding: Finding) -> Answerable:
-    reason = finding.reason
-    if finding.subject == "transcript":
-        reason = reason.replace("The agent's final message", "Your final message")
-        if edited := _EDITED_SINCE.match(reason):
-            reason = f"You edited {edited[1]} after the last test run, {reason[edited.end() :]}"
+    reason = finding.to_agent or finding.reason
     advice = RULES[finding.rule].advice_on(finding)
     return Answerable(finding.fingerprint, clean(f"{reason} {advice}"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from decisionlog.actions.check import run_check
+from decisionlog.actions.context import gather
 from decisionlog.actions.decide import LedgerService
 from decisionlog.actions.log import log
 from decisionlog.actions.logged_proposal import repeat_warnings
@@ -14,7 +15,7 @@ from decisionlog.checks.finding import Finding
 from decisionlog.checks.review import Review
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
-from decisionlog.render.agent_context import gather, render
+from decisionlog.render.agent_context import render
 from decisionlog.render.conflict_messages import contradiction_message, resurfaced_message
 from decisionlog.render.data.objects import finding_data, recalled_data, row_data, verdict_data
 from decisionlog.search.keyword import search

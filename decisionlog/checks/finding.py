@@ -41,6 +41,7 @@ class Finding:
     stops: bool = False  # it makes the verdict `stop`, as an error does
     # The fingerprints of the items that it groups. A mark stores them too, so they stay cleared if the group grows.
     parts: tuple[str, ...] = ()
+    to_agent: str = ""  # the reason as it is said to the agent, where that differs
 
     finished: bool = False  # it is about a finished run, and so has left the headline
 

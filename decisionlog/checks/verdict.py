@@ -22,9 +22,10 @@ class Verdict(NamedTuple):
 
     state: VerdictState
     reasons: tuple[str, ...]
-    context: tuple[str, ...]  # the reasons that no finding or flag gives
+    context: tuple[str, ...]  # the reasons that no finding or flag gives, on this tree's own code
     own_marks: int  # how many ok marks it relies on that were made on the branch
     code_passes: bool = False  # the gate passed on the final code
+    rejections: tuple["Rejection", ...] = ()
 
 
 class Rejection(NamedTuple):
@@ -70,14 +71,13 @@ def decide(
         state = "look"
     elif own_marks or not final_code.passes:
         state = "unconfirmed"
-    return Verdict(state, (*reasons, *context), tuple(context), len(own_marks), final_code.passes)
+    return Verdict(state, (*reasons, *context), tuple(context), len(own_marks), final_code.passes, tuple(rejections))
 
 
 def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Verdict:
     """One verdict for several trees. `own` is the first tree's, or None if it holds nothing to judge."""
     states = [own.state] if own else []
     verdicts = [own] if own else []
-    context = []
     for tree, verdict in others:
         # A gate that passed here ran on the submodule's content too.
         is_covered = own and own.state == "confirmed" and tree.kind == "submodule" and not verdict.own_marks
@@ -86,13 +86,12 @@ def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Ver
         place = f"On {code(tree.branch, 200)}" if tree.branch else f"In {code(tree.folder, 200)}"
         located = tuple(f"{place}: {reason}" for reason in verdict.reasons)
         verdicts.append(verdict._replace(reasons=located))
-        context.append(f"{tree.heading} {code(tree.label, 200)} the verdict is {verdict.state}.")
-    if own:
-        context += own.context
     verdicts.sort(key=lambda verdict: STATES.index(verdict.state))
     reasons = tuple(reason for verdict in verdicts for reason in verdict.reasons)
     own_marks = sum(verdict.own_marks for verdict in verdicts)
-    return Verdict(min(states, key=STATES.index), reasons, tuple(context), own_marks, bool(own and own.code_passes))
+    rejections = tuple(rejection for verdict in verdicts for rejection in verdict.rejections)
+    state = min(states, key=STATES.index)
+    return Verdict(state, reasons, own.context if own else (), own_marks, bool(own and own.code_passes), rejections)
 
 
 def _flagged(mark: Mark) -> str:

@@ -57,7 +57,8 @@ def context(task: str | None, last: int | None, form: str, as_json: bool) -> Non
     \b
     $ declog context --task night
     """
-    from decisionlog.render.agent_context import context_data, gather, render
+    from decisionlog.actions.context import gather
+    from decisionlog.render.agent_context import context_data, render
 
     sections = gather(find_root(), task, last, now())
     if form == "cursor":

@@ -14,7 +14,7 @@ from decisionlog.errors import InputError
 def _checked_url(ctx: click.Context, param: click.Parameter, url: str | None) -> str:
     if not url:
         return ""
-    from decisionlog.render.permalinks import is_web_address
+    from decisionlog.checks.permalinks import is_web_address
 
     if not is_web_address(url) or len(url) > 500:
         raise click.BadParameter("Give an https address of up to 500 characters, with no password or token in it.")
@@ -55,15 +55,15 @@ def report(
     \b
     $ declog report --base origin/main -o report.html
     """
+    from decisionlog.actions.save_report import save
+    from decisionlog.checks.permalinks import RepoUrls
+    from decisionlog.checks.report import Report
     from decisionlog.hosts.github.environment import GitHubEnvironment
     from decisionlog.hosts.github.links import urls_for
     from decisionlog.hosts.gitlab import GitLabUrls, is_gitlab
     from decisionlog.render.data.objects import json_lines
     from decisionlog.render.data.report import report_data
     from decisionlog.render.markdown.report import SMALLEST, markdown_report
-    from decisionlog.render.permalinks import RepoUrls
-    from decisionlog.render.report import Report
-    from decisionlog.render.save import save
     from decisionlog.render.symbols import HOW_TO_START
 
     if as_json and form:
@@ -136,12 +136,12 @@ def publish(
     \b
     $ declog publish night --repo acme/shop --pr 12
     """
+    from decisionlog.checks.report import Report
     from decisionlog.hosts.github import actions_output
     from decisionlog.hosts.github.environment import GitHubEnvironment
     from decisionlog.hosts.github.links import urls_for
     from decisionlog.hosts.github.publish import NO_TRAIL, PublishOptions, comment_body
     from decisionlog.hosts.github.publish import publish as publish_comment
-    from decisionlog.render.report import Report
 
     environment = GitHubEnvironment(os.environ, repo)
     # A comment is about one branch, even where no base is given.

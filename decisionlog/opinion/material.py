@@ -4,8 +4,8 @@ from decisionlog.changes.model import FileChange
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.masking import masked
 from decisionlog.checks.review import Review
+from decisionlog.checks.shareable import Shareable
 from decisionlog.redaction import redacted_line
-from decisionlog.render.shareable import Shareable
 from decisionlog.render.symbols import facts_for_people
 from decisionlog.trail.row import Row
 

@@ -16,10 +16,10 @@ from decisionlog.changes.hunks import hunks
 from decisionlog.changes.model import FileKind
 from decisionlog.checks.facts import ChangedFile
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.masking import hunk_lines
+from decisionlog.checks.report import Report
 from decisionlog.opinion.material import Material, cells_of
 from decisionlog.redaction import redacted_line
-from decisionlog.render.hunks import hunk_lines
-from decisionlog.render.report import Report
 from decisionlog.render.room import Room
 from decisionlog.text import listing, plural
 from decisionlog.trail.row import Row

@@ -1,18 +1,6 @@
 """Hunks as lines that are safe to show."""
 
-from collections.abc import Sequence
+from decisionlog.checks.masking import hunk_lines
+from decisionlog.render.symbols import HUNK_COLOURS
 
-from decisionlog.changes.model import Hunk
-from decisionlog.redaction import mask
-from decisionlog.trail.cells import clean
-
-HUNK_COLOURS = {"+": "green", "-": "red"}
-
-
-def hunk_lines(hunks: Sequence[Hunk], most: int) -> list[str]:
-    """Masked, without control characters, and cut to `most` lines with a line that says so."""
-    text = mask("\n".join(hunk.text for hunk in hunks))
-    lines = [clean(line.expandtabs(4)) for line in text.split("\n") if line]
-    if len(lines) > most:
-        lines[most:] = [f"… {len(lines) - most:,} more lines"]
-    return lines
+__all__ = ["HUNK_COLOURS", "hunk_lines"]

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from decisionlog.checks.facts import MARKED_KINDS, ChangedFile
+from decisionlog.checks.report import Report
 from decisionlog.checks.review import Review
 from decisionlog.checks.review_state import FlagState, ReviewState
 from decisionlog.checks.runs import Run
+from decisionlog.render.symbols import verdict_title
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trail.paths import slug
 
@@ -24,11 +26,28 @@ def sign_off_sentence(review: ReviewState) -> str:
     return f"{sentence}."
 
 
-def signed_off(check_result: Review) -> list[tuple[str, str]]:
-    """Each of the checked trails that a person has signed off, with a sentence on that."""
-    signed = {sign_off.trail for sign_off in check_result.project.marks.sign_offs}
-    states = map(check_result.state_of, dict.fromkeys(run.trail for run in check_result.runs if run.trail in signed))
-    return [(state.trail, sign_off_sentence(state)) for state in states if state.sign_off]
+def report_title(report: Report) -> str:
+    """The verdict, and in a few words what it rests on."""
+    return f"{verdict_title(report.verdict)}: {headline(report).lower()}"
+
+
+def headline(report: Report) -> str:
+    if report.empty and not report.attention:
+        if any(tree.finished_runs for tree in report.check_result.trees):
+            return "No open run"
+        return "No trail on this branch" if report.project.scope.has_base else "No rows yet"
+    parts = [plural(number, noun) for noun, number in report.counts.items() if number]
+    if report.lacks_history:
+        parts.append("history not checked")
+    if not parts and report.verdict.own_marks:
+        return "Nothing else needs attention"
+    return ", ".join(parts).capitalize() or "Nothing needs attention"
+
+
+def elsewhere_sentence(other: Report) -> str:
+    """The verdict of another branch or tree."""
+    tree = other.project.tree
+    return f"{tree.heading} {code(tree.label, 200)} the verdict is {other.verdict.state}."
 
 
 def run_place(review: Review, run: Run) -> str:

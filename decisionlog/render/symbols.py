@@ -43,6 +43,7 @@ STATUS_STYLES = {
     "missing": ("✗", "red"),
     "unchecked": ("○", "default"),
 }
+HUNK_COLOURS = {"+": "green", "-": "red"}
 _HASHES = ("sha256", "trimmed", "content", "manifest", "branch")
 REPLACED = "↳"
 HOW_TO_START = (
@@ -78,11 +79,11 @@ def basis(row: Row, check_result: "Review | None" = None) -> "Basis":
 
 def ending(run: "LoggedRun", check_result: "Review | None" = None) -> str:
     """How the run ended, such as "ended on a claimed pass"."""
-    return run.ending.replace("a pass", f"a {basis(run.last, check_result)} pass")
+    return run.ending(basis(run.last, check_result))
 
 
 def run_summary(run: "LoggedRun", check_result: "Review | None" = None) -> str:
-    return run.summary.replace(run.ending, ending(run, check_result))
+    return run.summary(basis(run.last, check_result))
 
 
 def verdict_title(verdict: "Verdict") -> str:

@@ -80,23 +80,24 @@ class LoggedRun:
             return "open"
         return self.last.outcome
 
-    @property
-    def ending(self) -> str:
+    def ending(self, basis: str = "") -> str:
+        """`basis` says how a last pass is known, such as "watched"."""
         if self.outcome != self.last.outcome:
             return "ended with its goal unmet"
         if is_proposal(self.last):
             return "ended on a proposal"
         ending = _ENDINGS[self.last.outcome]
+        if basis and self.last.outcome == "pass":
+            ending = f"ended on a {basis} pass"
         if self.last.state != "standing":
             ending += f", since {self.last.state}"
         return ending
 
-    @property
-    def summary(self) -> str:
+    def summary(self, basis: str = "") -> str:
         parts = [plural(len(self.rows), "row")]
         if self.start and self.end and self.end > self.start:
             parts.append(span(self.end - self.start))
-        return " · ".join([*parts, self.ending])
+        return " · ".join([*parts, self.ending(basis)])
 
 
 def split_runs(rows: Sequence[Row]) -> list[LoggedRun]:

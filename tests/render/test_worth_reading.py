@@ -39,7 +39,7 @@ def test_a_report_sets_the_goal_beside_the_ending(project, night, form):
 
 
 def test_check_and_its_json_give_the_goal(project, night):
-    assert f"ended on a claimed pass Goal: {GOAL}" in " ".join(project.out("check").split())
+    assert f"ended on a claimed pass · on main Goal: {GOAL}" in " ".join(project.out("check").split())
     assert project.json("check")["runs"][0]["goal"] == GOAL
 
 

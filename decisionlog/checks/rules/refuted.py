@@ -38,9 +38,9 @@ def refuted(project: Project) -> Iterator[Finding]:
                 yield replace(refuted.on_rows([row], reason, _REMEDY, key="transcript"), stops=True)
     for match in recorded.of_final_message:
         if match.finding == "refutes" and match.run:
-            reason = f"The agent's final message claims a pass, but {_in_transcript(match.run)}."
-            finding = refuted.on_transcript(project.timeline, reason, _REMEDY, key=match.run.command)
-            yield replace(finding, stops=True)
+            claim = f"final message claims a pass, but {_in_transcript(match.run)}."
+            finding = refuted.on_transcript(project.timeline, f"The agent's {claim}", _REMEDY, key=match.run.command)
+            yield replace(finding, stops=True, to_agent=f"Your {claim}")
 
 
 def _in_transcript(run: Recorded) -> str:

@@ -32,8 +32,9 @@ def never_ran(project: Project) -> Iterator[Finding]:
             reason = f"{quote(row.decision)} reports {quote(row.result)}, but {_absence(match)}."
             yield never_ran.on_rows([row], reason, _RUN_IT)
     if any(match.finding == "never-ran" for match in claims.of_final_message):
-        reason = "The agent's final message says that a check passed, but the transcript has no run of it."
-        yield never_ran.on_transcript(project.timeline, reason, _RUN_IT, key="final message")
+        claim = "final message says that a check passed, but the transcript has no run of it."
+        finding = never_ran.on_transcript(project.timeline, f"The agent's {claim}", _RUN_IT, key="final message")
+        yield replace(finding, to_agent=f"Your {claim}")
 
 
 def _absence(match: Match) -> str:

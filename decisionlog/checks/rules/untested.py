@@ -64,7 +64,8 @@ def _edited_since(project: Project, run: Recorded) -> Iterator[Finding]:
     paths = [path for path in paths if kind_of(path) != "docs"]
     if run.outcome == "pass" and paths:
         reason = f"{_names(paths)} changed after the last test run in the transcript, {run.label}."
-        yield untested.on_transcript(project.timeline, reason, _VERIFY, key=fingerprint(str(run.index), *paths))
+        finding = untested.on_transcript(project.timeline, reason, _VERIFY, key=fingerprint(str(run.index), *paths))
+        yield replace(finding, to_agent=f"You edited {_names(paths)} after the last test run, {run.label}.")
 
 
 def _ran_on_final_code(executions: Executions, run: Watched, changes: Diff) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from decisionlog.checks.report import Report
 from decisionlog.errors import SystemFault
 from decisionlog.redaction import redacted_line
 from decisionlog.render.markdown.report import markdown_report
-from decisionlog.render.report import Report
 from decisionlog.render.symbols import place_of
 
 SUMMARY_BYTES = 1_000_000

@@ -3,6 +3,7 @@
 from contextlib import closing
 from typing import NamedTuple
 
+from decisionlog.checks.report import Report
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.hosts.github.client import Client, Refused
 from decisionlog.hosts.github.comment import PullRequestComments, marker
@@ -10,7 +11,6 @@ from decisionlog.hosts.github.environment import GitHubEnvironment
 from decisionlog.redaction import MASK
 from decisionlog.render.markdown.escape import code, escape_text
 from decisionlog.render.markdown.report import COMMENT_BYTES, markdown_report
-from decisionlog.render.report import Report
 
 NO_TRAIL = "No trail was added or changed, and the diff raises no warning, so nothing is posted."
 

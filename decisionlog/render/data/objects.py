@@ -66,7 +66,7 @@ def run_data(check_result: "Review", run: "Run") -> dict[str, object]:
         "rows": len(run.rows),
         "outcome": run.outcome,
         "goal": run.goal.wording if run.goal else None,
-        "ending": run.ending,
+        "ending": run.ending(),
         "verdict": verdict_data(check_result.verdict_of(run)),
     }
 
@@ -138,7 +138,7 @@ def evidence_data(check_result: "Review") -> Iterator[dict[str, object]]:
     project = check_result.project
     rows = (row for trail in project.trails for row in project.rows(trail))
     for row in rows:
-        for evidence in project.resolver.evidence(row):
+        for evidence in check_result.previews.evidence(row):
             yield {
                 "trail": project.tree.name(row.trail),
                 "line": row.line,

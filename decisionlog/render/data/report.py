@@ -1,19 +1,20 @@
 """The report as JSON. Unlike `declog show --json` it is made to be shared, so secrets are masked."""
 
+from decisionlog.checks.report import BranchAct, Report
 from decisionlog.redaction import mask
 from decisionlog.render.data.objects import facts_data, finding_data, row_data, run_data, verdict_data
-from decisionlog.render.report import BranchAct, Report
+from decisionlog.render.review_words import headline
 from decisionlog.trail.row import Row
 
 
 def report_data(report: Report) -> dict[str, object]:
     reports = [report, *report.others]
     for each in reports:
-        each.project.resolver.prefetch(each.rows)
+        each.check_result.previews.prefetch(each.rows)
     data: dict[str, object] = {
         "verdict": verdict_data(report.verdict),
         "level": report.level,
-        "headline": report.headline,
+        "headline": headline(report),
         "runs": (run_data(review, run) for review in report.check_result.trees for run in review.all_runs),
         "findings": (finding_data(finding) for finding in report.check_result.everywhere(cleared=True)),
         "sign_offs": (_sign_off(item) for each in reports for item in each.sign_offs),
@@ -37,7 +38,7 @@ def _row(report: Report, row: Row) -> dict[str, object]:
             "status": evidence.status,
             "url": report.links.evidence(evidence) or None,
         }
-        for evidence in report.project.resolver.evidence(row)
+        for evidence in report.check_result.previews.evidence(row)
     ]
     return row_data(row) | {
         "trail": report.project.tree.name(row.trail),

@@ -12,20 +12,20 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from decisionlog.checks.facts import MARKED_KINDS, ChangedFile, reading_order
+from decisionlog.checks.embeds import Embed, Embeds
+from decisionlog.checks.facts import MARKED_KINDS
+from decisionlog.checks.masking import hunk_lines
+from decisionlog.checks.report import Report, says_more
 from decisionlog.checks.review import Review
+from decisionlog.checks.shareable import Diffs
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.evidence.unchecked import was_run
 from decisionlog.history.row_edits import differences
 from decisionlog.redaction import mask, redacted_line
-from decisionlog.render import points, symbols
-from decisionlog.render.html.diffs import MOST_FILES, Diffs, FileDiff
-from decisionlog.render.html.embeds import Embed, Embeds
+from decisionlog.render import points, review_words, symbols
 from decisionlog.render.html.sentences import sentence_html
 from decisionlog.render.html.timeline import timeline
-from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
-from decisionlog.render.report import Report, says_more
-from decisionlog.render.review_words import answer_sentence
+from decisionlog.render.symbols import HUNK_COLOURS
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 
@@ -56,7 +56,7 @@ class Part:
         diffs = Diffs(report.project)
         with_commits = (finding for finding in result.all if finding.commits)
         self.commits_of = {each: diffs.of_commits([commit.sha for commit in each.commits]) for each in with_commits}
-        self.files = _changed_files(report, diffs)
+        self.files = diffs.of_runs(report.changed_files)
         self.cards = _cards(report, Embeds(report.project, diffs), most_cards)
         self.runs = [
             (report.project.tree.name(run.name), run, timeline(result, run)) for run in report.runs[-_MOST_RUNS:]
@@ -113,21 +113,6 @@ def _anchors(parts: list[Part]) -> dict[Row, str]:
     return anchors
 
 
-def _changed_files(report: Report, diffs: Diffs) -> list[tuple[ChangedFile, list[FileDiff]]]:
-    """Runs on the default branch may each have changed a file."""
-    files = sorted(report.changed_files, key=reading_order)[:MOST_FILES]
-    runs = report.check_result.facts.runs.diffs
-    by_path: dict[str, list[FileDiff]] = {file.path: [] for file in files}
-    committed = [
-        run.files[path] for path in by_path for run in runs if path in run.files and path not in run.uncommitted
-    ]
-    for diff in diffs.of_files(committed):
-        by_path[diff.path].append(diff)
-    for path in by_path.keys() & (runs[-1].uncommitted if runs else ()):
-        by_path[path].append(FileDiff(path, 0, 0, note="Not shown: its last change is not committed.", is_cut=True))
-    return [(file, by_path[file.path]) for file in files]
-
-
 def _asset(name: str) -> str:
     return files(__package__).joinpath("templates", name).read_text("utf-8")
 
@@ -151,7 +136,7 @@ def _environment() -> Environment:
     environment.filters["as_it_is"] = Markup.escape
     environment.globals |= {"symbols": symbols, "plural": plural, "where": where, "differences": differences}
     environment.globals |= {"hunk_lines": hunk_lines, "hunk_colours": HUNK_COLOURS, "points": points}
-    environment.globals |= {"answer_sentence": answer_sentence, "basis_class": _basis_class, "was_run": was_run}
+    environment.globals |= {"words": review_words, "basis_class": _basis_class, "was_run": was_run}
     environment.globals["marked_kinds"] = MARKED_KINDS
     return environment
 
@@ -175,11 +160,11 @@ def _basis_class(row: Row, result: Review) -> str:
 def _cards(report: Report, embeds: Embeds, most: int) -> dict[Row, Card]:
     """Built in order of importance, so the rows that need attention get their excerpts first."""
     rows = report.by_importance()[:most]
-    resolver = report.project.resolver
-    resolver.prefetch(rows)
+    previews = report.check_result.previews
+    previews.prefetch(rows)
     cards: dict[Row, Card] = {}
     for row in rows:
-        evidence = resolver.evidence(row)
+        evidence = previews.evidence(row)
         cited = [(item, embeds.of(row, item)) for item in evidence[:_MOST_POINTERS]]
         cards[row] = Card(row, cited, len(evidence) - len(cited), says_more(row, evidence))
     return cards

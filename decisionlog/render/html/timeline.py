@@ -3,11 +3,10 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from decisionlog.checks.review import Review
-from decisionlog.git.log import Commit
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
 from decisionlog.trailset.runs import LoggedRun
@@ -128,25 +127,25 @@ def _positions_by_time(run: LoggedRun) -> list[float]:
 def _gaps(check_result: Review, run: LoggedRun) -> list[HtmlGap]:
     assert run.start and run.end
     gaps = []
-    for commits in _unlogged_stretches(check_result, run):
-        positions = [100 * ((commit.authored - run.start) / (run.end - run.start)) for commit in commits]
+    for times in _unlogged_stretches(check_result, run):
+        positions = [100 * ((time - run.start) / (run.end - run.start)) for time in times]
         left = max(min(positions), 0)
         right = min(max(positions), 100)
         if left <= right:
-            label = f"{plural(len(commits), 'commit')} with no row"
+            label = f"{plural(len(times), 'commit')} with no row"
             gaps.append(HtmlGap(round(left, 2), round(max(right - left, 1), 2), label))
     return gaps
 
 
-def _unlogged_stretches(check_result: Review, run: LoggedRun) -> Iterable[list[Commit]]:
-    """The trail's unlogged commits, apart wherever a row was written between them."""
+def _unlogged_stretches(check_result: Review, run: LoggedRun) -> Iterable[list[datetime]]:
+    """The times of the trail's unlogged commits, apart wherever a row was written between them."""
     row_times = sorted(time for row in run.rows if (time := row.time))
-    stretches: dict[tuple[str, int], list[Commit]] = {}
+    stretches: dict[tuple[str, int], list[datetime]] = {}
     for finding in check_result.open:
         if finding.subject == "commits" and finding.trail == run.last.trail:
             for commit in finding.commits:
                 rows_before = bisect_right(row_times, commit.authored)
-                stretches.setdefault((finding.fingerprint, rows_before), []).append(commit)
+                stretches.setdefault((finding.fingerprint, rows_before), []).append(commit.authored)
     return stretches.values()
 
 

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.masking import hunk_lines
+from decisionlog.checks.report import BranchAct, Report, says_more
 from decisionlog.checks.review_state import FlagState
 from decisionlog.checks.runs import Run
 from decisionlog.checks.verdict import STATES, VerdictState
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.redaction import mask
-from decisionlog.render.hunks import hunk_lines
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
-from decisionlog.render.markdown.summary import summary_lines
+from decisionlog.render.markdown.summary import run_facts, summary_lines
 from decisionlog.render.points import clearing_hint, false_alarm_sentence, said_by
-from decisionlog.render.report import BranchAct, Report, says_more
-from decisionlog.render.review_words import answer_sentence
+from decisionlog.render.review_words import answer_sentence, report_title
 from decisionlog.render.room import Room
-from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, run_summary, sign
+from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 from decisionlog.trailset.marks import Mark
@@ -42,7 +42,7 @@ _STATUS_NOTES = {"missing": " **missing**", "changed": " changed since", "local"
 def markdown_report(report: Report, limit: int | None = COMMENT_BYTES, page_url: str = "") -> str:
     """At most `limit` bytes, which is SMALLEST or more. `page_url` is where the HTML report can be had."""
     size = limit or 2**60
-    text = [f"## {_SIGNS[report.verdict.state]} {TITLE} · {report.title}", ""]
+    text = [f"## {_SIGNS[report.verdict.state]} {TITLE} · {report_title(report)}", ""]
     text += summary_lines(report, size // 2)
     foot = _footer(report, page_url)
     others = _other_trees(report, (size - _bytes(text + foot)) // 2)
@@ -61,7 +61,7 @@ def _other_trees(report: Report, size: int) -> list[str]:
     text = []
     for other in shown:
         tree = other.project.tree
-        head = [f"## {_SIGNS[other.verdict.state]} {tree.heading} {code(tree.label)} · {other.title}", ""]
+        head = [f"## {_SIGNS[other.verdict.state]} {tree.heading} {code(tree.label)} · {report_title(other)}", ""]
         head += summary_lines(other, size // len(shown) // 2, most=_MOST_OF_OTHER_TREE)
         text += head + _body(other, size // len(shown) - _bytes(head))
     if left_out := len(worst_first) - len(shown):
@@ -113,7 +113,7 @@ def _add_rows(report: Report, room: Room, wanted: list[Row], rows: dict[Row, str
     trails = {row.trail for row in rows}
     waiting = (row for row in wanted if row not in rows)
     while batch := list(islice(waiting, _BATCH)):
-        report.project.resolver.prefetch(batch)
+        report.check_result.previews.prefetch(batch)
         for row in batch:
             line = _row_line(report, row)
             table = "" if row.trail in trails else code_in_html(row.trail) + " " * _TABLE_BYTES
@@ -160,9 +160,9 @@ def _run_line(report: Report, name: str, run: Run) -> str:
     ending = f"{link(f'Line {last.line}', report.links.row(last))}: {escape_text(last.decision, 200)}"
     if last.result:
         ending += f" → {escape_text(last.result, 200)}"
-    if goal := report.goals[last]:
+    if goal := run.goal:
         ending = f"{link('Goal', report.links.row(goal.row))}: {escape_text(goal.wording, 400)}<br>{ending}"
-    return f"- {code(name)} · **{state}** · {run_summary(run, report.check_result)}<br>{ending}"
+    return f"- {code(name)} · **{state}** · {run_facts(report, run)}<br>{ending}"
 
 
 def _place_link(report: Report, finding: Finding) -> str:
@@ -197,7 +197,7 @@ def _evidence_links(report: Report, finding: Finding) -> list[str]:
     # A finding about commits is only placed beside a row. That row's evidence has nothing to do with it.
     if row is None or finding.commits or finding.path:
         return []
-    linked = [evidence for evidence in report.project.resolver.evidence(row) if report.links.evidence(evidence)]
+    linked = [evidence for evidence in report.check_result.previews.evidence(row) if report.links.evidence(evidence)]
     return [_pointer(report, evidence) for evidence in linked[:_MOST_LINKS]]
 
 
@@ -268,7 +268,7 @@ def _decision_cell(row: Row) -> Iterator[str]:
 
 
 def _evidence_cell(report: Report, row: Row) -> Iterator[str]:
-    cited = report.project.resolver.evidence(row)
+    cited = report.check_result.previews.evidence(row)
     for evidence in cited[:_MOST_POINTERS]:
         yield _pointer(report, evidence)
     if len(cited) > _MOST_POINTERS:

@@ -4,10 +4,18 @@ from collections.abc import Iterator
 from itertools import islice
 
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.report import Report
+from decisionlog.checks.runs import Run
 from decisionlog.redaction import redacted_line
 from decisionlog.render.markdown.escape import code, escape_text, link, with_code
 from decisionlog.render.points import said_by
-from decisionlog.render.report import Report
+from decisionlog.render.review_words import (
+    changes_sentence,
+    elsewhere_sentence,
+    finished_sentence,
+    run_place,
+    sign_off_sentence,
+)
 from decisionlog.render.room import Room
 from decisionlog.render.symbols import place_of, run_summary
 from decisionlog.text import plural
@@ -20,16 +28,26 @@ _LONGEST = 180  # characters of a reason
 def summary_lines(report: Report, size: int, most: int = _MOST_REASONS) -> list[str]:
     """The reasons, worst first; whether the final code was tested; what is worth reading; and what changed."""
     room = Room(size)
-    final_code = room.take((with_code(sentence, 300) for sentence in report.verdict.context[-3:]), 0.5)
-    count = len(report.problems) + len(report.flags) + len(report.model_flags)
+    final_code = room.take((with_code(sentence, 300) for sentence in report.verdict.context), 0.5)
+    count = len(report.rejections) + len(report.problems) + len(report.flags) + len(report.model_flags)
     text = _listed(room, _reasons(report), count, most)
-    text += [f"**The final code:** {' '.join(final_code)}", ""]
+    if final_code:
+        text += [f"**The final code:** {' '.join(final_code)}", ""]
+    if report.others:
+        elsewhere = (f"- {with_code(elsewhere_sentence(other), 300)}" for other in report.others)
+        text += ["**Elsewhere:**", *_listed(room, elsewhere, len(report.others), most)]
     count = len(report.worth_reading.findings) + len(report.worth_reading.commands)
     if count:
         text += ["**Worth reading:**", *_listed(room, _to_read(report), count, _MOST_TO_READ)]
     for line in room.take(_closing_lines(report)):
         text += [line, ""]
     return text
+
+
+def run_facts(report: Report, run: Run) -> str:
+    """The run's size and ending, then its branch and status."""
+    place = escape_text(run_place(report.check_result, run), 200)
+    return " · ".join(filter(None, [run_summary(run, report.check_result), place]))
 
 
 def _listed(room: Room, lines: Iterator[str], count: int, most: int) -> list[str]:
@@ -40,6 +58,8 @@ def _listed(room: Room, lines: Iterator[str], count: int, most: int) -> list[str
 
 
 def _reasons(report: Report) -> Iterator[str]:
+    for rejection in report.rejections:
+        yield f"- **Rejected:** {code(rejection.sign_off.trail, 80)}. {escape_text(rejection.sentence, 400)}"
     for finding in sorted(report.problems, key=lambda finding: not (finding.stops or finding.level == "error")):
         yield _finding(report, finding)
     for flag in report.flags:
@@ -68,13 +88,14 @@ def _first_sentences(reason: str) -> str:
 
 def _closing_lines(report: Report) -> Iterator[str]:
     if report.changed_files:
-        yield f"**What changed:** {with_code(report.changes_sentence, 300)}"
+        yield f"**What changed:** {with_code(changes_sentence(report.changed_files), 300)}"
     if len(report.runs) == 1:
         [run] = report.runs
-        goal = report.goals[run.last]
-        aim = f" Goal: {escape_text(goal.wording, _LONGEST)}" if goal else ""
-        yield f"**The run:** {run_summary(run, report.check_result)}.{aim}"
+        aim = f" Goal: {escape_text(run.goal.wording, _LONGEST)}" if run.goal else ""
+        yield f"**The run:** {run_facts(report, run)}.{aim}"
     if report.sign_offs:
         yield f"**This branch adds** {plural(len(report.sign_offs), 'mark or approval', 'marks or approvals')}."
-    for name, sentence in report.signed_off[:2]:
-        yield f"**Sign-off** of {code(name, 80)}: {escape_text(sentence, 300)}"
+    for state in report.signed_off[:2]:
+        yield f"**Sign-off** of {code(state.trail, 80)}: {escape_text(sign_off_sentence(state), 300)}"
+    if finished := finished_sentence(report.check_result):
+        yield with_code(finished, 400)

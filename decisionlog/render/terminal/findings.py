@@ -4,15 +4,29 @@ import shlex
 from collections.abc import Iterator
 
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.masking import hunk_lines
+from decisionlog.checks.report import Report
 from decisionlog.checks.review import Review
 from decisionlog.checks.verdict import Verdict
-from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.config import LEVELS
 from decisionlog.redaction import redacted_line
-from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
-from decisionlog.render.review_words import changes_sentence, finished_sentence, run_place, signed_off
-from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, line_ranges, place_of, run_summary, verdict_title
+from decisionlog.render.review_words import (
+    changes_sentence,
+    elsewhere_sentence,
+    finished_sentence,
+    run_place,
+    sign_off_sentence,
+)
+from decisionlog.render.symbols import (
+    HUNK_COLOURS,
+    LEVEL_STYLES,
+    VERDICT_STYLES,
+    line_ranges,
+    place_of,
+    run_summary,
+    verdict_title,
+)
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural, quote
 from decisionlog.trail.row import where
@@ -75,10 +89,11 @@ def _model_flag_lines(writer: TerminalWriter, check_result: Review, point: Point
 
 def lint(writer: TerminalWriter, check_result: Review, *, cleared: bool = False) -> Iterator[str]:
     """All that `declog check` prints. `cleared` also lists the findings that a reviewer cleared."""
-    yield from _verdict_lines(writer, check_result.verdict)
+    report = Report(check_result, whole=cleared)
+    yield from _verdict_lines(writer, report.verdict)
     if check_result.has_work or check_result.open or not check_result.others:
-        yield from _tree_lines(writer, check_result, cleared)
-    for other in (other for other in check_result.others if other.has_work):
+        yield from _tree_lines(writer, report, cleared)
+    for other in report.others:
         tree = other.project.tree
         how = f"  Commands on its rows take `-C {shlex.quote(str(tree.root.path))}`."
         yield ""
@@ -91,14 +106,19 @@ def lint(writer: TerminalWriter, check_result: Review, *, cleared: bool = False)
     yield from writer.lines((tally(check_result).capitalize() + ".", "bold"), (hint, "dim"))
 
 
-def _tree_lines(writer: TerminalWriter, check_result: Review, cleared: bool) -> Iterator[str]:
-    to_read = worth_reading(check_result.all if cleared else check_result.open, check_result.facts)
-    for finding in to_read.rest:
-        yield from finding_lines(writer, check_result, finding)
-    yield from _flag_lines(writer, check_result)
-    for point in check_result.model_flags:
+def _tree_lines(writer: TerminalWriter, report: Report, cleared: bool) -> Iterator[str]:
+    check_result = report.check_result
+    to_read = report.worth_reading
+    for rejection in report.rejections:
+        yield from writer.lines((rejection.sign_off.trail, "bold"), f"  {rejection.sentence}", lead=("■ ", "red"))
+        yield ""
+    for finding in report.problems + report.notes:
+        if cleared or not finding.cleared:
+            yield from finding_lines(writer, check_result, finding)
+    yield from _flag_lines(writer, report)
+    for point in report.model_flags:
         yield from _model_flag_lines(writer, check_result, point)
-    for sentence in check_result.verdict.context:
+    for sentence in (*report.verdict.context, *map(elsewhere_sentence, report.others)):
         yield from writer.lines(sentence, lead=("● ", "cyan"))
     yield ""
     if to_read.findings or to_read.commands:
@@ -109,14 +129,9 @@ def _tree_lines(writer: TerminalWriter, check_result: Review, cleared: bool) -> 
         for sentence in to_read.commands:
             yield from writer.lines(sentence, lead="  ")
         yield ""
-    facts = check_result.facts
-    if (
-        len(facts.runs.diffs) <= _MOST_SUMMED
-        and check_result.has_work
-        and (sentence := changes_sentence(facts.changed_files))
-    ):
+    if len(check_result.facts.runs.diffs) <= _MOST_SUMMED and (sentence := changes_sentence(report.changed_files)):
         yield from writer.lines(sentence, lead=("± ", "cyan"))
-    for run in check_result.all_runs if cleared else check_result.runs:
+    for run in report.runs:
         state = check_result.verdict_of(run).state
         symbol, colour = VERDICT_STYLES[state]
         summary = "".join(
@@ -130,12 +145,12 @@ def _tree_lines(writer: TerminalWriter, check_result: Review, cleared: bool) -> 
         )
         if goal := run.goal:
             yield from writer.lines(("Goal: ", "bold"), redacted_line(goal.wording, 300), lead="  ")
-    for name, sentence in signed_off(check_result):
-        yield from writer.lines((name, "bold"), f"  {sentence}", lead=("■ ", "blue"))
+    for signed in report.signed_off:
+        yield from writer.lines((signed.trail, "bold"), f"  {sign_off_sentence(signed)}", lead=("■ ", "blue"))
 
 
-def _flag_lines(writer: TerminalWriter, check_result: Review) -> Iterator[str]:
-    flagged = check_result.flags
+def _flag_lines(writer: TerminalWriter, report: Report) -> Iterator[str]:
+    flagged = [flag.mark for flag in report.flags]
     if not flagged:
         return
     notice = f"{plural(len(flagged), 'row')} flagged by a reviewer; `declog feedback` has the notes."

@@ -8,15 +8,12 @@ from typing import Literal, NamedTuple
 
 from decisionlog.checks.facts import ChangedFile
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.permalinks import Permalinks, RepoUrls
 from decisionlog.checks.review import Review
-from decisionlog.checks.review_state import FlagState
+from decisionlog.checks.review_state import FlagState, ReviewState
 from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.evidence.resolver import Evidence
 from decisionlog.git.log import Commit, describe
-from decisionlog.render.permalinks import Permalinks, RepoUrls
-from decisionlog.render.review_words import changes_sentence, signed_off
-from decisionlog.render.symbols import verdict_title
-from decisionlog.text import plural
 from decisionlog.trail.row import Row, field
 
 ReportLevel = Literal["error", "warning", "clear"]
@@ -44,42 +41,48 @@ class BranchAct(NamedTuple):
 class Report:
     """The findings, runs, flags and rows of one check, selected and ordered for every format."""
 
-    def __init__(self, check_result: Review, urls: RepoUrls | None = None, merged_head: str = "") -> None:
+    def __init__(
+        self, check_result: Review, urls: RepoUrls | None = None, merged_head: str = "", *, whole: bool = False
+    ) -> None:
+        """`whole` brings back the finished runs and their findings."""
         self.check_result = check_result
         self.project = check_result.project
         self.links = Permalinks(self.project, urls, merged_head)
         self.verdict = check_result.verdict
-        self.runs = check_result.runs
+        self.runs = check_result.all_runs if whole else check_result.runs
+        self.rejections = check_result.own_verdict.rejections
         self.attention = [finding for finding in check_result.open if finding.needs_attention]
         # Each finding is listed once: as worth reading, as a problem or as a note.
-        self.worth_reading = worth_reading(check_result.current, check_result.facts)
+        self.worth_reading = worth_reading(check_result.all if whole else check_result.current, check_result.facts)
         self.problems = [finding for finding in self.worth_reading.rest if finding.needs_attention]
         self.notes = [finding for finding in self.worth_reading.rest if not finding.needs_attention]
-        self.goals = {run.last: run.goal for run in self.runs}
-        self.flags = self._flags()
+        self.model_flags = check_result.model_flags
+        # The addresses are this tree's. Another may be a different repository, or a branch that was never pushed.
+        self.others = [Report(other, whole=whole) for other in check_result.others if other.has_work]
+
+    @cached_property
+    def flags(self) -> list[FlagState]:
+        return [self.check_result.state_of(mark.trail).state_of(mark) for mark in self.check_result.flags]
+
+    @cached_property
+    def rows(self) -> list[Row]:
         own = (row for run in self.runs for row in run.own_rows)
         # A finding can be about an older row, which the branch edited.
         named = (row for finding in self.attention for row in self.rows_of(finding))
         flagged = (flag.row for flag in self.flags if flag.row)
-        self.rows = sorted({*own, *named, *flagged}, key=lambda row: (row.trail, row.line))
-        self.model_flags = check_result.model_flags
-        # The addresses are this tree's. Another may be a different repository, or a branch that was never pushed.
-        self.others = [Report(other) for other in check_result.others if other.has_work]
-
-    def _flags(self) -> list[FlagState]:
-        return [self.check_result.state_of(mark.trail).state_of(mark) for mark in self.check_result.flags]
+        return sorted({*own, *named, *flagged}, key=lambda row: (row.trail, row.line))
 
     @cached_property
-    def signed_off(self) -> list[tuple[str, str]]:
-        return signed_off(self.check_result)
+    def signed_off(self) -> list[ReviewState]:
+        """The trails that a person has signed off, but for those in `rejections`."""
+        signed = {sign_off.trail for sign_off in self.project.marks.sign_offs}
+        signed -= {rejection.sign_off.trail for rejection in self.rejections}
+        states = map(self.check_result.state_of, dict.fromkeys(run.trail for run in self.runs if run.trail in signed))
+        return [state for state in states if state.sign_off]
 
     @property
     def changed_files(self) -> list[ChangedFile]:
-        return self.check_result.facts.changed_files
-
-    @property
-    def changes_sentence(self) -> str:
-        return changes_sentence(self.changed_files)
+        return self.check_result.facts.changed_files if self.runs or self.check_result.has_work else []
 
     @property
     def empty(self) -> bool:
@@ -87,52 +90,33 @@ class Report:
         touched = any(finding.edits or finding.level == "error" for finding in self.check_result.current)
         in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
         touched = touched or any(finding.subject == "rulings" for finding in self.attention)
+        touched = touched or bool(self.rejections)
         return not (self.runs or self.sign_offs or touched or in_diff or self.flags or self.model_flags or self.others)
 
     @property
+    def counts(self) -> dict[str, int]:
+        """How many of each kind of thing need attention, in every tree."""
+        trees = (self, *self.others)
+        return {
+            "rejection": len(self.verdict.rejections),
+            "error": self.check_result.count("error"),
+            "warning": self.check_result.count("warning"),
+            "flag": sum(len(report.flags) for report in trees),
+            "model flag": sum(len(report.model_flags) for report in trees),
+        }
+
+    @property
     def level(self) -> ReportLevel:
-        if self.check_result.count("error"):
+        if self.counts["error"]:
             return "error"
-        if self.check_result.count("warning") or self._flag_count or self._model_flag_count:
-            return "warning"
-        if self._lacks_history or self.verdict.own_marks:
+        if any(self.counts.values()) or self.lacks_history or self.verdict.own_marks:
             return "warning"
         return "clear"
 
     @property
-    def _flag_count(self) -> int:
-        return sum(len(report.flags) for report in (self, *self.others))
-
-    @property
-    def _model_flag_count(self) -> int:
-        return sum(len(report.model_flags) for report in (self, *self.others))
-
-    @property
-    def _lacks_history(self) -> bool:
+    def lacks_history(self) -> bool:
         repo = self.project.repo
         return bool(repo and (repo.shallow or self.project.unfetched))
-
-    @property
-    def title(self) -> str:
-        """The verdict, and in a few words what it rests on."""
-        return f"{verdict_title(self.verdict)}: {self.headline[0].lower()}{self.headline[1:]}"
-
-    @property
-    def headline(self) -> str:
-        if self.empty and not self.attention:
-            return "No trail on this branch" if self.project.scope.has_base else "No rows yet"
-        counts = {
-            "error": self.check_result.count("error"),
-            "warning": self.check_result.count("warning"),
-            "flag": self._flag_count,
-            "model flag": self._model_flag_count,
-        }
-        parts = [plural(number, noun) for noun, number in counts.items() if number]
-        if self._lacks_history:
-            parts.append("history not checked")
-        if not parts and self.verdict.own_marks:
-            return "Nothing else needs attention"
-        return ", ".join(parts).capitalize() or "Nothing needs attention"
 
     @property
     def base(self) -> str:

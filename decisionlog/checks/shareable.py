@@ -1,26 +1,76 @@
-"""The diffs that a page may show: masked, cut to size, and only of commits that its readers can have."""
+"""Which changed files may leave this machine, in a page or a packet, and in what form."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from decisionlog.changes.hunks import count_lines, hunks
 from decisionlog.changes.model import FileChange
-from decisionlog.checks.masking import masked
+from decisionlog.checks.facts import ChangedFile, reading_order
+from decisionlog.checks.masking import hunk_lines, masked
 from decisionlog.checks.project import Project
 from decisionlog.checks.run_changes import Diff
 from decisionlog.git.log import Commit, describe
-from decisionlog.render.hunks import hunk_lines
-from decisionlog.render.shareable import Shareable
+from decisionlog.trail.row import field
+from decisionlog.transcripts.read import holds_transcript
 
-MOST_COMMITS = 30  # under one pointer or finding
-MOST_FILES = 300  # under "What changed"
+_SESSION_SUFFIXES = (".jsonl", ".ndjson")
+# Any value in these may be a secret, with no shape or name that masking would know it by.
+_CREDENTIALS_FILE = re.compile(r"\.env.*|.*\.env|\.(netrc|pgpass|npmrc|pypirc|htpasswd|git-credentials)|credentials")
+_MOST_COMMITS = 30  # under one pointer or finding
+_MOST_FILES = 300  # under "What changed"
 _MOST_FILES_OF_COMMIT = 30
 _MOST_LINES = 300  # of one file
 _MOST_COMMITS_READ = 300
 _SHOWN_BYTES = 3 * 2**20
 _READ_BYTES = 32 * 2**20
 _LINE_BYTES = 30  # what the page adds to each line
+
+
+class Shareable:
+    """Answers for the changed files with these paths."""
+
+    def __init__(self, project: Project, paths: Iterable[str]) -> None:
+        self._project = project
+        self._paths = list(paths)
+
+    def why_withheld(self, change: FileChange) -> str:
+        """Why nobody else may read the file's contents; empty if they may."""
+        path = change.path
+        if path in self._untracked:
+            return "untracked"
+        if path in self._ignored:
+            return "ignored"
+        if _CREDENTIALS_FILE.fullmatch(PurePosixPath(path).name):
+            return "may hold credentials"
+        if change.is_too_large:
+            return "too large"
+        if change.is_binary:
+            return "binary"
+        return "may be a transcript" if self._may_be_transcript(path) else ""
+
+    def _may_be_transcript(self, path: str) -> bool:
+        if PurePosixPath(path).suffix in _SESSION_SUFFIXES or path in self._cited_transcripts:
+            return True
+        file = self._project.root.path / path
+        return file.is_file() and not file.is_symlink() and holds_transcript(file)
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        repo = self._project.repo
+        return repo.ignored(self._paths, even_if_tracked=True) if repo else set()
+
+    @cached_property
+    def _cited_transcripts(self) -> set[str]:
+        rows = (row for run in self._project.runs.checked for row in run.own_rows if row.fields)
+        cited = {field(row, "transcript") for row in rows} - {""}
+        return set(map(self._project.resolver.paths.normalize, cited))
+
+    @cached_property
+    def _untracked(self) -> set[str]:
+        return set(self._project.repo.untracked) if self._project.repo else set()
 
 
 class FileDiff(NamedTuple):
@@ -54,7 +104,21 @@ class Diffs:
         self._commits: dict[str, CommitDiff] = {}
         self._held: dict[str, bool] = {}
 
-    def of_files(self, changes: Sequence[FileChange]) -> list[FileDiff]:
+    def of_runs(self, changed: Sequence[ChangedFile]) -> list[tuple[ChangedFile, list[FileDiff]]]:
+        """The first files to read. Runs on the default branch may each have changed one."""
+        files = sorted(changed, key=reading_order)[:_MOST_FILES]
+        runs = self._project.runs.diffs
+        by_path: dict[str, list[FileDiff]] = {file.path: [] for file in files}
+        committed = [
+            run.files[path] for path in by_path for run in runs if path in run.files and path not in run.uncommitted
+        ]
+        for diff in self._of_files(committed):
+            by_path[diff.path].append(diff)
+        for path in by_path.keys() & (runs[-1].uncommitted if runs else ()):
+            by_path[path].append(FileDiff(path, 0, 0, note="Not shown: its last change is not committed.", is_cut=True))
+        return [(file, by_path[file.path]) for file in files]
+
+    def _of_files(self, changes: Sequence[FileChange]) -> list[FileDiff]:
         shareable = Shareable(self._project, (change.path for change in changes))
         return [self._of_file(change, shareable) for change in changes]
 
@@ -62,7 +126,7 @@ class Diffs:
         """The first few, in the order given."""
         if self._repo is None or self._to_show <= 0:
             return []
-        shas = shas[:MOST_COMMITS]
+        shas = shas[:_MOST_COMMITS]
         new = [sha for sha in shas if sha not in self._commits][: _MOST_COMMITS_READ - len(self._commits)]
         for sha in shas:
             if sha in self._commits:
@@ -84,7 +148,7 @@ class Diffs:
         if not changes:
             return CommitDiff(commit, (), note="It changes no file outside the trail's own records.")
         shown = changes[:_MOST_FILES_OF_COMMIT]
-        return CommitDiff(commit, self.of_files(shown), len(changes) - len(shown))
+        return CommitDiff(commit, self._of_files(shown), len(changes) - len(shown))
 
     def _of_file(self, change: FileChange, shareable: Shareable) -> FileDiff:
         if min(self._to_show, self._to_read) <= 0:
