@@ -69,13 +69,17 @@ def test_the_commands_mark_a_run_of_another_branch(merged, visit, track):
     night(merged, "broken", "FAIL", track=track)
     night(merged, "good", track=track)
     page = visit()
-    page.click("#attention-2 [value=ok] >> nth=0")
-    page.click(".sign-off:has-text('broken') [value=accept]")
+    page.click("#attention-2 [value=ok]")
+    page.click(".row summary:has-text('did broken')")
+    page.click(".row[open] [value=flag]")
+    page.keyboard.type("try again")
+    page.click(".sign-off:has-text('broken') [value=reject]")
+    page.keyboard.type("not this way")
     commands = page.input_value("#commands")
     os.remove("report.html")
     script = f'declog() {{ "{sys.executable}" -m decisionlog "$@"; }}; set -e\n{commands}'
     subprocess.run(["bash", "-c", script], check=True)
     found = merged.json("check", "broken", "--all", "--fail-on", "never")
-    assert [run["status"] for run in found["runs"]] == ["accepted"]
-    assert any(finding["cleared"] for finding in found["findings"])
+    assert [run["status"] for run in found["runs"]] == ["rejected"]
+    assert "try again" in merged.out("check", "broken", "--fail-on", "never")
     assert merged.git("branch", "--show-current") == "good"
