@@ -6,6 +6,7 @@ from pathlib import Path
 
 from decisionlog.checks.engine import Progress, check
 from decisionlog.checks.finding import Finding
+from decisionlog.checks.previews import Previews
 from decisionlog.checks.project import Project
 from decisionlog.checks.registry import CONFLICTS, RULES
 from decisionlog.checks.review import Review
@@ -68,6 +69,62 @@ def run_check(
             stack.enter_context(closing(other.project))
             review.others.append(other)
         yield _led_by_named_run(review)
+
+
+class TreeCheck:
+    """One tree's check in steps, for a screen that draws the rows and their evidence before the rules have run."""
+
+    def __init__(self, loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str]) -> None:
+        self._project = project_of(loaded, base, warn, transcripts)
+        self._base = base
+        self._review: Review | None = None
+        self.previews = Previews(self._project)
+
+    def finish(self) -> Review:
+        """Run the rules. Where the tree's branch has no run of the named trails any more, this is the checkout's."""
+        project = self._project
+        tree = project.tree
+        with closing(project):
+            if tree.branch:
+                names = list(map(str, tree.paths))
+                with run_check(
+                    names, self._base, project.warn, transcripts=project.transcript_names, root=tree.root
+                ) as whole:
+                    review = next((each for each in whole.trees if each.tree.branch == tree.branch), whole)
+                self._project = review.project
+                self.previews = review.previews
+            else:
+                review = check(project)
+            # A mark is tied to the content that is on disk now. The first briefing counts its lines.
+            review.facts.changed_by(next((trail.name for trail in review.trailset.trails), ""))
+        self._review = review
+        return review
+
+    def others(self, trees: Sequence[Tree]) -> Iterator[Review]:
+        """After `finish`, the other trees' and branches' reviews. A branch's own is among them."""
+        assert self._review
+        project = self._project
+        own = project.tree
+        with ExitStack() as stack:
+            if own.branch:
+                first = _check(load_tree(trees[0]), self._base, project.warn, project.transcript_names)
+                stack.enter_context(closing(first.project))
+                yield first
+            else:
+                first = self._review
+            rest = [tree for tree in trees if tree.root != first.tree.root]
+            with_branches = not self._base or bool(own.paths)
+            for other in check_others(first, rest, self._base, project.warn, with_branches=with_branches):
+                with closing(other.project):
+                    yield other
+
+    def close(self) -> None:
+        self._project.close()
+
+
+def with_marks_on_disk(review: Review) -> Review:
+    """The review under the marks as they are now."""
+    return review.with_marks(load_tree(review.tree).trailset.marks)
 
 
 def _led_by_named_run(review: Review) -> Review:

@@ -78,11 +78,15 @@ def _refuse_run_of_another_branch(project: Project, trail: str) -> None:
     if not path.exists():
         branches = branches_with_trails(project.root, [path])
     if branches:
-        switch = f"git switch {shlex.quote(branches[0])}"
-        raise InputError(
-            f"The run in {trail} belongs to the branch {branches[0]}, which is not checked out here. "
-            f"Run {code(switch, 200)} and verify again, or name another trail."
-        )
+        raise run_of_another_branch(trail, branches[0])
+
+
+def run_of_another_branch(trail: str, branch: str) -> InputError:
+    switch = f"git switch {shlex.quote(branch)}"
+    return InputError(
+        f"The run in {trail} belongs to the branch {branch}, which is not checked out here. "
+        f"Run {code(switch, 200)} and verify again, or name another trail."
+    )
 
 
 def run_gate(

@@ -1,15 +1,67 @@
-"""From a row to the changes that it made, and from a hunk back to its row."""
+"""Changes to read: a run's, a row's or those since the last review, and the way from a hunk back to its row."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from decisionlog.changes.hunks import as_in_hunk, diff_lines
-from decisionlog.changes.model import Hunk
+from decisionlog.changes.model import FileChange, Hunk
+from decisionlog.checks.facts import ChangedFile, changed_file, reading_order
+from decisionlog.checks.review import Review
 from decisionlog.checks.run_changes import Diff
 from decisionlog.evidence.resolver import EvidenceResolver, pointers_of
 from decisionlog.git.log import describe
+from decisionlog.text import plural
 from decisionlog.trail.row import Row, is_watched
 
 _MOST_COMMITS = 200  # that are searched for a hunk
+
+
+class ListedFile(NamedTuple):
+    """One file's change, and the run's changes that it is part of."""
+
+    facts: ChangedFile
+    change: FileChange
+    run: Diff
+
+    @property
+    def is_uncommitted(self) -> bool:
+        return self.change.path in self.run.uncommitted
+
+    def row_of(self, hunk: Hunk) -> Row | None:
+        return row_of_hunk(self.run, hunk)
+
+
+class ChangeList(NamedTuple):
+    """Files in the order to read them."""
+
+    title: str
+    files: list[ListedFile]
+
+
+def whole_run(review: Review, trail: str) -> ChangeList:
+    return _listed("the whole run", _files_of(*review.facts.content_of(trail).changes))
+
+
+def since_review(review: Review, trail: str, changes: Sequence[FileChange]) -> ChangeList:
+    runs = review.facts.content_of(trail).changes
+    return _listed("since your last review", [(runs[-1], change) for change in changes])
+
+
+def of_commits(review: Review, shas: Sequence[str]) -> ChangeList:
+    diff = changes_in(review.project.resolver, [], shas)
+    return _listed(f"{plural(len(shas), 'commit')} with no row", _files_of(diff))
+
+
+def of_row(review: Review, row: Row) -> ChangeList | None:
+    """All that the row's commits changed. None if it has no commit."""
+    resolver = review.project.resolver
+    shas = commits_of(resolver, row)
+    if not shas:
+        return None
+    title = f"{plural(len(shas), 'commit')} of “{row.decision[:80]}”"
+    files = _listed(title, _files_of(changes_in(resolver, [row], shas))).files
+    # The row accounts for all of its commits' files, even those that it does not cite.
+    return ChangeList(title, [file._replace(facts=file.facts._replace(rows=(row.id,))) for file in files])
 
 
 def commits_of(resolver: EvidenceResolver, row: Row) -> list[str]:
@@ -52,3 +104,12 @@ def _commit_of_hunk(changes: Diff, hunk: Hunk) -> str | None:
         if file and any(as_in_hunk(line) in wanted for line in diff_lines(file)):
             return commit.sha
     return None
+
+
+def _files_of(*runs: Diff) -> list[tuple[Diff, FileChange]]:
+    return [(run, change) for run in runs for change in run.files.values()]
+
+
+def _listed(title: str, changes: Sequence[tuple[Diff, FileChange]]) -> ChangeList:
+    files = [ListedFile(changed_file(run, change), change, run) for run, change in changes]
+    return ChangeList(title, sorted(files, key=lambda file: reading_order(file.facts)))

@@ -2,28 +2,29 @@
 
 from collections.abc import Iterable
 
+from decisionlog.checks.project import Project
 from decisionlog.evidence.preview import Preview, preview, since_then
-from decisionlog.evidence.resolver import Evidence, EvidenceResolver
+from decisionlog.evidence.resolver import Evidence
 from decisionlog.trail.row import Row
 
 
 class Previews:
     """The rows' evidence, as their own branch has it. Each call may ask git, so a screen calls from a worker."""
 
-    def __init__(self, resolver: EvidenceResolver) -> None:
-        self._resolver = resolver
+    def __init__(self, project: Project) -> None:
+        self._project = project
 
     def prefetch(self, rows: Iterable[Row]) -> None:
         """Ask git about these rows together, which is quicker than one by one."""
-        self._resolver.prefetch(rows)
+        self._project.resolver.prefetch(rows)
 
     def evidence(self, row: Row) -> list[Evidence]:
-        return self._resolver.evidence(row)
+        return self._project.resolver.evidence(row)
 
     def content(self, evidence: Evidence) -> Preview:
         """The commit, folder or file, as of its row."""
-        return preview(self._resolver, evidence)
+        return preview(self._project.resolver, evidence)
 
     def since_then(self, row: Row, evidence: Evidence) -> Preview:
         """How the cited file has changed since the row."""
-        return since_then(self._resolver, row, evidence)
+        return since_then(self._project.resolver, row, evidence)

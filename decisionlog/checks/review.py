@@ -15,8 +15,11 @@ from decisionlog.checks.review_state import ReviewState
 from decisionlog.checks.runs import Run
 from decisionlog.checks.verdict import Rejection, Verdict, decide, worst_of
 from decisionlog.config import LEVELS
+from decisionlog.ledger.model import Ledger
+from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
-from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.links import TrailSet
+from decisionlog.trailset.marks import Mark, Marks
 from decisionlog.trailset.points import Point
 
 RunStatus = Literal["open", "accepted", "rejected", "merged", "abandoned"]
@@ -31,22 +34,27 @@ _RULE_ORDER = {name: index for index, name in enumerate(RULES)}
 class Review:
     """One tree's review. `others` are those of other trees and branches, which the verdict and the counts cover too.
 
-    `found` holds the findings before marks. After a new mark, a front end passes `found` and `facts` with a newer
-    project, and so need not run the rules again.
+    `found` holds the findings before marks. `marked` has newer marks than the project's trail set.
     """
 
-    def __init__(self, project: Project, found: Sequence[Finding], facts: Facts | None = None) -> None:
+    def __init__(
+        self, project: Project, found: Sequence[Finding], facts: Facts | None = None, marked: TrailSet | None = None
+    ) -> None:
         self.project = project
+        self.tree = project.tree
+        self.trailset = project.trailset
+        self.marks = Marks(marked, project.scope.signers) if marked else project.marks
+        self.mark_files = (marked or project.trailset).marks
         self.found = found
         self.others: list[Review] = []
         self._facts = facts
         self._states: dict[str, ReviewState] = {}
         self._own_marks: dict[str, Mark] = {}  # by fingerprint: marks that the branch made, and that cleared a warning
-        clearing = project.marks.clearing()
-        marked = [self._apply_marks(finding, clearing.get(finding.fingerprint, [])) for finding in found]
+        clearing = self.marks.clearing()
+        findings = [self._apply_marks(finding, clearing.get(finding.fingerprint, [])) for finding in found]
         if facts and self.finished_runs:
-            marked = [replace(finding, finished=self._is_finished(finding)) for finding in marked]
-        self.all = sorted(marked, key=_worst_first)  # the record: also what is cleared, or is a finished run's
+            findings = [replace(finding, finished=self._is_finished(finding)) for finding in findings]
+        self.all = sorted(findings, key=_worst_first)  # the record: also what is cleared, or is a finished run's
         self.current = [finding for finding in self.all if not finding.finished]
         self.open = [finding for finding in self.current if not finding.cleared]
 
@@ -55,14 +63,32 @@ class Review:
         self._facts = self._facts or Facts(self.project)
         return self._facts
 
-    @property
-    def has_facts(self) -> bool:
-        """Whether the facts are at hand. A screen must not wait for them."""
-        return self._facts is not None
+    def with_marks(self, files: Sequence[Trail]) -> "Review":
+        """The same findings under these files of marks. No rule runs again."""
+        old = self.trailset
+        trailset = TrailSet(old.trails, old.others, old.ledger_file, files, named=old.named)
+        return Review(self.project, self.found, self.facts, trailset)
 
     @property
     def previews(self) -> Previews:
-        return Previews(self.project.resolver)
+        return Previews(self.project)
+
+    @property
+    def base_name(self) -> str | None:
+        return self.project.scope.base.name or None
+
+    @property
+    def needs_signatures(self) -> bool:
+        return self.project.scope.signers is not None
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.project.scope.ledger
+
+    @property
+    def proposals(self) -> list[Row]:
+        """Those that wait for a person."""
+        return self.project.pending
 
     @property
     def trees(self) -> list["Review"]:
@@ -78,7 +104,7 @@ class Review:
         """The runs that the headline is about. A base or a name brings finished ones back."""
         if self.project.scope.is_branch_only:
             return self.all_runs
-        if not self.project.trailset.named:
+        if not self.trailset.named:
             return list(filter(self._counts, self.all_runs))
         return [run for trail in self._runs_by_trail for run in self.runs_of(trail)]
 
@@ -99,6 +125,16 @@ class Review:
         ends = {review: runs[-1].rows[-1].line for review in self.trees if (runs := review._runs_by_trail.get(trail))}
         return max(ends, key=ends.__getitem__, default=self)
 
+    def is_elsewhere(self, trail: str) -> bool:
+        """Whether the trail has runs, and this check covers none of them."""
+        return trail in self._last_runs and trail not in self._runs_by_trail
+
+    def branch_awaiting(self, trail: str) -> str:
+        """The branch that the trail's last run is judged on, if that is another. A base alone looks at no other."""
+        run = self._last_runs.get(trail)
+        is_in_reach = self.trailset.named or not self.project.scope.has_base
+        return run.branch if run and run.is_elsewhere and is_in_reach else ""
+
     def status_of(self, run: Run) -> RunStatus:
         if run.branch_status != "open":
             return run.branch_status
@@ -115,14 +151,14 @@ class Review:
     def state_of(self, trail: str) -> ReviewState:
         """Where a person's review of this trail stands."""
         if trail not in self._states:
-            self._states[trail] = ReviewState(self.facts, self.project, trail)
+            self._states[trail] = ReviewState(self.facts, self.marks, trail)
         return self._states[trail]
 
     def _counts(self, run: Run) -> bool:
         """A finished run counts only while the code that is being checked is the code that it left."""
         if self.awaits_person(run):
             return True
-        if self.project.tree.branch and not self.project.trailset.named:
+        if self.tree.branch and not self.trailset.named:
             return False
         return self.status_of(run) == "rejected" or self.facts.runs.is_checked_out(run)
 
@@ -138,8 +174,8 @@ class Review:
     @property
     def has_work(self) -> bool:
         """Whether this tree has anything to judge."""
-        has_changes = self.facts.has_changes and not self.project.tree.branch
-        is_only_asked = bool(self.project.tree.paths and self.project.tree.folder)
+        has_changes = self.facts.has_changes and not self.tree.branch
+        is_only_asked = bool(self.tree.paths and self.tree.folder)
         return bool(self.runs or has_changes or is_only_asked or self.own_verdict.state in ("stop", "look"))
 
     @cached_property
@@ -175,14 +211,14 @@ class Review:
         own_marks += [point.cleared_by[0] for point in model_flags if self._are_all_own(point.cleared_by)]
         open_flags = [point for point in model_flags if not point.cleared_by]
         final_code = self.facts.final_code.of(runs)
-        return decide(self._rejections(runs), attention, flags, open_flags, list(dict.fromkeys(own_marks)), final_code)
+        return decide(self.rejections(runs), attention, flags, open_flags, list(dict.fromkeys(own_marks)), final_code)
 
-    def _rejections(self, runs: Sequence[Run]) -> list[Rejection]:
+    def rejections(self, runs: Sequence[Run]) -> list[Rejection]:
         """A rejection is of the code, so it also holds for another trail's run that left the same code."""
         found = {}
-        is_bare_checkout = not (runs or self.project.tree.branch)
+        is_bare_checkout = not (runs or self.tree.branch)
         if is_bare_checkout or any(map(self._reaches_final_code, runs)):
-            rejected = self.facts.rejections_of_code(self.project.marks)
+            rejected = self.facts.rejections_of_code(self.marks)
             found = {sign_off: Rejection(sign_off, has_changed=False) for sign_off in rejected}
         for trail in self._signed_trails.intersection(run.trail for run in runs):
             if rejection := self.state_of(trail).rejection:
@@ -198,7 +234,7 @@ class Review:
     def _every_flag(self) -> list[Mark]:
         """Under a base, the branch added the flag or its row."""
         in_scope = self.facts.runs.covers
-        return [mark for mark, row in self.project.marks.flags() if in_scope(mark.row) or (row and in_scope(row))]
+        return [mark for mark, row in self.marks.flags() if in_scope(mark.row) or (row and in_scope(row))]
 
     @property
     def model_flags(self) -> list[Point]:
@@ -215,7 +251,7 @@ class Review:
         """Each with the run that answers for it."""
         runs = self.facts.runs
         found = {}
-        for point in self.project.marks.points.flags():
+        for point in self.marks.points.flags():
             if point.row and (runs.covers(point.row) or runs.covers(point.record)):
                 found[point] = runs.of_row(point.row.trail, point.row.id)
             elif changed := [diff for diff in runs.diffs if point.path in diff.files]:
@@ -229,7 +265,7 @@ class Review:
 
     def false_alarms(self, finding: Finding) -> list[Point]:
         """What models said against the finding. It changes nothing."""
-        return self.project.marks.points.false_alarms(finding.fingerprint)
+        return self.marks.points.false_alarms(finding.fingerprint)
 
     def claim(self, row: Row) -> Claim | None:
         """How the row's result is known. None if it reports neither a pass nor a failure."""
@@ -239,7 +275,7 @@ class Review:
         """For a finding on the diff, the row that says why the file changed."""
         if not (finding.path and finding.rows) or finding.level == "note":
             return None
-        return next(iter(self.project.trailset.find(finding.rows[0])), None)
+        return next(iter(self.trailset.find(finding.rows[0])), None)
 
     def on(self, row: Row) -> list[Finding]:
         """The findings that name this row, cleared ones too."""
@@ -247,7 +283,7 @@ class Review:
 
     def located(self, finding: Finding) -> Finding:
         """The finding, with its files named from where the command ran."""
-        tree = self.project.tree
+        tree = self.tree
         if not tree.folder:
             return finding
         return replace(finding, trail=tree.name(finding.trail), path=tree.name(finding.path))
@@ -289,10 +325,10 @@ class Review:
         if ids.intersection(finding.rows) or RULES[finding.rule].outlives_run:
             return True
         # A finding on the trail's file, or on rows that are gone, is about each of its runs.
-        return not any(map(self.project.trailset.find, finding.rows))
+        return not any(map(self.trailset.find, finding.rows))
 
     def _is_on_whole_project(self, finding: Finding) -> bool:
-        return finding.concerns_every_trail(self.project.trailset.ledger_file.name)
+        return finding.concerns_every_trail(self.trailset.ledger_file.name)
 
     def _are_all_own(self, marks: Sequence[Mark]) -> bool:
         """Whether there are marks, and the branch made them all with no leave to."""
@@ -319,8 +355,12 @@ class Review:
         return set(self.finished_runs)
 
     @cached_property
+    def _last_runs(self) -> dict[str, Run]:
+        return {run.trail: run for run in self.facts.runs.all}
+
+    @cached_property
     def _signed_trails(self) -> set[str]:
-        return {sign_off.trail for sign_off in self.project.marks.sign_offs}
+        return {sign_off.trail for sign_off in self.marks.sign_offs}
 
     @cached_property
     def _runs_by_trail(self) -> dict[str, list[Run]]:

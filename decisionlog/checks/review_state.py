@@ -7,12 +7,11 @@ from typing import NamedTuple
 from decisionlog.changes.model import FileChange
 from decisionlog.checks.facts import Facts
 from decisionlog.checks.finding import fingerprint
-from decisionlog.checks.project import Project
 from decisionlog.checks.runs import Run
 from decisionlog.checks.verdict import Rejection
 from decisionlog.trail.row import Row, field
 from decisionlog.trailset.flags import answer_to
-from decisionlog.trailset.marks import Mark
+from decisionlog.trailset.marks import Mark, Marks
 from decisionlog.trailset.sign_offs import SignOff, SignOffKind, is_sign_off
 
 
@@ -38,11 +37,11 @@ def digest_of_rows(rows: Sequence[Row]) -> str:
 class ReviewState:
     """One trail's review. Its parts ask git, so each is worked out when first needed."""
 
-    def __init__(self, facts: Facts, project: Project, trail: str) -> None:
+    def __init__(self, facts: Facts, marks: Marks, trail: str) -> None:
         self.trail = trail
         self._facts = facts
-        self._trailset = project.trailset
-        self._marks = project.marks
+        self._trailset = facts.project.trailset
+        self._marks = marks
         held = self._trailset.by_name.get(trail)
         self._rows = held.rows if held else []
         latest_first = (each for each in reversed(self._marks.sign_offs) if each.trail == trail)

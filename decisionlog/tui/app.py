@@ -17,8 +17,10 @@ from decisionlog.trailset.packages import package_trails
 from decisionlog.trailset.trees import Tree, find_trees
 from decisionlog.trailset.watch import last_written_first, read_head
 from decisionlog.tui import themes
-from decisionlog.tui.messages import Failed, Loaded, OtherTrailChosen, TrailOpened
+from decisionlog.tui.messages import Failed, Loaded, PlaceChosen, TrailOpened
+from decisionlog.tui.model.other_trails import Place
 from decisionlog.tui.model.snapshot import Snapshot
+from decisionlog.tui.model.trail_view import Briefing
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.review import ReviewScreen
 from decisionlog.tui.workers.loader import Loader
@@ -48,16 +50,17 @@ class ReviewApp(App[None]):
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self.theme = themes.theme_name(theme)
-        self.first_snapshot = Snapshot(TrailSet([head] if head else []))
+        self.first_snapshot = Snapshot(tree, TrailSet([head] if head else []))
         self._new_loader = partial(
             Loader,
             find_trees=find_trees,
             base=base,
             transcripts=transcripts,
             publish=self._post_snapshot,
+            move=self._post_place,
             on_error=self._post_error,
         )
-        self._loader = self._new_loader(tree)
+        self._loader = self._new_loader(tree, head.name if head else "")
 
     def get_default_screen(self) -> ReviewScreen:
         self.review_screen = ReviewScreen(self._loader.tree.root, self.first_snapshot)
@@ -77,8 +80,7 @@ class ReviewApp(App[None]):
         self._loader.close()
 
     def on_loaded(self, message: Loaded) -> None:
-        result = message.snapshot.check_result
-        if result and result.project.tree is not self._loader.tree:
+        if message.snapshot.tree is not self._loader.tree:
             return  # from the tree that was open before
         for screen in self._snapshot_screens():
             screen.show_snapshot(message.snapshot)
@@ -91,11 +93,14 @@ class ReviewApp(App[None]):
     def on_trail_opened(self, message: TrailOpened) -> None:
         self._loader.include(message.name)
 
-    def on_other_trail_chosen(self, message: OtherTrailChosen) -> None:
-        tree, name, *_ = message.trail
+    def on_place_chosen(self, message: PlaceChosen) -> None:
+        tree, name = message.place
+        if tree is self._loader.tree:
+            self.review_screen.go_to(Briefing(name))
+            return
         self._loader.close()
-        self._loader = self._new_loader(tree)
-        self.review_screen.open_tree(tree.root, Snapshot(TrailSet([Trail(name)])))
+        self._loader = self._new_loader(tree, name if message.seeks_branch else None)
+        self.review_screen.open_tree(Snapshot(tree, TrailSet([Trail(name)])))
         self._loader.poll()
 
     def on_write_finished(self) -> None:
@@ -111,6 +116,10 @@ class ReviewApp(App[None]):
         if self.is_running:
             self.post_message(Loaded(snapshot))
 
+    def _post_place(self, place: Place, seeks_branch: bool) -> None:
+        if self.is_running:
+            self.post_message(PlaceChosen(place, seeks_branch))
+
     def _post_error(self, error: Exception) -> None:
         if self.is_running:
             self.post_message(Failed(error))
@@ -119,7 +128,7 @@ class ReviewApp(App[None]):
 def make_app(
     trails: Sequence[str] = (), theme: str | None = None, base: str | None = None, transcripts: Sequence[str] = ()
 ) -> ReviewApp:
-    """Build the reviewer for these TRAIL arguments. It opens on the first, or else on the trail written last."""
+    """Build the reviewer for these TRAIL arguments. It opens on the first, or else on one that awaits a person."""
     find = partial(find_trees, find_root(), trails, with_worktrees=not base)
     trees = find()
     heads = [head for tree in trees if tree.paths for head in _named_heads(tree)]
@@ -134,6 +143,8 @@ def make_app(
 
 def _named_heads(tree: Tree) -> list[Trail]:
     root = tree.root
+    if tree.branch:
+        return [Trail(root.name(path)) for path in tree.paths]
     gone = gone_trails(root, tree.paths)
     return [gone.get(root.name(path)) or read_head(path, root.name(path)) for path in tree.paths]
 

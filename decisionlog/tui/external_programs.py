@@ -13,20 +13,22 @@ from textual.app import App, SuspendNotSupported
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.evidence.preview import PICTURES
 from decisionlog.evidence.resolver import Evidence
-from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trailset.trees import Tree
 
 # Each clipboard command, and the environment variable that must be set for it to work.
 _CLIPBOARDS = {"pbcopy": "", "wl-copy": "WAYLAND_DISPLAY", "xclip -selection clipboard": "DISPLAY"}
 
 
-def open_evidence(app: App[Any], root: ProjectPaths, evidence: Evidence | None, line: int) -> None:
+def open_evidence(app: App[Any], tree: Tree, evidence: Evidence | None, line: int) -> None:
     """Open a link or a picture in the browser, and any other file in the editor."""
     if evidence and evidence.pointer.kind == "url":
         app.open_url(evidence.pointer.target)
         return
     if not (evidence and evidence.path):
         raise InputError("Only a file or a link opens outside. Tab goes through the row's pointers.")
-    path = root.path / (evidence.matches[0] if evidence.matches else evidence.path)
+    if tree.branch and not evidence.is_read_from_disk:
+        raise InputError(f"That file is on the branch {tree.branch}, which is not checked out here. Enter scrolls it.")
+    path = tree.root.path / (evidence.matches[0] if evidence.matches else evidence.path)
     if not (os.path.isfile(path) or os.path.isdir(path)):
         raise InputError(f"{evidence.path} is not a file on this disk now.")
     if path.suffix.lower() in PICTURES:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from decisionlog.tui.model.other_trails import OtherTrail
+from decisionlog.tui.model.other_trails import Place
 from decisionlog.tui.model.snapshot import Snapshot
 
 
@@ -30,10 +30,11 @@ class TrailOpened(Message):
 
 
 @dataclass
-class OtherTrailChosen(Message):
-    """The user chose a trail of another tree, so the reviewer should follow that tree instead."""
+class PlaceChosen(Message):
+    """The reviewer should open this trail, and follow its tree. The trail's branch may be yet to find."""
 
-    trail: OtherTrail
+    place: Place
+    seeks_branch: bool = False
 
 
 class WriteFinished(Message):

@@ -35,10 +35,10 @@ async def test_the_ledger_screen(project):
         await s.press("A")
         assert "opposed to: Use Postgres" in s.app.screen.lines[-1]
         await s.press("s")
-        await s.until(lambda: not s.main.snapshot.check_result.project.pending)
+        await s.until(lambda: not s.main.snapshot.proposals)
         await s.press("G", "k", "o", *"now", "enter")
         await s.press("y")
-        await s.until(lambda: s.main.snapshot.check_result.project.pending)
+        await s.until(lambda: s.main.snapshot.proposals)
         await s.press("g", "enter")
         assert s.app.screen is s.main and s.decision == "Ads"
     assert [status for status, _ in statuses(project).values()] == ["superseded", "approved"]

@@ -76,7 +76,7 @@ async def test_rows_findings_marks_and_trails_arrive_while_it_is_open(project):
         project.row("five", at="2999-01-01T00:00:00Z")
         project.row("other", trail="u")
         await s.press("b")
-        await s.until(lambda: "u unconfirmed · 1 row" in s.page)
+        await s.until(lambda: "u unconfirmed · open · 1 row" in s.page)
         assert "1 new row since your last review" in s.page
 
 

@@ -84,9 +84,9 @@ async def test_a_flag_takes_back_an_ok_and_is_copied(project):
         await s.press("j", "a")
         assert s.decision == "risky"
         await s.press("a", "G", "x", *"no", "escape")
-        assert not s.main.snapshot.check_result.count("warning")
+        assert not s.main.snapshot.review.count("warning")
         await s.press("x", *"redo", "enter", "y")
-        assert s.main.snapshot.check_result.count("warning") == 1 and "flagged by Test Runner: redo" in s.page
+        assert s.main.snapshot.review.count("warning") == 1 and "flagged by Test Runner: redo" in s.page
         assert "⚑" in s.drawn(s.main.rows)
         assert s.app.clipboard.strip() == project.out("feedback")
 

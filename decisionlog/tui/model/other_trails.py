@@ -1,26 +1,64 @@
-"""The trails of other worktrees and submodules, which the reviewer lists and can switch to."""
+"""The trails of other branches, worktrees and submodules, and the choice of the trail to open on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from decisionlog.render.symbols import run_summary
 from decisionlog.trailset.trees import Tree
 
 if TYPE_CHECKING:
-    from decisionlog.checks.review import Review
+    from decisionlog.checks.review import Review, RunStatus
     from decisionlog.checks.verdict import VerdictState
+
+
+class Place(NamedTuple):
+    """A trail, in the tree that judges it."""
+
+    tree: Tree
+    name: str  # from that tree's root
 
 
 class OtherTrail(NamedTuple):
     """A trail of another tree, and how its last run ended there."""
 
-    tree: Tree
-    name: str  # from that tree's root
+    place: Place
     state: "VerdictState"
+    status: "RunStatus"
+    awaits_person: bool
     summary: str
 
 
-def trails_of(result: "Review") -> Iterator[OtherTrail]:
-    last_runs = {run.trail: run for run in result.runs}
+def place_in(tree: Tree, name: str) -> Place:
+    """A branch is checked for one trail at a time, as `declog check TRAIL` does it."""
+    return Place(tree._replace(paths=[tree.root.path / name]) if tree.branch else tree, name)
+
+
+def trails_of(review: "Review") -> Iterator[OtherTrail]:
+    last_runs = {run.trail: run for run in review.runs}
     for name, run in last_runs.items():
-        yield OtherTrail(result.project.tree, name, result.verdict_of_trail(name).state, run_summary(run, result))
+        yield OtherTrail(
+            place_in(review.tree, name),
+            review.verdict_of_trail(name).state,
+            review.status_of(run),
+            review.awaits_person(run),
+            run_summary(run, review),
+        )
+
+
+def is_worth_opening(review: "Review", name: str) -> bool:
+    """Whether the trail has work that awaits a person here, or has no run to tell by."""
+    if not name:
+        return review.has_work
+    if runs := review.runs_of(name):
+        return any(map(review.awaits_person, runs)) and not review.branch_awaiting(name)
+    return not review.is_elsewhere(name)
+
+
+def better_start(review: "Review", name: str, elsewhere: Sequence[OtherTrail]) -> Place | None:
+    """The same trail on its own branch, else a trail that awaits a person, this checkout's first."""
+    others = [trail.place for trail in elsewhere if trail.awaits_person]
+    own = [Place(review.tree, run.trail) for run in reversed(review.runs) if review.awaits_person(run)]
+    places = [place for place in others if place.name == name] + own + others
+    if not places and (branch := review.branch_awaiting(name)):
+        return place_in(review.tree.on_branch(branch), name)
+    return next(iter(places), None)

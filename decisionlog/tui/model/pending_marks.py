@@ -1,13 +1,9 @@
 """Marks that are written but not yet in a snapshot. Keys come faster than reloads."""
 
-import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 from decisionlog.errors import InputError
-from decisionlog.trail.paths import ProjectPaths, tsv_files
-from decisionlog.trail.reader import read_trail
-from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.marks import MarkKind, Marks
+from decisionlog.trailset.marks import MarkKind
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, identity, row_of, trail_of
 
@@ -27,31 +23,28 @@ class _PendingMark(NamedTuple):
 class PendingMarks:
     """Writes each mark at once, and remembers it until a snapshot includes it."""
 
-    def __init__(self, root: ProjectPaths) -> None:
-        self._root = root
+    def __init__(self) -> None:
         self._pending: dict[tuple[str, ...], _PendingMark] = {}
 
     def mark(self, snapshot: Snapshot, item: ListItem, kind: MarkKind, note: str = "") -> None:
         from decisionlog.actions.mark import mark
-        from decisionlog.checks.review import Review
 
         row = row_of(item)
         if isinstance(item, Briefing):
             raise InputError(MOVE_TO_A_ROW)
-        if snapshot.check_result is None:
-            raise InputError("Still reading the trail. Mark it in a moment.")
+        if snapshot.review is None:
+            raise InputError("Still checking the trail. Mark it in a moment.")
         if isinstance(item, UnloggedCommits) and kind == "ok" and self.is_flagged(snapshot, item.row):
             raise InputError("These commits share a mark with the row before them, which is flagged. Clear that first.")
         # An ok clears only the findings that were on the screen.
         trail_view = snapshot.trail_view(trail_of(item))
         findings_on = trail_view.findings_on
         shown = next((findings for other, findings in findings_on.items() if identity(other) == identity(item)), [])
-        result = Review(snapshot.check_result.project, shown, snapshot.facts)
         if row is None:
-            _mark_loose(result, trail_view, item, kind, note, snapshot.user_name)
+            _mark_loose(snapshot.review, trail_view, item, kind, note, snapshot.user_name)
         else:
             points = [point for point in trail_view.model_flags if point.row and identity(point.row) == identity(item)]
-            mark(result, row, kind, note, snapshot.user_name, points)
+            mark(snapshot.review, row, kind, note, snapshot.user_name, points, shown)
         marks_before = max([len(snapshot.marks.all), *(pending.number for pending in self._pending.values())])
         self._pending[_key(item)] = _PendingMark(kind, marks_before + 1)
 
@@ -69,34 +62,22 @@ class PendingMarks:
             return pending.kind == "flag"
         return snapshot.is_flagged(item)
 
-    def applied_to(self, snapshot: Snapshot, result: "Review") -> "Review":
-        """The result with every mark, so that a sign-off which follows a mark at once shows the right verdict."""
-        if not self._pending:
-            return result
-        project = copy.copy(result.project)
-        project.marks = self.marks(snapshot)
-        return type(result)(project, result.found, result.facts)
+    def applied_to(self, review: "Review") -> "Review":
+        """The review with every mark, so that a sign-off which follows a mark at once shows the right verdict."""
+        from decisionlog.actions.check import with_marks_on_disk
 
-    def marks(self, snapshot: Snapshot) -> Marks:
-        """Every mark, including those that the snapshot lacks."""
-        if not self._pending:
-            return snapshot.marks
-        trailset = snapshot.trailset
-        files = [read_trail(path, self._root.name(path)) for path in tsv_files(self._root.marks_dir)]
-        return Marks(
-            TrailSet(trailset.trails, trailset.others, trailset.ledger_file, files), snapshot.marks.signatures.signers
-        )
+        return with_marks_on_disk(review) if self._pending else review
 
 
-def _mark_loose(result: "Review", view: TrailView, item: ListItem, kind: MarkKind, note: str, by: str) -> None:
+def _mark_loose(review: "Review", view: TrailView, item: ListItem, kind: MarkKind, note: str, by: str) -> None:
     from decisionlog.actions.mark import mark_finding, mark_flag, mark_point
 
-    if result.all:
-        mark_finding(result, result.all[0], kind, note, by)
+    if item in view.findings_on:
+        mark_finding(review, view.findings_on[item][0], kind, note, by)
     elif item in view.model_flags_on:
-        mark_point(result, view.model_flags_on[item][0], kind, note, by)
+        mark_point(review, view.model_flags_on[item][0], kind, note, by)
     elif item in view.flags_on:
-        mark_flag(result, view.flags_on[item][0].mark, kind, note, by)
+        mark_flag(review, view.flags_on[item][0].mark, kind, note, by)
 
 
 def _key(item: ListItem) -> tuple[str, ...]:

@@ -2,18 +2,20 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
 from decisionlog.trailset.links import TrailSet
 from decisionlog.trailset.marks import Mark, Marks
+from decisionlog.trailset.trees import Tree
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.trail_view import ListItem, LooseItem, TrailView, row_of, trail_of
 
 if TYPE_CHECKING:
     from decisionlog.checks.finding import Finding
-    from decisionlog.checks.project import Project
+    from decisionlog.checks.previews import Previews
     from decisionlog.checks.review import Review
     from decisionlog.checks.review_state import ReviewState
     from decisionlog.checks.verdict import Verdict
@@ -24,39 +26,46 @@ Step = Literal[1, -1]  # forwards or backwards
 class Snapshot:
     """The trails, findings and marks at one moment.
 
-    The first snapshot holds only the start of one file, and has no `check_result`.
-    `checked` names the trails that the rules saw. It is None while they run, and the findings are then the last run's.
-    `evidence_context` is kept when only marks change, so that a mark does not read git's history again.
+    The first snapshot holds only the start of one file, and has no `previews`. While the rules run, `checked` is
+    None, and `review` is the last one that finished, if any has.
     """
 
     def __init__(
         self,
+        tree: Tree,
         trailset: TrailSet,
-        check_result: "Review | None" = None,
+        review: "Review | None" = None,
         *,
-        checked: frozenset[str] | None = None,
-        evidence_project: "Project | None" = None,
+        is_checked: bool = False,
+        previews: "Previews | None" = None,
         problems: Sequence[str] = (),
         user_name: str = "",
         elsewhere: Sequence[OtherTrail] = (),
     ) -> None:
+        self.tree = tree
         self.trailset = trailset
-        self.check_result = check_result
-        self.facts = check_result.facts if check_result and check_result.has_facts else None
-        self.checked = checked
-        self.evidence_project = evidence_project
+        self.review = review
+        self.previews = previews
+        self.is_read = previews is not None
         self.problems = problems
         self.user_name = user_name
         self.elsewhere = elsewhere
+        self.marks = review.marks if review else Marks(TrailSet([]))
+        self.model_flags = review.model_flags if review else []
+        self.proposals = review.proposals if review else []
+
+        names = [trail.name for trail in trailset.trails if not (review and review.is_elsewhere(trail.name))]
+        self.checked = frozenset(names if review else ()) if is_checked else None
+        self.last_runs = {name: runs[-1] for name in names if review and (runs := review.runs_of(name))}
+        self.statuses = {name: review.status_of(run) for name, run in self.last_runs.items() if review}
+        counted = {run.trail for run in review.runs} if review else set()
+        self.finished = self.last_runs.keys() - counted
 
         self._findings_by_trail: dict[str, list[Finding]] = {}
-        if check_result:
-            self.marks = check_result.project.marks
-            for finding in check_result.all:
-                self._findings_by_trail.setdefault(finding.trail, []).append(finding)
-        else:
-            self.marks = Marks(trailset)
-        self.model_flags = check_result.model_flags if check_result and self.facts else []
+        for finding in review.all if review else ():
+            # A finished trail is seen only when it is opened, and then it shows all that its verdict rests on.
+            shown = replace(finding, finished=False) if finding.trail in self.finished else finding
+            self._findings_by_trail.setdefault(finding.trail, []).append(shown)
         self._marks_by_trail: dict[str, list[Mark]] = {}
         for mark in self.marks.standing():
             trail = "" if mark.trail not in trailset.by_name and "about" in mark.row.fields else mark.trail
@@ -64,7 +73,6 @@ class Snapshot:
         self._loose_marks = {mark.target: mark for mark in self.marks.all if "about" in mark.row.fields}
 
         # A file that is not loaded, such as a deleted trail, is listed too if a finding names its rows.
-        names = [trail.name for trail in trailset.trails]
         for name, findings in self._findings_by_trail.items():
             if any(finding.rows or finding.edits for finding in findings):
                 names.append(name)
@@ -73,7 +81,7 @@ class Snapshot:
         # Findings on no listed trail, such as those on a branch's diff, go with the first.
         for name in [name for name in self._findings_by_trail if name not in (*self.names, self.first_name)]:
             self._findings_by_trail.setdefault(self.first_name, []).extend(self._findings_by_trail.pop(name))
-        self.reviews = dict(self._reviews())
+        self.states = dict(self._states())
 
         # Build the views now, on the worker's thread.
         self._trail_views: dict[str, TrailView] = {}
@@ -81,25 +89,21 @@ class Snapshot:
             self.trail_view(name)
         self.verdicts = dict(self._verdicts())
 
-    def _reviews(self) -> Iterator[tuple[str, "ReviewState"]]:
+    def _states(self) -> Iterator[tuple[str, "ReviewState"]]:
         """For each trail that someone has marked or signed off."""
-        if not (self.check_result and self.facts):
+        if self.review is None:
             return
         reviewed = self._marks_by_trail.keys() | {sign_off.trail for sign_off in self.marks.sign_offs}
         for name in reviewed & {*self.names, self.first_name}:
-            review = self.check_result.state_of(name)
-            _ = review.awaits_person, review.new_changes  # these ask git, which the screen's thread must not do
-            yield name, review
+            state = self.review.state_of(name)
+            _ = state.awaits_person, state.new_changes  # these ask git, which the screen's thread must not do
+            yield name, state
 
     def _verdicts(self) -> Iterator[tuple[str, "Verdict"]]:
-        """Each trail's verdict: the same as a check of it gives. The name "" stands for all."""
-        result = self.check_result
-        if not (result and result.has_facts and self.checked is not None):
-            return
-        yield "", result.verdict
-        for name in self.checked:
-            if result.runs_of(name):
-                yield name, result.verdict_of_trail(name)
+        """Each trail's verdict: the same as a check of it gives. The name "" stands for a branch with no trail."""
+        if self.review and self.checked is not None:
+            for name in self.last_runs or [""]:
+                yield name, self.review.verdict_of_trail(name)
 
     @property
     def first_name(self) -> str:
@@ -112,7 +116,9 @@ class Snapshot:
             # A flag on a file of a branch with no trail is shown with every trail.
             model_flags = [point for point in self.model_flags if point.trail in (name, "")]
             findings = self._findings_by_trail.get(name, [])
-            self._trail_views[name] = TrailView(trail, findings, model_flags, self.reviews.get(name))
+            self._trail_views[name] = TrailView(
+                trail, self.trailset.runs_of(trail), findings, model_flags, self.states.get(name)
+            )
         return self._trail_views[name]
 
     def marks_in(self, name: str) -> list[Mark]:
@@ -157,7 +163,7 @@ class Snapshot:
             split = bisect_left(current.stops, index)
             ahead = current.stops[:split]
             behind = current.stops[split:]
-        others = [self.trail_view(other) for other in self._names_after(name)[::step]]
+        others = [self.trail_view(other) for other in self._names_after(name)[::step] if other not in self.finished]
         route = [(current, ahead), *((other, other.stops) for other in others), (current, behind)]
         for trail_view, stops in route:
             for stop in stops[::step]:

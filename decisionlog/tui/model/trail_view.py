@@ -11,7 +11,7 @@ from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact
 from decisionlog.trailset.filters import values
 from decisionlog.trailset.points import Point
-from decisionlog.trailset.runs import LoggedRun, split_runs
+from decisionlog.trailset.runs import LoggedRun
 
 if TYPE_CHECKING:
     from decisionlog.checks.finding import Finding
@@ -78,8 +78,8 @@ def identity(item: ListItem) -> tuple[str, str]:
 class TrailStats:
     """Counts and times that depend only on a trail's own rows. They are slow to compute, so they are cached."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self.runs: list[LoggedRun] = split_runs(rows)
+    def __init__(self, rows: Sequence[Row], runs: Sequence[LoggedRun]) -> None:
+        self.runs = runs
         self.start = min((run.start for run in self.runs if run.start), default=None)
         self.end = max((run.end for run in self.runs if run.end), default=None)
         self._has_zone = any(is_exact(row.ts) for row in (*rows[:1], *rows[-1:]))
@@ -109,9 +109,10 @@ class TrailView:
     def __init__(
         self,
         trail: Trail,
+        runs: Sequence[LoggedRun],
         findings: Sequence["Finding"],
         model_flags: Sequence[Point] = (),
-        review: "ReviewState | None" = None,
+        state: "ReviewState | None" = None,
     ) -> None:
         self.trail = trail
         self.name = trail.name
@@ -122,7 +123,7 @@ class TrailView:
             if point.row:
                 self.model_flags_on.setdefault(point.row, []).append(point)
         if trail not in _stats_cache:
-            _stats_cache[trail] = TrailStats(trail.rows)
+            _stats_cache[trail] = TrailStats(trail.rows, runs)
         self.stats = _stats_cache[trail]
         outcomes = zip(trail.rows, self.stats.outcomes, strict=True)
         self.standing = Counter(outcome for row, outcome in outcomes if row.state == "standing")
@@ -133,9 +134,9 @@ class TrailView:
             self._attach_findings()
         self.flags_on: dict[ListItem, list[FlagState]] = {}  # by the answer, else by what is flagged
         self.item_of_flag: dict[FlagState, ListItem] = {}
-        self._add_loose_items(review.flags if review else ())
+        self._add_loose_items(state.flags if state else ())
         self.answered = {item for flag, item in self.item_of_flag.items() if flag.awaits_person}
-        self.new_rows = frozenset(review.new_rows if review else ())
+        self.new_rows = frozenset(state.new_rows if state else ())
         self.stop_items = {item for finding, item in self.main_item.items() if finding.needs_attention}
         stops = self.stop_items | self.model_flags_on.keys() | self.answered
         self.stops = [index for index, item in enumerate(self.items) if item in stops]

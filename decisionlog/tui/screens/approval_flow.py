@@ -28,8 +28,8 @@ class ApprovalDialogs:
     def __init__(self, screen: SnapshotScreen[Any], row: Row) -> None:
         self._screen = screen
         self._row = row
-        result = screen.snapshot.check_result
-        base_ref = result.project.scope.base.name or None if result else None
+        review = screen.snapshot.review
+        base_ref = review.base_name if review else None
         self._service = LedgerService(screen.root, screen.snapshot.trailset, screen.warn, base_ref)
 
     async def start(self, verb: Verb) -> None:

@@ -10,15 +10,13 @@ from textual.widgets import Static
 from decisionlog.actions.mark import flag_hunk, hunk_key, tick
 from decisionlog.changes.hunks import first_changed_line, hunks
 from decisionlog.changes.model import Hunk
-from decisionlog.checks.change_rows import row_of_hunk
+from decisionlog.checks.change_rows import ChangeList, ListedFile
 from decisionlog.checks.facts import MARKED_KINDS
-from decisionlog.checks.review import Review
 from decisionlog.render.hunks import HUNK_COLOURS
 from decisionlog.text import plural
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
 from decisionlog.tui import keys
-from decisionlog.tui.model.changes import ChangeList, ListedFile
 from decisionlog.tui.model.snapshot import Snapshot, Step
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.widgets.scroll_pane import ScrollPane
@@ -35,14 +33,14 @@ class ChangesScreen(SnapshotScreen[Row | None]):
 
     def __init__(self, root: ProjectPaths, snapshot: Snapshot, trail: str, lists: Sequence[ChangeList]) -> None:
         super().__init__(root, snapshot)
-        assert snapshot.check_result
+        assert snapshot.review
         self.files = ScrollPane()
         self.diff = ScrollPane()
         self._heading = Static(classes="bar")
         self._hints = Hints()
         self._trail = trail
         self._lists = list(lists)
-        self._result: Review = snapshot.check_result  # the one that the lists came from
+        self._review = snapshot.review  # the one that the lists came from
         self._ticks = set(snapshot.marks.ticks)
         self._notes = {mark.target: mark.note for mark in snapshot.marks.standing() if mark.kind == "flag"}
         self._cursor = 0
@@ -63,8 +61,8 @@ class ChangesScreen(SnapshotScreen[Row | None]):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         """The diff stays as it was read, but a new mark must be ordered after those that have come in."""
         super().show_snapshot(snapshot)
-        if snapshot.check_result:
-            self._result = Review(snapshot.check_result.project, (), self._result.facts)
+        if snapshot.review:
+            self._review = self._review.with_marks(snapshot.review.mark_files)
 
     @property
     def file(self) -> ListedFile:
@@ -80,7 +78,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         return self._hunks[self._hunk] if self._hunks else Hunk(self.file.facts.path, 1, "")
 
     def _key(self, file: ListedFile) -> str:
-        return self._result.facts.content_of(self._trail).key(file.facts.path)
+        return self._review.facts.content_of(self._trail).key(file.facts.path)
 
     # Drawing
 
@@ -135,8 +133,8 @@ class ChangesScreen(SnapshotScreen[Row | None]):
             yield from wrap(width, (self._why_no_lines(), f"italic {MUTED}"))
 
     def _file_state(self) -> str:
-        _, change, run = self.file
-        states = {"new": change.is_new, "deleted": change.is_deleted, "not committed": change.path in run.uncommitted}
+        change = self.file.change
+        states = {"new": change.is_new, "deleted": change.is_deleted, "not committed": self.file.is_uncommitted}
         return "".join(f" · {name}" for name, applies in states.items() if applies)
 
     def _why_no_lines(self) -> str:
@@ -178,7 +176,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         path = self.file.facts.path
         key = self._key(self.file)
         is_ticked = key not in self._ticks
-        if self.write(partial(tick, self._result, self._trail, path, is_ticked, self.snapshot.user_name)):
+        if self.write(partial(tick, self._review, self._trail, path, is_ticked, self.snapshot.user_name)):
             self._ticks ^= {key}
             self._open(self._cursor + is_ticked)
 
@@ -187,7 +185,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         hunk = self._current_hunk
 
         def record(note: str) -> None:
-            if self.write(partial(flag_hunk, self._result, self._trail, hunk, note, self.snapshot.user_name)):
+            if self.write(partial(flag_hunk, self._review, self._trail, hunk, note, self.snapshot.user_name)):
                 self._notes[hunk_key(hunk)] = note
                 self._draw(keep_place=True)
 
@@ -202,7 +200,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
                 self.dismiss(row)
 
         hunk = self._current_hunk
-        self.in_background(partial(row_of_hunk, self.file.run, hunk), go)
+        self.in_background(partial(self.file.row_of, hunk), go)
 
 
 def _coloured(line: str) -> Text:

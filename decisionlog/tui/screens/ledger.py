@@ -16,6 +16,7 @@ from decisionlog.render.symbols import details
 from decisionlog.render.terminal.decisions import STATUS_COLOURS
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, where
+from decisionlog.trail.times import now
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.screens.approval_flow import ApprovalDialogs, Verb
 from decisionlog.tui.screens.base import SnapshotScreen
@@ -23,7 +24,7 @@ from decisionlog.tui.screens.dialogs import Choices
 from decisionlog.tui.widgets.styled_text import MUTED, styled
 
 if TYPE_CHECKING:
-    from decisionlog.checks.project import Project
+    from decisionlog.checks.review import Review
 
 _MOST_IN_A_SECTION = 500
 _HINTS = {"A": "approve or renew", "R": "reject", "o": "reopen", "enter": "its row", "esc": "back", "q": "quit"}
@@ -54,9 +55,9 @@ class LedgerScreen(SnapshotScreen[Row | None]):
         return None if index is None else self._rows[index]
 
     @property
-    def _project(self) -> "Project":
-        assert self.snapshot.check_result, "this screen opens only after the files are read"
-        return self.snapshot.check_result.project
+    def _review(self) -> "Review":
+        assert self.snapshot.review, "this screen opens only after the first check"
+        return self.snapshot.review
 
     def compose(self) -> ComposeResult:
         yield Static(styled((" Ledger", "bold"), ("  only what a person approved or rejected", MUTED)), classes="bar")
@@ -82,15 +83,15 @@ class LedgerScreen(SnapshotScreen[Row | None]):
         self._show_detail()
 
     def _listing(self) -> Iterator[tuple[Row | None, Text]]:
-        ledger = self._project.scope.ledger
-        today = self._project.now.date()
+        ledger = self._review.ledger
+        today = now().date()
         decided: list[tuple[Row, str, str]] = []
         for decision in reversed(ledger.decisions):
             if decision.ruling_kind != "reopened":
                 status = decision.status(today)
                 decided.append((decision.row, status, STATUS_COLOURS[status]))
         sections = {
-            "Waiting for you": [(row, "proposed", "cyan") for row in self._project.pending],
+            "Waiting for you": [(row, "proposed", "cyan") for row in self._review.proposals],
             "Overdue": [(item.row, f"{item.days}d {item.kind}", "yellow") for item in overdue(ledger, today)],
             "Decided": decided,
         }
@@ -109,12 +110,12 @@ class LedgerScreen(SnapshotScreen[Row | None]):
             self.detail.update(styled("Nothing yet. `declog propose`, or A on any row, starts it."))
 
     def _detail_lines(self, row: Row) -> Iterator[Text]:
-        ledger = self._project.scope.ledger
+        ledger = self._review.ledger
         yield styled((row.decision, "bold"))
         yield styled((f"{row.id} · {row.phase} · {where(row)}", MUTED))
         yield styled()
         if decision := ledger.decision(row.id):
-            facts = list(outline(decision, self._project.now.date()))
+            facts = list(outline(decision, now().date()))
         else:
             facts = [("why", row.why), ("evidence", row.evidence), *details(row)]
         for label, text in facts:
@@ -130,7 +131,7 @@ class LedgerScreen(SnapshotScreen[Row | None]):
         """Go to the trail row that the decision came from, or to the ledger's own row if that is gone."""
         if self.row is None or not self.is_active:
             return
-        decision = self._project.scope.ledger.decision(self.row.id)
+        decision = self._review.ledger.decision(self.row.id)
         if decision and (sources := self.snapshot.trailset.find(decision.source)):
             self.dismiss(sources[0])
         else:

@@ -17,9 +17,9 @@ from decisionlog.tui.screens.trail_screen import TrailScreen
 from decisionlog.tui.themes import DARK, LIGHT
 
 if TYPE_CHECKING:
+    from decisionlog.checks.change_rows import ChangeList
     from decisionlog.checks.review import Review
     from decisionlog.search.recall import Recalled
-    from decisionlog.tui.model.changes import ChangeList
     from decisionlog.tui.screens.approval_flow import Verb
 
 
@@ -60,7 +60,7 @@ class ReviewScreen(TrailScreen):
         view = self.detail.evidence_view
         line = view.editor_line if view else 1
         with self.showing_errors():
-            open_evidence(self.app, self.root, self.detail.evidence, line)
+            open_evidence(self.app, self.snapshot.tree, self.detail.evidence, line)
 
     def action_recall(self) -> None:
         from decisionlog.tui.screens.recall import recalled_label, similar_to
@@ -84,29 +84,37 @@ class ReviewScreen(TrailScreen):
     # Keys for the whole run
 
     def _checked(self) -> "Review | None":
-        """The result that the screen shows, once the rules have finished."""
-        if self.snapshot.checked is None or self.snapshot.facts is None:
+        """The review that the screen shows, once the rules have finished."""
+        if self.snapshot.checked is None or self.snapshot.review is None:
             self.tell("Still checking.")
             return None
-        return self.snapshot.check_result
+        return self.snapshot.review
 
     async def action_changes(self) -> None:
-        from decisionlog.tui.model.changes import since_review, whole_run
+        from decisionlog.checks.change_rows import since_review, whole_run
 
         name = self.trail_view.name
-        review = self.snapshot.reviews.get(name)
-        if result := self._checked():
-            lists = [whole_run(result.facts, name)]
-            if review and review.new_changes:
-                lists.insert(0, since_review(result.facts, name, review.new_changes))
+        state = self.snapshot.states.get(name)
+        if review := self._checked():
+            lists = [whole_run(review, name)]
+            if state and state.new_changes:
+                lists.insert(0, since_review(review, name, state.new_changes))
             await self._open_changes(lists)
 
     async def action_row_changes(self) -> None:
-        from decisionlog.tui.model.changes import of_item
+        from decisionlog.checks.change_rows import of_commits, of_row
 
-        if result := self._checked():
-            with self.showing_errors():
-                await self._open_changes([of_item(result.facts, self.item)])
+        item = self.item
+        review = self._checked()
+        if review is None:
+            return
+        with self.showing_errors():
+            if isinstance(item, UnloggedCommits) and item.finding.commits:
+                await self._open_changes([of_commits(review, [commit.sha for commit in item.finding.commits])])
+            elif isinstance(item, Row) and (changes := of_row(review, item)):
+                await self._open_changes([changes])
+            else:
+                self.tell("No commit belongs to this. c shows all that the run changed.")
 
     async def _open_changes(self, lists: Sequence["ChangeList"]) -> None:
         from decisionlog.tui.screens.changes import ChangesScreen
@@ -124,16 +132,16 @@ class ReviewScreen(TrailScreen):
     async def action_verify(self) -> None:
         from decisionlog.tui.screens.run_flow import verify
 
-        if result := self._checked():
+        if review := self._checked():
             with self.showing_errors():
-                await verify(self, result, self.trail_view.name)
+                await verify(self, review, self.trail_view.name)
 
     async def action_sign_off(self) -> None:
         from decisionlog.tui.screens.run_flow import sign_off
 
-        if result := self._checked():
+        if review := self._checked():
             with self.showing_errors():
-                await sign_off(self, self._pending_marks.applied_to(self.snapshot, result), self.trail_view.name)
+                await sign_off(self, self._pending_marks.applied_to(review), self.trail_view.name)
 
     # Keys that mark and decide
 
@@ -169,10 +177,13 @@ class ReviewScreen(TrailScreen):
         from decisionlog.render.markdown.feedback import feedback_markdown
         from decisionlog.tui.external_programs import copy_by_program
 
-        marks = self._pending_marks.marks(self.snapshot)
-        flags = sum(mark.kind == "flag" for mark in marks.standing()) + len(marks.points.open_flags())
-        result = self.snapshot.check_result
-        text = feedback_markdown(self.snapshot.trailset, marks, result.open if result else ())
+        checked = self.snapshot.review
+        if checked is None:
+            self.tell("Still checking.")
+            return
+        review = self._pending_marks.applied_to(checked)
+        flags = sum(mark.kind == "flag" for mark in review.marks.standing()) + len(review.marks.points.open_flags())
+        text = feedback_markdown(self.snapshot.trailset, review.marks, review.open)
         if not text:
             self.tell("Nothing is flagged. x flags a row with a note.")
             return
@@ -186,8 +197,8 @@ class ReviewScreen(TrailScreen):
 
         if self.row is None:
             self.tell(f"Move to a row to {verb} it. l lists the proposals.")
-        elif self.snapshot.check_result is None:
-            self.tell("Still reading.")
+        elif self.snapshot.review is None:
+            self.tell("Still checking.")
         else:
             await ApprovalDialogs(self, self.row).start(verb)
 
@@ -198,8 +209,8 @@ class ReviewScreen(TrailScreen):
             if row:
                 self.go_to(row)
 
-        if self.snapshot.check_result is None:
-            self.tell("Still reading.")
+        if self.snapshot.review is None:
+            self.tell("Still checking.")
         else:
             await self.app.push_screen(LedgerScreen(self.root, self.snapshot), closed)
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from decisionlog.actions.sign_off import SigningOff
-from decisionlog.actions.verify import Gate, find_gate, run_gate
+from decisionlog.actions.verify import Gate, find_gate, run_gate, run_of_another_branch
 from decisionlog.checks.review import Review
 from decisionlog.errors import DeclogError
 from decisionlog.trail.cells import clean
@@ -17,12 +17,12 @@ from decisionlog.tui.screens.dialogs import Confirm
 _SIGN_OFF_CHOICES = {"y": "accept the run", "w": "accept it with a note", "r": "reject it, with a note"}
 
 
-async def sign_off(screen: SnapshotScreen[Any], result: Review, trail: str) -> None:
-    signing_off = SigningOff(result, trail)
+async def sign_off(screen: SnapshotScreen[Any], review: Review, trail: str) -> None:
+    signing_off = SigningOff(review, trail)
 
     def record(kind: SignOffKind, note: str = "") -> None:
         if screen.write(partial(signing_off.record, kind, note, screen.snapshot.user_name)):
-            signing = " You sign as you quit." if result.project.scope.signers else ""
+            signing = " You sign as you quit." if review.needs_signatures else ""
             screen.tell(f"The run is {kind}.{signing}")
 
     async def chosen(key: str | None) -> None:
@@ -36,9 +36,11 @@ async def sign_off(screen: SnapshotScreen[Any], result: Review, trail: str) -> N
     await screen.app.push_screen(Confirm("Sign off?", signing_off.describe(), _SIGN_OFF_CHOICES), chosen)
 
 
-async def verify(screen: SnapshotScreen[Any], result: Review, trail: str) -> None:
+async def verify(screen: SnapshotScreen[Any], review: Review, trail: str) -> None:
     """The commands that are shown are the ones that run."""
-    gate = find_gate(screen.root, str(screen.root.path / trail), result.project.scope.base.name or None)
+    if review.tree.branch:
+        raise run_of_another_branch(trail, review.tree.branch)
+    gate = find_gate(screen.root, str(screen.root.path / trail), review.base_name)
 
     def chosen(key: str | None) -> None:
         if key:

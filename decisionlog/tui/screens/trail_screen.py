@@ -10,8 +10,8 @@ from decisionlog.text import plural
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
 from decisionlog.tui import keys
-from decisionlog.tui.messages import OtherTrailChosen, TrailOpened
-from decisionlog.tui.model.other_trails import OtherTrail
+from decisionlog.tui.messages import PlaceChosen, TrailOpened
+from decisionlog.tui.model.other_trails import Place
 from decisionlog.tui.model.pending_marks import PendingMarks
 from decisionlog.tui.model.row_filter import WHAT_IS_NEW, RowFilter, offered_filters
 from decisionlog.tui.model.snapshot import Snapshot, Step
@@ -42,7 +42,7 @@ class TrailScreen(SnapshotScreen[None]):
         self.rows = RowList(snapshot, self.trail_view)
         self.detail = DetailPane(snapshot, self.trail_view)
         self.hints = Hints()
-        self._pending_marks = PendingMarks(root)
+        self._pending_marks = PendingMarks()
         self._has_opened = False
         self._filtering = LatestOnlyWorker(self.report_error)
 
@@ -95,12 +95,12 @@ class TrailScreen(SnapshotScreen[None]):
         self._has_opened = True
         return bool(self.trail_view.new_rows) and self.rows.cursor == 0 and not self.row_filter.label
 
-    def open_tree(self, root: ProjectPaths, snapshot: Snapshot) -> None:
+    def open_tree(self, snapshot: Snapshot) -> None:
         """Start again on another tree, at the briefing of the snapshot's trail."""
-        self.root = root
+        self.root = snapshot.tree.root
         self.snapshot = snapshot
         self._has_opened = False
-        self._pending_marks = PendingMarks(root)
+        self._pending_marks = PendingMarks()
         self.row_filter = RowFilter()
         self.trail_view = snapshot.trail_view(snapshot.first_name)
         self._set_inside(False)
@@ -108,9 +108,9 @@ class TrailScreen(SnapshotScreen[None]):
 
     def _follows_new_rows(self) -> bool:
         """On the last row the cursor follows like `tail -f`, unless that row has a finding or its evidence is open."""
-        fully_read = self.snapshot.check_result is not None
         on_last_row = 0 < self.rows.cursor == len(self.rows.items) - 1
-        return fully_read and on_last_row and not self.detail.inside and not self.trail_view.needs_attention(self.item)
+        is_reading = self.detail.inside or self.trail_view.needs_attention(self.item)
+        return self.snapshot.is_read and on_last_row and not is_reading
 
     def go_to(self, item: ListItem) -> None:
         """Put the cursor on an item of any trail. A search or filter that hides the item is ended."""
@@ -159,7 +159,7 @@ class TrailScreen(SnapshotScreen[None]):
     def _show_items(self, items: Sequence[ListItem], cursor: int) -> None:
         self.rows.fill(self.snapshot, self.trail_view, items, cursor)
         self.heading.show(self.snapshot, self.trail_view)
-        self.timeline.show(self.trail_view if self.snapshot.check_result else None)
+        self.timeline.show(self.trail_view if self.snapshot.is_read else None)
         self._show_current_item()
 
     def _show_current_item(self) -> None:
@@ -190,8 +190,8 @@ class TrailScreen(SnapshotScreen[None]):
     def on_scroll_pane_clicked(self, message: ScrollPane.Clicked) -> None:
         if isinstance(message.target, int):
             self.detail.choose_evidence(message.target)
-        elif isinstance(message.target, OtherTrail):
-            self.post_message(OtherTrailChosen(message.target))
+        elif isinstance(message.target, Place):
+            self.post_message(PlaceChosen(message.target))
         else:
             self.go_to(message.target)
 
@@ -228,7 +228,7 @@ class TrailScreen(SnapshotScreen[None]):
         elif self.snapshot.checked is None:
             self.tell("Still checking.")
         elif any(trail.state in ("stop", "look") for trail in self.snapshot.elsewhere):
-            self.tell("No row here needs attention, but another tree's trail does. t lists them.")
+            self.tell("No row here needs attention, but a trail elsewhere does. t lists them.")
         else:
             self.tell("No row needs attention. o signs the run off.")
 
@@ -291,7 +291,7 @@ class TrailScreen(SnapshotScreen[None]):
             if index < len(names):
                 self.go_to(Briefing(names[index]))
             else:
-                self.post_message(OtherTrailChosen(elsewhere[index - len(names)]))
+                self.post_message(PlaceChosen(elsewhere[index - len(names)].place))
 
         await self.choose("Trails", labels, chosen, current)
 

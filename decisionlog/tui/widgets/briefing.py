@@ -32,41 +32,41 @@ _MOST = 25  # findings, flags or trails in a section
 
 
 def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
-    if snapshot.check_result is None and trail_view.name:
+    if not snapshot.is_read and trail_view.name:
         yield from wrap(width, (f"Reading {trail_view.name}…", MUTED))
         return
     for problem in snapshot.problems:
         yield from wrap(width, problem, lead=("‼ ", "bold red"))
         yield BLANK
     if not trail_view.name and snapshot.elsewhere:
-        yield from (divider(width, ("In other trees", "bold")), *_elsewhere(snapshot, width))
+        yield from (divider(width, ("Elsewhere", "bold")), *_elsewhere(snapshot, width))
         return
-    if not (trail_view.name or trail_view.stops or (snapshot.facts and snapshot.facts.has_changes)):
+    facts = snapshot.review.facts if snapshot.review else None
+    if not (trail_view.name or trail_view.stops or (facts and facts.has_changes)):
         for text in HOW_TO_START.split("\n"):
             yield from wrap(width, text)
         yield BLANK
         yield from wrap(width, ("Its rows will appear here as they are written.", MUTED))
         return
     every = (*trail_view.findings, *snapshot.shared_findings(trail_view.name))
-    to_read = worth_reading([finding for finding in every if not finding.cleared], snapshot.facts)
+    to_read = worth_reading([finding for finding in every if not finding.cleared], facts)
     all_notes = [finding for finding in to_read.rest if finding.level == "note"]
     notes = [finding for finding in all_notes if finding.subject != "limit"]
     limits = [finding for finding in all_notes if finding.subject == "limit"]
-    review = snapshot.reviews.get(trail_view.name)
+    state = snapshot.states.get(trail_view.name)
     verdict = snapshot.verdicts.get(trail_view.name)
     if verdict:
         yield from _verdict(verdict, width)
-    if review:
-        yield from sign_off_lines(review, width)
+    yield from _status(snapshot, trail_view.name, width)
     sections = {
-        "Your review": review_lines(review, trail_view, width) if review else (),
+        "Your review": review_lines(state, trail_view, width) if state else (),
         "Needs attention": _attention(snapshot, trail_view, to_read, width),
         "Second opinion": _model_flags(trail_view, width),
         "The final code": (line for sentence in (verdict.context if verdict else ()) for line in wrap(width, sentence)),
         "Worth reading": _worth_reading(snapshot, trail_view, to_read, width),
         "What changed": _changed(snapshot, trail_view, width),
         "The run": _ending(snapshot, trail_view, width),
-        "In other trees": _elsewhere(snapshot, width),
+        "Elsewhere": _elsewhere(snapshot, width),
         "Waiting for you": _waiting(snapshot, width),
         "Other trails": _other_trails(snapshot, trail_view, width),
         "Notes": _finding_list(snapshot, trail_view, notes, width),
@@ -88,11 +88,35 @@ def _verdict(verdict: "Verdict", width: int) -> Iterator[Line]:
     yield from wrap(width, *title, lead=(f"{symbol} ", f"bold {colour}"))
 
 
+def _status(snapshot: Snapshot, name: str, width: int) -> Iterator[Line]:
+    """A rejection, which is the verdict's first reason, then any other sign-off, and what became of the branch."""
+    review = snapshot.review
+    rejections = review.rejections(review.runs_of(name)) if review and name in snapshot.verdicts else []
+    for rejection in rejections:
+        colour = "yellow" if rejection.has_changed else "red"
+        yield from wrap(width, (rejection.sentence, colour), lead=("■ ", colour))
+    state = snapshot.states.get(name)
+    if state and not (rejections and state.rejection):
+        yield from sign_off_lines(state, width)
+    run = snapshot.last_runs.get(name)
+    if run is None:
+        return
+    branch = run.branch or "its branch"
+    if run.branch_status == "merged":
+        yield from wrap(
+            width, (f"Merged: the changes of {branch} are in the default branch.", "blue"), lead=("■ ", "blue")
+        )
+    elif run.branch_status == "abandoned":
+        yield from wrap(width, (f"Abandoned: {branch} was deleted unmerged.", "blue"), lead=("■ ", "blue"))
+    elif snapshot.tree.branch:
+        yield from wrap(width, (f"Judged on the branch {branch}, which is not checked out.", MUTED), lead="  ")
+
+
 def _changed(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
-    if snapshot.facts and snapshot.checked is not None and trail_view.name in (*snapshot.checked, ""):
+    if snapshot.review and snapshot.checked is not None and trail_view.name in (*snapshot.checked, ""):
         from decisionlog.render.review_words import changes_sentence
 
-        if sentence := changes_sentence(snapshot.facts.changed_by(trail_view.name)):
+        if sentence := changes_sentence(snapshot.review.facts.changed_by(trail_view.name)):
             yield from wrap(width, sentence, (" c shows the diff.", MUTED))
 
 
@@ -108,11 +132,9 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
     run = runs[-1]
     if goal := stated_goal(run.rows):
         yield from wrap(width, ("Goal: ", "bold"), goal.wording[:300], lead="  ", target=goal.row)
-    symbol, colour = outcome_sign(run.last, snapshot.check_result)
+    symbol, colour = outcome_sign(run.last, snapshot.review)
     subject = "The run" if len(runs) == 1 else f"The last of {len(runs):,} runs"
-    yield from wrap(
-        width, (f"{subject} {ending(run, snapshot.check_result)}", colour), lead=(f"{symbol} ", f"bold {colour}")
-    )
+    yield from wrap(width, (f"{subject} {ending(run, snapshot.review)}", colour), lead=(f"{symbol} ", f"bold {colour}"))
     last_row: list[Part] = [run.last.decision[:300]]
     if run.last.result:
         last_row.append((f" → {run.last.result[:300]}", colour))
@@ -167,54 +189,65 @@ def _worth_reading(snapshot: Snapshot, trail_view: TrailView, to_read: WorthRead
 
 
 def _transcripts_read(snapshot: Snapshot, width: int) -> Iterator[Line]:
-    for path in snapshot.facts.found_transcripts[:_MOST] if snapshot.facts else ():
+    for path in snapshot.review.facts.found_transcripts[:_MOST] if snapshot.review else ():
         yield from wrap(width, (path, MUTED))
 
 
 def _waiting(snapshot: Snapshot, width: int) -> Iterator[Line]:
-    if snapshot.check_result and (pending := snapshot.check_result.project.pending):
-        yield from wrap(width, f"{plural(len(pending), 'proposal')} to approve or reject. l opens the ledger.")
+    if snapshot.proposals:
+        yield from wrap(
+            width, f"{plural(len(snapshot.proposals), 'proposal')} to approve or reject. l opens the ledger."
+        )
 
 
 def _other_trails(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
-    names = [name for name in trail_names(snapshot) if name != trail_view.name]
+    others = [name for name in trail_names(snapshot) if name != trail_view.name]
+    names = [name for name in others if name not in snapshot.finished]
     for name in names[:_MOST]:
         lead, *parts = trail_summary(snapshot, name)
         yield from wrap(width, *parts, lead=lead, target=Briefing(name))
     if len(names) > _MOST:
         yield from wrap(width, (f"and {len(names) - _MOST:,} more; t lists them all", MUTED))
+    if finished := len(others) - len(names):
+        yield from wrap(width, (f"{plural(finished, 'finished trail')}; t opens one.", MUTED))
 
 
 def _elsewhere(snapshot: Snapshot, width: int) -> Iterator[Line]:
     for trail in snapshot.elsewhere[:_MOST]:
         lead, *parts = other_trail_summary(trail)
-        yield from wrap(width, *parts, lead=lead, target=trail)
+        yield from wrap(width, *parts, lead=lead, target=trail.place)
     if snapshot.elsewhere:
         yield from wrap(width, ("t lists them all, and opens one.", MUTED))
 
 
 def other_trail_summary(trail: OtherTrail) -> list[Part]:
     symbol, colour = VERDICT_STYLES[trail.state]
-    place = trail.tree.folder or trail.tree.root.path.name
-    summary = f" {trail.state} · in {place} · {trail.summary}"
-    return [(f"{symbol} ", colour), (slug(trail.name), "bold"), (summary, MUTED)]
+    tree, name = trail.place
+    where = f"on {tree.branch}" if tree.branch else f"in {tree.folder or tree.root.path.name}"
+    summary = f" {trail.state} · {where} · {trail.status} · {trail.summary}"
+    return [(f"{symbol} ", colour), (slug(name), "bold"), (summary, MUTED)]
 
 
 def trail_names(snapshot: Snapshot) -> list[str]:
-    return list(dict.fromkeys([*snapshot.names, *(trail.name for trail in snapshot.trailset.others)]))
+    """Finished trails come last. One that is listed elsewhere, with its verdict there, is left out."""
+    listed = {trail.place.name for trail in snapshot.elsewhere if trail.place.tree.root == snapshot.tree.root}
+    others = [trail.name for trail in snapshot.trailset.others if trail.name not in listed]
+    return sorted(dict.fromkeys([*snapshot.names, *others]), key=lambda name: name in snapshot.finished)
 
 
 def trail_summary(snapshot: Snapshot, name: str) -> list[Part]:
     trail_view = snapshot.trail_view(name)
     if runs := trail_view.stats.runs:
-        symbol, colour = outcome_sign(runs[-1].last, snapshot.check_result)
-        summary = f"{plural(len(trail_view.trail.rows), 'row')} · {ending(runs[-1], snapshot.check_result)}"
+        symbol, colour = outcome_sign(runs[-1].last, snapshot.review)
+        summary = f"{plural(len(trail_view.trail.rows), 'row')} · {ending(runs[-1], snapshot.review)}"
     else:
         symbol, colour = OUTCOME_STYLES["unknown"]
         summary = "no rows"
     if verdict := snapshot.verdicts.get(name):
         symbol, colour = VERDICT_STYLES[verdict.state]
-        summary = f"{verdict.state} · {summary}"
+        summary = f"{verdict.state} · {snapshot.statuses[name]} · {summary}"
+    if name in snapshot.finished:
+        return [("■ ", MUTED), slug(name), (f" {summary}", MUTED)]
     return [(f"{symbol} ", colour), (slug(name), "bold"), (f" {summary} · ", MUTED), attention(snapshot, trail_view)]
 
 

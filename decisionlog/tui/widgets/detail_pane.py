@@ -55,7 +55,7 @@ class DetailPane(ScrollPane):
 
     def show_item(self, snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> None:
         same_item = trail_view.name == self._trail_view.name and identity(item) == identity(self._item)
-        same_evidence = same_item and snapshot.evidence_project is self._snapshot.evidence_project
+        same_evidence = same_item and snapshot.previews is self._snapshot.previews
         self._snapshot = snapshot
         self._trail_view = trail_view
         self._item = item
@@ -116,11 +116,11 @@ class DetailPane(ScrollPane):
     def _load(self, *, reset_scroll: bool = False) -> None:
         self._cancel_loading()
         item = self._item
-        project = self._snapshot.evidence_project
-        if project is None or isinstance(item, Briefing | LooseItem):
+        previews = self._snapshot.previews
+        if previews is None or isinstance(item, Briefing | LooseItem):
             return
-        facts = self._snapshot.facts
-        claim = facts.claims.get((item.trail, item.id)) if facts and isinstance(item, Row) else None
+        review = self._snapshot.review
+        claim = review.claim(item) if review and isinstance(item, Row) else None
         number = self._latest_request
         chosen = self._chosen
         against_now = self.against_now
@@ -134,9 +134,7 @@ class DetailPane(ScrollPane):
             from decisionlog.tui.widgets.evidence_view import EvidenceRequest, read_evidence
 
             request = EvidenceRequest(chosen, against_now, width, height)
-            self.call_later(
-                show, read_evidence(project.resolver, item, claim.recorded if claim else None, request, is_wanted)
-            )
+            self.call_later(show, read_evidence(previews, item, claim.recorded if claim else None, request, is_wanted))
 
         def show(view: "EvidenceView") -> None:
             if is_wanted():

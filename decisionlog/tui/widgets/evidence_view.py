@@ -10,9 +10,10 @@ from rich.style import Style
 from rich.syntax import Syntax
 from rich.text import Text
 
+from decisionlog.checks.previews import Previews
 from decisionlog.evidence.pointers import MOST_POINTERS, Pointer
-from decisionlog.evidence.preview import Preview, preview, since_then
-from decisionlog.evidence.resolver import Evidence, EvidenceResolver
+from decisionlog.evidence.preview import Preview
+from decisionlog.evidence.resolver import Evidence
 from decisionlog.transcripts.model import Command
 from decisionlog.tui.model.trail_view import RowItem, UnloggedCommits, underlying_row
 from decisionlog.tui.widgets.styled_text import MUTED, Line, Part, bold_if, styled, wrap
@@ -47,7 +48,7 @@ class EvidenceRequest(NamedTuple):
 
 
 def read_evidence(
-    resolver: EvidenceResolver,
+    previews: Previews,
     item: RowItem,
     recorded: Command | None,
     request: EvidenceRequest,
@@ -55,7 +56,7 @@ def read_evidence(
 ) -> EvidenceView:
     """Read and colour one piece of the item's evidence. The work stops early once `is_wanted` returns False."""
     row = underlying_row(item)
-    pieces = _commits(item) if isinstance(item, UnloggedCommits) else resolver.evidence(row)
+    pieces = _commits(item) if isinstance(item, UnloggedCommits) else previews.evidence(row)
     if recorded:
         pieces = [_recorded_run(recorded), *pieces]
     if not pieces:
@@ -68,9 +69,9 @@ def read_evidence(
             "log", lines_kept, note="" if lines_kept else "The transcript has no summary of tests for it."
         )
     elif request.against_now:
-        content = since_then(resolver, row, evidence)
+        content = previews.since_then(row, evidence)
     else:
-        content = preview(resolver, evidence)
+        content = previews.content(evidence)
     lines = _body(content, evidence.path, request.width, request.height)
     body = list(takewhile(lambda _: is_wanted(), lines))
     if note := content.note:

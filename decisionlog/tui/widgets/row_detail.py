@@ -121,7 +121,7 @@ def model_flag_lines(point: Point, width: int, target: Row | None = None) -> Ite
 
 
 def _title(snapshot: Snapshot, row: Row, width: int, *, deleted: bool) -> Iterator[Line]:
-    symbol, colour = DELETED_STYLE if deleted else sign(row, snapshot.check_result)
+    symbol, colour = DELETED_STYLE if deleted else sign(row, snapshot.review)
     yield from wrap(width, (row.decision or "(no decision)", "bold"), lead=(f"{symbol} ", f"bold {colour}"))
     time = local_time(row)
     facts = [f"{time:%b %d %H:%M}" if time and ":" in row.ts else row.ts, row.id[:7]]
@@ -141,10 +141,10 @@ def _cells(snapshot: Snapshot, row: Row, width: int) -> Iterator[Line]:
     if row.why:
         yield from _fact(width, "why", row.why)
     if row.result:
-        _, colour = outcome_sign(row, snapshot.check_result)
+        _, colour = outcome_sign(row, snapshot.review)
         read_as = ""
         if row.outcome == "pass":
-            read_as = f" ({basis(row, snapshot.check_result)} pass)"
+            read_as = f" ({basis(row, snapshot.review)} pass)"
         elif row.outcome != "unknown" and row.outcome not in row.result.lower():
             read_as = f" ({row.outcome})"
         yield from _fact(width, "result", (row.result, colour), (read_as, MUTED))

@@ -164,7 +164,7 @@ class RowList(ScrollView, can_focus=False):
             style = MUTED
         else:
             style = bold_if(is_current)
-        text.append_text(styled(DELETED_STYLE if is_deleted else sign(row, self._snapshot.check_result), " "))
+        text.append_text(styled(DELETED_STYLE if is_deleted else sign(row, self._snapshot.review), " "))
         if self._trail_view.stats.start or is_deleted:
             text.append_text(styled((f"{clock(row):<5} ", MUTED)))
         if width >= _WIDTH_FOR_PHASE and self._phase_width:

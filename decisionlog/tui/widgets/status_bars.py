@@ -54,7 +54,7 @@ class Heading(Bar):
     def show(self, snapshot: Snapshot, trail_view: TrailView) -> None:
         self._left = [_Ranked(0, (f" {slug(trail_view.name) or 'declog'}  ", "bold"))]
         self._right = []
-        if snapshot.check_result is None:
+        if not snapshot.is_read:
             self._right = [_Ranked(0, ("reading… ", MUTED))]
         elif trail_view.stats.runs:
             self._left += _run_summary(snapshot, trail_view)
@@ -74,13 +74,16 @@ def _run_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Ranked]
     if verdict := snapshot.verdicts.get(trail_view.name):
         symbol, colour = VERDICT_STYLES[verdict.state]
         yield _Ranked(0, (f"{symbol} {verdict.state.capitalize()}  ", f"bold {colour}"))
+    if (last := snapshot.last_runs.get(trail_view.name)) and last.branch:
+        # The branch matters most where it is not the one that is checked out.
+        yield _Ranked(1 if snapshot.tree.branch else 3, (f"on {last.branch[:30]} · ", "cyan"))
     stats = trail_view.stats
     yield _Ranked(3, f"{plural(len(trail_view.trail.rows), 'row')} · ")
     if stats.start and stats.end and stats.end > stats.start:
         yield _Ranked(3, f"{span(stats.end - stats.start)} · ")
     run = stats.runs[-1]
-    _, colour = outcome_sign(run.last, snapshot.check_result)
-    yield _Ranked(2, (ending(run, snapshot.check_result), colour))
+    _, colour = outcome_sign(run.last, snapshot.review)
+    yield _Ranked(2, (ending(run, snapshot.review), colour))
 
 
 def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Ranked]:
@@ -92,9 +95,11 @@ def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Rank
         yield _Ranked(_LAST_RANK, (f"✎ {edited:,} edited  ", "red"))
     yield _Ranked(1, attention(snapshot, trail_view))
     yield _Ranked(1, "  ")
-    review = snapshot.reviews.get(trail_view.name)
-    if review and review.sign_off and not review.awaits_person:
-        yield _Ranked(0, (f"■ {review.sign_off.kind} ", "bold blue"))
+    state = snapshot.states.get(trail_view.name)
+    status = snapshot.statuses.get(trail_view.name, "open")
+    is_back = status in ("accepted", "rejected") and state and state.awaits_person
+    if status != "open" and not is_back:
+        yield _Ranked(0, (f"■ {status} ", "bold blue"))
         return
     yield _Ranked(2, f"{snapshot.reviewed(trail_view.name):,}/{len(trail_view.trail.rows):,} reviewed ")
 

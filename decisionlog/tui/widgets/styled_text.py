@@ -11,7 +11,7 @@ from textual.strip import Strip
 from decisionlog.trail.cells import clean
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact
-from decisionlog.tui.model.other_trails import OtherTrail
+from decisionlog.tui.model.other_trails import Place
 from decisionlog.tui.model.trail_view import ListItem
 
 MUTED = "bright_black"
@@ -21,7 +21,7 @@ _CONSOLE = Console(width=10_000, color_system=None)
 
 Part = str | tuple[str, str]  # words, or words and their style
 # Where a click leads: to an item, to another tree's trail, or to the piece of evidence with this index.
-Target = ListItem | OtherTrail | int
+Target = ListItem | Place | int
 
 
 class Line(NamedTuple):

@@ -1,66 +1,68 @@
-"""Follow the files and run the rules, off the screen's thread."""
+"""Follow the files and have them checked, off the screen's thread."""
 
 import gc
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
 from decisionlog.errors import DeclogError
 from decisionlog.trailset.trees import LoadedTree, Tree
-from decisionlog.trailset.watch import TrailWatcher
-from decisionlog.tui.model.other_trails import OtherTrail, trails_of
+from decisionlog.trailset.watch import TrailWatcher, Update
+from decisionlog.tui.model.other_trails import OtherTrail, Place, better_start, is_worth_opening, place_in, trails_of
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
 if TYPE_CHECKING:
-    from decisionlog.checks.facts import Facts
-    from decisionlog.checks.finding import Finding
-    from decisionlog.checks.project import Project
+    from decisionlog.actions.check import TreeCheck
     from decisionlog.checks.review import Review
-
 
 _MANY_ROWS = 10_000
 
 
 class Loader:
-    """Calls `publish` with each new snapshot. One thread reads and another checks, so rows never wait for rules."""
+    """Calls `publish` with each new snapshot. One thread reads and another checks, so rows never wait for rules.
+
+    `start` is a trail that was opened before its branch and status were known. `move` hears of a better place,
+    and whether that one is such a trail too.
+    """
 
     def __init__(
         self,
         tree: Tree,
+        start: str | None,
         find_trees: Callable[[], list[Tree]],
         base: str | None,
         transcripts: Sequence[str],
         publish: Callable[[Snapshot], None],
+        move: Callable[[Place, bool], None],
         on_error: Callable[[Exception], None],
     ) -> None:
-        self._watcher = TrailWatcher(tree.root, tree.paths)
         self.tree = tree
+        self._on_disk = tree._replace(kind="worktree" if tree.folder else "project", branch="")
+        self._start = start
         self._find_trees = find_trees
-        self._elsewhere: list[OtherTrail] = []
-        self._elsewhere_is_due = True
-        self._publish = publish
         self._base = base
         self._transcripts = transcripts
+        self._publish = publish
+        self._move = move
+        self._watcher = TrailWatcher(tree.root, () if tree.branch else tree.paths)
         self._reading = LatestOnlyWorker(on_error)
         self._checking = LatestOnlyWorker(on_error)
         self._warn: Callable[[str], None] = lambda message: on_error(DeclogError(message))
         self._lock = threading.Lock()
         self._forced = threading.Event()
         self._forced.set()
-        self._latest: Project | None = None
-        self._evidence_project: Project | None = None
-        self._checked_project: Project | None = None  # the one that the findings came from
-        self._findings: Sequence[Finding] = ()
-        self._facts: Facts | None = None
-        self._checked: frozenset[str] | None = None
-        self._unreadable: list[str] = []
+        self._update: Update | None = None
+        self._newest: TreeCheck | None = None
+        self._finished: TreeCheck | None = None  # the one that the review came from
+        self._review: Review | None = None
         self._check_problems: list[str] = []
+        self._elsewhere: list[OtherTrail] = []
+        self._elsewhere_is_due = True
         self._user_name = ""
-        self._opening = True
+        self._has_opened = False
 
     @property
     def busy(self) -> bool:
@@ -76,97 +78,120 @@ class Loader:
     def include(self, name: str) -> None:
         """Check this trail too, if the command line named only others."""
         watcher = self._watcher
-        if watcher.paths and (path := watcher.root.path / name) not in watcher.paths and path.is_file():
-            watcher.paths = [*watcher.paths, path]
-            self.poll(force=True)
+        path = watcher.root.path / name
+        if path in (*self.tree.paths, *watcher.paths) or not (self.tree.paths and path.is_file()):
+            return
+        if self.tree.branch:
+            self._move(Place(self._on_disk._replace(paths=[path]), name), True)
+            return
+        watcher.paths = [*watcher.paths, path]
+        self._start = name
+        self.poll(force=True)
 
     def close(self) -> None:
-        if self._evidence_project and not self.busy:
-            self._evidence_project.close()
+        if self._newest and not self.busy:
+            self._newest.close()
 
     def _read(self) -> None:
-        from decisionlog.actions.check import project_of
+        from decisionlog.actions.check import TreeCheck
         from decisionlog.actions.identity import current_user
 
         if force := self._forced.is_set():
             self._forced.clear()
-        watcher = self._watcher
-        update = watcher.poll(time.time(), force=force)
+        update = self._watcher.poll(time.time(), force=force)
         if update is None:
             return
-        self._user_name = self._user_name or current_user(watcher.root)
-        project = project_of(LoadedTree(self.tree, update.trailset), self._base, self._warn, self._transcripts)
+        self._user_name = self._user_name or current_user(self.tree.root)
         with self._lock:
-            self._latest = project
-            self._unreadable = update.problems
+            self._update = update
             if not update.only_marks:
-                self._evidence_project = project
+                loaded = LoadedTree(self.tree, update.trailset)
+                self._newest = TreeCheck(loaded, self._base, self._warn, self._transcripts)
+                self._checking.submit(partial(self._check, self._newest))
             self._publish_snapshot()
-        if not update.only_marks:
-            self._checking.submit(partial(self._check, project))
 
-    def _check(self, project: "Project") -> None:
-        from decisionlog.checks.engine import check
-        from decisionlog.checks.review import Review
-
-        checked = frozenset(trail.name for trail in project.trailset.trails)
-        findings: Sequence[Finding] = ()
-        facts = None
+    def _check(self, tree_check: "TreeCheck") -> None:
+        review = None
         problems = []
         try:
-            result = check(project)
-            facts = result.facts
-            findings = result.found
-            # A mark is tied to the content that was on disk now. The first briefing counts its lines.
-            first = next(iter(project.trailset.trails), None)
-            facts.changed_by(first.name if first else "")
+            review = tree_check.finish()
         except DeclogError as error:
             problems.append(f"No rule could run. {error}")
-            checked = frozenset()
-        finally:
-            project.close()
+        place = self._place_of_start(tree_check, review) if review else None
+        if place and place.tree is not self.tree:
+            self._move(place, False)
+            return
         with self._lock:
-            self._checked_project = project
-            self._findings = findings
-            self._facts = facts
+            self._finished = tree_check
+            self._review = review
             self._check_problems = problems
-            self._checked = checked
             self._publish_snapshot()
-        if self._elsewhere_is_due and facts:
-            self._elsewhere_is_due = False
-            self._check_elsewhere(Review(project, findings, facts))
+        if place:
+            self._move(place, False)
+        if review:
+            self._check_elsewhere(tree_check)
 
-    def _check_elsewhere(self, first: "Review") -> None:
-        """Other trees are checked on opening and on request, and are not followed."""
-        from decisionlog.actions.check import check_others
+    def _place_of_start(self, tree_check: "TreeCheck", review: "Review") -> Place | None:
+        """Where the reviewer should be instead, now that the runs are known."""
+        start = self._start
+        self._start = None
+        if review.tree.branch != self.tree.branch:
+            # The branch has been checked out, merged or deleted since.
+            return Place(self._on_disk, self.tree.root.name(self.tree.paths[0]))
+        if start is None or self.tree.branch:
+            return None
+        if self.tree.paths:
+            branch = review.branch_awaiting(start)
+            return place_in(self.tree.on_branch(branch), start) if branch else None
+        if is_worth_opening(review, start):
+            return None
+        self._elsewhere = self._trails_elsewhere(tree_check)
+        return better_start(review, start, self._elsewhere)
 
-        trees = [tree for tree in self._find_trees() if tree.root != self.tree.root]
-        elsewhere: list[OtherTrail] = []
-        for result in check_others(first, trees, self._base, self._warn, with_branches=not self._base):
-            with closing(result.project):
-                elsewhere += trails_of(result)
-        with self._lock:
-            if elsewhere != self._elsewhere:
+    def _check_elsewhere(self, tree_check: "TreeCheck") -> None:
+        """Other trees and branches are checked on opening and on request, and are not followed."""
+        if self._elsewhere_is_due and (elsewhere := self._trails_elsewhere(tree_check)) != self._elsewhere:
+            with self._lock:
                 self._elsewhere = elsewhere
                 self._publish_snapshot()
 
-    def _publish_snapshot(self) -> None:
-        from decisionlog.checks.review import Review
+    def _trails_elsewhere(self, tree_check: "TreeCheck") -> list[OtherTrail]:
+        self._elsewhere_is_due = False
+        trails = (trail for review in tree_check.others(self._find_trees()) for trail in trails_of(review))
+        return [trail for trail in trails if not self._is_open(trail.place.tree)]
 
-        assert self._latest
+    def _is_open(self, tree: Tree) -> bool:
+        return (tree.root, tree.branch, list(tree.paths)) == (self.tree.root, self.tree.branch, list(self.tree.paths))
+
+    def _publish_snapshot(self) -> None:
+        from decisionlog.actions.check import with_marks_on_disk
+
+        assert self._update and self._newest
+        review = self._review
+        is_checked = self._finished is self._newest
+        trailset = self._update.trailset
+        if self.tree.branch and review:
+            review = with_marks_on_disk(review)
+            trailset = review.trailset
+        elif self.tree.branch and not is_checked:
+            return  # only the check reads a branch's rows
+        elif review and review.mark_files != trailset.marks:
+            review = review.with_marks(trailset.marks)
+        if review and is_checked:
+            trailset = review.trailset
         snapshot = Snapshot(
-            self._latest.trailset,
-            Review(self._latest, self._findings, self._facts),
-            checked=self._checked if self._checked_project is self._evidence_project else None,
-            evidence_project=self._evidence_project,
-            problems=self._unreadable + self._check_problems,
+            self.tree,
+            trailset,
+            review,
+            is_checked=is_checked,
+            previews=self._newest.previews,
+            problems=self._update.problems + self._check_problems,
             user_name=self._user_name,
             elsewhere=self._elsewhere,
         )
-        _ = self._latest.pending  # cache it here, or the briefing would compute it on the screen's thread
-        if self._opening and len(snapshot.trailset.rows) > _MANY_ROWS:
+        if len(trailset.rows) > _MANY_ROWS and not self._has_opened:
             # Each garbage collection would walk every row, and delay a key by a tenth of a second.
             # Frozen cycles are never freed, so freeze only while opening.
             gc.freeze()
-        self._opening = self._checked is None
+        self._has_opened = self._finished is not None
         self._publish(snapshot)
