@@ -27,6 +27,7 @@ def range_patch(repo: Repo, start: str, end: str, limit: int) -> bytes:
 
 
 def work_tree_patch(repo: Repo, commit: str, paths: Iterable[str], limit: int) -> bytes:
-    """How these paths differ between a commit and the work tree."""
+    """How these paths differ between a commit and the work tree, or the branch that stands in for it."""
     pathspecs = [f":(literal){path}" for path in paths]
-    return repo.start_of(limit, "diff", *_PLAIN_DIFF, commit, "--", *pathspecs)
+    sides = [commit] if repo.is_checked_out else [commit, repo.tip]
+    return repo.start_of(limit, "diff", *_PLAIN_DIFF, *sides, "--", *pathspecs)

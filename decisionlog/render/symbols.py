@@ -53,37 +53,37 @@ HOW_TO_START = (
 )
 
 
-def sign(row: Row, check_result: "Review | None" = None) -> tuple[str, str]:
+def sign(row: Row, review: "Review | None" = None) -> tuple[str, str]:
     if row.state != "standing":
         return REPLACED, "default"
-    return outcome_sign(row, check_result)
+    return outcome_sign(row, review)
 
 
-def outcome_sign(row: Row, check_result: "Review | None" = None) -> tuple[str, str]:
+def outcome_sign(row: Row, review: "Review | None" = None) -> tuple[str, str]:
     """A pass shows how it is known, and never gets a tick while a finding on it is open."""
     outcome = row.outcome
     if outcome != "pass":
         return OUTCOME_STYLES[outcome]
     if row.fields.get("expect") == "fail":
         return LEVEL_STYLES["warning"]  # its words tell of a failure that was not seen
-    if check_result and any(finding.needs_attention for finding in check_result.on(row)):
+    if review and any(finding.needs_attention for finding in review.on(row)):
         return LEVEL_STYLES["warning"]
-    return PASS_STYLES[basis(row, check_result)]
+    return PASS_STYLES[basis(row, review)]
 
 
-def basis(row: Row, check_result: "Review | None" = None) -> "Basis":
-    if check_result and check_result.has_facts and (claim := check_result.claim(row)):
+def basis(row: Row, review: "Review | None" = None) -> "Basis":
+    if review and (claim := review.claim(row)):
         return claim.basis
     return "watched" if is_watched(row) else "claimed"
 
 
-def ending(run: "LoggedRun", check_result: "Review | None" = None) -> str:
+def ending(run: "LoggedRun", review: "Review | None" = None) -> str:
     """How the run ended, such as "ended on a claimed pass"."""
-    return run.ending(basis(run.last, check_result))
+    return run.ending(basis(run.last, review))
 
 
-def run_summary(run: "LoggedRun", check_result: "Review | None" = None) -> str:
-    return run.summary(basis(run.last, check_result))
+def run_summary(run: "LoggedRun", review: "Review | None" = None) -> str:
+    return run.summary(basis(run.last, review))
 
 
 def verdict_title(verdict: "Verdict") -> str:

@@ -50,6 +50,19 @@ async def test_with_no_name_it_opens_an_open_run_and_switches_between_branches(s
         assert sorted(seen) == [("broken", "stop"), ("good", "confirmed")]
 
 
+async def test_a_cited_file_is_compared_with_its_branch_and_not_opened_from_the_checkout(shop):
+    night(shop, "broken", tax=7, verify=False)
+    shop.out("log", "broken", "build", "set the tax", "asked", f"shop.py:1, {shop.git('rev-parse', 'HEAD')}", "done")
+    shop.git("switch", "-q", "main")
+    async with reviewing("broken") as s:
+        await s.press("down", "down")
+        assert "TAX = 7" in s.page
+        await s.press("d")
+        assert "The same now" in s.page
+        await s.press("e")
+        assert "on the branch broken" in s.toasts
+
+
 async def test_a_merged_run_leaves_the_headline_and_the_walk_but_opens_by_name(shop):
     night(shop, "old", verify=False)
     shop.out("log", "old", "test", "ran the suite", "asked", "gone.log", "3 tests failed")

@@ -34,8 +34,8 @@ def place_in(tree: Tree, name: str) -> Place:
 
 
 def trails_of(review: "Review") -> Iterator[OtherTrail]:
-    last_runs = {run.trail: run for run in review.runs}
-    for name, run in last_runs.items():
+    for name in dict.fromkeys(run.trail for run in review.all_runs):
+        run = review.runs_of(name)[-1]
         yield OtherTrail(
             place_in(review.tree, name),
             review.verdict_of_trail(name).state,

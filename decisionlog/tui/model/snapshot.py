@@ -49,7 +49,8 @@ class Snapshot:
         self.is_read = previews is not None
         self.problems = problems
         self.user_name = user_name
-        self.elsewhere = elsewhere
+        self.elsewhere = sorted(elsewhere, key=lambda trail: not trail.awaits_person)
+        self.waiting_elsewhere = [trail for trail in elsewhere if trail.awaits_person]
         self.marks = review.marks if review else Marks(TrailSet([]))
         self.model_flags = review.model_flags if review else []
         self.proposals = review.proposals if review else []

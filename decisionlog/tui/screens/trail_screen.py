@@ -227,7 +227,7 @@ class TrailScreen(SnapshotScreen[None]):
             self.go_to(stop)
         elif self.snapshot.checked is None:
             self.tell("Still checking.")
-        elif any(trail.state in ("stop", "look") for trail in self.snapshot.elsewhere):
+        elif any(trail.state in ("stop", "look") for trail in self.snapshot.waiting_elsewhere):
             self.tell("No row here needs attention, but a trail elsewhere does. t lists them.")
         else:
             self.tell("No row needs attention. o signs the run off.")

@@ -213,7 +213,7 @@ def _other_trails(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iter
 
 
 def _elsewhere(snapshot: Snapshot, width: int) -> Iterator[Line]:
-    for trail in snapshot.elsewhere[:_MOST]:
+    for trail in snapshot.waiting_elsewhere[:_MOST]:
         lead, *parts = other_trail_summary(trail)
         yield from wrap(width, *parts, lead=lead, target=trail.place)
     if snapshot.elsewhere:
