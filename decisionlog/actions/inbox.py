@@ -30,6 +30,7 @@ class WaitingRun(NamedTuple):
     branch: str = ""
     status: RunStatus = "open"
     goal: str | None = None
+    judged_on: str = ""  # its branch, if that is not checked out
     is_read: bool = True  # False for a repository or a trail that cannot be read
 
 
@@ -85,6 +86,7 @@ def _waiting(review: Review) -> Iterator[WaitingRun]:
             sign_off=sign_off_sentence(state),
             ended=run.end.timestamp() if run.end else 0,
             branch=run.branch,
+            judged_on=review.tree.branch,
             status=review.status_of(run),
             goal=run.goal.wording if run.goal else None,
         )

@@ -1,6 +1,7 @@
 """`declog review`."""
 
 import sys
+from collections.abc import Sequence
 
 import click
 
@@ -25,6 +26,16 @@ def review(trails: tuple[str, ...], base: str | None, transcripts: tuple[str, ..
     \b
     $ declog review night
     """
+    open_reviewer(trails, theme, base, transcripts)
+
+
+def open_reviewer(
+    trails: Sequence[str],
+    theme: str | None,
+    base: str | None = None,
+    transcripts: Sequence[str] = (),
+    branch: str | None = None,
+) -> None:
     if not (on_terminal() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise InputError("The reviewer needs a terminal. In a script or a pipe, use `declog show` or `declog check`.")
     from decisionlog.actions.sign import signing_afterwards
@@ -32,7 +43,7 @@ def review(trails: tuple[str, ...], base: str | None, transcripts: tuple[str, ..
 
     # Switch threads sooner than the default 5 ms, so that a busy worker does not delay key presses.
     sys.setswitchinterval(0.0005)
-    app = make_app(trails, theme, base, transcripts)
+    app = make_app(trails, theme, base, transcripts, branch)
     with signing_afterwards(print_stderr):
         app.run()
     if app.return_code:

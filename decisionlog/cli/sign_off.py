@@ -1,5 +1,6 @@
 """`declog sign-off` and `inbox`."""
 
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import chdir
@@ -12,7 +13,7 @@ from decisionlog.cli import options
 from decisionlog.cli.check import checked
 from decisionlog.cli.output import emit, emit_json, on_terminal, print_stderr, terminal_writer
 from decisionlog.cli.prompts import ask, confirm, person_options, require_person
-from decisionlog.cli.review import review
+from decisionlog.cli.review import open_reviewer
 
 if TYPE_CHECKING:
     from decisionlog.actions.inbox import WaitingRun
@@ -56,8 +57,7 @@ def sign_off(
 @click.command()
 @click.argument("folders", metavar="[DIR]...", nargs=-1, type=click.Path(path_type=Path))
 @options.json_option
-@click.pass_context
-def inbox(ctx: click.Context, folders: tuple[Path, ...], as_json: bool) -> None:
+def inbox(folders: tuple[Path, ...], as_json: bool) -> None:
     """List the runs that await a person, worst first.
 
     It reads each repository with its worktrees. On a terminal, it offers to open a run in the reviewer.
@@ -85,7 +85,8 @@ def inbox(ctx: click.Context, folders: tuple[Path, ...], as_json: bool) -> None:
         if chosen is None:
             return
         with chdir(chosen.root):
-            ctx.invoke(review, trails=(str(chosen.root / chosen.trail),) if chosen.is_read else ())
+            trails = [str(chosen.root / chosen.trail)] if chosen.is_read else []
+            open_reviewer(trails, os.environ.get("DECLOG_THEME"), branch=chosen.judged_on)
 
 
 def _choose(runs: Sequence["WaitingRun"]) -> "WaitingRun | None":

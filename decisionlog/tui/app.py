@@ -43,6 +43,8 @@ class ReviewApp(App[None]):
         theme: str | None,
         base: str | None,
         transcripts: Sequence[str],
+        *,
+        seeks_branch: bool = True,
     ) -> None:
         super().__init__()
         self.ansi_theme_dark = themes.DARK_COLOURS
@@ -60,7 +62,8 @@ class ReviewApp(App[None]):
             move=self._post_place,
             on_error=self._post_error,
         )
-        self._loader = self._new_loader(tree, head.name if head else "")
+        start = head.name if head else ""
+        self._loader = self._new_loader(tree, start if seeks_branch else None)
 
     def get_default_screen(self) -> ReviewScreen:
         self.review_screen = ReviewScreen(self._loader.tree.root, self.first_snapshot)
@@ -126,14 +129,22 @@ class ReviewApp(App[None]):
 
 
 def make_app(
-    trails: Sequence[str] = (), theme: str | None = None, base: str | None = None, transcripts: Sequence[str] = ()
+    trails: Sequence[str] = (),
+    theme: str | None = None,
+    base: str | None = None,
+    transcripts: Sequence[str] = (),
+    branch: str | None = None,
 ) -> ReviewApp:
-    """Build the reviewer for these TRAIL arguments. It opens on the first, or else on one that awaits a person."""
+    """Build the reviewer for these TRAIL arguments. It opens on the first, or else on one that awaits a person.
+
+    A trail may have runs on several branches. `branch` chooses one, and "" the checkout. None is the last run's.
+    """
     find = partial(find_trees, find_root(), trails, with_worktrees=not base)
     trees = find()
     heads = [head for tree in trees if tree.paths for head in _named_heads(tree)]
     if heads:
-        return ReviewApp(trees[0], find, heads[0], theme, base, transcripts)
+        tree = trees[0].on_branch(branch) if branch else trees[0]
+        return ReviewApp(tree, find, heads[0], theme, base, transcripts, seeks_branch=branch is None)
     # Where all the work was done in another tree, open there. A base is about this tree's branch.
     for tree in trees[:1] if base else trees:
         if head := _head_of_last_written(tree.root) or next(iter(gone_trails(tree.root).values()), None):

@@ -60,8 +60,8 @@ class Session:
 
 
 @asynccontextmanager
-async def reviewing(*trails, size=(120, 40), theme=None, base=None, transcripts=()):
-    app = make_app(trails, theme, base, transcripts)
+async def reviewing(*trails, size=(120, 40), theme=None, base=None, transcripts=(), branch=None):
+    app = make_app(trails, theme, base, transcripts, branch)
     async with app.run_test(size=size, notifications=True) as pilot:
         session = Session(app, pilot)
         await session.until(lambda: app.review_screen.snapshot.checked is not None)

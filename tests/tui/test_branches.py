@@ -4,6 +4,8 @@ import pytest
 from checks.test_runs import night, shop, verdict  # noqa: F401
 from tui.driving import reviewing
 
+from decisionlog.actions.inbox import read_inbox
+
 # ruff: noqa: F811
 
 
@@ -61,6 +63,22 @@ async def test_a_cited_file_is_compared_with_its_branch_and_not_opened_from_the_
         assert "The same now" in s.page
         await s.press("e")
         assert "on the branch broken" in s.toasts
+
+
+async def test_each_inbox_entry_of_a_reused_trail_opens_on_its_own_branch(shop):
+    for branch, tax in (("first", 7), ("second", 5)):
+        shop.git("switch", "-qc", branch, "main")
+        shop.out("log", "nightly", "start", f"began {branch}", "asked", "none", "started")
+        shop.write("shop.py", f"TAX = {tax}  # {branch}\n")
+        shop.git("commit", "-qam", branch)
+        shop.run("verify", "nightly", status=int(tax != 5))
+    shop.git("switch", "-q", "first")
+    entries = read_inbox([shop.path]).runs
+    assert [entry.branch for entry in entries] == ["first", "second"]
+    for entry in entries:
+        async with reviewing("nightly", branch=entry.judged_on) as s:
+            assert f"on {entry.branch}" in heading(s)
+            assert s.main.snapshot.verdicts[entry.trail] == entry.verdict
 
 
 async def test_a_merged_run_leaves_the_headline_and_the_walk_but_opens_by_name(shop):
