@@ -13,7 +13,7 @@ def test_a_way_to_git_is_noticed(line):
     assert _ASKS_GIT.search(line)
 
 
-@pytest.mark.parametrize("package", ["render"])
+@pytest.mark.parametrize("package", ["render", "tui"])
 def test_no_front_end_reaches_the_repository(package):
     files = [file for file in (TOP / "decisionlog" / package).rglob("*") if file.suffix in (".py", ".html")]
     assert files

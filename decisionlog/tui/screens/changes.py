@@ -12,7 +12,7 @@ from decisionlog.changes.hunks import first_changed_line, hunks
 from decisionlog.changes.model import Hunk
 from decisionlog.checks.change_rows import ChangeList, ListedFile
 from decisionlog.checks.facts import MARKED_KINDS
-from decisionlog.render.hunks import HUNK_COLOURS
+from decisionlog.render.symbols import HUNK_COLOURS
 from decisionlog.text import plural
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from decisionlog.checks.masking import hunk_lines
 from decisionlog.history.row_edits import RowEdit, differences
-from decisionlog.render.hunks import HUNK_COLOURS, hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
-from decisionlog.render.symbols import LEVEL_STYLES, basis, facts_for_people, outcome_sign, sign
+from decisionlog.render.symbols import HUNK_COLOURS, LEVEL_STYLES, basis, facts_for_people, outcome_sign, sign
 from decisionlog.text import quote
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
