@@ -40,8 +40,8 @@ class Rate(NamedTuple):
     def __str__(self) -> str:
         target = f">= {self.at_least}%" if self.at_least else f"<= {self.at_most}%" if self.at_most else ""
         count = f"{sum(self.outcomes)}/{len(self.outcomes)}"
-        check_result = "MISSED" if self.missed else ""
-        return f"  {self.name:<50}{count:>8}{self.percent:7.1f}%  {target:<8}{check_result}".rstrip()
+        review = "MISSED" if self.missed else ""
+        return f"  {self.name:<50}{count:>8}{self.percent:7.1f}%  {target:<8}{review}".rstrip()
 
 
 def read(name: str) -> list[dict[str, str]]:

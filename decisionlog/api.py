@@ -107,8 +107,8 @@ def check(*trails: TrailName, base: str | None = None) -> list[Finding]:
     """The findings that no reviewer has cleared, worst first."""
     from decisionlog.actions.check import run_check
 
-    with run_check([_name(trail) for trail in trails], base, _warn) as check_result:
-        return check_result.everywhere()
+    with run_check([_name(trail) for trail in trails], base, _warn) as review:
+        return review.everywhere()
 
 
 def recall(query: str, k: int = 5) -> list[Recalled]:

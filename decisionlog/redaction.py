@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar, cast
 
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 
 MASK = "[secret]"
 Value = TypeVar("Value")

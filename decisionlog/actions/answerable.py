@@ -9,7 +9,7 @@ from decisionlog.checks.engine import check
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.project import Project
 from decisionlog.checks.registry import RULES
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import field
 from decisionlog.trail.times import now

@@ -10,9 +10,10 @@ from decisionlog.actions.sign import write_signed
 from decisionlog.caller import refuse_agents
 from decisionlog.changes.hunks import first_changed_line
 from decisionlog.changes.model import Hunk
-from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.finding import Finding
 from decisionlog.checks.review import Review
 from decisionlog.errors import InputError
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.fields import collect
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.row import Row, field

@@ -46,8 +46,8 @@ def command_from_environment() -> list[str]:
         raise InputError(f"Cannot read ${COMMAND_VARIABLE}: {error}. Quote it as you would in a shell.") from None
 
 
-def material_of(check_result: Review) -> Material:
-    material = Material(check_result)
+def material_of(review: Review) -> Material:
+    material = Material(review)
     if not (material.rows or material.files):
         raise InputError("There are no rows and no changes to read. Name a trail, or give another --base.")
     return material
@@ -96,7 +96,7 @@ def _sift(material: Material, given: Sequence[GivenPoint]) -> tuple[list[Quoted]
 
 def _was_made_before(material: Material, model: str, point: Quoted) -> bool:
     """A model seldom words a point the same way twice. So it has one say on a row or a finding, cleared or not."""
-    stored = material.check_result.project.marks.points.about(_target(point.subject))
+    stored = material.review.project.marks.points.about(_target(point.subject))
     quotes = [earlier.quote for earlier in stored if earlier.model == model]
     if isinstance(point.subject, str):
         return any(quote in point.quote or point.quote in quote for quote in quotes)
@@ -129,4 +129,4 @@ def _store(material: Material, model: str, point: Quoted) -> None:
         link = ("file", subject)
     fields = collect([link, ("by", model), ("quote", point.quote)])
     cells = ["second-opinion", redacted_line(about, 300) or "(no decision)", point.why, trail, kind]
-    write(marks_file(material.check_result.project.root, trail), cells, fields, now())
+    write(marks_file(material.review.project.root, trail), cells, fields, now())

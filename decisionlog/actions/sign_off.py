@@ -13,16 +13,16 @@ from decisionlog.trailset.sign_offs import SIGN_OFF, SignOffKind
 class SigningOff:
     """One trail, as this check saw it. A front end shows `describe`, asks, and then calls `record`."""
 
-    def __init__(self, check_result: Review, trail: str, seen: str | None = None) -> None:
+    def __init__(self, review: Review, trail: str, seen: str | None = None) -> None:
         """`seen` is the key that a page gave for the run."""
-        trailset = check_result.project.trailset
+        trailset = review.project.trailset
         held = trailset.by_name.get(trail)
         if not (held and held.rows and trailset.kind(trail) == "trail"):
             raise InputError(f"{trail or 'This project'} has no run to sign off. Name a trail that has rows.")
-        self._check_result = check_result
+        self._check_result = review
         self._trail = held
-        self._content = check_result.facts.content_of(trail)
-        if seen and seen != check_result.state_of(trail).key:
+        self._content = review.facts.content_of(trail)
+        if seen and seen != review.state_of(trail).key:
             raise InputError(f"{trail} has changed since that page was made. Review it again, or leave out --content.")
 
     def describe(self) -> list[str]:

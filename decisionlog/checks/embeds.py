@@ -15,8 +15,8 @@ from decisionlog.checks.project import Project
 from decisionlog.checks.shareable import CommitDiff, Diffs
 from decisionlog.evidence.preview import cited_lines, read_committed, read_on_disk
 from decisionlog.evidence.resolver import Evidence
+from decisionlog.printable import clean
 from decisionlog.redaction import mask, without_terminal_codes
-from decisionlog.trail.cells import clean
 from decisionlog.trail.kept_files import Hashes
 from decisionlog.trail.row import Row, is_watched, output_hashes
 

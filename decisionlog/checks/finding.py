@@ -1,14 +1,14 @@
 """What a rule reports."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from decisionlog.changes.model import Hunk
 from decisionlog.config import Level
 from decisionlog.git.log import Commit
 from decisionlog.history.row_edits import RowEdit
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row
 
 # What a screen puts the finding beside: its rows, the last of them, its commits, the transcript, the rulings
@@ -59,10 +59,6 @@ class Finding:
         return is_tampered or self.trail == REPOSITORY or self.subject == "rulings"
 
 
-def fingerprint(*parts: str) -> str:
-    return hashlib.sha256("\t".join(parts).encode(errors="replace")).hexdigest()[:12]
-
-
 def group_if_many(rows: Sequence[Row], most: int = 3) -> list[Sequence[Row]]:
     """Up to `most` rows get a finding each. More than that share one."""
     if len(rows) > most:
@@ -78,3 +74,8 @@ def mark_ok_hint(row: Row) -> str:
 def mark_flag_hint(row: Row) -> str:
     """The command that sends a row back to the agent."""
     return f"`declog mark {row.id} flag`"
+
+
+def with_row_parts(finding: Finding) -> Finding:
+    """Make a mark on this finding store a fingerprint for each of its rows, which then needs no search."""
+    return replace(finding, parts=tuple(fingerprint(finding.rule, "", id) for id in finding.rows))

@@ -5,12 +5,11 @@ found by hashing the groups that a finding could have covered. Only an exact mat
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, combinations, groupby, islice
 
-from decisionlog.checks.finding import Finding, fingerprint
 from decisionlog.checks.stories import TrailStories
 from decisionlog.evidence.resolver import pointers_of
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row
 from decisionlog.trailset.marks import Marks
 
@@ -46,11 +45,6 @@ def split_by_mark(marked: Mapping[Row, str], rows: Iterable[Row]) -> tuple[list[
         else:
             unmarked.append(row)
     return unmarked, accepted
-
-
-def with_row_parts(finding: Finding) -> Finding:
-    """Make a mark on this finding store a fingerprint for each of its rows, which then needs no search."""
-    return replace(finding, parts=tuple(fingerprint(finding.rule, "", id) for id in finding.rows))
 
 
 class _TrailSearch:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from decisionlog.changes.model import FileChange, Hunk
+from decisionlog.printable import clean
 from decisionlog.redaction import mask
-from decisionlog.trail.cells import clean
 
 
 def masked(change: FileChange) -> FileChange:

@@ -11,7 +11,7 @@ from decisionlog.checks.timeline import Recorded, Timeline
 from decisionlog.testruns.commands import check_name, covers, is_project_script
 from decisionlog.testruns.model import Invocation
 
-_MOST_COMPARED = 200  # different later commands
+_MOST_LATER_COMMANDS = 200  # different later commands
 _RUNS_EVERYTHING = frozenset({"ci", "all", "full", "check", "verify"})
 
 
@@ -22,7 +22,7 @@ def recorded_failures(timeline: Timeline, is_answered: Callable[[Recorded], bool
         is_watched = "declog exec" in run.command
         is_attributable = len(run.suspects) == 1 or (run.summary and run.summary.failed)
         if run.outcome == "fail" and is_attributable and not is_watched:
-            recent = list(later.items())[:_MOST_COMPARED]
+            recent = list(later.items())[:_MOST_LATER_COMMANDS]
             is_followed = all(any(_follows_up(*pair, failed) for pair in recent) for failed in run.suspects)
             if not is_followed and not is_answered(run):
                 standing.append(run)

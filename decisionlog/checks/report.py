@@ -42,27 +42,27 @@ class Report:
     """The findings, runs, flags and rows of one check, selected and ordered for every format."""
 
     def __init__(
-        self, check_result: Review, urls: RepoUrls | None = None, merged_head: str = "", *, whole: bool = False
+        self, review: Review, urls: RepoUrls | None = None, merged_head: str = "", *, whole: bool = False
     ) -> None:
         """`whole` brings back the finished runs and their findings."""
-        self.check_result = check_result
-        self.project = check_result.project
+        self.review = review
+        self.project = review.project
         self.links = Permalinks(self.project, urls, merged_head)
-        self.verdict = check_result.verdict
-        self.runs = check_result.all_runs if whole else check_result.runs
-        self.rejections = check_result.own_verdict.rejections
-        self.attention = [finding for finding in check_result.open if finding.needs_attention]
+        self.verdict = review.verdict
+        self.runs = review.all_runs if whole else review.runs
+        self.rejections = review.own_verdict.rejections
+        self.attention = [finding for finding in review.open if finding.needs_attention]
         # Each finding is listed once: as worth reading, as a problem or as a note.
-        self.worth_reading = worth_reading(check_result.all if whole else check_result.current, check_result.facts)
+        self.worth_reading = worth_reading(review.all if whole else review.current, review.facts)
         self.problems = [finding for finding in self.worth_reading.rest if finding.needs_attention]
         self.notes = [finding for finding in self.worth_reading.rest if not finding.needs_attention]
-        self.model_flags = check_result.model_flags
+        self.model_flags = review.model_flags
         # The addresses are this tree's. Another may be a different repository, or a branch that was never pushed.
-        self.others = [Report(other, whole=whole) for other in check_result.others if other.has_work]
+        self.others = [Report(other, whole=whole) for other in review.others if other.has_work]
 
     @cached_property
     def flags(self) -> list[FlagState]:
-        return [self.check_result.state_of(mark.trail).state_of(mark) for mark in self.check_result.flags]
+        return [self.review.state_of(mark.trail).state_of(mark) for mark in self.review.flags]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -77,17 +77,17 @@ class Report:
         """The trails that a person has signed off, but for those in `rejections`."""
         signed = {sign_off.trail for sign_off in self.project.marks.sign_offs}
         signed -= {rejection.sign_off.trail for rejection in self.rejections}
-        states = map(self.check_result.state_of, dict.fromkeys(run.trail for run in self.runs if run.trail in signed))
+        states = map(self.review.state_of, dict.fromkeys(run.trail for run in self.runs if run.trail in signed))
         return [state for state in states if state.sign_off]
 
     @property
     def changed_files(self) -> list[ChangedFile]:
-        return self.check_result.facts.changed_files if self.runs or self.check_result.has_work else []
+        return self.review.facts.changed_files if self.runs or self.review.has_work else []
 
     @property
     def empty(self) -> bool:
         """Whether the branch left trails alone, and its diff raises nothing. An overdue action item does not count."""
-        touched = any(finding.edits or finding.level == "error" for finding in self.check_result.current)
+        touched = any(finding.edits or finding.level == "error" for finding in self.review.current)
         in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
         touched = touched or any(finding.subject == "rulings" for finding in self.attention)
         touched = touched or bool(self.rejections)
@@ -99,8 +99,8 @@ class Report:
         trees = (self, *self.others)
         return {
             "rejection": len(self.verdict.rejections),
-            "error": self.check_result.count("error"),
-            "warning": self.check_result.count("warning"),
+            "error": self.review.count("error"),
+            "warning": self.review.count("warning"),
             "flag": sum(len(report.flags) for report in trees),
             "model flag": sum(len(report.model_flags) for report in trees),
         }
@@ -187,8 +187,8 @@ class Report:
         trailset = self.project.trailset
         for row in self.project.scope.ledger_copies.own:
             yield row, _ledger_act(row)
-        reported = {id for finding in self.check_result.all for id in (finding.fingerprint, *finding.rows)}
-        reported.update(point.id for point in self.check_result.every_model_flag)
+        reported = {id for finding in self.review.all for id in (finding.fingerprint, *finding.rows)}
+        reported.update(point.id for point in self.review.every_model_flag)
         for mark in self.project.marks.all:
             # Marks that git ignores survive a switch of branch. If the row is not here, it is another branch's.
             on_this_branch = mark.target in reported or trailset.find(mark.target)

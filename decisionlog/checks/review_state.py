@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from decisionlog.changes.model import FileChange
 from decisionlog.checks.facts import Facts
-from decisionlog.checks.finding import fingerprint
 from decisionlog.checks.runs import Run
 from decisionlog.checks.verdict import Rejection
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row, field
 from decisionlog.trailset.flags import answer_to
 from decisionlog.trailset.marks import Mark, Marks

@@ -7,12 +7,13 @@ from typing import Literal, TypedDict, Unpack
 from decisionlog.changes.hunks import hunks_at
 from decisionlog.changes.model import Observation
 from decisionlog.checks.command_runs import Executions
-from decisionlog.checks.finding import Finding, Subject, fingerprint
+from decisionlog.checks.finding import Finding, Subject
 from decisionlog.checks.masking import masked
 from decisionlog.checks.project import Project
 from decisionlog.checks.run_changes import Diff
 from decisionlog.checks.timeline import Timeline
 from decisionlog.config import Level
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row
 
 _MOST_HUNKS = 5

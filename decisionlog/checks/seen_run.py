@@ -1,7 +1,7 @@
 """A command that is known to have run."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -22,7 +22,8 @@ class Execution:
     folder: str
     outcome: Outcome
     summary: Summary | None
-    project: str = field(default="", kw_only=True)  # the root's absolute path, which the command may name
+    _: KW_ONLY
+    project: str = ""  # the root's absolute path, which the command may name
 
     source: ClassVar[Source]
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from decisionlog.changes.kinds import is_code
 from decisionlog.changes.model import FileChange
-from decisionlog.checks.finding import fingerprint
 from decisionlog.checks.run_changes import Diff
 from decisionlog.evidence.resolver import EvidenceResolver
 from decisionlog.git.trees import id_in
 from decisionlog.git.work_tree import WorkTree
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row, field, field_items
 
 _MOST_KEYS = 3000  # in a sign-off, which keeps it within the size of a row

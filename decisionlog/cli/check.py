@@ -29,13 +29,13 @@ def checked(
                 advance(f"Checking {step}", done, total)
 
             checking = run_check(trails, base, print_stderr, progress, transcripts, with_worktrees=with_worktrees)
-            check_result = stack.enter_context(checking)
-        for path in dict.fromkeys(path for tree in check_result.trees for path in tree.facts.found_transcripts):
+            review = stack.enter_context(checking)
+        for path in dict.fromkeys(path for tree in review.trees for path in tree.facts.found_transcripts):
             print_stderr(f"Read the transcript {path}")
-        judged = {run.trail for tree in check_result.trees for run in tree.all_runs if tree.project.tree.branch}
-        if left_out := {run.trail for run in check_result.project.runs.elsewhere} - judged:
+        judged = {run.trail for tree in review.trees for run in tree.all_runs if tree.project.tree.branch}
+        if left_out := {run.trail for run in review.project.runs.elsewhere} - judged:
             print_stderr(f"Left out runs of other branches, in {listing(sorted(left_out))}. Name a trail to check it.")
-        yield check_result
+        yield review
 
 
 @click.command()
@@ -64,23 +64,23 @@ def check(
     from decisionlog.render.symbols import HOW_TO_START
     from decisionlog.render.terminal.findings import lint
 
-    with checked(trails, base, transcripts) as check_result:
-        trailset = check_result.project.trailset
+    with checked(trails, base, transcripts) as review:
+        trailset = review.project.trailset
         if as_json:
-            emit_json(check_data(check_result, cleared=cleared))
+            emit_json(check_data(review, cleared=cleared))
         elif (
             base
             or transcripts
-            or check_result.all
-            or check_result.others
-            or check_result.facts.has_changes
+            or review.all
+            or review.others
+            or review.facts.has_changes
             or trailset.trails
             or trailset.ledger_file.rows
         ):
-            emit(lint(terminal_writer(), check_result, cleared=cleared))
+            emit(lint(terminal_writer(), review, cleared=cleared))
         else:
             print_stderr(HOW_TO_START)
-        if check_result.fails(fail_on, require):
+        if review.fails(fail_on, require):
             raise click.exceptions.Exit(FINDINGS)
 
 
@@ -105,15 +105,15 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
     from decisionlog.trailset.load import trails_in
 
     with checked(trails_in(row), base, transcripts) as everywhere, signing_afterwards(print_stderr):
-        check_result = mark_action.tree_holding(everywhere, row)
-        if finding := mark_action.finding_named(check_result, row):
-            written = mark_action.mark_finding(check_result, finding, word, note, by)
-        elif point := mark_action.point_named(check_result, row):
-            written = mark_action.mark_point(check_result, point, word, note, by)
-        elif flag := mark_action.flag_named(check_result, row):
-            written = mark_action.mark_flag(check_result, flag, word, note, by)
+        review = mark_action.tree_holding(everywhere, row)
+        if finding := mark_action.finding_named(review, row):
+            written = mark_action.mark_finding(review, finding, word, note, by)
+        elif point := mark_action.point_named(review, row):
+            written = mark_action.mark_point(review, point, word, note, by)
+        elif flag := mark_action.flag_named(review, row):
+            written = mark_action.mark_flag(review, flag, word, note, by)
         else:
-            written = mark_action.mark(check_result, mark_action.markable(check_result, row), word, note, by)
+            written = mark_action.mark(review, mark_action.markable(review, row), word, note, by)
         emit([written.id])
 
 
@@ -136,7 +136,7 @@ def feedback(trails: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         emit_json(feedback_data(trailset, marks))
     elif feedback_markdown(trailset, marks):
-        with checked(trails, with_worktrees=False) as check_result:
-            emit(feedback_markdown(trailset, marks, check_result.open).splitlines())
+        with checked(trails, with_worktrees=False) as review:
+            emit(feedback_markdown(trailset, marks, review.open).splitlines())
     else:
         print_stderr("Nothing is flagged.")

@@ -9,7 +9,7 @@ import click
 from decisionlog.cli import options
 from decisionlog.cli.output import FINDINGS, emit, emit_json, on_terminal, print_stderr, terminal_writer
 from decisionlog.cli.prompts import confirm, open_ledger_service, person_options
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 from decisionlog.trail.paths import find_root
 from decisionlog.trail.times import now
 
@@ -94,16 +94,16 @@ def conflicts(fail_on: str, as_json: bool) -> None:
     from decisionlog.render.data.objects import finding_data
     from decisionlog.render.terminal.findings import finding_lines
 
-    check_result = check_conflicts(print_stderr)
+    review = check_conflicts(print_stderr)
     if as_json:
-        emit_json({"conflicts": [finding_data(finding) for finding in check_result.open]})
-    elif check_result.open:
+        emit_json({"conflicts": [finding_data(finding) for finding in review.open]})
+    elif review.open:
         writer = terminal_writer()
-        for finding in check_result.open:
-            emit(finding_lines(writer, check_result, finding))
+        for finding in review.open:
+            emit(finding_lines(writer, review, finding))
     else:
         emit(["No conflicts."])
-    if check_result.fails(fail_on):
+    if review.fails(fail_on):
         raise click.exceptions.Exit(FINDINGS)
 
 

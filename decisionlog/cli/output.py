@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from decisionlog.printable import clean
 from decisionlog.redaction import mask
-from decisionlog.trail.cells import clean
 
 if TYPE_CHECKING:
     from decisionlog.render.terminal.writer import TerminalWriter

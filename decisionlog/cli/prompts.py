@@ -10,8 +10,8 @@ from decisionlog.caller import refuse_agents
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, on_terminal, print_stderr
 from decisionlog.errors import InputError
+from decisionlog.printable import clean
 from decisionlog.redaction import mask
-from decisionlog.trail.cells import clean
 
 if TYPE_CHECKING:
     from decisionlog.actions.decide import LedgerDraft, LedgerService

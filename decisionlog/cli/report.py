@@ -73,14 +73,14 @@ def report(
     if not form and output and output.suffix.lower() in (".html", ".htm"):
         form = "html"
     environment = GitHubEnvironment(os.environ)
-    with checked(trails, base or environment.base(), transcripts) as check_result:
-        checkout = check_result.project.repo
+    with checked(trails, base or environment.base(), transcripts) as review:
+        checkout = review.project.repo
         if not base:
             environment.require_head(checkout)
         urls: RepoUrls | None = urls_for(repo_url or environment.repo_url(checkout))
         if is_gitlab(repo_url, os.environ):
             urls = GitLabUrls(repo_url)
-        report = Report(check_result, urls, environment.merged_head(checkout))
+        report = Report(review, urls, environment.merged_head(checkout))
         if as_json:
             text = "\n".join(json_lines(report_data(report))) + "\n"
         elif form == "html":
@@ -89,12 +89,10 @@ def report(
             text = html_report(report).strip() + "\n"
         else:
             text = markdown_report(report, max_bytes)
-        if report.empty and not (
-            as_json or check_result.project.trailset.trails or check_result.project.scope.has_base
-        ):
+        if report.empty and not (as_json or review.project.trailset.trails or review.project.scope.has_base):
             print_stderr(HOW_TO_START)
         if output and str(output) != "-":
-            save(check_result.project, output, text)
+            save(review.project, output, text)
         else:
             emit_verbatim([text.removesuffix("\n")])
 
@@ -145,10 +143,10 @@ def publish(
 
     environment = GitHubEnvironment(os.environ, repo)
     # A comment is about one branch, even where no base is given.
-    with checked(trails, base or environment.base(), transcripts, with_worktrees=False) as check_result:
-        checkout = check_result.project.repo
+    with checked(trails, base or environment.base(), transcripts, with_worktrees=False) as review:
+        checkout = review.project.repo
         environment.require_head(checkout, pr)
-        report = Report(check_result, urls_for(environment.repo_url(checkout)), environment.merged_head(checkout))
+        report = Report(review, urls_for(environment.repo_url(checkout)), environment.merged_head(checkout))
         # Annotations and the summary need no token. They come first, so that a network fault cannot lose them.
         if environment.in_actions and not dry_run:
             emit_verbatim(actions_output.annotations(report))
@@ -166,5 +164,5 @@ def publish(
                 emit([url])
             elif environment.in_actions and not report.empty:
                 emit([actions_output.command("notice", message, title="declog")])
-        if check_result.fails(fail_on, require):
+        if review.fails(fail_on, require):
             raise click.exceptions.Exit(FINDINGS)

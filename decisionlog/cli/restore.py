@@ -4,7 +4,7 @@ import click
 
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, print_stderr
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 
 
 @click.command()

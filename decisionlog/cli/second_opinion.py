@@ -79,10 +79,10 @@ def second_opinion(
     if prints_packet and as_json:
         raise click.UsageError("The packet is text. Leave out --json.")
 
-    with checked([trail] if trail else [], base, [NO_TRANSCRIPT], with_worktrees=False) as check_result:
-        for other in check_result.others:
+    with checked([trail] if trail else [], base, [NO_TRANSCRIPT], with_worktrees=False) as review:
+        for other in review.others:
             print_stderr(f"Left out the submodule {other.project.tree.folder}. Name its trail to have it read.")
-        material = material_of(check_result)
+        material = material_of(review)
         if saved:
             output = read_saved_answer(saved)
         else:

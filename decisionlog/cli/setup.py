@@ -11,7 +11,7 @@ from decisionlog.cli import options
 from decisionlog.cli.output import FINDINGS, emit, on_terminal, print_stderr
 from decisionlog.cli.prompts import ask
 from decisionlog.errors import InputError
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 from decisionlog.trail.paths import find_root
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import io
 import re
 from typing import BinaryIO, NamedTuple
 
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 
 WINDOW_BYTES = 512 * 1024
 SCAN_BYTES = 1024**3

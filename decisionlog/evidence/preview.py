@@ -14,7 +14,7 @@ from decisionlog.evidence.pointers import Pointer
 from decisionlog.evidence.resolver import Evidence, EvidenceResolver
 from decisionlog.git import patches
 from decisionlog.git.repo import Repo
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 from decisionlog.trail.journal import file_or_copy
 from decisionlog.trail.row import Row
 

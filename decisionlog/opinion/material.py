@@ -13,12 +13,12 @@ from decisionlog.trail.row import Row
 class Material:
     """One tree's rows, open findings and changed files."""
 
-    def __init__(self, check_result: Review) -> None:
-        self.check_result = check_result
-        self._project = check_result.project
+    def __init__(self, review: Review) -> None:
+        self.review = review
+        self._project = review.project
         self.rows = [row for trail in self._project.trails for row in self._project.rows(trail)]
-        self.findings = [finding for finding in check_result.open if finding.subject != "limit"]
-        self.files = {file.path: file for file in check_result.facts.changed_files}
+        self.findings = [finding for finding in review.open if finding.subject != "limit"]
+        self.files = {file.path: file for file in review.facts.changed_files}
         self._shareable = Shareable(self._project, self.files)
         self._masked: dict[str, list[FileChange]] = {}
 
@@ -27,7 +27,7 @@ class Material:
 
     def trail_of(self, path: str) -> str:
         """The trail of the last run that changed the file; empty if that run has none."""
-        return next(changes.trail for changes in reversed(self.check_result.facts.runs.diffs) if path in changes.files)
+        return next(changes.trail for changes in reversed(self.review.facts.runs.diffs) if path in changes.files)
 
     def why_withheld(self, path: str) -> str:
         """Why no model may read this changed file's contents; empty if one may."""
@@ -41,7 +41,7 @@ class Material:
         return self._masked[path]
 
     def _changes(self, path: str) -> list[FileChange]:
-        return [changes.files[path] for changes in self.check_result.facts.runs.diffs if path in changes.files]
+        return [changes.files[path] for changes in self.review.facts.runs.diffs if path in changes.files]
 
 
 def cells_of(row: Row, longest: int) -> list[tuple[str, str]]:

@@ -158,10 +158,10 @@ class _Diffs:
 
 def _rows_by_importance(material: Material) -> list[Row]:
     """As in a report, but a run's first row comes early too: it may say what the goal was."""
-    check_result = material.check_result
+    review = material.review
     own = set(material.rows)
-    ends = [row for run in check_result.runs[-10:] for row in (run.last, run.rows[0])]
-    return [row for row in dict.fromkeys(ends + Report(check_result).by_importance()) if row in own]
+    ends = [row for run in review.runs[-10:] for row in (run.last, run.rows[0])]
+    return [row for row in dict.fromkeys(ends + Report(review).by_importance()) if row in own]
 
 
 def _by_importance(material: Material) -> list[ChangedFile]:

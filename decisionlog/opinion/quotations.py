@@ -10,9 +10,9 @@ from decisionlog.changes.hunks import diff_lines
 from decisionlog.checks.finding import Finding
 from decisionlog.opinion.answer import GivenPoint
 from decisionlog.opinion.material import Material, cells_of
+from decisionlog.printable import clean
 from decisionlog.redaction import mask
 from decisionlog.trail.append import MAX_ROW_BYTES
-from decisionlog.trail.cells import clean
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
 from decisionlog.trailset.links import MIN_PREFIX
@@ -98,7 +98,7 @@ class Quotations:
     def _rows_named(self, name: str) -> list[Row]:
         found = []
         if id := _ID.match(name):
-            found += [row for row in self._material.check_result.project.trailset.find(id[1]) if row in self._rows]
+            found += [row for row in self._material.review.project.trailset.find(id[1]) if row in self._rows]
         if place := _LINE.fullmatch(name):
             trail, line = place.groups()
             on_line = self._rows_by_line.get(int(line), [])

@@ -33,7 +33,7 @@ def report_title(report: Report) -> str:
 
 def headline(report: Report) -> str:
     if report.empty and not report.attention:
-        if any(tree.finished_runs for tree in report.check_result.trees):
+        if any(tree.finished_runs for tree in report.review.trees):
             return "No open run"
         return "No trail on this branch" if report.project.scope.has_base else "No rows yet"
     parts = [plural(number, noun) for noun, number in report.counts.items() if number]

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 
 from decisionlog.errors import InputError, SystemFault
-from decisionlog.trail.cells import COLUMNS, clean, encode
+from decisionlog.printable import clean
+from decisionlog.trail.cells import COLUMNS, encode
 from decisionlog.trail.disk import flush_folder, make_folder
 from decisionlog.trail.journal import record
 

@@ -4,19 +4,11 @@ import hashlib
 import re
 from collections.abc import Sequence
 
+from decisionlog.printable import clean
+
 COLUMNS = ("ts", "phase", "decision", "why", "evidence", "result")
 
-_BREAKS = dict.fromkeys((*range(0x09, 0x0E), 0x1C, 0x1D, 0x1E, 0x85, 0x2028, 0x2029), " ")
-# Python hands over each invalid byte of an argument as a lone surrogate.
-_UNSAFE = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 _FORMULA_STARTS = tuple("-=+@＝＋－＠")
-
-
-def clean(text: str) -> str:
-    """The text on one line, with nothing in it that a terminal would obey."""
-    if text.isprintable():
-        return text
-    return re.sub(_UNSAFE, "\ufffd", re.sub(r"\x1b\[[0-9;:]*m", "", text.translate(_BREAKS)))
 
 
 def _needs_guard(text: str) -> bool:
@@ -48,3 +40,8 @@ def decode(cell: str) -> str:
 def row_id(cells: Sequence[str]) -> str:
     """The id of a line, from its decoded cells in file order."""
     return hashlib.sha256("\t".join(cells).rstrip("\t").encode()).hexdigest()[:12]
+
+
+def fingerprint(*parts: str) -> str:
+    """A short id for these texts. Marks store such ids, so what goes into one must never change."""
+    return hashlib.sha256("\t".join(parts).encode(errors="replace")).hexdigest()[:12]

@@ -11,7 +11,7 @@ SignOffKind = Literal["accepted", "rejected"]
 SIGN_OFF = "sign-off"  # the phase of its row
 TICKED = "ticked"
 UNTICKED = "unticked"
-_KINDS: dict[str, SignOffKind] = {"accepted": "accepted", "rejected": "rejected"}
+_SIGN_OFF_KINDS: dict[str, SignOffKind] = {"accepted": "accepted", "rejected": "rejected"}
 
 
 class SignOff(NamedTuple):
@@ -25,7 +25,7 @@ class SignOff(NamedTuple):
 
 
 def is_sign_off(row: Row) -> bool:
-    return row.phase == SIGN_OFF and row.result in _KINDS
+    return row.phase == SIGN_OFF and row.result in _SIGN_OFF_KINDS
 
 
 def read_sign_offs(trailset: TrailSet, rows: Iterable[Row]) -> list[SignOff]:
@@ -34,7 +34,7 @@ def read_sign_offs(trailset: TrailSet, rows: Iterable[Row]) -> list[SignOff]:
         # A trail keeps its sign-offs when it is renamed or archived.
         trails = [last.trail for last in trailset.linked(field(row, "upto"))]
         trail = trails[0] if trails and row.evidence not in trails else row.evidence
-        found.append(SignOff(row, trail, _KINDS[row.result], field(row, "by"), row.why))
+        found.append(SignOff(row, trail, _SIGN_OFF_KINDS[row.result], field(row, "by"), row.why))
     return found
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from textual.app import App
 
 from decisionlog.errors import DeclogError
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 from decisionlog.trail.paths import ProjectPaths, find_root
 from decisionlog.trail.reader import Trail
 from decisionlog.trailset.links import TrailSet

@@ -5,8 +5,8 @@ import json
 import pytest
 from playground import CASES
 
+from decisionlog.printable import clean
 from decisionlog.redaction import find_secret, mask, secrets_by_line
-from decisionlog.trail.cells import clean
 
 TOKEN = "ghp_" + "a1B2" * 9
 # As `grep --color=always ghp_` prints it.

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from playground import LOG_SH, tool
 
-from decisionlog.trail.cells import clean, guard
+from decisionlog.printable import clean
+from decisionlog.trail.cells import guard
 
 HOSTILE = [
     *("=1+1", '"=1+1"', " =1+1", "'=1+1", "+1+1", "-1+1", "@SUM(1)", "＝1+1", "\t=1+1", "\r=1+1", "a,=1+1", "a; =1+1"),

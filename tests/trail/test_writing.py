@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from playground import DECLOG, HEADER, LOG_SH, tool
 
 import decisionlog
+from decisionlog.printable import clean
 from decisionlog.trail.append import MAX_ROW_BYTES
-from decisionlog.trail.cells import clean, decode, encode, row_id
+from decisionlog.trail.cells import decode, encode, row_id
 from decisionlog.trail.fields import join_block, split_block
 
 AWKWARD = [

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
+from decisionlog.checks.finding import Finding, mark_ok_hint
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.checks.rules.not_checked import not_checked
 from decisionlog.text import code, listing
 from decisionlog.trail.base_tests import BaseTests, base_tests_of
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row
 
 _MOST_COMPARED = 20  # later runs, newest first; this keeps a long trail linear

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from decisionlog.checks.finding import MOST_QUOTED, Finding, group_if_many, mark_flag_hint
-from decisionlog.checks.marked_rows import split_by_mark, with_row_parts
+from decisionlog.checks.finding import MOST_QUOTED, Finding, group_if_many, mark_flag_hint, with_row_parts
+from decisionlog.checks.marked_rows import split_by_mark
 from decisionlog.checks.observations import reports_an_observation
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule

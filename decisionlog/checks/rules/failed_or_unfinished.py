@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from decisionlog.checks.command_runs import Watched
-from decisionlog.checks.finding import MOST_QUOTED, Finding, mark_flag_hint, mark_ok_hint
+from decisionlog.checks.finding import MOST_QUOTED, Finding, mark_flag_hint, mark_ok_hint, with_row_parts
 from decisionlog.checks.later_rows import LaterRows
-from decisionlog.checks.marked_rows import with_row_parts
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import Rule, rule
 from decisionlog.checks.stories import Story

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
+from decisionlog.checks.finding import Finding, mark_ok_hint
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.evidence.preview import read_final
 from decisionlog.text import listing, plural, quote
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.fields import LINKS
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, field_items

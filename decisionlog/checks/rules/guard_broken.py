@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from decisionlog.changes.hunks import diff_lines
 from decisionlog.changes.model import Observation
-from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.finding import Finding
 from decisionlog.checks.guard_breaches import Breach
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.ledger.guards import Guard, guard_in_words
 from decisionlog.text import code, plural, quote
+from decisionlog.trail.cells import fingerprint
 
 _REMEDY = "Flag it to have the change undone, or mark it ok to allow it."
 _ONLY_THE_BASE = "A branch cannot lift a guard that its base has."

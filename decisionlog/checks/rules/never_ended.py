@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from decisionlog.checks.finding import Finding
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
+from decisionlog.printable import clean
 from decisionlog.text import code, quote
-from decisionlog.trail.cells import clean
 from decisionlog.trail.running import abandoned
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.finding import Finding
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.git.launcher import FETCH_ALL
+from decisionlog.printable import clean
 from decisionlog.text import code, listing
-from decisionlog.trail.cells import clean
+from decisionlog.trail.cells import fingerprint
 
 _NEEDS_GIT = "History, commits and missing evidence were not"
 

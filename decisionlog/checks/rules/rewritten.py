@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from decisionlog.checks.edits_since_mark import SINCE_LOGGED, DatedEdit, when_committed
-from decisionlog.checks.finding import Finding, fingerprint, mark_ok_hint
+from decisionlog.checks.finding import Finding, mark_ok_hint
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import Rule, rule
 from decisionlog.config import Level
 from decisionlog.history.row_edits import RowEdit, differences
 from decisionlog.history.trail_history import Removal
 from decisionlog.text import listing, plural, quote
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row
 
 _VERBS = {"moved": "reordered", "deleted": "deleted", "changed": "edited", "result": "edited"}

@@ -23,14 +23,14 @@ def rows_lost(project: Project) -> Iterator[Finding]:
     for loss in project.losses:
         if not loss.rows:
             continue
-        finding = rows_lost.on_rows(loss.rows, _reason(loss), "")
+        finding = rows_lost.on_rows(loss.rows, _loss_reason(loss), "")
         restore = f"`declog restore {shlex.quote(loss.trail.name)}`"
         accept = f"`declog mark {finding.fingerprint} ok`"
         remedy = f"{restore} appends them again. Or accept the loss with {accept}."
         yield replace(finding, remedy=remedy, lines=_lines(project, loss))
 
 
-def _reason(loss: Loss) -> str:
+def _loss_reason(loss: Loss) -> str:
     count = plural(len(loss.rows), "logged row")
     decisions = listing([quote(row.decision) for row in loss.rows])
     if loss.trail.orphaned:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.finding import Finding
 from decisionlog.checks.minor_commits import minor_commits
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
@@ -16,6 +16,7 @@ from decisionlog.evidence.resolver import NEAR
 from decisionlog.git.log import Commit
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.base_tests import is_from_verify
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact, span
 from decisionlog.trailset.packages import package_of

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from decisionlog.checks.finding import REPOSITORY, Finding, fingerprint
+from decisionlog.checks.finding import REPOSITORY, Finding
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
+from decisionlog.trail.cells import fingerprint
 
 
 @rule("unreadable", "error", "The repository or a trail cannot be read", title="It cannot be read")

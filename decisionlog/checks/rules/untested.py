@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from decisionlog.changes.kinds import is_code, kind_of
 from decisionlog.checks.command_runs import Executions, Watched
-from decisionlog.checks.finding import Finding, fingerprint
+from decisionlog.checks.finding import Finding
 from decisionlog.checks.project import Project
 from decisionlog.checks.rule import rule
 from decisionlog.checks.run_changes import Diff
 from decisionlog.checks.timeline import Recorded
 from decisionlog.text import code, listing
+from decisionlog.trail.cells import fingerprint
 
 _MOST_COMPARED = 20  # runs, newest first
 _VERIFY = "Test the final code with `declog verify` before you merge."

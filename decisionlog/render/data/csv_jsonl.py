@@ -5,8 +5,9 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 
+from decisionlog.printable import clean
 from decisionlog.render.data.objects import ROW_KEYS, row_data
-from decisionlog.trail.cells import clean, guard
+from decisionlog.trail.cells import guard
 from decisionlog.trail.row import Row
 
 

@@ -57,17 +57,17 @@ def verdict_data(verdict: "Verdict") -> dict[str, object]:
     return {"state": verdict.state, "reasons": list(verdict.reasons)}
 
 
-def run_data(check_result: "Review", run: "Run") -> dict[str, object]:
+def run_data(review: "Review", run: "Run") -> dict[str, object]:
 
     return {
-        "trail": check_result.project.tree.name(run.last.trail),
+        "trail": review.project.tree.name(run.last.trail),
         "branch": run.branch or None,
-        "status": check_result.status_of(run),
+        "status": review.status_of(run),
         "rows": len(run.rows),
         "outcome": run.outcome,
         "goal": run.goal.wording if run.goal else None,
         "ending": run.ending(),
-        "verdict": verdict_data(check_result.verdict_of(run)),
+        "verdict": verdict_data(review.verdict_of(run)),
     }
 
 
@@ -76,9 +76,9 @@ def waiting_run_data(run: "WaitingRun") -> dict[str, object]:
     return place | {"status": run.status, "goal": run.goal, "verdict": verdict_data(run.verdict)}
 
 
-def facts_data(check_result: "Review") -> dict[str, object]:
+def facts_data(review: "Review") -> dict[str, object]:
     """The keys that `check` and `report` share."""
-    results = check_result.trees
+    results = review.trees
     claims = (
         {"trail": each.project.tree.name(row.trail), "line": row.line, "row": row.id, "basis": basis, "detail": detail}
         for each in results
@@ -94,18 +94,18 @@ def facts_data(check_result: "Review") -> dict[str, object]:
     return {"claims": claims, "changes": changes, "worth_reading": list(to_read), "points": points}
 
 
-def _worth_reading_data(check_result: "Review") -> Iterator[str]:
-    section = worth_reading(check_result.open, check_result.facts)
-    for finding in map(check_result.located, section.findings):
+def _worth_reading_data(review: "Review") -> Iterator[str]:
+    section = worth_reading(review.open, review.facts)
+    for finding in map(review.located, section.findings):
         yield f"{finding.trail}:{finding.lines[0]}: {finding.reason}"
     yield from section.commands
 
 
-def _points_data(check_result: "Review") -> Iterator[object]:
+def _points_data(review: "Review") -> Iterator[object]:
     """The models' open flags, then what they said against open findings."""
-    name = check_result.project.tree.name
-    false_alarms = [point for finding in check_result.open for point in check_result.false_alarms(finding)]
-    for point in (*check_result.model_flags, *false_alarms):
+    name = review.project.tree.name
+    false_alarms = [point for finding in review.open for point in review.false_alarms(finding)]
+    for point in (*review.model_flags, *false_alarms):
         yield _point_data(point) | {"trail": name(point.trail), "path": name(point.path)}
 
 
@@ -122,23 +122,23 @@ def _point_data(point: "Point") -> dict[str, object]:
     }
 
 
-def check_data(check_result: "Review", *, cleared: bool = False) -> dict[str, object]:
+def check_data(review: "Review", *, cleared: bool = False) -> dict[str, object]:
     """All of `declog check --json`. `cleared` also lists the findings that a reviewer cleared."""
-    results = check_result.trees
+    results = review.trees
     return {
-        "verdict": verdict_data(check_result.verdict),
-        "findings": [finding_data(finding) for finding in check_result.everywhere(cleared=cleared)],
+        "verdict": verdict_data(review.verdict),
+        "findings": [finding_data(finding) for finding in review.everywhere(cleared=cleared)],
         "evidence": (evidence for each in results for evidence in evidence_data(each)),
         "runs": [run_data(each, run) for each in results for run in each.all_runs],
-        **facts_data(check_result),
+        **facts_data(review),
     }
 
 
-def evidence_data(check_result: "Review") -> Iterator[dict[str, object]]:
-    project = check_result.project
+def evidence_data(review: "Review") -> Iterator[dict[str, object]]:
+    project = review.project
     rows = (row for trail in project.trails for row in project.rows(trail))
     for row in rows:
-        for evidence in check_result.previews.evidence(row):
+        for evidence in review.previews.evidence(row):
             yield {
                 "trail": project.tree.name(row.trail),
                 "line": row.line,

@@ -10,16 +10,16 @@ from decisionlog.trail.row import Row
 def report_data(report: Report) -> dict[str, object]:
     reports = [report, *report.others]
     for each in reports:
-        each.check_result.previews.prefetch(each.rows)
+        each.review.previews.prefetch(each.rows)
     data: dict[str, object] = {
         "verdict": verdict_data(report.verdict),
         "level": report.level,
         "headline": headline(report),
-        "runs": (run_data(review, run) for review in report.check_result.trees for run in review.all_runs),
-        "findings": (finding_data(finding) for finding in report.check_result.everywhere(cleared=True)),
+        "runs": (run_data(review, run) for review in report.review.trees for run in review.all_runs),
+        "findings": (finding_data(finding) for finding in report.review.everywhere(cleared=True)),
         "sign_offs": (_sign_off(item) for each in reports for item in each.sign_offs),
         "rows": (_row(each, row) for each in reports for row in each.rows),
-        **facts_data(report.check_result),
+        **facts_data(report.review),
     }
     return mask(data)
 
@@ -38,7 +38,7 @@ def _row(report: Report, row: Row) -> dict[str, object]:
             "status": evidence.status,
             "url": report.links.evidence(evidence) or None,
         }
-        for evidence in report.check_result.previews.evidence(row)
+        for evidence in report.review.previews.evidence(row)
     ]
     return row_data(row) | {
         "trail": report.project.tree.name(row.trail),

@@ -52,7 +52,7 @@ class Part:
 
     def __init__(self, report: Report, most_cards: int) -> None:
         self.report = report
-        result = report.check_result
+        result = report.review
         diffs = Diffs(report.project)
         with_commits = (finding for finding in result.all if finding.commits)
         self.commits_of = {each: diffs.of_commits([commit.sha for commit in each.commits]) for each in with_commits}
@@ -160,7 +160,7 @@ def _basis_class(row: Row, result: Review) -> str:
 def _cards(report: Report, embeds: Embeds, most: int) -> dict[Row, Card]:
     """Built in order of importance, so the rows that need attention get their excerpts first."""
     rows = report.by_importance()[:most]
-    previews = report.check_result.previews
+    previews = report.review.previews
     previews.prefetch(rows)
     cards: dict[Row, Card] = {}
     for row in rows:
@@ -192,7 +192,7 @@ def _row_as_list(report: Report, row: Row, place: int, urgent: bool) -> list[obj
     facts_in_words = (f"{name}: {text}" for name, text in symbols.facts_for_people(row))
     evidence = "; ".join(filter(None, [row.evidence, *facts_in_words]))
     cells = (row.phase, row.decision, row.why, evidence, row.result)
-    symbol, _ = symbols.sign(row, report.check_result)
+    symbol, _ = symbols.sign(row, report.review)
     time = f"{row.time:%H:%M}" if row.time else ""
     facts = [row.id, place, row.line, symbol, row.outcome, row.state, int(urgent), time]
     # Nearly every row is harmless, and one look at the whole of it is far quicker than one at each cell.

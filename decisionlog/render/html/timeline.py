@@ -47,11 +47,11 @@ class HtmlTimeline(NamedTuple):
     by_time: bool
 
 
-def timeline(check_result: Review, run: LoggedRun) -> HtmlTimeline:
+def timeline(review: Review, run: LoggedRun) -> HtmlTimeline:
     positions = _positions_by_time(run)
     by_time = bool(positions)
     if by_time:
-        gaps = _gaps(check_result, run)
+        gaps = _gaps(review, run)
         ticks = _time_ticks(run)
     else:
         positions = [_position_by_order(run, index) for index in range(len(run.rows))]
@@ -61,8 +61,8 @@ def timeline(check_result: Review, run: LoggedRun) -> HtmlTimeline:
     labels = [phase or "no phase" for phase in lanes]
     if any(row.phase not in lanes for row in run.rows):
         labels.append("other")
-    dots = _dots(check_result, zip(run.rows, positions, strict=True), lanes)
-    trailset = check_result.project.trailset
+    dots = _dots(review, zip(run.rows, positions, strict=True), lanes)
+    trailset = review.project.trailset
     links = [(dots[old], dot) for dot in dots.values() for old in trailset.earlier(dot.row)[:3] if old in dots]
     drawing_order = sorted(dots.values(), key=lambda dot: (dot.urgent, _severity(dot.row)))
     return HtmlTimeline(labels, drawing_order, links, gaps, ticks, by_time)
@@ -77,15 +77,15 @@ def _lanes(run: LoggedRun) -> dict[str, int]:
     return {phase: index for index, phase in enumerate(named)}
 
 
-def _dots(check_result: Review, placed: Iterable[tuple[Row, float]], lanes: dict[str, int]) -> dict[Row, Dot]:
+def _dots(review: Review, placed: Iterable[tuple[Row, float]], lanes: dict[str, int]) -> dict[Row, Dot]:
     slots: dict[tuple[int, int], list[tuple[Row, float]]] = {}
     for row, x in placed:
         lane = lanes.get(row.phase, len(lanes))
         slots.setdefault((lane, _slot(x)), []).append((row, x))
     dots = {}
     for (lane, _), members in slots.items():
-        row, x = max(members, key=lambda member: (_is_urgent(check_result, member[0]), _severity(member[0])))
-        dots[row] = Dot(row, round(x, 2), lane, len(members), _is_urgent(check_result, row))
+        row, x = max(members, key=lambda member: (_is_urgent(review, member[0]), _severity(member[0])))
+        dots[row] = Dot(row, round(x, 2), lane, len(members), _is_urgent(review, row))
     return dots
 
 
@@ -93,8 +93,8 @@ def _slot(x: float) -> int:
     return round(x * _SLOTS / 100)
 
 
-def _is_urgent(check_result: Review, row: Row) -> bool:
-    findings = (finding for finding in check_result.on(row) if finding.needs_attention)
+def _is_urgent(review: Review, row: Row) -> bool:
+    findings = (finding for finding in review.on(row) if finding.needs_attention)
     return any(len(finding.rows) <= _MOST_RINGS or finding.rows[0] == row.id for finding in findings)
 
 
@@ -124,10 +124,10 @@ def _positions_by_time(run: LoggedRun) -> list[float]:
     return positions
 
 
-def _gaps(check_result: Review, run: LoggedRun) -> list[HtmlGap]:
+def _gaps(review: Review, run: LoggedRun) -> list[HtmlGap]:
     assert run.start and run.end
     gaps = []
-    for times in _unlogged_stretches(check_result, run):
+    for times in _unlogged_stretches(review, run):
         positions = [100 * ((time - run.start) / (run.end - run.start)) for time in times]
         left = max(min(positions), 0)
         right = min(max(positions), 100)
@@ -137,11 +137,11 @@ def _gaps(check_result: Review, run: LoggedRun) -> list[HtmlGap]:
     return gaps
 
 
-def _unlogged_stretches(check_result: Review, run: LoggedRun) -> Iterable[list[datetime]]:
+def _unlogged_stretches(review: Review, run: LoggedRun) -> Iterable[list[datetime]]:
     """The times of the trail's unlogged commits, apart wherever a row was written between them."""
     row_times = sorted(time for row in run.rows if (time := row.time))
     stretches: dict[tuple[str, int], list[datetime]] = {}
-    for finding in check_result.open:
+    for finding in review.open:
         if finding.subject == "commits" and finding.trail == run.last.trail:
             for commit in finding.commits:
                 rows_before = bisect_right(row_times, commit.authored)

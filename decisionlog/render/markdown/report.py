@@ -113,7 +113,7 @@ def _add_rows(report: Report, room: Room, wanted: list[Row], rows: dict[Row, str
     trails = {row.trail for row in rows}
     waiting = (row for row in wanted if row not in rows)
     while batch := list(islice(waiting, _BATCH)):
-        report.check_result.previews.prefetch(batch)
+        report.review.previews.prefetch(batch)
         for row in batch:
             line = _row_line(report, row)
             table = "" if row.trail in trails else code_in_html(row.trail) + " " * _TABLE_BYTES
@@ -156,7 +156,7 @@ def _footer(report: Report, page_url: str) -> list[str]:
 
 def _run_line(report: Report, name: str, run: Run) -> str:
     last = run.last
-    state = report.check_result.verdict_of(run).state
+    state = report.review.verdict_of(run).state
     ending = f"{link(f'Line {last.line}', report.links.row(last))}: {escape_text(last.decision, 200)}"
     if last.result:
         ending += f" → {escape_text(last.result, 200)}"
@@ -180,10 +180,10 @@ def _finding_line(report: Report, finding: Finding) -> str:
         return f"{head}, {escape_text(finding.cleared, 200)}<br>{reason}"
     if links := _evidence_links(report, finding) + _commit_links(report, finding):
         reason += f" See {', '.join(links)}."
-    if row := report.check_result.explanation(finding):
+    if row := report.review.explanation(finding):
         source = link(code(where(row)), report.links.row(row))
         reason += f"<br>{source} says: {escape_text(row.decision, 200)} · {escape_text(row.why, 200)}"
-    for point in report.check_result.false_alarms(finding)[:_MOST_LINKS]:
+    for point in report.review.false_alarms(finding)[:_MOST_LINKS]:
         reason += f"<br><i>{escape_text(false_alarm_sentence(point), 1000)}</i>"
     line = f"{head}<br>{reason}<br><sub>{with_code(finding.remedy, 600)}</sub>"
     if finding.hunks:
@@ -197,7 +197,7 @@ def _evidence_links(report: Report, finding: Finding) -> list[str]:
     # A finding about commits is only placed beside a row. That row's evidence has nothing to do with it.
     if row is None or finding.commits or finding.path:
         return []
-    linked = [evidence for evidence in report.check_result.previews.evidence(row) if report.links.evidence(evidence)]
+    linked = [evidence for evidence in report.review.previews.evidence(row) if report.links.evidence(evidence)]
     return [_pointer(report, evidence) for evidence in linked[:_MOST_LINKS]]
 
 
@@ -245,7 +245,7 @@ def _row_line(report: Report, row: Row) -> str:
 
 
 def _number_cell(report: Report, row: Row) -> Iterator[str]:
-    symbol, _ = sign(row, report.check_result)
+    symbol, _ = sign(row, report.review)
     yield f"{symbol}&nbsp;{link(str(row.line), report.links.row(row))}"
     if row.time:
         yield f"<sub>{row.time:%H:%M}</sub>"
@@ -268,7 +268,7 @@ def _decision_cell(row: Row) -> Iterator[str]:
 
 
 def _evidence_cell(report: Report, row: Row) -> Iterator[str]:
-    cited = report.check_result.previews.evidence(row)
+    cited = report.review.previews.evidence(row)
     for evidence in cited[:_MOST_POINTERS]:
         yield _pointer(report, evidence)
     if len(cited) > _MOST_POINTERS:
@@ -279,11 +279,11 @@ def _evidence_cell(report: Report, row: Row) -> Iterator[str]:
 
 def _result_cell(report: Report, row: Row) -> Iterator[str]:
     yield escape_text(row.result, _LONGEST_CELL)
-    if report.check_result.claim(row):
-        yield f"<sub>{basis(row, report.check_result)}</sub>"
+    if report.review.claim(row):
+        yield f"<sub>{basis(row, report.review)}</sub>"
     for relation, other in report.related_rows(row):
         yield f"↳ {relation} {link(escape_text(location(other, row), 120), report.links.row(other))}"
-    if rules := dict.fromkeys(finding.rule for finding in report.check_result.on(row) if finding.needs_attention):
+    if rules := dict.fromkeys(finding.rule for finding in report.review.on(row) if finding.needs_attention):
         yield "⚠️ " + ", ".join(map(code, rules))
     if mark := report.project.marks.on(row):
         act = "Marked ok" if mark.kind == "ok" else "Flagged"

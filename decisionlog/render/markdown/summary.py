@@ -46,8 +46,8 @@ def summary_lines(report: Report, size: int, most: int = _MOST_REASONS) -> list[
 
 def run_facts(report: Report, run: Run) -> str:
     """The run's size and ending, then its branch and status."""
-    place = escape_text(run_place(report.check_result, run), 200)
-    return " · ".join(filter(None, [run_summary(run, report.check_result), place]))
+    place = escape_text(run_place(report.review, run), 200)
+    return " · ".join(filter(None, [run_summary(run, report.review), place]))
 
 
 def _listed(room: Room, lines: Iterator[str], count: int, most: int) -> list[str]:
@@ -97,5 +97,5 @@ def _closing_lines(report: Report) -> Iterator[str]:
         yield f"**This branch adds** {plural(len(report.sign_offs), 'mark or approval', 'marks or approvals')}."
     for state in report.signed_off[:2]:
         yield f"**Sign-off** of {code(state.trail, 80)}: {escape_text(sign_off_sentence(state), 300)}"
-    if finished := finished_sentence(report.check_result):
+    if finished := finished_sentence(report.review):
         yield with_code(finished, 400)

@@ -37,22 +37,22 @@ _MOST_FLAGS = 10
 _MOST_SUMMED = 20  # runs whose changes are added up; one sum over a project's whole past says nothing
 
 
-def tally(check_result: Review) -> str:
-    counts = [plural(check_result.count(level), level) for level in LEVELS if check_result.count(level)]
-    if model_flags := sum(len(result.model_flags) for result in check_result.trees):
+def tally(review: Review) -> str:
+    counts = [plural(review.count(level), level) for level in LEVELS if review.count(level)]
+    if model_flags := sum(len(result.model_flags) for result in review.trees):
         counts.append(plural(model_flags, "model flag"))
-    if cleared := _cleared(check_result):
+    if cleared := _cleared(review):
         counts.append(f"{cleared:,} cleared")
     return ", ".join(counts) or "no findings"
 
 
-def _cleared(check_result: Review) -> int:
-    return sum(len(result.current) - len(result.open) for result in check_result.trees)
+def _cleared(review: Review) -> int:
+    return sum(len(result.current) - len(result.open) for result in review.trees)
 
 
-def finding_lines(writer: TerminalWriter, check_result: Review, finding: Finding) -> Iterator[str]:
+def finding_lines(writer: TerminalWriter, review: Review, finding: Finding) -> Iterator[str]:
     _, colour = LEVEL_STYLES[finding.level]
-    path, line = place_of(check_result.located(finding))
+    path, line = place_of(review.located(finding))
     location = f"{path}:{line or 1}:"
     rule = f"[{finding.rule}] "
     if finding.cleared:
@@ -64,9 +64,9 @@ def finding_lines(writer: TerminalWriter, check_result: Review, finding: Finding
     yield from writer.lines(reason, lead="  ")
     for text in hunk_lines(finding.hunks[:1], _HUNK_LINES):
         yield from writer.lines((text, HUNK_COLOURS.get(text[:1], "dim")), lead="    ")
-    if row := check_result.explanation(finding):
+    if row := review.explanation(finding):
         yield from writer.lines(f"{where(row)} says {quote(row.decision)}, because {quote(row.why)}.", lead="  ")
-    for point in check_result.false_alarms(finding):
+    for point in review.false_alarms(finding):
         yield from writer.lines((false_alarm_sentence(point), MODEL_COLOUR), lead="  ")
     remedy = finding.remedy
     if not finding.rows and finding.needs_attention:
@@ -75,8 +75,8 @@ def finding_lines(writer: TerminalWriter, check_result: Review, finding: Finding
     yield ""
 
 
-def _model_flag_lines(writer: TerminalWriter, check_result: Review, point: Point) -> Iterator[str]:
-    location = check_result.project.tree.name(point.place)
+def _model_flag_lines(writer: TerminalWriter, review: Review, point: Point) -> Iterator[str]:
+    location = review.project.tree.name(point.place)
     if not point.row:
         location += ":1"
     flagged = f" {MODEL_FLAG_SIGN} flagged by {said_by(point)}"
@@ -87,11 +87,11 @@ def _model_flag_lines(writer: TerminalWriter, check_result: Review, point: Point
     yield ""
 
 
-def lint(writer: TerminalWriter, check_result: Review, *, cleared: bool = False) -> Iterator[str]:
+def lint(writer: TerminalWriter, review: Review, *, cleared: bool = False) -> Iterator[str]:
     """All that `declog check` prints. `cleared` also lists the findings that a reviewer cleared."""
-    report = Report(check_result, whole=cleared)
+    report = Report(review, whole=cleared)
     yield from _verdict_lines(writer, report.verdict)
-    if check_result.has_work or check_result.open or not check_result.others:
+    if review.has_work or review.open or not review.others:
         yield from _tree_lines(writer, report, cleared)
     for other in report.others:
         tree = other.project.tree
@@ -100,45 +100,43 @@ def lint(writer: TerminalWriter, check_result: Review, *, cleared: bool = False)
         yield from writer.lines((f"{tree.heading} {tree.label}", "bold"), (how if tree.folder else "", "dim"))
         yield from _verdict_lines(writer, other.verdict)
         yield from _tree_lines(writer, other, cleared)
-    if not cleared and (finished := finished_sentence(check_result)):
+    if not cleared and (finished := finished_sentence(review)):
         yield from writer.lines((f"{finished} Name a trail, or use --all.", "dim"))
-    hint = " (--all shows cleared ones)" if _cleared(check_result) and not cleared else ""
-    yield from writer.lines((tally(check_result).capitalize() + ".", "bold"), (hint, "dim"))
+    hint = " (--all shows cleared ones)" if _cleared(review) and not cleared else ""
+    yield from writer.lines((tally(review).capitalize() + ".", "bold"), (hint, "dim"))
 
 
 def _tree_lines(writer: TerminalWriter, report: Report, cleared: bool) -> Iterator[str]:
-    check_result = report.check_result
+    review = report.review
     to_read = report.worth_reading
     for rejection in report.rejections:
         yield from writer.lines((rejection.sign_off.trail, "bold"), f"  {rejection.sentence}", lead=("■ ", "red"))
         yield ""
     for finding in report.problems + report.notes:
         if cleared or not finding.cleared:
-            yield from finding_lines(writer, check_result, finding)
+            yield from finding_lines(writer, review, finding)
     yield from _flag_lines(writer, report)
     for point in report.model_flags:
-        yield from _model_flag_lines(writer, check_result, point)
+        yield from _model_flag_lines(writer, review, point)
     for sentence in (*report.verdict.context, *map(elsewhere_sentence, report.others)):
         yield from writer.lines(sentence, lead=("● ", "cyan"))
     yield ""
     if to_read.findings or to_read.commands:
         yield from writer.lines(("Worth reading", "bold"))
     for finding in to_read.findings:
-        yield from finding_lines(writer, check_result, finding)
+        yield from finding_lines(writer, review, finding)
     if to_read.commands:
         for sentence in to_read.commands:
             yield from writer.lines(sentence, lead="  ")
         yield ""
-    if len(check_result.facts.runs.diffs) <= _MOST_SUMMED and (sentence := changes_sentence(report.changed_files)):
+    if len(review.facts.runs.diffs) <= _MOST_SUMMED and (sentence := changes_sentence(report.changed_files)):
         yield from writer.lines(sentence, lead=("± ", "cyan"))
     for run in report.runs:
-        state = check_result.verdict_of(run).state
+        state = review.verdict_of(run).state
         symbol, colour = VERDICT_STYLES[state]
-        summary = "".join(
-            f" · {part}" for part in (run_summary(run, check_result), run_place(check_result, run)) if part
-        )
+        summary = "".join(f" · {part}" for part in (run_summary(run, review), run_place(review, run)) if part)
         yield from writer.lines(
-            (check_result.project.tree.name(run.name), "bold"),
+            (review.project.tree.name(run.name), "bold"),
             (f"  {state}", colour),
             summary,
             lead=(f"{symbol} ", colour),

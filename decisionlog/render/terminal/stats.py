@@ -7,10 +7,10 @@ from typing import Any
 
 from rich.cells import set_cell_size
 
+from decisionlog.printable import clean
 from decisionlog.render.symbols import OUTCOME_STYLES
 from decisionlog.render.terminal.writer import Span, TerminalWriter
 from decisionlog.text import plural
-from decisionlog.trail.cells import clean
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.times import span
 

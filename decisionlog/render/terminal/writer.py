@@ -6,8 +6,8 @@ from typing import NamedTuple
 from rich.cells import cell_len, chop_cells
 from rich.style import Style
 
+from decisionlog.printable import clean
 from decisionlog.redaction import mask
-from decisionlog.trail.cells import clean
 
 _WIDEST = 120
 

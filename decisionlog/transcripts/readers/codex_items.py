@@ -13,7 +13,7 @@ _SHELL_PREFIX = re.compile(r"(?:\S*/)?(?:ba|z|da)?sh -l?c ")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _LONGEST_UNQUOTED = 100_000  # shlex is slow on more
 _PLAIN_EVENTS = ("turn.completed", "turn.failed", "error")
-_PLAIN_ITEMS = ("reasoning", "todo_list", "web_search", "error")
+_ITEMS_WITHOUT_EVENTS = ("reasoning", "todo_list", "web_search", "error")
 
 
 class CodexStreamReader(Reader):
@@ -34,7 +34,7 @@ class CodexStreamReader(Reader):
 
     def _take_item(self, item: Record, *, is_complete: bool) -> None:
         kind = item["type"]
-        if kind in _PLAIN_ITEMS:
+        if kind in _ITEMS_WITHOUT_EVENTS:
             return
         if kind == "agent_message":
             self.set_final_message(as_text(item["text"]))

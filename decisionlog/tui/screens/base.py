@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.screen import Screen
 
 from decisionlog.errors import DeclogError
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.tui.messages import Failed, WriteFinished
 from decisionlog.tui.model.snapshot import Snapshot

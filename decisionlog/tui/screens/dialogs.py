@@ -11,8 +11,8 @@ from textual.events import Key
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
+from decisionlog.printable import clean
 from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, PASS_STYLES, REPLACED
-from decisionlog.trail.cells import clean
 from decisionlog.tui.keys import CHANGES_KEYS, KEYS
 from decisionlog.tui.widgets.row_list import DELETED_STYLE
 from decisionlog.tui.widgets.styled_text import MUTED, styled

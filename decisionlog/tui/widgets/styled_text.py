@@ -8,7 +8,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from decisionlog.trail.cells import clean
+from decisionlog.printable import clean
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact
 from decisionlog.tui.model.other_trails import Place
