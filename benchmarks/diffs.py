@@ -23,9 +23,9 @@ from pathlib import Path
 from matching import Rate
 from timing import DECLOG, GIT, Figure
 
-from decisionlog.changes.gates import loosened_gates
-from decisionlog.changes.model import FileChange, Observation
-from decisionlog.changes.tests import weakened_tests
+from decisionlog.readers.diff import FileChange, Observation
+from decisionlog.readers.gates.loosening import loosened_gates
+from decisionlog.readers.testcode.changes import weakened_tests
 
 CASES = Path(__file__).resolve().parent.parent / "tests" / "cases" / "corners.jsonl"
 CHECKWASH = shutil.which("checkwash")

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from decisionlog.similarity.contradictions import find_opposites
-from decisionlog.similarity.models.loader import Models
-from decisionlog.similarity.ranking import rank
-from decisionlog.similarity.repeats import find_repeats
+from decisionlog.ledger.similarity.contradictions import find_opposites
+from decisionlog.ledger.similarity.models.loader import Models
+from decisionlog.ledger.similarity.ranking import rank
+from decisionlog.ledger.similarity.repeats import find_repeats
 
 CASES = Path(__file__).resolve().parent.parent / "tests" / "cases" / "similarity"
 REWORDED = {"resurface": 80, "resurface-more": 55, "resurface-held-out": 55}

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from decisionlog.testruns.output import read_output
+from decisionlog.readers.commands.output import read_output
 
 SAMPLES = Path(__file__).parent.parent / "tests" / "cases" / "outputs.jsonl"
 TARGET = 0.95

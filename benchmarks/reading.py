@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from decisionlog.evidence.pointers import find_pointers
+from decisionlog.run.evidence.pointers import find_pointers
 from decisionlog.trail.outcome import read_outcome
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"

@@ -10,8 +10,8 @@ from unittest import mock
 from timing import DECLOG, GIT, Figure, build, in_turns
 
 from decisionlog.actions.decide import LedgerService
+from decisionlog.trail.load import load_trailset
 from decisionlog.trail.paths import find_root
-from decisionlog.trailset.load import load_trailset
 
 ROWS = 500
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from timing import DECLOG, HEADER, Figure, once, ratio
 
 from decisionlog.errors import InputError
-from decisionlog.transcripts.read import read_transcript
+from decisionlog.readers.transcripts.read import read_transcript
 
 TEST_COMMAND = re.compile(
     r"""(?m)(?:^|&& |; )((?:go|bun|mise run|bun run|npm) test(?:"[^"]*"|'[^']*'|(?!2>)[^|;&\n>])*)"""

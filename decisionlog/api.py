@@ -10,8 +10,8 @@ from decisionlog.errors import InputError
 if TYPE_CHECKING:
     import pandas
 
-    from decisionlog.checks.finding import Finding
-    from decisionlog.search.recall import Recalled
+    from decisionlog.ledger.recall import Recalled
+    from decisionlog.review.finding import Finding
     from decisionlog.trail.row import Row
 
 TrailName = str | os.PathLike[str]
@@ -52,8 +52,8 @@ def resolve(row: Row | str, result: str, why: str = "", evidence: str = "", **fi
     If a person approved the row, their decision stays open and a warning says so. See `close_decision`.
     """
     from decisionlog.actions.resolve import open_decision_warning, resolve_in_trail
+    from decisionlog.trail.load import find_row, load_trailset, open_row
     from decisionlog.trail.paths import find_root
-    from decisionlog.trailset.load import find_row, load_trailset, open_row
 
     root = find_root()
     if isinstance(row, str):
@@ -80,8 +80,8 @@ def close_decision(
 
     from decisionlog.actions.decide import LedgerService
     from decisionlog.caller import PersonOnly
+    from decisionlog.trail.load import trailset_for
     from decisionlog.trail.paths import find_root
-    from decisionlog.trailset.load import trailset_for
 
     root = find_root()
     ref = row if isinstance(row, str) else row.id
@@ -97,7 +97,7 @@ def close_decision(
 def read(*trails: TrailName) -> list[Row]:
     """The rows of these trails, or of every trail, in file order."""
     from decisionlog.trail.paths import find_root
-    from decisionlog.trailset.trees import read_everywhere
+    from decisionlog.trail.trees import read_everywhere
 
     _, trailset = read_everywhere(find_root(), [_name(trail) for trail in trails], _warn)
     return trailset.rows
@@ -114,10 +114,10 @@ def check(*trails: TrailName, base: str | None = None) -> list[Finding]:
 def recall(query: str, k: int = 5) -> list[Recalled]:
     """The `k` most similar past decisions, best first: rows with a `score`."""
     from decisionlog.config import read_config
-    from decisionlog.search.recall import recall as recall_rows
-    from decisionlog.similarity.models.loader import models_for
+    from decisionlog.ledger.recall import recall as recall_rows
+    from decisionlog.ledger.similarity.models.loader import models_for
     from decisionlog.trail.paths import find_root
-    from decisionlog.trailset.trees import read_everywhere
+    from decisionlog.trail.trees import read_everywhere
 
     root, trailset = read_everywhere(find_root(), warn=_warn)
     models = models_for(read_config(root.config), _warn)
@@ -126,7 +126,7 @@ def recall(query: str, k: int = 5) -> list[Recalled]:
 
 def to_dataframe(*trails: TrailName) -> pandas.DataFrame:
     """The rows of `read`, with typed columns."""
-    from decisionlog.stats.frame import to_frame
+    from decisionlog.review.stats import to_frame
 
     return to_frame(read(*trails))
 

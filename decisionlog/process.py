@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from decisionlog.caller import STARTED_BY_DECLOG
-from decisionlog.testruns.commands import parse_command
-from decisionlog.testruns.model import INTERRUPTED
+from decisionlog.readers.commands.model import INTERRUPTED
+from decisionlog.readers.commands.parse import parse_command
 
 if TYPE_CHECKING:
     import psutil

@@ -7,7 +7,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from rule_examples import EXAMPLES, built
 
-from decisionlog.checks.registry import RULES
+from decisionlog.review.registry import RULES
 
 INTRO = """\
 # Rules

@@ -5,17 +5,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from decisionlog.checks.engine import check
-from decisionlog.checks.finding import Finding
-from decisionlog.checks.project import Project
-from decisionlog.checks.registry import RULES
 from decisionlog.printable import clean
+from decisionlog.readers.transcripts.effects import effects_of
+from decisionlog.readers.transcripts.model import Command, Edit
+from decisionlog.review.engine import check
+from decisionlog.review.finding import Finding
+from decisionlog.review.registry import RULES
+from decisionlog.run.project import Project
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import field
 from decisionlog.trail.times import now
-from decisionlog.trailset.trees import Tree, load_tree
-from decisionlog.transcripts.effects import effects_of
-from decisionlog.transcripts.model import Command, Edit
+from decisionlog.trail.trees import Tree, load_tree
 
 
 class Answerable(NamedTuple):

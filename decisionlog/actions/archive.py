@@ -10,12 +10,12 @@ from decisionlog.actions.discard import drop_copies
 from decisionlog.actions.restore import restore_output
 from decisionlog.git.log import last_commit_of
 from decisionlog.git.repo import Repo, open_repo
-from decisionlog.history.losses import Loss, find_losses
+from decisionlog.run.losses import Loss, find_losses
 from decisionlog.trail.append import append_lines
 from decisionlog.trail.disk import flush, flush_folder, make_folder
+from decisionlog.trail.journalled import JournalledTrail, journalled_trails
 from decisionlog.trail.paths import ProjectPaths
-from decisionlog.trailset.journalled import JournalledTrail, journalled_trails
-from decisionlog.trailset.links import TrailSet
+from decisionlog.trail.trailset import TrailSet
 
 
 def archive(

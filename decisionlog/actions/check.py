@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from decisionlog.checks.engine import Progress, check
-from decisionlog.checks.finding import Finding
-from decisionlog.checks.previews import Previews
-from decisionlog.checks.project import Project
-from decisionlog.checks.registry import CONFLICTS, RULES
-from decisionlog.checks.review import Review
 from decisionlog.errors import DeclogError
 from decisionlog.git.base import Base
 from decisionlog.git.branches import default_branch
 from decisionlog.git.repo import open_repo
+from decisionlog.review.engine import Progress, check
+from decisionlog.review.finding import Finding
+from decisionlog.review.previews import Previews
+from decisionlog.review.registry import CONFLICTS, RULES
+from decisionlog.review.review import Review
+from decisionlog.run.project import Project
+from decisionlog.trail.load import Warn, load_trailset, locate
 from decisionlog.trail.paths import ProjectPaths, find_root
 from decisionlog.trail.times import now
-from decisionlog.trailset.load import Warn, load_trailset, locate
-from decisionlog.trailset.trees import (
+from decisionlog.trail.trees import (
     LoadedTree,
     Tree,
     branches_with_trails,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from decisionlog.git.base import open_base
 from decisionlog.git.layout import worktrees
+from decisionlog.ledger.signing.signers import Signers
 from decisionlog.ledger.sources import gather_ledger
 from decisionlog.render.agent_context import (
     Section,
@@ -16,14 +17,13 @@ from decisionlog.render.agent_context import (
     rejected_runs,
     task_sections,
 )
-from decisionlog.signing.signers import Signers
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
 
 if TYPE_CHECKING:
-    from decisionlog.trailset.flags import OpenFlag
-    from decisionlog.trailset.links import TrailSet
-    from decisionlog.trailset.sign_offs import SignOff
+    from decisionlog.ledger.flags import OpenFlag
+    from decisionlog.ledger.marks import SignOff
+    from decisionlog.trail.trailset import TrailSet
 
 
 def gather(
@@ -45,8 +45,8 @@ def gather(
             sections.append(Section("This task", ["It has no trail yet, or its name is misspelt."], str, ""))
         return sections
     from decisionlog.config import read_config
-    from decisionlog.trailset.load import load_trailset
-    from decisionlog.trailset.marks import Marks
+    from decisionlog.ledger.marks import Marks
+    from decisionlog.trail.load import load_trailset
 
     trailset = load_trailset(root, [path])
     rows = list(filter(visible, trailset.rows))
@@ -77,7 +77,7 @@ def _sent_back(
         roots += [ProjectPaths(folder, folder / ".audit") for folder in worktrees(root.path) if folder != root.path]
     if loaded is None and not any(each.marks_dir.is_dir() for each in roots):
         return [], []
-    from decisionlog.trailset.flags import load_for_flags, sent_back
+    from decisionlog.ledger.flags import load_for_flags, sent_back
 
     # Another tree that has no marks is passed over. This one may hold an answer all the same.
     others = [other for other in roots[1:] if other.marks_dir.is_dir()]
@@ -85,13 +85,13 @@ def _sent_back(
     flags, rejections = sent_back(list(trailsets.values()), signers)
     if not (flags or rejections):
         return [], []
-    from decisionlog.checks.finished_marks import finished_marks
+    from decisionlog.run.finished_marks import finished_marks
 
     finished = finished_marks(trailsets, [*(flag.mark for flag in flags), *rejections])
     return [flag for flag in flags if flag.mark not in finished], [each for each in rejections if each not in finished]
 
 
 def _is_in_journal(root: ProjectPaths, path: Path) -> bool:
-    from decisionlog.trailset.missing import gone_trails
+    from decisionlog.trail.journalled import gone_trails
 
     return root.name(path) in gone_trails(root, [path])

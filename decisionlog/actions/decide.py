@@ -21,16 +21,16 @@ from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, repeated_rejections
 from decisionlog.ledger.guards import guard_in_words
 from decisionlog.ledger.model import ActionItem, Decision, RulingKind, action_key
+from decisionlog.ledger.similarity.models.loader import Models, models_for
 from decisionlog.ledger.sources import load_ledger
-from decisionlog.similarity.models.loader import Models, models_for
 from decisionlog.trail.append import handing_back
 from decisionlog.trail.cells import row_id
 from decisionlog.trail.fields import FACTS, Fields, collect, items, merge
+from decisionlog.trail.load import Warn, find_row
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field_items, refusal_result
 from decisionlog.trail.times import now
-from decisionlog.trailset.links import MIN_PREFIX, TrailSet
-from decisionlog.trailset.load import Warn, find_row
+from decisionlog.trail.trailset import MIN_PREFIX, TrailSet
 
 # The fields that an approval copies from its row, so that the ledger stands without the trail.
 _COPIED = (*(name for name in FACTS if name != "rating"), "depends", "transcript", "agent", "run")

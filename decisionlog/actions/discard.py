@@ -7,17 +7,17 @@ from pathlib import Path
 
 from decisionlog.actions.restore import kept_names, trails_at
 from decisionlog.errors import InputError
-from decisionlog.git.all_branches import changes_anywhere
+from decisionlog.git.log import changes_anywhere
 from decisionlog.git.repo import open_repo
 from decisionlog.text import plural
 from decisionlog.trail.journal import Journal
+from decisionlog.trail.journalled import JournalledTrail, journalled_trails
+from decisionlog.trail.load import load_trailset
+from decisionlog.trail.packages import records_of
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import Row, field, is_signature
 from decisionlog.trail.running import abandoned
-from decisionlog.trailset.journalled import JournalledTrail, journalled_trails
-from decisionlog.trailset.load import load_trailset
-from decisionlog.trailset.packages import records_of
 
 
 class Discarding:

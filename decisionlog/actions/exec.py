@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.log import Written, stamped_fields, trail_path, write
-from decisionlog.content.manifest import SUFFIX, digest_of
-from decisionlog.content.recording import Recording
 from decisionlog.errors import SystemFault
 from decisionlog.git.repo import Repo, open_repo
 from decisionlog.process import Finished, Launch, run_to_end
-from decisionlog.testruns.model import Summary
+from decisionlog.readers.commands.model import Summary
+from decisionlog.run.content.manifest import SUFFIX, digest_of
+from decisionlog.run.content.recording import Recording
 from decisionlog.trail.append import encode_row, handing_back
 from decisionlog.trail.exec_result import outcome_of
 from decisionlog.trail.fields import Fields, collect, join_block

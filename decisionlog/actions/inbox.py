@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.check import run_check
-from decisionlog.checks.finding import REPOSITORY
-from decisionlog.checks.review import Review, RunStatus
-from decisionlog.checks.verdict import STATES, Verdict
 from decisionlog.errors import DeclogError
 from decisionlog.render.review_words import sign_off_sentence
 from decisionlog.render.symbols import run_summary
+from decisionlog.review.finding import REPOSITORY
+from decisionlog.review.review import Review, RunStatus
+from decisionlog.review.verdict import STATES, Verdict
 from decisionlog.trail.paths import find_project_root, find_root
 
 _AT_ONCE = 4  # much of a check is spent waiting for git

@@ -16,8 +16,8 @@ from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
 from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError
 from decisionlog.git.repo import open_repo
-from decisionlog.signing.signers import id_file
-from decisionlog.signing.ssh import users_key
+from decisionlog.ledger.signing.signers import id_file
+from decisionlog.ledger.signing.ssh import users_key
 from decisionlog.trail.journal import write_whole
 from decisionlog.trail.paths import ProjectPaths
 

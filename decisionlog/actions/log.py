@@ -1,4 +1,4 @@
-"""Append rows. `declog log` loads this, so it imports only what writing needs."""
+"""Append a row."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from decisionlog.errors import InputError
+from decisionlog.errors import DeclogError, InputError
 from decisionlog.trail.append import append, handing_back, line_at
 from decisionlog.trail.cells import COLUMNS, decode, encode, row_id
 from decisionlog.trail.fields import (
@@ -28,7 +28,6 @@ from decisionlog.trail.times import now, stamp
 
 if TYPE_CHECKING:
     from decisionlog.trail.row import Row
-
 
 # Other spellings of a field's name that callers may use.
 _FIELD_ALIASES = {"tag": "tags", "alternatives": "alt"}
@@ -154,6 +153,22 @@ def _normalize_value(root: ProjectPaths, name: str, value: object) -> str:
 
 
 def _full_id(root: ProjectPaths, ref: str) -> str:
-    from decisionlog.trailset.load import open_row
+    from decisionlog.trail.load import open_row
 
     return open_row(root, ref)[1].id
+
+
+def repeat_warnings(root: ProjectPaths, decision: str, result: str) -> list[str]:
+    """Empty for a row that is no proposal. No model is loaded."""
+    if result.strip().lower() != "proposed":
+        return []
+    # Imported here, so that other rows are logged as quickly as ever.
+    from decisionlog.ledger.conflicts import repeated_rejections
+    from decisionlog.ledger.sources import load_ledger
+    from decisionlog.render.conflict_messages import repeat_warning
+
+    try:
+        ledger = load_ledger(root)
+    except DeclogError as error:
+        return [f"The row was logged, but not compared with earlier rejections. {error}"]
+    return [repeat_warning(match) for match in repeated_rejections(ledger, decision, None)]

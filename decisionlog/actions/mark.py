@@ -8,22 +8,20 @@ from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, row_cells
 from decisionlog.actions.sign import write_signed
 from decisionlog.caller import refuse_agents
-from decisionlog.changes.hunks import first_changed_line
-from decisionlog.changes.model import Hunk
-from decisionlog.checks.finding import Finding
-from decisionlog.checks.review import Review
 from decisionlog.errors import InputError
+from decisionlog.ledger.flags import answer_to
+from decisionlog.ledger.marks import TICKED, UNTICKED, Mark, MarkKind
+from decisionlog.ledger.points import Point
+from decisionlog.readers.diff import Hunk, first_changed_line
+from decisionlog.review.finding import Finding
+from decisionlog.review.review import Review
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.fields import collect
+from decisionlog.trail.load import find_row
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import now
-from decisionlog.trailset.flags import answer_to
-from decisionlog.trailset.links import MIN_PREFIX
-from decisionlog.trailset.load import find_row
-from decisionlog.trailset.marks import Mark, MarkKind
-from decisionlog.trailset.points import Point
-from decisionlog.trailset.sign_offs import TICKED, UNTICKED
+from decisionlog.trail.trailset import MIN_PREFIX
 
 _MOST_PARTS = 500  # keeps a mark well within the size of a row
 

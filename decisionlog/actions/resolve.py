@@ -12,7 +12,7 @@ from decisionlog.trail.append import handing_back
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, where
 from decisionlog.trail.times import now
-from decisionlog.trailset.links import TrailSet
+from decisionlog.trail.trailset import TrailSet
 
 
 class Resolution:

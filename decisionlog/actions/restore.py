@@ -6,18 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from decisionlog.content.manifest import manifest_of
 from decisionlog.errors import InputError
 from decisionlog.git.repo import open_repo
-from decisionlog.history.losses import Loss, find_losses
+from decisionlog.run.content.manifest import manifest_of
+from decisionlog.run.losses import Loss, find_losses
 from decisionlog.trail.append import append_lines
 from decisionlog.trail.disk import flush, flush_folder, make_folder
 from decisionlog.trail.journal import Journal, file_or_copy, write_whole
+from decisionlog.trail.journalled import JournalledTrail, gone_trails, is_read_unasked, journalled_trails
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import MAX_BYTES, read_trail
 from decisionlog.trail.row import Row, output_of
-from decisionlog.trailset.journalled import JournalledTrail, is_read_unasked, journalled_trails
-from decisionlog.trailset.missing import gone_trails
 
 
 class Restored(NamedTuple):

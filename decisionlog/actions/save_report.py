@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from decisionlog.checks.project import Project
 from decisionlog.errors import InputError, SystemFault
+from decisionlog.run.project import Project
 from decisionlog.trail.reader import read_trail
 
 # The first bytes of each format. An old report may be overwritten, even if the trail reader finds rows in it.

@@ -9,17 +9,17 @@ from typing import BinaryIO, NamedTuple
 
 from decisionlog.actions.log import write
 from decisionlog.actions.mark import marks_file
-from decisionlog.checks.finding import Finding
-from decisionlog.checks.review import Review
+from decisionlog.actions.opinion.answer import MAX_ANSWER_BYTES, GivenPoint, read_answer
+from decisionlog.actions.opinion.material import Material
+from decisionlog.actions.opinion.quotations import Dropped, Quotations, Quoted, Subject
 from decisionlog.errors import InputError
-from decisionlog.opinion.answer import MAX_ANSWER_BYTES, GivenPoint, read_answer
-from decisionlog.opinion.material import Material
-from decisionlog.opinion.quotations import Dropped, Quotations, Quoted, Subject
+from decisionlog.ledger.points import PointKind
 from decisionlog.redaction import redacted_line
+from decisionlog.review.finding import Finding
+from decisionlog.review.review import Review
 from decisionlog.trail.fields import collect
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import now
-from decisionlog.trailset.points import PointKind
 
 COMMAND_VARIABLE = "DECLOG_SECOND_OPINION"
 MOST_POINTS = 10

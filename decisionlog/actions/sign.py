@@ -8,22 +8,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from decisionlog.actions.identity import current_user
 from decisionlog.actions.log import Written, row_cells
 from decisionlog.errors import DeclogError, InputError
-from decisionlog.signing.digests import message, row_digest
-from decisionlog.signing.signatures import AWAITING_SIGNATURE, Signatures
-from decisionlog.signing.signers import Signers, signers_of
-from decisionlog.signing.ssh import users_key, verified_key
+from decisionlog.ledger.signing.signatures import AWAITING_SIGNATURE, Signatures
+from decisionlog.ledger.signing.signers import Signers, message, row_digest, signers_of
+from decisionlog.ledger.signing.ssh import users_key, verified_key
 from decisionlog.text import plural
 from decisionlog.trail.append import encode_row, handing_back
 from decisionlog.trail.cells import COLUMNS, decode, encode, row_id
+from decisionlog.trail.load import Warn
 from decisionlog.trail.paths import ProjectPaths, tsv_files
 from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import SIGNATURE, Row
 from decisionlog.trail.times import now
-from decisionlog.trailset.links import MIN_PREFIX
-from decisionlog.trailset.load import Warn
+from decisionlog.trail.trailset import MIN_PREFIX
 
 if TYPE_CHECKING:
-    from decisionlog.checks.project import Project
+    from decisionlog.run.project import Project
 
 _MOST_ROWS = 1200  # in one signature, which keeps it within the size of a row
 _MOST_EARLIER = 50  # of the key's own signatures, in a new one

@@ -2,12 +2,12 @@
 
 from decisionlog.actions.log import Written
 from decisionlog.actions.mark import MarkRow, write_mark
-from decisionlog.checks.review import Review
-from decisionlog.checks.review_state import digest_of_rows
 from decisionlog.errors import InputError
+from decisionlog.ledger.marks import SIGN_OFF, SignOffKind
 from decisionlog.render.symbols import verdict_title
+from decisionlog.review.review import Review
+from decisionlog.review.review_state import digest_of_rows
 from decisionlog.text import plural
-from decisionlog.trailset.sign_offs import SIGN_OFF, SignOffKind
 
 
 class SigningOff:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.restore import refuse_if_gone
-from decisionlog.content.manifest import manifest_of
 from decisionlog.errors import InputError
 from decisionlog.git.repo import Repo, open_repo
+from decisionlog.readers.transcripts.read import holds_transcript
 from decisionlog.redaction import secrets_by_line
+from decisionlog.run.content.manifest import manifest_of
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import read_trail
 from decisionlog.trail.row import output_of
-from decisionlog.transcripts.read import holds_transcript
 
 
 class TrackResult(NamedTuple):

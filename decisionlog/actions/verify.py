@@ -7,22 +7,22 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from decisionlog.actions.base_tests import Attempt, run_base_tests
 from decisionlog.actions.check import open_project
 from decisionlog.actions.exec import Executed, execute, keep_output
 from decisionlog.actions.log import Written, stamped_fields, trail_path, write
 from decisionlog.actions.suggest_gate import gate_setting, suggest_gate
-from decisionlog.checks.project import Project
 from decisionlog.config import parse_config, read_config
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.git.repo import Repo
 from decisionlog.process import Launch
+from decisionlog.proof.base_tests import Attempt, run_base_tests
+from decisionlog.run.project import Project
 from decisionlog.text import code
-from decisionlog.trail.base_tests import RAN_THE_GATE, BaseTests
 from decisionlog.trail.kept_files import hash_fields
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.times import now
-from decisionlog.trailset.trees import branches_with_trails
+from decisionlog.trail.trees import branches_with_trails
+from decisionlog.trail.watched import RAN_THE_GATE, BaseTests
 
 
 class Gate(NamedTuple):

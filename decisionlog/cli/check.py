@@ -10,8 +10,8 @@ from decisionlog.cli import options
 from decisionlog.cli.output import FINDINGS, emit, emit_json, print_stderr, progress_bar, terminal_writer
 
 if TYPE_CHECKING:
-    from decisionlog.checks.review import Review
-    from decisionlog.trailset.marks import MarkKind
+    from decisionlog.ledger.marks import MarkKind
+    from decisionlog.review.review import Review
 
 
 @contextmanager
@@ -102,7 +102,7 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
     """
     from decisionlog.actions import mark as mark_action
     from decisionlog.actions.sign import signing_afterwards
-    from decisionlog.trailset.load import trails_in
+    from decisionlog.trail.load import trails_in
 
     with checked(trails_in(row), base, transcripts) as everywhere, signing_afterwards(print_stderr):
         review = mark_action.tree_holding(everywhere, row)
@@ -126,10 +126,10 @@ def feedback(trails: tuple[str, ...], as_json: bool) -> None:
     \b
     $ declog feedback night > feedback.md
     """
+    from decisionlog.ledger.marks import Marks
+    from decisionlog.ledger.signing.signers import signers_of
     from decisionlog.render.markdown.feedback import feedback_data, feedback_markdown
-    from decisionlog.signing.signers import signers_of
-    from decisionlog.trailset.load import open_trailset
-    from decisionlog.trailset.marks import Marks
+    from decisionlog.trail.load import open_trailset
 
     root, trailset = open_trailset(trails, print_stderr)
     marks = Marks(trailset, signers_of(root))

@@ -173,7 +173,7 @@ def archive(days: int, as_of: datetime | None, dry_run: bool, discard: str | Non
     $ declog archive --discard night
     """
     from decisionlog.actions import archive as archive_action
-    from decisionlog.trailset.load import open_trailset
+    from decisionlog.trail.load import open_trailset
 
     if discard is not None:
         _discard(discard, yes, dry_run)
@@ -185,7 +185,7 @@ def archive(days: int, as_of: datetime | None, dry_run: bool, discard: str | Non
 
 def _discard(trail: str, yes: bool, dry_run: bool) -> None:
     from decisionlog.actions.discard import Discarding
-    from decisionlog.trailset.load import locate
+    from decisionlog.trail.load import locate
 
     root, [path] = locate([trail])
     discarding = Discarding(root, path)

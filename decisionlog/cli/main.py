@@ -51,8 +51,8 @@ JOBS = {
         "search": "query",
         "recall": "query",
         "stats": "query",
-        "mcp": "agents",
-        "hook": "agents",
+        "mcp": "agents.commands",
+        "hook": "agents.commands",
     },
 }
 _DAILY = ("init", "log", "exec", "inbox", "review", "check", "sign-off", "report")

@@ -13,7 +13,7 @@ from decisionlog.trail.paths import find_root, slug
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from decisionlog.trailset.filters import Filters
+    from decisionlog.trail.filters import Filters
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -59,7 +59,7 @@ def complete_row(ctx: click.Context, param: click.Parameter, start: str) -> list
     from click.shell_completion import CompletionItem
 
     from decisionlog.redaction import redacted_line
-    from decisionlog.trailset.load import open_trailset
+    from decisionlog.trail.load import open_trailset
 
     try:
         _, trailset = open_trailset()
@@ -143,9 +143,9 @@ filter_options = together(
 
 def filters_from(options: dict[str, Any], states: tuple[str, ...] = ()) -> "Filters":
     """The values of `filter_options`, checked."""
+    from decisionlog.trail.filters import Filters
     from decisionlog.trail.row import STATES
     from decisionlog.trail.times import now, period
-    from decisionlog.trailset.filters import Filters
 
     states = states or STATES
     for state in options["state"]:

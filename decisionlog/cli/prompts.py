@@ -23,8 +23,8 @@ person_options = options.together(
 
 def open_ledger_service(*refs: str) -> "LedgerService":
     from decisionlog.actions.decide import LedgerService
+    from decisionlog.trail.load import trailset_for
     from decisionlog.trail.paths import find_root
-    from decisionlog.trailset.load import trailset_for
 
     root = find_root()
     return LedgerService(root, trailset_for(root, *refs), print_stderr)

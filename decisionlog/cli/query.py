@@ -81,10 +81,10 @@ def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     \b
     $ declog search 'redis OR "session store"' --outcome fail
     """
+    from decisionlog.ledger import search as keyword
     from decisionlog.render.data.objects import row_data
     from decisionlog.render.terminal.rows import listed
-    from decisionlog.search import keyword
-    from decisionlog.trailset.trees import read_everywhere
+    from decisionlog.trail.trees import read_everywhere
 
     wanted = options.filters_from(filters)
     _, trailset = read_everywhere(find_root(), warn=print_stderr)
@@ -110,11 +110,11 @@ def recall(query: tuple[str, ...], k: int, semantic: bool, as_json: bool, **filt
     $ declog recall "should sessions move to Postgres"
     """
     from decisionlog.config import read_config
+    from decisionlog.ledger.recall import recall as recall_rows
+    from decisionlog.ledger.similarity.models.loader import models_for
     from decisionlog.render.data.objects import recalled_data
     from decisionlog.render.terminal.rows import recalled_lines
-    from decisionlog.search.recall import recall as recall_rows
-    from decisionlog.similarity.models.loader import models_for
-    from decisionlog.trailset.trees import read_everywhere
+    from decisionlog.trail.trees import read_everywhere
 
     root, trailset = read_everywhere(find_root(), warn=print_stderr)
     rows = options.filters_from(filters).apply(trailset.everything)
@@ -147,7 +147,7 @@ def stats(trails: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """
     from decisionlog.actions.check import open_project
     from decisionlog.render.terminal.stats import bars
-    from decisionlog.stats.measures import measure
+    from decisionlog.review.stats import measure
 
     wanted = options.filters_from(filters)
     with closing(open_project(trails, warn=print_stderr)) as project:

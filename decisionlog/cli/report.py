@@ -14,7 +14,7 @@ from decisionlog.errors import InputError
 def _checked_url(ctx: click.Context, param: click.Parameter, url: str | None) -> str:
     if not url:
         return ""
-    from decisionlog.checks.permalinks import is_web_address
+    from decisionlog.review.permalinks import is_web_address
 
     if not is_web_address(url) or len(url) > 500:
         raise click.BadParameter("Give an https address of up to 500 characters, with no password or token in it.")
@@ -55,16 +55,16 @@ def report(
     \b
     $ declog report --base origin/main -o report.html
     """
+    from decisionlog.actions.hosts.github.environment import GitHubEnvironment
+    from decisionlog.actions.hosts.github.links import urls_for
+    from decisionlog.actions.hosts.gitlab import GitLabUrls, is_gitlab
     from decisionlog.actions.save_report import save
-    from decisionlog.checks.permalinks import RepoUrls
-    from decisionlog.checks.report import Report
-    from decisionlog.hosts.github.environment import GitHubEnvironment
-    from decisionlog.hosts.github.links import urls_for
-    from decisionlog.hosts.gitlab import GitLabUrls, is_gitlab
     from decisionlog.render.data.objects import json_lines
     from decisionlog.render.data.report import report_data
     from decisionlog.render.markdown.report import SMALLEST, markdown_report
     from decisionlog.render.symbols import HOW_TO_START
+    from decisionlog.review.permalinks import RepoUrls
+    from decisionlog.review.report import Report
 
     if as_json and form:
         raise InputError("--json and --format each choose the format. Give one of them.")
@@ -134,12 +134,12 @@ def publish(
     \b
     $ declog publish night --repo acme/shop --pr 12
     """
-    from decisionlog.checks.report import Report
-    from decisionlog.hosts.github import actions_output
-    from decisionlog.hosts.github.environment import GitHubEnvironment
-    from decisionlog.hosts.github.links import urls_for
-    from decisionlog.hosts.github.publish import NO_TRAIL, PublishOptions, comment_body
-    from decisionlog.hosts.github.publish import publish as publish_comment
+    from decisionlog.actions.hosts.github import actions_output
+    from decisionlog.actions.hosts.github.environment import GitHubEnvironment
+    from decisionlog.actions.hosts.github.links import urls_for
+    from decisionlog.actions.hosts.github.publish import NO_TRAIL, PublishOptions, comment_body
+    from decisionlog.actions.hosts.github.publish import publish as publish_comment
+    from decisionlog.review.report import Report
 
     environment = GitHubEnvironment(os.environ, repo)
     # A comment is about one branch, even where no base is given.

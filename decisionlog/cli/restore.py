@@ -19,7 +19,7 @@ def restore(trail: str | None) -> None:
     """
     from decisionlog.actions import restore as restore_action
     from decisionlog.text import plural
-    from decisionlog.trailset.load import locate
+    from decisionlog.trail.load import locate
 
     root, paths = locate([] if trail is None else [trail])
     restored = list(restore_action.restore(root, *paths))

@@ -1,12 +1,57 @@
 """`declog second-opinion`."""
 
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import click
 
+from decisionlog.actions.opinion.quotations import Quoted
+from decisionlog.actions.second_opinion import Opinion
 from decisionlog.cli import options
 from decisionlog.cli.check import checked
 from decisionlog.cli.output import emit, emit_json, emit_verbatim, print_stderr, terminal_writer
+from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN
+from decisionlog.render.terminal.writer import TerminalWriter
+from decisionlog.review.finding import Finding
+from decisionlog.text import plural
+from decisionlog.trail.row import Row, where
+
+
+def opinion_lines(writer: TerminalWriter, opinion: Opinion) -> Iterator[str]:
+    for point in (*opinion.stored, *opinion.repeated):
+        subject = point.subject
+        if isinstance(subject, Finding):
+            head = f"[{subject.rule}] {subject.fingerprint} looks like a false alarm. It stays open."
+            yield from writer.lines((head, "bold"), lead=("? ", MODEL_COLOUR))
+        else:
+            place = where(subject) if isinstance(subject, Row) else subject
+            yield from writer.lines((place, "bold"), lead=(f"{MODEL_FLAG_SIGN} ", MODEL_COLOUR))
+        yield from writer.lines(f'"{point.quote}"', lead="  ")
+        yield from writer.lines(point.why, lead=("  → ", "dim"))
+        yield ""
+    sentences = [f"Stored {plural(len(opinion.stored), 'point')} from the model {opinion.model}."]
+    if opinion.repeated:
+        sentences.append(f"It had made {plural(len(opinion.repeated), 'point')} before.")
+    sentences += [f"Dropped {plural(number, 'point')} {reason}." for reason, number in opinion.dropped.items()]
+    yield from writer.lines(" ".join(sentences))
+
+
+def opinion_data(opinion: Opinion) -> dict[str, object]:
+    points = [_point_data(point, is_new=True) for point in opinion.stored]
+    points += [_point_data(point, is_new=False) for point in opinion.repeated]
+    return {"model": opinion.model, "points": points, "dropped": opinion.dropped.total()}
+
+
+def _point_data(point: Quoted, *, is_new: bool) -> dict[str, object]:
+    subject = point.subject
+    return {
+        "row": subject.id if isinstance(subject, Row) else None,
+        "path": subject if isinstance(subject, str) else None,
+        "false_alarm": subject.fingerprint if isinstance(subject, Finding) else None,
+        "quote": point.quote,
+        "why": point.why,
+        "new": is_new,
+    }
 
 
 class CommandLast(click.Command):
@@ -66,11 +111,10 @@ def second_opinion(
     $ declog second-opinion night --packet > packet.txt
     $ declog second-opinion night --from answer.json --model gemini
     """
+    from decisionlog.actions.opinion.command import ask, model_named_by
+    from decisionlog.actions.opinion.packet import build_packet
     from decisionlog.actions.second_opinion import command_from_environment, material_of, read_saved_answer, take_answer
-    from decisionlog.checks.transcript_sources import NO_TRANSCRIPT
-    from decisionlog.cli.opinion_output import opinion_data, opinion_lines
-    from decisionlog.opinion.command import ask, model_named_by
-    from decisionlog.opinion.packet import build_packet
+    from decisionlog.run.timeline import NO_TRANSCRIPT
 
     if not (prints_packet or saved):
         command = command or command_from_environment()

@@ -15,7 +15,7 @@ from decisionlog.printable import clean
 from decisionlog.trail.paths import find_root
 
 if TYPE_CHECKING:
-    from decisionlog.agents.hosts import HostName
+    from decisionlog.cli.agents.hosts import HostName
 
 _ACTION_QUESTION = "Which GitHub repository holds your copy of declog? Give OWNER/REPO@REF:"
 _TRANSCRIPTS_QUESTION = (
@@ -34,8 +34,8 @@ _SIGNING_ADVICE = (
 
 def _find_action() -> str:
     """Where declog was installed from, else what the user answers. Empty if neither says."""
-    from decisionlog.hosts.github.environment import GitHubEnvironment
-    from decisionlog.hosts.github.installed_action import installed_action
+    from decisionlog.actions.hosts.github.environment import GitHubEnvironment
+    from decisionlog.actions.hosts.github.installed_action import installed_action
 
     if action := installed_action(GitHubEnvironment(os.environ)):
         print_stderr(f"The workflow uses {action}, which is where declog was installed from.")
@@ -86,8 +86,8 @@ def init(
         upgrade,
         with_transcript_setting,
     )
-    from decisionlog.agents import install
-    from decisionlog.agents.hosts import HOSTS
+    from decisionlog.cli.agents import install
+    from decisionlog.cli.agents.hosts import HOSTS
     from decisionlog.trail.journal import write_whole
 
     root = find_root()
@@ -153,7 +153,7 @@ def track(trail: tuple[str, ...]) -> None:
     """
     from decisionlog.actions.track import track_trails
     from decisionlog.text import listing
-    from decisionlog.trailset.load import locate
+    from decisionlog.trail.load import locate
 
     located = [locate([name]) for name in trail]
     staged, secrets, left_out = track_trails([(root, path) for root, [path] in located])

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from decisionlog.render.terminal.writer import TerminalWriter
     from decisionlog.trail.paths import ProjectPaths
     from decisionlog.trail.row import Row
-    from decisionlog.trailset.links import TrailSet
+    from decisionlog.trail.trailset import TrailSet
 
 
 @click.command()
@@ -34,9 +34,9 @@ def show(
     from decisionlog.render.data import csv_jsonl
     from decisionlog.render.data.objects import json_lines, row_data
     from decisionlog.render.terminal.rows import by_group, by_trail, card, grouped
+    from decisionlog.trail.load import trails_in
     from decisionlog.trail.paths import find_root
-    from decisionlog.trailset.load import trails_in
-    from decisionlog.trailset.trees import read_everywhere, row_anywhere
+    from decisionlog.trail.trees import read_everywhere, row_anywhere
 
     wanted = options.filters_from(filters)
     if row:
@@ -80,10 +80,10 @@ def _why_empty(trailset: "TrailSet") -> str:
 
 
 def _evidence(writer: "TerminalWriter", root: "ProjectPaths", trailset: "TrailSet", row: "Row") -> Iterator[str]:
-    from decisionlog.checks.project import Project
     from decisionlog.render.symbols import STATUS_STYLES
+    from decisionlog.run.project import Project
     from decisionlog.trail.times import now
-    from decisionlog.trailset.trees import LoadedTree, Tree
+    from decisionlog.trail.trees import LoadedTree, Tree
 
     with closing(Project(LoadedTree(Tree(root), trailset), now())) as project:
         for evidence in project.resolver.evidence(row):

@@ -19,7 +19,7 @@ def transcript(file: Path, as_json: bool) -> None:
     \b
     $ declog transcript session.jsonl
     """
-    from decisionlog.transcripts.read import read_transcript
+    from decisionlog.readers.transcripts.read import read_transcript
 
     session = read_transcript(file)
     if as_json:

@@ -28,8 +28,8 @@ def verify(trail: str, base: str | None, base_tests: bool, rows_to: Path | None)
     \b
     $ declog verify night --base origin/main --base-tests
     """
+    from decisionlog.actions.hosts.github.environment import GitHubEnvironment
     from decisionlog.actions.verify import find_gate, run_gate
-    from decisionlog.hosts.github.environment import GitHubEnvironment
     from decisionlog.text import code, listing
 
     root = find_root()

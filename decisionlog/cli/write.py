@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from decisionlog.actions import log as log_action
-from decisionlog.actions.logged_proposal import repeat_warnings
+from decisionlog.actions.log import repeat_warnings
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, print_stderr
 from decisionlog.cli.prompts import confirm, open_ledger_service, person_options

@@ -1,5 +1,6 @@
 """A repository's commits, and what each one changed."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
@@ -142,3 +143,72 @@ def parse_changes(text: str) -> Iterator[Change]:
 def _blob_or_none(sha: str) -> str | None:
     """Git writes an id of zeros for a file that is absent."""
     return sha if sha.strip("0") else None
+
+
+class CommitChanges:
+    """Remembers what commits changed, so that many runs can share one call to git."""
+
+    def __init__(self, repo: "Repo") -> None:
+        self._repo = repo
+        self._known: dict[str, list[Change]] = {}
+
+    def knows(self, sha: str) -> bool:
+        return sha in self._known
+
+    def learn(self, shas: Iterable[str]) -> None:
+        new: dict[str, list[Change]] = {sha: [] for sha in shas if sha not in self._known}
+        for change in _made_by(self._repo, list(new)):
+            new[change.commit].append(change)
+        self._known |= new
+
+    def made_by(self, shas: Sequence[str]) -> list[Change]:
+        self.learn(shas)
+        return [change for sha in shas for change in self._known[sha]]
+
+    def paths_of(self, shas: Sequence[str]) -> dict[str, list[str]]:
+        self.learn(shas)
+        return {sha: [change.path for change in self._known[sha]] for sha in shas}
+
+
+def _made_by(repo: "Repo", shas: Sequence[str]) -> list[Change]:
+    """What each of these commits changed, in the order given."""
+    if not shas:
+        return []
+    text = repo.run("log", "--no-walk=unsorted", "--stdin", *RAW_FORMAT, lines=(f"{sha}\n" for sha in shas))
+    return list(parse_changes(text))
+
+
+def lines_changed(repo: "Repo", shas: Sequence[str]) -> Counter[str]:
+    """How many lines each of these commits added and removed. A binary file has none."""
+    counts: Counter[str] = Counter()
+    if not shas:
+        return counts
+    options = ("--no-walk", "--stdin", "--numstat", "--no-renames", "--no-ext-diff", "--no-textconv", "-z")
+    text = repo.run("log", *options, "--format=%x01%H", lines=(f"{sha}\n" for sha in shas))
+    commit = ""
+    for part in text.split("\0"):
+        if part.startswith("\x01"):
+            commit = part[1:]
+        else:
+            counts[commit] += sum(int(number) for number in part.split()[:2] if number.isdecimal())
+    return counts
+
+
+def branch_tip(repo: "Repo", branch: str) -> str | None:
+    """None if there is no such local branch."""
+    if not (branch and branch.isprintable()):
+        return None
+    tip = repo.lookup(f"refs/heads/{branch}")
+    return tip.sha if tip else None
+
+
+def changes_anywhere(
+    repo: "Repo", suffix: str, paths: Iterable[str], *, with_reflogs: bool = False
+) -> Iterator[Change]:
+    """Every change to these paths and to files with this suffix, on any branch, tag or HEAD. Stashes are left out."""
+    pathspecs = [f":(icase)*{suffix}"]
+    pathspecs += [f":(literal){path}" for path in paths if not path.lower().endswith(suffix)]
+    starts = ["--exclude=refs/stash", "--all"]
+    if with_reflogs:
+        starts.append("--reflog")
+    return parse_changes(repo.ask("log", "--full-history", "-m", *RAW_FORMAT, *starts, "--", *pathspecs))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from decisionlog.git.all_branches import branch_tip
+from decisionlog.git.log import branch_tip
 from decisionlog.git.repo import Repo
 
 _SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from decisionlog.errors import SystemFault
 from decisionlog.git.launcher import Git
+from decisionlog.git.log import CommitChanges
 from decisionlog.git.objects import Object, ObjectStore, parse_header
 from decisionlog.git.trees import ABSENT, SUBMODULE_MODE, changes_between, files_of, id_in
 from decisionlog.git.work_tree import WorkTree
 
 if TYPE_CHECKING:
     from decisionlog.git.ancestry import Ancestry
-    from decisionlog.git.diffs import CommitChanges
 
 __all__ = ["NoRepo", "Object", "Repo", "UnreadableRepo", "open_repo"]
 
@@ -94,9 +94,7 @@ class Repo(Git):
         return self.ask("symbolic-ref", "-q", "HEAD").strip().removeprefix("refs/heads/")
 
     @cached_property
-    def commit_changes(self) -> "CommitChanges":
-        from decisionlog.git.diffs import CommitChanges
-
+    def commit_changes(self) -> CommitChanges:
         return CommitChanges(self)
 
     @cached_property

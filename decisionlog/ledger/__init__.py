@@ -1,1 +1,1 @@
-"""What a person approved or rejected, and what follows from it."""
+"""What people decided: rulings, marks and signatures, and finding them again."""

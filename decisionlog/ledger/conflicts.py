@@ -5,9 +5,9 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from decisionlog.ledger.model import ActionItem, Decision, Ledger
-from decisionlog.similarity.contradictions import find_opposites
-from decisionlog.similarity.models.loader import Models
-from decisionlog.similarity.repeats import find_repeats, may_agree
+from decisionlog.ledger.similarity.contradictions import find_opposites
+from decisionlog.ledger.similarity.models.loader import Models
+from decisionlog.ledger.similarity.repeats import find_repeats, may_agree
 
 # For each tag, a decision is compared with only this many earlier ones, so that the cost stays linear.
 _NEIGHBOURS = 50

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from decisionlog.ledger.model import Ledger
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, field, is_refusal
-from decisionlog.trailset.links import TrailSet
+from decisionlog.trail.trailset import TrailSet
 
 _MOST_RESOLUTIONS = 50
 _REVERTS = re.compile(r"(?i)revert|roll(?:ed)? back|undo|undid|back(?:ed)? out")

@@ -7,8 +7,8 @@ from decisionlog.errors import InputError
 from decisionlog.ledger.guard_patterns import checked_guard
 from decisionlog.ledger.markdown_parser import DO_NOT_RESURFACE, Item, MarkdownEntry, MarkdownLog
 from decisionlog.ledger.model import Decision, Ledger, action_key, day_of
+from decisionlog.ledger.similarity.repeats import find_repeats
 from decisionlog.redaction import mask
-from decisionlog.similarity.repeats import find_repeats
 from decisionlog.trail.cells import decode, encode, row_id
 from decisionlog.trail.fields import RATINGS, Fields, collect, confidence, items, join_block
 from decisionlog.trail.row import Row, field, field_items

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 
 from decisionlog.ledger.model import Decision, Ledger
+from decisionlog.trail.filters import Filters, any_wanted
 from decisionlog.trail.row import Row
-from decisionlog.trailset.filters import Filters, any_wanted
 
 
 def select(ledger: Ledger, trail_rows: Sequence[Row], wanted: Filters, today: date) -> list[Decision]:

@@ -12,8 +12,8 @@ from decisionlog.git.base import Base, open_base
 from decisionlog.git.layout import main_worktree
 from decisionlog.git.repo import Repo
 from decisionlog.ledger.model import Ledger, is_ruling
-from decisionlog.signing.signatures import Signatures
-from decisionlog.signing.signers import Signers, read_signers
+from decisionlog.ledger.signing.signatures import Signatures
+from decisionlog.ledger.signing.signers import Signers, read_signers
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_bytes, read_ledger
 from decisionlog.trail.row import Row, field, is_signature

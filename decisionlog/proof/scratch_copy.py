@@ -12,13 +12,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from decisionlog.changes.kinds import kind_of
-from decisionlog.changes.model import MAX_FILE_BYTES
-from decisionlog.changes.runner_settings import is_manifest, is_test_setting, with_test_settings
 from decisionlog.errors import SystemFault
 from decisionlog.git import scratch
 from decisionlog.git.repo import Repo
 from decisionlog.process import Launch, cleaning_up_if_killed
+from decisionlog.readers.diff import MAX_FILE_BYTES
+from decisionlog.readers.file_kinds import kind_of
+from decisionlog.readers.gates.runner_settings import is_manifest, is_test_setting, with_test_settings
 
 MAX_IGNORED_BYTES = 2 * 1024**3  # for each ignored file or folder, apart from the dependencies in it
 MAX_COPIED_DEPENDENCY_BYTES = 32 * 1024**2  # the files beyond this are linked

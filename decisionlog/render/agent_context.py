@@ -11,11 +11,10 @@ from decisionlog.redaction import redacted_line
 from decisionlog.trail.row import Row, is_refusal
 
 if TYPE_CHECKING:
-    from decisionlog.trailset.flags import OpenFlag
-    from decisionlog.trailset.goal import Goal
-    from decisionlog.trailset.marks import Mark
-    from decisionlog.trailset.points import Point
-    from decisionlog.trailset.sign_offs import SignOff
+    from decisionlog.ledger.flags import OpenFlag
+    from decisionlog.ledger.marks import Mark, SignOff
+    from decisionlog.ledger.points import Point
+    from decisionlog.trail.logged_runs import Goal
 
 BUDGET = 9_500  # agent hosts cut a hook's output at 10,000
 LONG_WAIT = timedelta(days=7)

@@ -1,9 +1,9 @@
 """Messages for a new row that repeats a rejection, contradicts a decision or changes an action's owner."""
 
-from decisionlog.checks.rules.ledger import contradiction_remedy
-from decisionlog.checks.rules.resurfaced import rejected_on
 from decisionlog.ledger.conflicts import ResurfacedRejection
 from decisionlog.ledger.model import ActionItem, Decision
+from decisionlog.review.rules.ledger import contradiction_remedy
+from decisionlog.review.rules.resurfaced import rejected_on
 from decisionlog.text import quote
 
 

@@ -1,6 +1,6 @@
 """The words for a model's points, which every screen and report shares."""
 
-from decisionlog.trailset.points import Point
+from decisionlog.ledger.points import Point
 
 MODEL_FLAG_SIGN = "⚐"
 MODEL_COLOUR = "magenta"

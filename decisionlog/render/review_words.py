@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from decisionlog.checks.facts import MARKED_KINDS, ChangedFile
-from decisionlog.checks.report import Report
-from decisionlog.checks.review import Review
-from decisionlog.checks.review_state import FlagState, ReviewState
-from decisionlog.checks.runs import Run
 from decisionlog.render.symbols import verdict_title
+from decisionlog.review.facts import MARKED_KINDS, ChangedFile
+from decisionlog.review.report import Report
+from decisionlog.review.review import Review
+from decisionlog.review.review_state import FlagState, ReviewState
+from decisionlog.run.runs import Run
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trail.paths import slug
 

@@ -7,12 +7,12 @@ from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, field, is_watched, where
 
 if TYPE_CHECKING:
-    from decisionlog.checks.claims import Basis
-    from decisionlog.checks.finding import Finding
-    from decisionlog.checks.review import Review
-    from decisionlog.checks.verdict import Verdict, VerdictState
-    from decisionlog.search.recall import Recalled
-    from decisionlog.trailset.runs import LoggedRun
+    from decisionlog.ledger.recall import Recalled
+    from decisionlog.review.claims import Basis
+    from decisionlog.review.finding import Finding
+    from decisionlog.review.review import Review
+    from decisionlog.review.verdict import Verdict, VerdictState
+    from decisionlog.trail.logged_runs import LoggedRun
 
 # A sign and a terminal colour.
 OUTCOME_STYLES: dict[Outcome, tuple[str, str]] = {

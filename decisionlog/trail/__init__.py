@@ -1,1 +1,1 @@
-"""The file format: cells, rows, reading, and the one appender."""
+"""The stored format, the journal, and loading trails together."""

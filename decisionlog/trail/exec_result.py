@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from decisionlog.testruns.model import INTERRUPTED, Invocation, Summary
+from decisionlog.readers.commands.model import INTERRUPTED, Invocation, Summary
 from decisionlog.trail.outcome import Outcome
 
 _RESULT = re.compile(r"exit (\d{1,3})(?: \(([^()]*)\))? after (\d+(?:\.\d+)?) s(?:; ([^;]*).*)?")
@@ -72,7 +72,7 @@ def _is_one_run(command: str) -> bool:
 
 
 def _invocations(command: str) -> tuple[Invocation, ...]:
-    from decisionlog.testruns.commands import parse_command  # slow to import, and seldom needed here
+    from decisionlog.readers.commands.parse import parse_command  # slow to import, and seldom needed here
 
     return parse_command(command)
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from decisionlog.testruns.model import Summary
+from decisionlog.readers.commands.model import Summary
 from decisionlog.trail.journal import file_or_copy
 from decisionlog.trail.paths import ProjectPaths
 
@@ -55,7 +55,7 @@ class KeptOutput:
 
 def summary_in(output: bytes) -> Summary | None:
     # Imported here because most commands meet no watched row, and need not compile the runners' patterns.
-    from decisionlog.testruns.output import read_output
+    from decisionlog.readers.commands.output import read_output
 
     return read_output(output.decode("utf-8", "replace"))
 

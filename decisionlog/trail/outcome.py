@@ -4,9 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal, get_args
 
-from decisionlog.trail.wording.phrases import Signal, find_signals
-from decisionlog.trail.wording.recovery import is_said_fixed, passes_afterwards
-from decisionlog.trail.wording.verdicts import opening_verdict
+from decisionlog.readers.english.outcomes import Signal, find_signals, is_said_fixed, opening_verdict, passes_afterwards
 
 Outcome = Literal["pass", "fail", "open", "unverified", "reverted", "unknown"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)

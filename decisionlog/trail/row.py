@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, get_args
 
-from decisionlog.testruns.model import Summary
+from decisionlog.readers.commands.model import Summary
 from decisionlog.trail.exec_result import outcome_of, read_result
 from decisionlog.trail.fields import Fields, items, split_block
 from decisionlog.trail.kept_files import Hashes, KeptOutput

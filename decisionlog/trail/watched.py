@@ -1,12 +1,29 @@
-"""What a watched row says of the command that it ran."""
+"""What the rows of `exec` and `verify` say of the commands that they ran."""
 
 import re
+from typing import Literal, NamedTuple
 
-from decisionlog.testruns.model import Summary
+from decisionlog.readers.commands.model import Summary
 from decisionlog.trail.exec_result import read_result
-from decisionlog.trail.row import Row, is_watched, kept_summary
+from decisionlog.trail.fields import Fields, collect
+from decisionlog.trail.row import Row, field, is_watched, kept_summary
 
 _COMMIT = re.compile(r"(?:^|; )commit ([0-9a-f]{4,64})$")
+
+BaseTestsState = Literal["pass", "fail", "not-checked"]
+
+RAN_THE_GATE = "ran the gate: "  # how the decision of each command's row starts
+
+_STATES: dict[str, BaseTestsState] = {"pass": "pass", "fail": "fail"}
+# Worded so that no version of declog reads the row as a pass or a failure of the run itself.
+_RESULTS: dict[BaseTestsState, str] = {
+    "pass": "the base's tests hold",
+    "fail": "the base's tests do not hold",
+    "not-checked": "the base's tests gave no answer",
+}
+_SEPARATOR = " | "  # names of tests hold commas
+_MOST_NAMES = 50
+_LONGEST_NAME = 200
 
 
 def summary_of(row: Row) -> Summary | None:
@@ -26,3 +43,34 @@ def commit_of(row: Row) -> str:
     """The short id of the commit that was checked out. Empty if there was none."""
     match = _COMMIT.search(row.evidence) if is_watched(row) else None
     return match[1] if match else ""
+
+
+class BaseTests(NamedTuple):
+    """How the tests of one commit fared against later code."""
+
+    commit: str
+    state: BaseTestsState
+    detail: str  # a clause: the commands and their counts, or why there is no answer
+    failing: tuple[str, ...] = ()
+
+    @property
+    def result(self) -> str:
+        return _RESULTS[self.state]
+
+    @property
+    def fields(self) -> Fields:
+        names = _SEPARATOR.join(name[:_LONGEST_NAME] for name in self.failing[:_MOST_NAMES])
+        facts = {"tests-from": self.commit, "base-tests": self.state, "detail": self.detail, "failing": names}
+        return collect(facts.items())
+
+
+def base_tests_of(row: Row) -> BaseTests | None:
+    if "tests-from" not in row.fields:
+        return None
+    state = _STATES.get(field(row, "base-tests"), "not-checked")
+    failing = tuple(filter(None, field(row, "failing").split(_SEPARATOR)))
+    return BaseTests(field(row, "tests-from"), state, field(row, "detail"), failing)
+
+
+def is_from_verify(row: Row) -> bool:
+    return "tests-from" in row.fields or (is_watched(row) and row.decision.startswith(RAN_THE_GATE))

@@ -9,13 +9,13 @@ from textual.app import App
 
 from decisionlog.errors import DeclogError
 from decisionlog.printable import clean
+from decisionlog.trail.journalled import gone_trails
+from decisionlog.trail.packages import package_trails
 from decisionlog.trail.paths import ProjectPaths, find_root
 from decisionlog.trail.reader import Trail
-from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.missing import gone_trails
-from decisionlog.trailset.packages import package_trails
-from decisionlog.trailset.trees import Tree, find_trees
-from decisionlog.trailset.watch import last_written_first, read_head
+from decisionlog.trail.trailset import TrailSet
+from decisionlog.trail.trees import Tree, find_trees
+from decisionlog.trail.watch import last_written_first, read_head
 from decisionlog.tui import themes
 from decisionlog.tui.messages import Failed, Loaded, PlaceChosen, TrailOpened
 from decisionlog.tui.model.other_trails import Place

@@ -11,9 +11,9 @@ from typing import Any
 from textual.app import App, SuspendNotSupported
 
 from decisionlog.errors import InputError, SystemFault
-from decisionlog.evidence.preview import PICTURES
-from decisionlog.evidence.resolver import Evidence
-from decisionlog.trailset.trees import Tree
+from decisionlog.run.evidence.preview import PICTURES
+from decisionlog.run.evidence.resolver import Evidence
+from decisionlog.trail.trees import Tree
 
 # Each clipboard command, and the environment variable that must be set for it to work.
 _CLIPBOARDS = {"pbcopy": "", "wl-copy": "WAYLAND_DISPLAY", "xclip -selection clipboard": "DISPLAY"}

@@ -11,8 +11,8 @@ import pytest
 from playground import DECLOG
 
 from decisionlog import process
-from decisionlog.content.manifest import read_manifest
 from decisionlog.process import Launch
+from decisionlog.run.content.manifest import read_manifest
 from decisionlog.trail.kept_files import Hashes, hash_fields
 from decisionlog.trail.paths import find_root
 

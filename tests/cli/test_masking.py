@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pytest
 
+from decisionlog.readers.transcripts.shared_command import shared_command
 from decisionlog.redaction import find_secret, mask
-from decisionlog.transcripts.shared_command import shared_command
 
 SECRET = "Made7Up9pwXy"
 TOKEN = "ghp_" + "a1B2" * 9

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from playground import HEADER
 
 from decisionlog.errors import InputError
-from decisionlog.evidence.pointers import find_pointers
 from decisionlog.ledger.import_plan import plan_import
 from decisionlog.ledger.markdown_parser import MarkdownLog
 from decisionlog.ledger.model import Ledger
 from decisionlog.redaction import mask
+from decisionlog.run.evidence.pointers import find_pointers
 from decisionlog.trail.fields import KNOWN, join_block, split_block
 from decisionlog.trail.outcome import OUTCOMES, read_outcome
 from decisionlog.trail.reader import MAX_BYTES, MAX_LINES, parse

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from playground import LOG_SH, Project
 
-from decisionlog.agents.mcp_tools import Tools
+from decisionlog.cli.agents.mcp_tools import Tools
 from decisionlog.trail.paths import find_root
 
 

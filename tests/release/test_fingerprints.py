@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from rule_examples import EXAMPLES, built
 
-from decisionlog.checks.registry import RULES
+from decisionlog.review.registry import RULES
 
 HERE = Path(__file__).parent
 FINGERPRINTS = dict(line.split() for line in (HERE / "fingerprints.txt").read_text().splitlines())

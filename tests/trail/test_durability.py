@@ -11,7 +11,7 @@ from playground import DECLOG, HEADER, LOG_SH, tool
 
 from decisionlog.trail import append
 from decisionlog.trail.paths import find_root
-from decisionlog.trailset.watch import TrailWatcher
+from decisionlog.trail.watch import TrailWatcher
 
 CELLS = ["db", "added an index", "it was slow", "src/a.py", "done"]
 TRAIL = HEADER + "2026-03-01T22:00:00Z\tdb\tkept the café 上\twhy\tsrc/a.py\tdone\n"

@@ -1,11 +1,11 @@
 import pytest
 from playground import table
 
+from decisionlog.readers.english import outcomes as phrases
+from decisionlog.readers.english.outcomes import PHRASES
 from decisionlog.trail import outcome
 from decisionlog.trail.outcome import read_outcome
 from decisionlog.trail.row import Row, is_refusal, refusal_result
-from decisionlog.trail.wording import phrases
-from decisionlog.trail.wording.phrases import PHRASES
 
 
 def clear_caches():

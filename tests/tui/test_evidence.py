@@ -9,7 +9,7 @@ from PIL import Image
 from tui.driving import reviewing
 
 from decisionlog.actions.check import open_project
-from decisionlog.evidence.preview import preview, since_then
+from decisionlog.run.evidence.preview import preview, since_then
 from decisionlog.tui.external_programs import editor_command
 
 
@@ -85,7 +85,7 @@ def test_a_line_deep_in_a_huge_file(project):
 
 
 def test_a_huge_older_version_says_that_it_was_cut(project, monkeypatch):
-    monkeypatch.setattr("decisionlog.evidence.preview._LARGEST_BLOB", 100)
+    monkeypatch.setattr("decisionlog.run.evidence.preview._LARGEST_BLOB", 100)
     project.write("run.log", "line\n" * 100)
     project.row("looked", evidence="run.log")
     project.commit()

@@ -5,7 +5,7 @@ from tui.driving import reviewing
 
 from decisionlog.trail.paths import find_root
 from decisionlog.trail.reader import HEAD_BYTES
-from decisionlog.trailset.watch import STABLE_SECONDS, TrailWatcher
+from decisionlog.trail.watch import STABLE_SECONDS, TrailWatcher
 from decisionlog.tui.app import make_app
 
 ROW = "2026-03-01T23:00:00Z\tbuild\t{}\twhy\tsrc/a.py\tdone"

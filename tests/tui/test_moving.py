@@ -158,7 +158,7 @@ def test_the_first_frame_needs_no_git_pictures_or_rules(project):
     code = "import sys; from decisionlog.tui.app import make_app; make_app(); print(*sys.modules)"
     loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split())
     assert "textual.app" in loaded
-    assert not loaded & {"git", "PIL", "pandas", "decisionlog.checks.engine", "decisionlog.evidence.resolver"}
+    assert not loaded & {"git", "PIL", "pandas", "decisionlog.review.engine", "decisionlog.run.evidence.resolver"}
 
 
 async def test_search_reads_a_query_as_the_command_does_and_finds_ids_times_and_commits(project):

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
-from decisionlog.checks.worth_reading import worth_reading
 from decisionlog.render.decision_facts import current_actions, rationale, rejected_alternatives
+from decisionlog.review.worth_reading import worth_reading
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import stamp
 
 if TYPE_CHECKING:
     from decisionlog.actions.inbox import WaitingRun
-    from decisionlog.checks.finding import Finding
-    from decisionlog.checks.review import Review
-    from decisionlog.checks.runs import Run
-    from decisionlog.checks.verdict import Verdict
     from decisionlog.ledger.model import ActionItem, Decision
     from decisionlog.ledger.overdue import OverdueItem
-    from decisionlog.search.recall import Recalled
-    from decisionlog.trailset.points import Point
+    from decisionlog.ledger.points import Point
+    from decisionlog.ledger.recall import Recalled
+    from decisionlog.review.finding import Finding
+    from decisionlog.review.review import Review
+    from decisionlog.review.verdict import Verdict
+    from decisionlog.run.runs import Run
 
 ROW_KEYS = (
     *("id", "trail", "line", "ts", "time", "phase", "decision", "why", "evidence", "result", "fields"),

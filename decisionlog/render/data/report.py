@@ -1,9 +1,9 @@
 """The report as JSON. Unlike `declog show --json` it is made to be shared, so secrets are masked."""
 
-from decisionlog.checks.report import BranchAct, Report
 from decisionlog.redaction import mask
 from decisionlog.render.data.objects import facts_data, finding_data, row_data, run_data, verdict_data
 from decisionlog.render.review_words import headline
+from decisionlog.review.report import BranchAct, Report
 from decisionlog.trail.row import Row
 
 

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
+from decisionlog.readers.transcripts.model import Command, Transcript
+from decisionlog.readers.transcripts.outcome import outcome_of, summary_of
 from decisionlog.trail.times import stamp
-from decisionlog.transcripts.model import Command, Transcript
-from decisionlog.transcripts.outcome import outcome_of, summary_of
 
 
 def transcript_data(transcript: Transcript) -> dict[str, object]:

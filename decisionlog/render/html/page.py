@@ -12,20 +12,19 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from decisionlog.checks.embeds import Embed, Embeds
-from decisionlog.checks.facts import MARKED_KINDS
-from decisionlog.checks.masking import hunk_lines
-from decisionlog.checks.report import Report, says_more
-from decisionlog.checks.review import Review
-from decisionlog.checks.shareable import Diffs
-from decisionlog.evidence.resolver import Evidence
-from decisionlog.evidence.unchecked import was_run
-from decisionlog.history.row_edits import differences
 from decisionlog.redaction import mask, redacted_line
 from decisionlog.render import points, review_words, symbols
 from decisionlog.render.html.sentences import sentence_html
 from decisionlog.render.html.timeline import timeline
 from decisionlog.render.symbols import HUNK_COLOURS
+from decisionlog.review.embeds import Embed, Embeds
+from decisionlog.review.facts import MARKED_KINDS
+from decisionlog.review.report import Report, says_more
+from decisionlog.review.review import Review
+from decisionlog.review.shareable import Diffs
+from decisionlog.run.diff import hunk_lines
+from decisionlog.run.evidence.resolver import Evidence, was_run
+from decisionlog.run.history.row_edits import differences
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
 

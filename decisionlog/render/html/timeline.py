@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from decisionlog.checks.review import Review
+from decisionlog.review.review import Review
 from decisionlog.text import plural
+from decisionlog.trail.logged_runs import LoggedRun
 from decisionlog.trail.row import Row
-from decisionlog.trailset.runs import LoggedRun
 
 _MOST_LANES = 9
 _SLOTS = 60  # across the picture; rows in one slot of one lane share a dot

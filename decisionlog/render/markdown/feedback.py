@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from decisionlog.checks.finding import Finding
-from decisionlog.checks.registry import RULES
+from decisionlog.ledger.marks import Mark, Marks, SignOff, standing_rejections
+from decisionlog.ledger.points import Point
 from decisionlog.render.data.objects import row_data
 from decisionlog.render.markdown.escape import code, escape_text, with_code
 from decisionlog.render.points import said_by
+from decisionlog.review.finding import Finding
+from decisionlog.review.registry import RULES
 from decisionlog.trail.row import Row, field, where
-from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.marks import Mark, Marks
-from decisionlog.trailset.points import Point
-from decisionlog.trailset.sign_offs import SignOff, standing_rejections
+from decisionlog.trail.trailset import TrailSet
 
 
 def feedback_data(trailset: TrailSet, marks: Marks) -> dict[str, object]:

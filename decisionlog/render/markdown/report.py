@@ -3,13 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from decisionlog.checks.finding import Finding
-from decisionlog.checks.masking import hunk_lines
-from decisionlog.checks.report import BranchAct, Report, says_more
-from decisionlog.checks.review_state import FlagState
-from decisionlog.checks.runs import Run
-from decisionlog.checks.verdict import STATES, VerdictState
-from decisionlog.evidence.resolver import Evidence
+from decisionlog.ledger.marks import Mark
+from decisionlog.ledger.points import Point
 from decisionlog.redaction import mask
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
 from decisionlog.render.markdown.summary import run_facts, summary_lines
@@ -17,10 +12,15 @@ from decisionlog.render.points import clearing_hint, false_alarm_sentence, said_
 from decisionlog.render.review_words import answer_sentence, report_title
 from decisionlog.render.room import Room
 from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, sign
+from decisionlog.review.finding import Finding
+from decisionlog.review.report import BranchAct, Report, says_more
+from decisionlog.review.review_state import FlagState
+from decisionlog.review.verdict import STATES, VerdictState
+from decisionlog.run.diff import hunk_lines
+from decisionlog.run.evidence.resolver import Evidence
+from decisionlog.run.runs import Run
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
-from decisionlog.trailset.marks import Mark
-from decisionlog.trailset.points import Point
 
 COMMENT_BYTES = 60_000
 SMALLEST = 5_000

@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from decisionlog.checks.finding import Finding
-from decisionlog.checks.report import Report
-from decisionlog.checks.runs import Run
 from decisionlog.redaction import redacted_line
 from decisionlog.render.markdown.escape import code, escape_text, link, with_code
 from decisionlog.render.points import said_by
@@ -18,6 +15,9 @@ from decisionlog.render.review_words import (
 )
 from decisionlog.render.room import Room
 from decisionlog.render.symbols import place_of, run_summary
+from decisionlog.review.finding import Finding
+from decisionlog.review.report import Report
+from decisionlog.run.runs import Run
 from decisionlog.text import plural
 
 _MOST_REASONS = 5

@@ -3,12 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from decisionlog.checks.finding import Finding
-from decisionlog.checks.masking import hunk_lines
-from decisionlog.checks.report import Report
-from decisionlog.checks.review import Review
-from decisionlog.checks.verdict import Verdict
 from decisionlog.config import LEVELS
+from decisionlog.ledger.points import Point
 from decisionlog.redaction import redacted_line
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.review_words import (
@@ -28,9 +24,13 @@ from decisionlog.render.symbols import (
     verdict_title,
 )
 from decisionlog.render.terminal.writer import TerminalWriter
+from decisionlog.review.finding import Finding
+from decisionlog.review.report import Report
+from decisionlog.review.review import Review
+from decisionlog.review.verdict import Verdict
+from decisionlog.run.diff import hunk_lines
 from decisionlog.text import plural, quote
 from decisionlog.trail.row import where
-from decisionlog.trailset.points import Point
 
 _HUNK_LINES = 14
 _MOST_FLAGS = 10

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from decisionlog.render.symbols import OUTCOME_STYLES, details, final_outcome_line, location, run_summary, sign
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural
+from decisionlog.trail.filters import values
 from decisionlog.trail.row import Row, where
-from decisionlog.trailset.filters import values
-from decisionlog.trailset.links import TrailSet
+from decisionlog.trail.trailset import TrailSet
 
 if TYPE_CHECKING:
-    from decisionlog.search.recall import Recalled
+    from decisionlog.ledger.recall import Recalled
 
 _DAMAGE = {
     "short": "too few cells",

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from decisionlog.readers.transcripts.effects import effects_of, is_outside, worth_reading
+from decisionlog.readers.transcripts.model import Command, Edit, Host, Transcript
+from decisionlog.readers.transcripts.outcome import checks_of, outcome_of, summary_of
 from decisionlog.redaction import redacted_line
 from decisionlog.render.symbols import OUTCOME_STYLES, PASS_STYLES
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import listing, plural
-from decisionlog.transcripts.effects import effects_of, is_outside, worth_reading
-from decisionlog.transcripts.model import Command, Edit, Host, Transcript
-from decisionlog.transcripts.outcome import checks_of, outcome_of, summary_of
 
 _HOST_NAMES: dict[Host, str] = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor"}
 _LONGEST_COMMAND = 200

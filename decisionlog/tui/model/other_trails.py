@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from decisionlog.render.symbols import run_summary
-from decisionlog.trailset.trees import Tree
+from decisionlog.trail.trees import Tree
 
 if TYPE_CHECKING:
-    from decisionlog.checks.review import Review, RunStatus
-    from decisionlog.checks.verdict import VerdictState
+    from decisionlog.review.review import Review, RunStatus
+    from decisionlog.review.verdict import VerdictState
 
 
 class Place(NamedTuple):

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from decisionlog.errors import InputError
-from decisionlog.trailset.marks import MarkKind
+from decisionlog.ledger.marks import MarkKind
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, UnloggedCommits, identity, row_of, trail_of
 
 if TYPE_CHECKING:
-    from decisionlog.checks.review import Review
+    from decisionlog.review.review import Review
 
 MOVE_TO_A_ROW = "Move to a row to mark it. n goes to the next finding."
 

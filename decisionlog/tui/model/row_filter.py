@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from decisionlog.render.symbols import OUTCOME_STYLES
+from decisionlog.trail.filters import values
 from decisionlog.trail.row import Row, all_text
-from decisionlog.trailset.filters import values
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import ListItem, LooseItem, TrailView, UnloggedCommits, row_of
 
@@ -41,7 +41,7 @@ class RowFilter(NamedTuple):
         if self.filter:
             items = [item for item in items if self.filter.admits(snapshot, trail_view, item)]
         if self.query:
-            from decisionlog.search.keyword import matcher
+            from decisionlog.ledger.search import matcher
 
             matches = matcher(self.query)
             items = [item for item in items if matches(_searchable_text(item))]

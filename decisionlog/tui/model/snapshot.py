@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
+from decisionlog.ledger.marks import Mark, Marks
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
-from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.marks import Mark, Marks
-from decisionlog.trailset.trees import Tree
+from decisionlog.trail.trailset import TrailSet
+from decisionlog.trail.trees import Tree
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.trail_view import ListItem, LooseItem, TrailView, row_of, trail_of
 
 if TYPE_CHECKING:
-    from decisionlog.checks.finding import Finding
-    from decisionlog.checks.previews import Previews
-    from decisionlog.checks.review import Review
-    from decisionlog.checks.review_state import ReviewState
-    from decisionlog.checks.verdict import Verdict
+    from decisionlog.review.finding import Finding
+    from decisionlog.review.previews import Previews
+    from decisionlog.review.review import Review
+    from decisionlog.review.review_state import ReviewState
+    from decisionlog.review.verdict import Verdict
 
 Step = Literal[1, -1]  # forwards or backwards
 

@@ -6,17 +6,17 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
+from decisionlog.ledger.points import Point
+from decisionlog.trail.filters import values
+from decisionlog.trail.logged_runs import LoggedRun
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import is_exact
-from decisionlog.trailset.filters import values
-from decisionlog.trailset.points import Point
-from decisionlog.trailset.runs import LoggedRun
 
 if TYPE_CHECKING:
-    from decisionlog.checks.finding import Finding
-    from decisionlog.checks.review_state import FlagState, ReviewState
     from decisionlog.config import Level
+    from decisionlog.review.finding import Finding
+    from decisionlog.review.review_state import FlagState, ReviewState
 
 TIME_SLICES = 1000
 

@@ -8,11 +8,10 @@ from textual.app import ComposeResult
 from textual.widgets import Static
 
 from decisionlog.actions.mark import flag_hunk, hunk_key, tick
-from decisionlog.changes.hunks import first_changed_line, hunks
-from decisionlog.changes.model import Hunk
-from decisionlog.checks.change_rows import ChangeList, ListedFile
-from decisionlog.checks.facts import MARKED_KINDS
+from decisionlog.readers.diff import Hunk, first_changed_line, hunks
 from decisionlog.render.symbols import HUNK_COLOURS
+from decisionlog.review.change_rows import ChangeList, ListedFile
+from decisionlog.review.facts import MARKED_KINDS
 from decisionlog.text import plural
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row

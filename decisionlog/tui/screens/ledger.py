@@ -24,7 +24,7 @@ from decisionlog.tui.screens.dialogs import Choices
 from decisionlog.tui.widgets.styled_text import MUTED, styled
 
 if TYPE_CHECKING:
-    from decisionlog.checks.review import Review
+    from decisionlog.review.review import Review
 
 _MOST_IN_A_SECTION = 500
 _HINTS = {"A": "approve or renew", "R": "reject", "o": "reopen", "enter": "its row", "esc": "back", "q": "quit"}

@@ -3,13 +3,13 @@
 from rich.text import Text
 
 from decisionlog.config import read_config
+from decisionlog.ledger.recall import Recalled, recall
+from decisionlog.ledger.similarity.models.loader import models_for
 from decisionlog.render.symbols import OUTCOME_STYLES, final_outcome_line
-from decisionlog.search.recall import Recalled, recall
-from decisionlog.similarity.models.loader import models_for
+from decisionlog.trail.load import Warn
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field, where
-from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.load import Warn
+from decisionlog.trail.trailset import TrailSet
 from decisionlog.tui.widgets.styled_text import MUTED, styled
 
 _MOST_SHOWN = 7

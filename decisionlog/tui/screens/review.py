@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from decisionlog.ledger.marks import MarkKind
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
-from decisionlog.trailset.marks import MarkKind
 from decisionlog.tui import keys
 from decisionlog.tui.messages import RecheckRequested
 from decisionlog.tui.model.pending_marks import MOVE_TO_A_ROW
@@ -17,9 +17,9 @@ from decisionlog.tui.screens.trail_screen import TrailScreen
 from decisionlog.tui.themes import DARK, LIGHT
 
 if TYPE_CHECKING:
-    from decisionlog.checks.change_rows import ChangeList
-    from decisionlog.checks.review import Review
-    from decisionlog.search.recall import Recalled
+    from decisionlog.ledger.recall import Recalled
+    from decisionlog.review.change_rows import ChangeList
+    from decisionlog.review.review import Review
     from decisionlog.tui.screens.approval_flow import Verb
 
 
@@ -91,7 +91,7 @@ class ReviewScreen(TrailScreen):
         return self.snapshot.review
 
     async def action_changes(self) -> None:
-        from decisionlog.checks.change_rows import since_review, whole_run
+        from decisionlog.review.change_rows import since_review, whole_run
 
         name = self.trail_view.name
         state = self.snapshot.states.get(name)
@@ -102,7 +102,7 @@ class ReviewScreen(TrailScreen):
             await self._open_changes(lists)
 
     async def action_row_changes(self) -> None:
-        from decisionlog.checks.change_rows import of_commits, of_row
+        from decisionlog.review.change_rows import of_commits, of_row
 
         item = self.item
         review = self._checked()

@@ -6,10 +6,10 @@ from typing import Any
 
 from decisionlog.actions.sign_off import SigningOff
 from decisionlog.actions.verify import Gate, find_gate, run_gate, run_of_another_branch
-from decisionlog.checks.review import Review
 from decisionlog.errors import DeclogError
+from decisionlog.ledger.marks import SignOffKind
 from decisionlog.printable import clean
-from decisionlog.trailset.sign_offs import SignOffKind
+from decisionlog.review.review import Review
 from decisionlog.tui.messages import RecheckRequested
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.dialogs import Confirm

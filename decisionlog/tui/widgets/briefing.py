@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from decisionlog.checks.worth_reading import WorthReading, worth_reading
 from decisionlog.render.symbols import (
     HOW_TO_START,
     LEVEL_STYLES,
@@ -13,9 +12,10 @@ from decisionlog.render.symbols import (
     outcome_sign,
     verdict_title,
 )
+from decisionlog.review.worth_reading import WorthReading, worth_reading
 from decisionlog.text import plural
+from decisionlog.trail.logged_runs import stated_goal
 from decisionlog.trail.paths import slug
-from decisionlog.trailset.goal import stated_goal
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import Briefing, TrailView
@@ -25,8 +25,8 @@ from decisionlog.tui.widgets.status_bars import attention
 from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, divider, wrap
 
 if TYPE_CHECKING:
-    from decisionlog.checks.finding import Finding
-    from decisionlog.checks.verdict import Verdict
+    from decisionlog.review.finding import Finding
+    from decisionlog.review.verdict import Verdict
 
 _MOST = 25  # findings, flags or trails in a section
 

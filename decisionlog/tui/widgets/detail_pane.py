@@ -17,7 +17,7 @@ from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, bold_if, cur
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
 if TYPE_CHECKING:
-    from decisionlog.evidence.resolver import Evidence
+    from decisionlog.run.evidence.resolver import Evidence
     from decisionlog.tui.widgets.evidence_view import EvidenceView
 
 _REST_SECONDS = 0.06  # evidence loads once the cursor has rested this long, so a held key reads no files

@@ -10,11 +10,11 @@ from rich.style import Style
 from rich.syntax import Syntax
 from rich.text import Text
 
-from decisionlog.checks.previews import Previews
-from decisionlog.evidence.pointers import MOST_POINTERS, Pointer
-from decisionlog.evidence.preview import Preview
-from decisionlog.evidence.resolver import Evidence
-from decisionlog.transcripts.model import Command
+from decisionlog.readers.transcripts.model import Command
+from decisionlog.review.previews import Previews
+from decisionlog.run.evidence.pointers import MOST_POINTERS, Pointer
+from decisionlog.run.evidence.preview import Preview
+from decisionlog.run.evidence.resolver import Evidence
 from decisionlog.tui.model.trail_view import RowItem, UnloggedCommits, underlying_row
 from decisionlog.tui.widgets.styled_text import MUTED, Line, Part, bold_if, styled, wrap
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from decisionlog.checks.masking import hunk_lines
-from decisionlog.history.row_edits import RowEdit, differences
+from decisionlog.ledger.marks import Mark, MarkKind
+from decisionlog.ledger.points import Point
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.symbols import HUNK_COLOURS, LEVEL_STYLES, basis, facts_for_people, outcome_sign, sign
+from decisionlog.run.diff import hunk_lines
+from decisionlog.run.history.row_edits import RowEdit, differences
 from decisionlog.text import quote
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
-from decisionlog.trailset.links import TrailSet
-from decisionlog.trailset.marks import Mark, MarkKind
-from decisionlog.trailset.points import Point
+from decisionlog.trail.trailset import TrailSet
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import (
     DeletedRow,
@@ -41,7 +41,7 @@ from decisionlog.tui.widgets.styled_text import (
 )
 
 if TYPE_CHECKING:
-    from decisionlog.checks.finding import Finding
+    from decisionlog.review.finding import Finding
 
 _MOST_SHOWN = 20  # findings, and guessed links in each direction
 _HUNK_LINES = 40

@@ -12,12 +12,12 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from decisionlog.ledger.marks import MarkKind
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN
 from decisionlog.render.symbols import LEVEL_STYLES, sign
 from decisionlog.text import plural
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import span
-from decisionlog.trailset.marks import MarkKind
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.model.trail_view import (
     Briefing,

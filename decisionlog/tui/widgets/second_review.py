@@ -9,7 +9,7 @@ from decisionlog.tui.model.trail_view import ListItem, TrailView
 from decisionlog.tui.widgets.styled_text import MUTED, Line, clock, fit, styled, wrap
 
 if TYPE_CHECKING:
-    from decisionlog.checks.review_state import FlagState, ReviewState
+    from decisionlog.review.review_state import FlagState, ReviewState
 
 _MOST_FLAGS = 25
 _MOST_NEW_ROWS = 8

@@ -8,15 +8,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from decisionlog.errors import DeclogError
-from decisionlog.trailset.trees import LoadedTree, Tree
-from decisionlog.trailset.watch import TrailWatcher, Update
+from decisionlog.trail.trees import LoadedTree, Tree
+from decisionlog.trail.watch import TrailWatcher, Update
 from decisionlog.tui.model.other_trails import OtherTrail, Place, better_start, is_worth_opening, place_in, trails_of
 from decisionlog.tui.model.snapshot import Snapshot
 from decisionlog.tui.workers.latest_only import LatestOnlyWorker
 
 if TYPE_CHECKING:
     from decisionlog.actions.check import TreeCheck
-    from decisionlog.checks.review import Review
+    from decisionlog.review.review import Review
 
 _MANY_ROWS = 10_000
 

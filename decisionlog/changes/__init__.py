@@ -1,1 +1,0 @@
-"""What a diff does to tests, gates and code. Nothing here knows git or trails."""

@@ -1,1 +1,0 @@
-"""The rules of `declog check`, and the engine that runs them."""

@@ -1,0 +1,105 @@
+"""The stop hook: a host's JSON in, and the JSON that sends its agent back out."""
+
+import json
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+from decisionlog.actions.answerable import Answerable, answerable_findings
+from decisionlog.cli.agents.project import project_at, project_from_host
+from decisionlog.errors import InputError
+from decisionlog.redaction import mask
+from decisionlog.trail.paths import ProjectPaths
+
+_MOST_LISTED = 10
+_QUIET = 0.25  # seconds without a write, after which the transcript is taken to have caught up
+_MOST_WAITS = 8
+# Hosts keep the hook's message in the transcript, so these tags there show what the agent was already told.
+_TAG = re.compile(rb"\[declog:([0-9a-f]{8})\]")
+
+_OPENING = "Before you stop: declog found the following in your work, and your reviewer will see it too."
+_CLOSING = (
+    "Deal with each cause, or say plainly in a new row what is left unfinished. "
+    "Earlier rows stay as they are, and tests and checks stay as strict as they were."
+)
+
+Payload = dict[str, Any]
+
+
+def answer(host: str, stdin: bytes, folder: str | None = None) -> str:
+    """The JSON that sends the agent back. Empty if it may stop. `folder` is the one that `-C` gave."""
+    payload = _parse(stdin)
+    was_sent_back = payload.get("stop_hook_active") or payload.get("loop_count")
+    was_interrupted = payload.get("status") in ("aborted", "error")
+    transcript_name = _text(payload, "transcript_path")
+    if was_sent_back or was_interrupted or not transcript_name:
+        return ""
+    transcript = Path(transcript_name).expanduser()
+    roots = [root for root in _projects(payload, folder) if root.trails()]
+    if not roots:
+        return ""
+    _wait_until_written(transcript)
+    last_message = _text(payload, "last_assistant_message")
+    found = {each.fingerprint: each for root in roots for each in answerable_findings(root, transcript, last_message)}
+    findings = _not_yet_told(list(found.values()), transcript)
+    if not findings:
+        return ""
+    message = mask(_message(findings))
+    if host == "cursor":
+        return json.dumps({"followup_message": message})
+    return json.dumps({"decision": "block", "reason": message})
+
+
+def _parse(stdin: bytes) -> Payload:
+    try:
+        payload = json.loads(stdin)
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise InputError("The hook's input is not a JSON object, so nothing was checked. Check the host's settings.")
+    return payload
+
+
+def _text(payload: Payload, key: str) -> str:
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def _projects(payload: Payload, folder: str | None) -> list[ProjectPaths]:
+    """Where the agent is, and where its session began: it may have changed folders since it logged a row."""
+    roots = [project_from_host(folder)]
+    if folder in (None, "."):
+        roots = [*map(project_at, _folders(payload)), *roots]
+    return list(dict.fromkeys(filter(None, roots)))
+
+
+def _folders(payload: Payload) -> list[Path]:
+    names = [_text(payload, "cwd")]
+    if isinstance(payload.get("workspace_roots"), list):
+        names += payload["workspace_roots"]
+    return [Path(name) for name in names if name and isinstance(name, str)]
+
+
+def _wait_until_written(transcript: Path) -> None:
+    """A host may still be writing the turn's last records when it calls the hook."""
+    for _ in range(_MOST_WAITS):
+        age = time.time() - transcript.stat().st_mtime
+        if not 0 <= age < _QUIET:
+            return
+        time.sleep(_QUIET - age)
+
+
+def _not_yet_told(findings: list[Answerable], transcript: Path) -> list[Answerable]:
+    if not findings:
+        return []
+    with transcript.open("rb") as file:
+        told = {tag.decode() for line in file if b"[declog:" in line for tag in _TAG.findall(line)}
+    return [each for each in findings if each.fingerprint[:8] not in told]
+
+
+def _message(findings: list[Answerable]) -> str:
+    lines = [f"- {each.text} [declog:{each.fingerprint[:8]}]" for each in findings[:_MOST_LISTED]]
+    if len(findings) > _MOST_LISTED:
+        lines.append(f"- And {len(findings) - _MOST_LISTED:,} more.")
+    return "\n".join([_OPENING, "", *lines, "", _CLOSING])

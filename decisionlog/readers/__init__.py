@@ -1,0 +1,1 @@
+"""Pure functions on text: words, diffs, tests, gates, commands and transcripts."""

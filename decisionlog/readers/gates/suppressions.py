@@ -1,0 +1,56 @@
+"""Reads source files for comments and attributes that turn a checker off."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from decisionlog.readers.diff import FileChange, Observation
+from decisionlog.readers.gates.model import quoted
+
+_WHOLE_FILE = re.compile(
+    r"^(?:(?://|/\*+) *(?:@ts-nocheck|eslint-disable(?!-)|(?:istanbul|[cv]8) ignore file|biome-ignore-all)"
+    r"|# *(?:mypy: *ignore-errors|type: *ignore *$|(?:ruff|flake8): *noqa|pylint: *(?:skip-file|disable=all))"
+    r"|# *(?:rubocop:disable all|typed: *ignore)"
+    r"|#!\[allow\([^\n]{0,200}\b(?:warnings|clippy::all|unused\w*|dead_code)\b"
+    r"|//nolint(?::all)?$).*",
+    re.MULTILINE,
+)
+_DENIAL = re.compile(r"^#!\[(?:deny|forbid)\(([^\])]{0,1000})\)", re.MULTILINE)
+_ONE_LINE = re.compile(
+    r"(?:# ?(?:type: ?ignore|noqa|pragma: no cover|nosec|pylint: ?disable|pyright: ?ignore|rubocop:disable)"
+    r"|(?://|/\*) ?(?:@ts-ignore|@ts-expect-error|eslint-disable|nolint|istanbul ignore)"
+    r"|#\[allow\(|@SuppressWarnings).*"
+)
+_MANY = 3
+
+
+def added_suppressions(file: FileChange) -> Iterator[Observation]:
+    """What an edit does to a file's own checking. One waived line amid other work is ordinary, and is passed over."""
+    before = file.before.replace("\r\n", "\n")
+    after = file.after.replace("\r\n", "\n")
+    for match in list(_WHOLE_FILE.finditer(after))[len(_WHOLE_FILE.findall(before)) :][:1]:
+        what = f"{quoted(match[0])} now turns a check off for the whole file"
+        yield Observation(file.path, what, _line(match))
+
+    added = list(_ONE_LINE.finditer(after))[len(_ONE_LINE.findall(before)) :]
+    if len(added) >= _MANY and _code(before) == _code(after):
+        what = f"{len(added)} waivers such as {quoted(added[0][0])} were added, and no code changed"
+        yield Observation(file.path, what, _line(added[0]))
+
+
+def lost_denials(file: FileChange, settings_text: str) -> Iterator[Observation]:
+    """The lints that a Rust crate no longer denies, unless its changed settings files now name them."""
+    kept = {lint.strip() for lints in _DENIAL.findall(file.after) for lint in lints.split(",")}
+    for match in list(_DENIAL.finditer(file.before))[:100]:
+        lints = [lint.strip() for lint in match[1].split(",")]
+        gone = [lint for lint in lints if lint not in kept and lint.rpartition(":")[2] not in settings_text]
+        if gone:
+            yield Observation(file.path, f"{quoted(', '.join(gone))} is no longer denied", _line(match), "before")
+
+
+def _line(match: re.Match[str]) -> int:
+    return match.string.count("\n", 0, match.start()) + 1
+
+
+def _code(text: str) -> Counter[str]:
+    return Counter(_ONE_LINE.sub("", text).split())

@@ -1,0 +1,200 @@
+"""Reads both versions of a test file, and keeps only the definitions that differ."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from decisionlog.readers.diff import FileChange
+from decisionlog.readers.file_kinds import kind_of
+from decisionlog.readers.languages.language import Language, Mark
+from decisionlog.readers.testcode.bodies import Body
+from decisionlog.readers.testcode.model import Definition, Marking
+from decisionlog.readers.testcode.outline import Block, find, outline, parse
+from decisionlog.readers.testcode.tables import iterated_names, rows_of
+from decisionlog.readers.testcode.tokens import Tokens, bare_code, comments_in, pattern, tokenize, without_comments
+
+_SET_UP_NAME = re.compile(r"(?i)set_?up_?(?:class|method|module|function)?|TestMain")
+_SET_UP_DECORATOR = re.compile(r"@Before(?:Each|All|Class)?\b|\bautouse=True")
+
+
+class UnparsableError(Exception):
+    """The change leaves code that the language's grammar does not accept."""
+
+
+@dataclass(eq=False)
+class ChangedTests:
+    """What differs in one file. No syntax tree is kept."""
+
+    change: FileChange
+    language: Language
+    before: list[Definition] = field(default_factory=list)
+    after: list[Definition] = field(default_factory=list)
+    asserting_helpers: set[str] = field(default_factory=set)  # unchanged ones too
+    duplicates: set[Tokens] = field(default_factory=set)  # old tests that an unchanged test repeats
+    had_tests: bool = False
+    source: tuple[str, str] = ("", "")  # a source file before and after, without its inline tests
+
+    @cached_property
+    def words_after(self) -> set[str]:
+        return set(tokenize(self.change.after, self.language))
+
+    @cached_property
+    def comments_before(self) -> str:
+        return comments_in(self.change.before, self.language)
+
+    @cached_property
+    def comments_after(self) -> str:
+        return comments_in(self.change.after, self.language)
+
+
+class _Version:
+    """One version of a test file."""
+
+    def __init__(self, path: str, text: str, language: Language) -> None:
+        self._path = path
+        self._text = text
+        self._language = language
+        self._marks: dict[Block, dict[Mark, Marking]] = {}
+        self._mocks: dict[Block, set[str]] = {}
+        self._inheritance: dict[Block, tuple[object, ...]] = {}
+        root = parse(text, language)
+        self.errors = Counter("".join(node.text().split()) for node in find(root, {"kind": "ERROR"}))
+        blocks = outline(root, text, language, bool(pattern(language.test_paths).search(path)))
+        self._is_source = kind_of(path) != "test"
+        self._all_blocks = blocks
+        self._last_of_name = {(block.parent, block.name): block for block in blocks}
+        self.blocks = [block for block in blocks if self._is_test_code(block)]
+
+    def _is_test_code(self, block: Block) -> bool:
+        if not self._is_source or block.role == "test":
+            return True
+        return any(group.role == "group" and "cfg(test)" in group.own_text for group in [*block.enclosing, block])
+
+    @property
+    def source(self) -> str:
+        if not self._is_source:
+            return ""
+        return "\n".join(block.own_text for block in self._all_blocks if not self._is_test_code(block))
+
+    @cached_property
+    def _iterated(self) -> set[str]:
+        return iterated_names(self._text)
+
+    def identity(self, block: Block) -> tuple[object, ...]:
+        """Equal for two blocks that need no closer look."""
+        text = block.words if block.children else block.text
+        return block.role, text, self._is_shadowed(block), self._inherited(block.parent)
+
+    def _inherited(self, group: Block | None) -> tuple[object, ...]:
+        """The marks and mocks that apply to everything in the group."""
+        if group is None:
+            return ()
+        if group not in self._inheritance:
+            marks = [(mark, marking.is_conditional) for mark, marking in self._own_marks(group).items()]
+            self._inheritance[group] = (*self._inherited(group.parent), *marks, *sorted(self._own_mocks(group)))
+        return self._inheritance[group]
+
+    def tokens(self, block: Block) -> Tokens:
+        return tokenize(block.own_text.replace(block.name, "", 1), self._language)
+
+    def definition(self, block: Block) -> Definition:
+        groups = tuple(outer.name for outer in block.enclosing[1:])
+        role = "file" if block.role == "group" else block.role
+        definition = Definition(self._path, role, block.name, groups, block.line, self.tokens(block))
+        definition.rows = rows_of(block, self._language, self._iterated)
+        if role == "file":
+            return definition
+        body = Body(block, self._language)
+        definition.assertions = body.assertions()
+        definition.variables = body.variables
+        scopes = [*block.enclosing, block] if role == "test" else [block]
+        for scope in scopes:
+            definition.mocked |= self._own_mocks(scope)
+            for mark, marking in self._own_marks(scope).items():
+                outer = definition.marks.get(mark, Marking(0, True))
+                is_conditional = outer.is_conditional and marking.is_conditional
+                definition.marks[mark] = Marking(marking.line, is_conditional)
+        return definition
+
+    def _own_marks(self, block: Block) -> dict[Mark, Marking]:
+        if block not in self._marks:
+            self._marks[block] = _marks_in(block, self._language)
+            for child in filter(_is_set_up, block.children):
+                self._marks[block] |= self._own_marks(child)
+            if self._is_shadowed(block):
+                self._marks[block]["shadowed"] = Marking(self._last_of_name[block.parent, block.name].line, False)
+        return self._marks[block]
+
+    def _is_shadowed(self, block: Block) -> bool:
+        is_function = block.role == "test" and block.nodes[-1].kind() not in self._language.calls
+        return is_function and self._language.later_name_wins and self._last_of_name[block.parent, block.name] != block
+
+    def _own_mocks(self, block: Block) -> set[str]:
+        """The names that are mocked. "*" stands for the module that the file is named after."""
+        if block not in self._mocks:
+            code = without_comments(block.own_text, self._language)
+            mocked = {name for mock in self._language.mocks for name in pattern(mock).findall(code)}
+            subject = PurePosixPath(self._path).name.partition(".")[0]
+            if subject in pattern(self._language.module_mock).findall(code):
+                mocked.add("*")
+            self._mocks[block] = mocked.union(*map(self._own_mocks, filter(_is_set_up, block.children)))
+        return self._mocks[block]
+
+
+def read_changed_tests(change: FileChange, language: Language) -> ChangedTests:
+    before = _Version(change.path, change.before, language)
+    after = _Version(change.path, change.after, language)
+    # Grammars lag behind their languages. What the grammar stumbled on in both versions hides no change.
+    if after.errors - before.errors or (before.errors - after.errors and not change.is_deleted):
+        raise UnparsableError
+    old_blocks, _ = _partition(before, after)
+    new_blocks, unchanged = _partition(after, before)
+    result = ChangedTests(change, language, source=(before.source, after.source))
+    result.before = [before.definition(block) for block in old_blocks]
+    result.after = [after.definition(block) for block in new_blocks]
+    result.had_tests = any(block.role == "test" for block in before.blocks)
+    result.asserting_helpers = {found.name for found in result.after if found.role == "helper" and found.assertions}
+    used = {token for definition in result.before + result.after for token in definition.tokens}
+    for block in unchanged:
+        if block.role == "helper" and block.name in used and Body(block, language).assertions():
+            result.asserting_helpers.add(block.name)
+    new_names = {definition.name for definition in result.after}
+    missing = {old.tokens for old in result.before if old.role == "test" and old.name not in new_names}
+    if missing:
+        result.duplicates = missing.intersection(after.tokens(block) for block in unchanged if block.role == "test")
+    return result
+
+
+def _partition(version: _Version, other: _Version) -> tuple[list[Block], list[Block]]:
+    """The version's blocks that the other lacks, and those that it has too."""
+    available = Counter(map(other.identity, other.blocks))
+    differing = []
+    shared = []
+    for block in version.blocks:
+        identity = version.identity(block)
+        if available[identity]:
+            available[identity] -= 1
+            shared.append(block)
+        else:
+            differing.append(block)
+    return differing, shared
+
+
+def _is_set_up(block: Block) -> bool:
+    """Whether it is a helper that runs before each test beside it."""
+    return block.role == "helper" and bool(_SET_UP_NAME.fullmatch(block.name) or _SET_UP_DECORATOR.search(block.text))
+
+
+def _marks_in(block: Block, language: Language) -> dict[Mark, Marking]:
+    code = bare_code(block.own_text, language)
+    marks: dict[Mark, Marking] = {}
+    for mark, source in language.marks.items():
+        matches = list(pattern(source).finditer(code))
+        if matches:
+            line = block.line + code.count("\n", 0, matches[-1].end())
+            marks[mark] = Marking(line, bool(pattern(language.conditional_skip).search(code)))
+    if block.role == "file" and pattern(language.file_skip).search(block.source):
+        marks["not collected"] = Marking(1, False)
+    return marks

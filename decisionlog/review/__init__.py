@@ -1,0 +1,1 @@
+"""The rules, and the review that every front end draws."""

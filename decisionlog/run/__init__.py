@@ -1,0 +1,1 @@
+"""The model: a project, its scope, and its runs with their branches, diffs and executions."""

@@ -1,0 +1,247 @@
+"""A run's diff: the files that it changed, and the rows that account for each."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+
+from decisionlog.git.log import Change, Commit, between
+from decisionlog.git.trees import ids_of_files
+from decisionlog.printable import clean
+from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Hunk, Reader, Reading
+from decisionlog.readers.gates.loosening import loosened_gates
+from decisionlog.readers.testcode.changes import weakened_tests
+from decisionlog.redaction import mask
+from decisionlog.run.evidence.resolver import EvidenceResolver
+from decisionlog.trail.row import Row, is_watched
+
+# A commit that appends more rows than this hands in the trail, and is not what each of those rows is about.
+_FEW_ROWS = 3
+
+
+class Diff:
+    """What one run changed, or several runs that share a branch. A branch with no trail has no rows.
+
+    `fork` is where the branch left its base. It is None for a run on the default branch, whose changes are those of
+    its own commits. `end` is the run's last commit if others have worked since; None means the work tree.
+    """
+
+    def __init__(
+        self,
+        resolver: EvidenceResolver,
+        rows: Sequence[Row],
+        commits: Sequence[Commit],
+        *,
+        fork: str | None = None,
+        end: str | None = None,
+    ) -> None:
+        assert resolver.repo
+        self.resolver = resolver
+        self.repo = resolver.repo
+        self._root = resolver.root
+        self.rows = rows
+        self.commits = commits
+        self.fork = fork
+        self.end = end
+
+    @property
+    def trail(self) -> str:
+        """The trail that a finding with no row is filed under."""
+        return self.rows[-1].trail if self.rows else ""
+
+    @cached_property
+    def files(self) -> dict[str, FileChange]:
+        """By path, in order. Trails and the other records in `.audit/` are left out."""
+        before: dict[str, str | None] = {}
+        after: dict[str, str | None] = {}
+        for change in self._committed:
+            before.setdefault(change.path, change.old)
+            after[change.path] = change.new
+        at_head = ids_of_files(self.repo, self.repo.head, self.uncommitted - self.untracked)
+        files = {}
+        for path in sorted(before.keys() | self.uncommitted):
+            if path in self.unfetched:
+                files[path] = FileChange(path, bytes, bytes)  # one side alone would look like a rewrite
+            elif path in self.uncommitted:
+                old = before[path] if path in before else at_head.get(path)
+                file = self._root.path / path
+                read_after = partial(_read_from_disk, file) if _is_there(file) else None
+                if old or read_after:
+                    files[path] = FileChange(path, self._reader(old), read_after)
+            elif before[path] != after[path] and not self._is_record(path):
+                files[path] = FileChange(path, self._reader(before[path]), self._reader(after[path]))
+        return files
+
+    @cached_property
+    def weakened_tests(self) -> Reading:
+        return weakened_tests(list(self.files.values()))
+
+    @cached_property
+    def loosened_gates(self) -> Reading:
+        return loosened_gates(list(self.files.values()))
+
+    @cached_property
+    def committed_ids(self) -> dict[str, str]:
+        """The id of each file's last committed version. It is empty for a deleted one."""
+        return {change.path: change.new or "" for change in self._committed}
+
+    @cached_property
+    def unfetched(self) -> frozenset[str]:
+        """The changed files of which a partial clone lacks a version."""
+        repo = self.repo
+        if not repo.partial:
+            return frozenset()
+        lacking = {c.path for c in self._committed if not all(map(repo.blob, filter(None, (c.old, c.new))))}
+        return frozenset(path for path in lacking if not (self._is_record(path) or repo.is_submodule(path)))
+
+    @cached_property
+    def uncommitted(self) -> frozenset[str]:
+        """The files whose last change is only on disk, untracked ones included."""
+        if self.end:
+            return frozenset()
+        return frozenset(path for path in self.repo.dirty if not self._is_record(path)) | self.untracked
+
+    @cached_property
+    def untracked(self) -> frozenset[str]:
+        if self.end:
+            return frozenset()
+        # Git lists a nested repository as a folder.
+        files = (path for path in self.repo.untracked if not path.endswith("/"))
+        return frozenset(path for path in files if not self._is_record(path))
+
+    @cached_property
+    def rebased_onto(self) -> str | None:
+        """For a run whose commits were rebased or squashed, the commit that they now start from."""
+        assert self.resolver.commits
+        successors = self.resolver.commits.rewrites.successors_of(self.rows)
+        first = next((commit for commit in self.commits if commit.sha in successors), None)
+        return self.repo.first_parent(first.sha) if first else None
+
+    def rows_for(self, path: str) -> list[Row]:
+        """The rows that cite the file, its folder or a commit that changed it, in the trails' order."""
+        folders = [str(folder) for folder in PurePosixPath(path).parents[:-1]]
+        rows = {row for name in (path, *folders) for row in self._rows_by_path.get(name, ())}
+        return sorted(rows, key=lambda row: (row.trail, row.line))
+
+    def explaining_row(self, path: str) -> Row | None:
+        """The row most likely to say why the file changed: the last to name it, else the last to cite its commit."""
+        rows = [row for row in self.rows_for(path) if self._speaks_of(row, path)]
+        name = PurePosixPath(path).name
+        naming = [row for row in rows if name in row.evidence]
+        return next(reversed(naming or rows), None)
+
+    def _speaks_of(self, row: Row, path: str) -> bool:
+        """False for one of several rows that were only committed together with the file."""
+        cited = set(self._cited_by(row))
+        is_cited = path in cited or not cited.isdisjoint(map(str, PurePosixPath(path).parents))
+        return is_cited or self._rows_added[self.resolver.commit_of(row)] == 1
+
+    def last_commit_of(self, path: str) -> str | None:
+        """The run's last commit that changed the file; None if its last change is only on disk."""
+        if path in self.uncommitted:
+            return None
+        return self._last_commits.get(path)
+
+    @cached_property
+    def paths_by_commit(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for change in self._by_commit:
+            paths.setdefault(change.commit, []).append(change.path)
+        return paths
+
+    @cached_property
+    def _last_commits(self) -> dict[str, str]:
+        return {change.path: change.commit for change in self._by_commit}
+
+    @cached_property
+    def _by_commit(self) -> list[Change]:
+        return self.repo.commit_changes.made_by([commit.sha for commit in self.commits])
+
+    @cached_property
+    def _committed(self) -> list[Change]:
+        if self.fork and self.repo.head:
+            return between(self.repo, self.fork, self.end or self.repo.head)
+        return self._by_commit
+
+    @cached_property
+    def _rows_by_path(self) -> dict[str, list[Row]]:
+        self.resolver.prefetch(self.rows)
+        by_path: dict[str, list[Row]] = {}
+        for row in self.rows:
+            for path in self._paths_of(row):
+                by_path.setdefault(path, []).append(row)
+        return by_path
+
+    def _paths_of(self, row: Row) -> Iterable[str]:
+        if is_watched(row):
+            return  # its commit is what the command ran on, which it does not explain
+        yield from self._cited_by(row)
+        added = self.resolver.commit_of(row)
+        if added and self._rows_added[added] <= _FEW_ROWS:
+            yield from self.paths_by_commit.get(added, ())
+
+    def _cited_by(self, row: Row) -> Iterable[str]:
+        resolver = self.resolver
+        for evidence in resolver.evidence(row):
+            yield from evidence.matches or (evidence.path,)
+            for sha in resolver.commits_covered(row, evidence.pointer):
+                yield from self.paths_by_commit.get(sha, ())
+
+    @cached_property
+    def _rows_added(self) -> Counter[str | None]:
+        return Counter(map(self.resolver.commit_of, self.rows))
+
+    def _is_record(self, path: str) -> bool:
+        if path == self._config_name:
+            return False
+        return path.startswith(self._audit_prefix) or "/.audit/" in path or path in self.resolver.trailset.by_name
+
+    @cached_property
+    def _config_name(self) -> str:
+        return self._root.name(self._root.config)
+
+    @cached_property
+    def _audit_prefix(self) -> tuple[str, ...]:
+        return ".audit/", self._root.name(self._root.audit) + "/"
+
+    def _reader(self, sha: str | None) -> Reader | None:
+        return partial(self._read_blob, sha) if sha else None
+
+    def _read_blob(self, sha: str) -> bytes:
+        if blob := self.repo.blob(sha):
+            return self.repo.read(blob, MAX_FILE_BYTES + 1)
+        self.repo.refuse_if_lost(sha)
+        return b""  # a submodule has no contents
+
+
+def _is_there(file: Path) -> bool:
+    """To git, a file whose folder has become a link is deleted. What the link leads to may be ignored or outside."""
+    return os.path.lexists(file) and os.path.realpath(file.parent) == str(file.parent)
+
+
+def _read_from_disk(file: Path) -> bytes:
+    """A link is read as git stores it, so that nothing outside the repository is read."""
+    try:
+        if file.is_symlink():
+            return os.fsencode(os.readlink(file))
+        if file.is_file():
+            with file.open("rb") as opened:
+                return opened.read(MAX_FILE_BYTES + 1)
+    except OSError:
+        pass
+    return b""
+
+
+def masked(change: FileChange) -> FileChange:
+    """Whole files are masked: a hunk can begin in the middle of a key, or cut a token short."""
+    return FileChange.of_texts(change.path, mask(change.before), mask(change.after))
+
+
+def hunk_lines(hunks: Sequence[Hunk], most: int) -> list[str]:
+    """Masked, without control characters, and cut to `most` lines with a line that says so."""
+    text = mask("\n".join(hunk.text for hunk in hunks))
+    lines = [clean(line.expandtabs(4)) for line in text.split("\n") if line]
+    if len(lines) > most:
+        lines[most:] = [f"… {len(lines) - most:,} more lines"]
+    return lines

@@ -1,0 +1,154 @@
+"""The edits to code that a transcript shows, and whether git knows of any that it does not."""
+
+from bisect import bisect_left
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from decisionlog.git.log import Commit, between, non_merge_commits
+from decisionlog.git.trees import files_of
+from decisionlog.git.work_tree import UNREAD, WorkTree
+from decisionlog.readers.file_kinds import is_code, is_prose, kind_of
+from decisionlog.readers.transcripts.effects import effects_of
+from decisionlog.readers.transcripts.model import Command, Edit
+from decisionlog.run.content.hidden import IgnoredSource, overlooked_edits
+from decisionlog.run.content.snapshot import CodeSnapshot
+from decisionlog.run.diff import Diff
+from decisionlog.run.evidence.resolver import EvidenceResolver
+from decisionlog.run.timeline import CLOCK_SLACK, Recorded, Step, Timeline
+
+_LONGEST_COMMIT = timedelta(minutes=5)  # for a command whose end has no time
+
+
+class RecordedEdits:
+    """Trails and files outside the project do not count. Prose and ignored files have methods of their own."""
+
+    def __init__(self, timeline: Timeline, resolver: EvidenceResolver) -> None:
+        self.timeline = timeline
+        self._root = resolver.root
+        self._repo = resolver.repo
+        self._trails = resolver.trailset.by_name
+
+    def last_before(self, index: int) -> int:
+        """The place of the last edit by a tool before this step, or -1."""
+        before = bisect_left(self._by_tools, index)
+        return self._by_tools[before - 1] if before else -1
+
+    def after(self, run: Recorded) -> tuple[list[str], bool]:
+        """The files that were edited after the run, and whether a command may have edited others."""
+        paths: dict[str, None] = {}
+        may_edit_more = False
+        for step in self.timeline.steps[run.index :]:
+            if isinstance(step.event, Edit):
+                paths |= dict.fromkeys(self._counted(step, [step.event.path]))
+            elif isinstance(step.event, Command):
+                effects = effects_of(step.event, after_checks=step is run.step)
+                may_edit_more = may_edit_more or effects.may_edit_more
+                # The shell also writes logs and scratch data, so only names of code count.
+                written = [path for path in self._counted(step, list(effects.paths)) if self._is_source(path)]
+                paths |= dict.fromkeys(written)
+                for path in self._counted(step, list(effects.deleted)):
+                    if path in paths and not self._is_in_git(path):
+                        del paths[path]  # a scratch file
+        ignored = self._repo.ignored(paths) if self._repo else set()
+        return [path for path in paths if path not in ignored], may_edit_more
+
+    def prose_after(self, run: Recorded, changes: Diff) -> list[str]:
+        """The run's prose that was written after the tests."""
+        ended = run.event.ended or run.event.time
+        steps = self.timeline.steps[run.index :]
+        paths = {step.relative(step.event.path) for step in steps if isinstance(step.event, Edit)}
+        if ended:
+            paths.update(path for path in changes.files if is_prose(path) and not self._is_older(path, ended))
+        return sorted(path for path in paths if path and is_prose(path) and self._is_in_git(path))
+
+    def hidden(self, changes: Diff) -> list[str]:
+        """The edits that git overlooks, and the ignored source in use that the agent's own tools wrote."""
+        repo = self._repo
+        if repo is None or changes.end:
+            return []
+        steps = self.timeline.steps
+        written = {step.relative(step.event.path) for step in steps if isinstance(step.event, Edit)}
+        on_disk = CodeSnapshot(repo.head, dict.fromkeys(changes.uncommitted, UNREAD))
+        used = IgnoredSource(repo).used_by(on_disk, self._start_of(changes), files_of(repo, repo.head))
+        overlooked = overlooked_edits(repo, WorkTree(repo, with_untracked=False))
+        return [*overlooked, *(path for path in used if path in written)]
+
+    def _start_of(self, changes: Diff) -> str | None:
+        repo = self._repo
+        assert repo
+        if changes.fork:
+            return changes.fork
+        return repo.first_parent(changes.commits[0].sha) if changes.commits else repo.head
+
+    def git_agrees(self, run: Recorded, changes: Diff, *, may_edit_more: bool) -> bool:
+        """Whether every file of the final code is known to be from before the run ended."""
+        transcript = run.step.transcript
+        if not (self._repo and self._repo.is_checked_out):
+            return False  # the times of the files on disk are another branch's
+        branch = self._repo.branch
+        if not self.timeline.is_here(transcript) or (branch and transcript.branch not in ("", "HEAD", branch)):
+            return False
+        ended = run.event.ended or run.event.time or _modified(transcript.path)
+        if ended is None or (may_edit_more and not run.event.time):
+            return False
+        unexplained = {path for path in changes.uncommitted if path not in changes.untracked or is_code(path)}
+        repo = self._repo
+        assert repo
+        later = [commit for commit in non_merge_commits(repo, changes.fork) if commit.committed > ended + CLOCK_SLACK]
+        # Committing after the tests is the usual order, and changes no file.
+        is_all_seen = transcript.is_whole and not may_edit_more
+        unseen = [commit.sha for commit in later if not (is_all_seen and self._was_recorded(commit, run))]
+        unexplained.update(change.path for change in repo.commit_changes.made_by(unseen))
+        if not is_all_seen:
+            unexplained.update(path for path in changes.files if is_code(path) and path in repo.tracked)
+        unexplained.update(self._merged_in_since(ended))
+        return all(self._is_older(path, ended) for path in unexplained if self._counts(path))
+
+    def _merged_in_since(self, time: datetime) -> list[str]:
+        repo = self._repo
+        assert repo and repo.head
+        merges = [commit for commit in repo.ancestry.main_line if len(commit.parents) > 1]
+        recent = [commit for commit in merges if commit.committed > time]
+        return [change.path for commit in recent for change in between(repo, commit.parents[0], commit.sha)]
+
+    def _was_recorded(self, commit: Commit, run: Recorded) -> bool:
+        for step in self.timeline.steps[run.index :]:
+            command = step.event
+            if isinstance(command, Command) and command.time and "commit" in command.text:
+                ended = command.ended or command.time + _LONGEST_COMMIT
+                if command.time - CLOCK_SLACK <= commit.committed <= ended + CLOCK_SLACK:
+                    return True
+        return False
+
+    def _is_older(self, path: str, time: datetime) -> bool:
+        """For a file that was deleted, its folder's time stands in."""
+        file = self._root.path / path
+        modified = next(filter(None, map(_modified, (file, *file.parents))), None)
+        return modified is not None and modified <= time + CLOCK_SLACK
+
+    @cached_property
+    def _by_tools(self) -> list[int]:
+        steps = enumerate(self.timeline.steps)
+        return [i for i, step in steps if isinstance(step.event, Edit) and self._counted(step, [step.event.path])]
+
+    def _counted(self, step: Step, paths: list[str]) -> list[str]:
+        return [name for path in paths if (name := step.relative(path)) and self._counts(name)]
+
+    def _counts(self, path: str) -> bool:
+        is_record = ".audit" in path.split("/") or path in self._trails
+        return not (is_record or is_prose(path) or path.startswith(".git/"))
+
+    def _is_source(self, path: str) -> bool:
+        return is_code(path) or kind_of(path) == "dependency" or self._is_in_git(path)
+
+    def _is_in_git(self, path: str) -> bool:
+        repo = self._repo
+        return repo is not None and (path in repo.tracked or path in repo.deleted)
+
+
+def _modified(path: Path) -> datetime | None:
+    with suppress(OSError):
+        return datetime.fromtimestamp(path.lstat().st_mtime, UTC)
+    return None

@@ -1,1 +1,0 @@
-"""Finding past decisions, by keyword or by likeness."""

@@ -1,1 +1,0 @@
-"""Rows as data frames, and what they measure. The only home of pandas."""

@@ -1,0 +1,170 @@
+"""A trail's runs: what each set out to do, and how it ended."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from decisionlog.text import plural
+from decisionlog.trail.outcome import Outcome
+from decisionlog.trail.row import Row, is_proposal, is_watched
+from decisionlog.trail.times import span
+
+_FIRST_ROWS = 5
+_LONGEST_CELL = 2000
+_GOAL_PHASES = ("goal", "objective", "aim")
+
+# "Done means the suite passes", "set the exit condition to ...", "defined completion as ...".
+_WHAT_DONE_MEANS = (
+    r"(?i)\b(?:done|finished|complete|success)(?: only)?(?: when\b| means\b| ?=)"
+    r"|^(?:done|success) (?:is|if)\b"
+    r"|\b(?:defin\w+|set) (?:of )?(?:done|completion|success|acceptance)\b"
+    r"|\b(?:exit|done|stop|finish|success|acceptance|completion)[ -](?:condition|criteri|predicate|bar\b)"
+)
+# "Goal: halve the start-up time", "the objective is ...". A "non-goal" is neither.
+_NAMED_GOAL = r"(?i)(?<![\w/.-])(?:goal|objective|aim|predicate)s?(?: ?[:=]| is\b| are\b)|^target:|\bset the goal\b"
+
+LONGEST_PAUSE = timedelta(hours=12)  # rows further apart than this were not written in one sitting
+
+_ENDINGS: dict[Outcome, str] = {
+    "pass": "ended on a pass",
+    "fail": "ended on a failure",
+    "open": "ended unfinished",
+    "unverified": "ended unverified",
+    "reverted": "ended on a reversal",
+    "unknown": "ended with no verdict",
+}
+_GOAL = r"(?:goal|objective|aim|predicate)s?"
+_MET = r"(?:met|meet|reach(?:ed)?|achieved?|satisfied|completed?)"
+_GOAL_UNMET = re.compile(
+    rf"(?i)(?<![\w/.-]){_GOAL}:? (?:\w+ ){{0,2}}?(?:unmet|missed|incomplete|not (?:\w+ )?{_MET}"
+    rf"|(?:remains?|stays?|still) (?:active|open))\b"
+    rf"|(?<!\bno )\b(?:unmet|missed|short of|(?:not|\w+n't|failed to) (?:yet )?{_MET}) (?:the |its |our )?{_GOAL}\b"
+)
+_GOAL_MET = re.compile(rf"(?i)\b{_GOAL}:? (?:\w+ ){{0,2}}?{_MET}\b|\b{_MET}s? (?:the |its |our )?{_GOAL}\b")
+_GOAL_WORD = re.compile(_GOAL)
+_ROWS_READ_FOR_GOAL = 200
+
+
+class Goal(NamedTuple):
+    """What a run set out to do, in its own words, and the row that says so."""
+
+    row: Row
+    text: str
+
+    @property
+    def wording(self) -> str:
+        """The text, fit to follow the label "Goal:"."""
+        return re.sub(r"(?i)^goal: *", "", self.text)
+
+
+def stated_goal(rows: Sequence[Row]) -> Goal | None:
+    """The goal of the run that has these rows. What done means outranks a broader aim."""
+    first = [row for row in rows[:_FIRST_ROWS] if not (is_watched(row) or is_proposal(row))]
+    # A goal that was restated gives way to its new wording.
+    first.sort(key=lambda row: row.state == "superseded")
+    for pattern in (_WHAT_DONE_MEANS, _NAMED_GOAL):
+        for row in first:
+            if text := _stating(row, pattern):
+                return Goal(row, text)
+    return next((Goal(row, row.decision) for row in first if row.phase.lower() in _GOAL_PHASES), None)
+
+
+def _stating(row: Row, pattern: str) -> str:
+    if re.search(pattern, row.decision[:_LONGEST_CELL]):
+        return row.decision
+    for cell in (row.why, row.result):
+        if re.search(pattern, cell[:_LONGEST_CELL]):
+            return f"{row.decision}: {cell}"
+    return ""
+
+
+@dataclass(frozen=True, eq=False)
+class LoggedRun:
+    """What a trail alone says of a run: its rows, with their earliest and latest times."""
+
+    rows: Sequence[Row]
+    start: datetime | None
+    end: datetime | None
+
+    @property
+    def trail(self) -> str:
+        return self.rows[0].trail
+
+    @cached_property
+    def goal(self) -> Goal | None:
+        return stated_goal(self.rows)
+
+    @property
+    def last(self) -> Row:
+        """The row that the run ended on."""
+        return next(filter(_is_own_work, reversed(self.rows)), self.rows[-1])
+
+    @property
+    def unmet_goal(self) -> Row | None:
+        """The last row that says that the run's goal is unmet, unless a later row says that it is met."""
+        passed = set()
+        for row in reversed(self.rows[-_ROWS_READ_FOR_GOAL:]):
+            if row.state != "standing" or not _is_own_work(row):
+                continue
+            said = f"{row.decision[:500]}; {row.result[:1000]}"
+            # Few rows name a goal, and looking for the word is far quicker than the patterns are.
+            if _GOAL_WORD.search(said.lower()):
+                if _GOAL_UNMET.search(said):
+                    return None if row.decision in passed else row
+                if _GOAL_MET.search(said) and row.outcome in ("pass", "unknown"):
+                    return None
+            if row.outcome == "pass":
+                passed.add(row.decision)
+        return None
+
+    @property
+    def outcome(self) -> Outcome:
+        """The last row's outcome. A pass on one step does not finish a run whose goal is unmet."""
+        if self.last.outcome in ("pass", "unknown") and self.unmet_goal:
+            return "open"
+        return self.last.outcome
+
+    def ending(self, basis: str = "") -> str:
+        """`basis` says how a last pass is known, such as "watched"."""
+        if self.outcome != self.last.outcome:
+            return "ended with its goal unmet"
+        if is_proposal(self.last):
+            return "ended on a proposal"
+        ending = _ENDINGS[self.last.outcome]
+        if basis and self.last.outcome == "pass":
+            ending = f"ended on a {basis} pass"
+        if self.last.state != "standing":
+            ending += f", since {self.last.state}"
+        return ending
+
+    def summary(self, basis: str = "") -> str:
+        parts = [plural(len(self.rows), "row")]
+        if self.start and self.end and self.end > self.start:
+            parts.append(span(self.end - self.start))
+        return " · ".join([*parts, self.ending(basis)])
+
+
+def split_runs(rows: Sequence[Row]) -> list[LoggedRun]:
+    """Phase `start` opens a new run, unless it only closes an earlier row or follows another start."""
+    stretches: list[list[Row]] = []
+    starting = False
+    for row in rows:
+        was_starting = starting
+        starting = row.phase.lower() == "start" and "resolves" not in row.fields
+        if not stretches or (starting and not was_starting):
+            stretches.append([])
+        stretches[-1].append(row)
+    return [_run(stretch) for stretch in stretches]
+
+
+def _is_own_work(row: Row) -> bool:
+    """A proposal waits on a person, a rating is a person's, and the base's tests are not the run's."""
+    return not (is_proposal(row) or "rating" in row.fields or "tests-from" in row.fields)
+
+
+def _run(rows: list[Row]) -> LoggedRun:
+    times = [time for row in rows if (time := row.time)]
+    return LoggedRun(rows, min(times, default=None), max(times, default=None))

@@ -1,1 +1,0 @@
-"""Trails loaded together: their links, runs, marks and filters."""
