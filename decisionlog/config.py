@@ -1,5 +1,6 @@
 """`.audit/config.toml`."""
 
+import math
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -8,22 +9,34 @@ from decisionlog.errors import InputError, SystemFault
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")  # worst first
 
-# Each section's keys and their types. The keys of [rules] are rule names, which `checks` knows.
+# Each section's keys and their types. The keys of [rules] are rule names, which `review` knows.
 _SECTIONS: dict[str, dict[str, type]] = {
     "rules": {},
     "check": {"trust_branch_marks": bool},
     "gate": {"commands": list, "minutes": float},
+    "proof": {"minutes": float, "jobs": int, "variables": list, "files": list, "unconfined_faults": bool},
     "transcripts": {"auto": bool},
     "context": {"last": int},
     "semantic": {"enabled": bool, "embedding_model": str, "entailment_model": str},
 }
+_MAY_BE_ZERO = {("context", "last"), ("proof", "minutes")}
 _TYPE_NAMES = {
     str: "text in quotes",
     bool: "true or false",
-    int: "a whole number, 0 or more",
-    float: "a number above 0",
+    int: "a whole number",
+    float: "a number",
     list: 'a list of commands in quotes, such as ["pytest -q"]',
 }
+
+
+class ProofSettings(NamedTuple):
+    """The `[proof]` section."""
+
+    minutes: float = 10  # with 0, nothing is tried and no change needs proof
+    jobs: int = 1
+    variables: tuple[str, ...] = ()  # patterns for the credentials in the environment that trials may have
+    files: tuple[str, ...] = ()  # likewise for ignored files
+    unconfined_faults: bool = False  # plant faults even where the system cannot confine them
 
 
 class Config(NamedTuple):
@@ -34,6 +47,7 @@ class Config(NamedTuple):
     trust_branch_marks: bool = False
     commands: tuple[str, ...] = ()  # the gate
     minutes: float = 60  # for all of the gate's commands together
+    proof: ProofSettings = ProofSettings()
     auto: bool = False  # read transcripts as `--transcript auto` does
     last: int = 5
     enabled: bool = True
@@ -58,6 +72,7 @@ def parse_config(data: bytes, source: str) -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{source} is not valid UTF-8 TOML: {error}. Correct that line.") from None
     values: dict[str, Any] = {}
+    proof: dict[str, Any] = {}
     for section, entries in sections.items():
         if section not in _SECTIONS or not isinstance(entries, dict):
             raise InputError(f"{source} has {section!r} where a section belongs. Use [{'], ['.join(_SECTIONS)}].")
@@ -66,8 +81,9 @@ def parse_config(data: bytes, source: str) -> Config:
                 _check_level(source, key, value)
             else:
                 _check_value(source, section, key, value)
-                values[key] = tuple(value) if isinstance(value, list) else value
-    return Config(sections.get("rules", {}), source, **values)
+                kept = proof if section == "proof" else values
+                kept[key] = tuple(value) if isinstance(value, list) else value
+    return Config(sections.get("rules", {}), source, proof=ProofSettings(**proof), **values)
 
 
 def _check_level(source: str, rule: str, value: object) -> None:
@@ -83,6 +99,17 @@ def _check_value(source: str, section: str, key: str, value: object) -> None:
     not_commands = isinstance(value, list) and not all(isinstance(item, str) and item.strip() for item in value)
     fits = type(value) is wanted
     if wanted is float:
-        fits = isinstance(value, int | float) and not isinstance(value, bool) and value > 0
+        fits = isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf
+    may_be_zero = (section, key) in _MAY_BE_ZERO
+    if wanted in (int, float) and value == 0 and not may_be_zero:
+        fits = False
     if not fits or negative or not_commands:
-        raise InputError(f"{source}: {key} cannot be {value!r}. Use {_TYPE_NAMES[wanted]}.")
+        raise InputError(f"{source}: {key} cannot be {value!r}. Use {_describe(section, key, wanted)}.")
+
+
+def _describe(section: str, key: str, wanted: type) -> str:
+    if wanted in (int, float):
+        return _TYPE_NAMES[wanted] + (", 0 or more" if (section, key) in _MAY_BE_ZERO else " above 0")
+    if wanted is list and section == "proof":
+        return 'a list of names in quotes, such as ["DATABASE_URL"] or [".env.test"]'
+    return _TYPE_NAMES[wanted]

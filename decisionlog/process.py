@@ -7,6 +7,7 @@ import selectors
 import shlex
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -404,7 +405,9 @@ def _keep_draining(fd: int) -> None:
 
 @contextmanager
 def _handling_stop_requests(handler: Callable[[int, object], None]) -> Iterator[None]:
-    before = {n: signal.signal(n, handler) for n in _STOP_SIGNALS if signal.getsignal(n) != signal.SIG_IGN}
+    # Only the main thread hears signals.
+    numbers = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    before = {n: signal.signal(n, handler) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
     try:
         yield
     finally:

@@ -7,15 +7,17 @@ import shutil
 import stat
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+from decisionlog.config import ProofSettings
 from decisionlog.errors import SystemFault
 from decisionlog.git import scratch
 from decisionlog.git.repo import Repo
-from decisionlog.process import Launch, cleaning_up_if_killed
+from decisionlog.process import Finished, Launch, cleaning_up_if_killed, run_to_end
+from decisionlog.proof.isolation import confined, is_withheld, without_credentials
 from decisionlog.readers.diff import MAX_FILE_BYTES
 from decisionlog.readers.file_kinds import kind_of
 from decisionlog.readers.gates.runner_settings import is_manifest, is_test_setting, with_test_settings
@@ -41,11 +43,23 @@ class ScratchCopy:
 
     `code_from` and `tests_from` are commits. None means the work tree, with its uncommitted edits.
     Ignored files, installed dependencies among them, always come from the work tree.
+    A copy that is `for_trials` will run broken code, so it gets only the credentials that those settings name.
     """
 
     path: Path
+    workspace: Path  # beside the copy, for a runner's plugins and reports
 
-    def __init__(self, repo: Repo, *, code_from: str | None = None, tests_from: str | None = None) -> None:
+    def __init__(
+        self,
+        repo: Repo,
+        *,
+        code_from: str | None = None,
+        tests_from: str | None = None,
+        for_trials: ProofSettings | None = None,
+    ) -> None:
+        self.original = repo.root
+        self.is_confined = False  # whether commands run with no network, and can write only here
+        self._for_trials = for_trials
         self._repo = repo
         self._code_from = code_from
         self._tests_from = tests_from
@@ -55,22 +69,45 @@ class ScratchCopy:
             raise SystemFault("TMPDIR is inside the repository")
         with ExitStack() as stack:
             folder = stack.enter_context(_temporary_folder())
+            self.workspace = folder
             self.path = folder / "tree" / self._repo.root.name
             self.path.parent.mkdir()
             scratch.clone_without_files(self._repo, self.path)
-            self._copier = _Copier(self._repo, self.path)
+            self._copier = _Copier(self._repo, self.path, self._for_trials)
             self._copier.copy_tree()
             self._take_versions()
-            self._environment = self._prepare_environment(folder)
+            self.environment = self._prepare_environment(folder)
             self._removal = stack.pop_all()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._removal.close()
 
-    def command(self, line: str, seconds: float) -> Launch:
-        """A command of the gate, made to run in the copy."""
-        return Launch.of_gate(self._copier.relocated(line), self.path, self._environment, seconds)
+    def command(self, line: str, seconds: float, variables: Mapping[str, str] | None = None) -> Launch:
+        """A shell's command line, made to run in the copy. `variables` are added to `environment`."""
+        environment = {**self.environment, **(variables or {})}
+        launch = Launch.of_gate(self._copier.relocated(line), self.path, environment, seconds)
+        return launch._replace(words=confined(launch.words, self.workspace)) if self.is_confined else launch
+
+    def run(self, line: str, seconds: float, variables: Mapping[str, str] | None = None) -> Finished:
+        """Run it unseen, and leave no process behind. A request to stop raises `KeyboardInterrupt`."""
+        launch = self.command(f"exec 1>&2; {line}", seconds, variables)._replace(answer_limit=0)
+        with run_to_end(launch) as finished:
+            if finished.stop_signal:
+                raise KeyboardInterrupt
+            return finished
+
+    def write(self, path: str, data: bytes | None) -> None:
+        """Replace a file of the copy, or with None, remove it."""
+        file = self.path / path
+        if not file.parent.resolve().is_relative_to(self.path):
+            raise SystemFault(f"{path} lies behind a link that leads out of the project")
+        mode = file.stat().st_mode if file.is_file() else 0o644
+        file.unlink(missing_ok=True)  # it may be a link to the original
+        if data is not None:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+            file.chmod(mode)
 
     def _take_versions(self) -> None:
         repo = self._repo
@@ -115,6 +152,8 @@ class ScratchCopy:
     def _prepare_environment(self, folder: Path) -> dict[str, str]:
         """This process's variables, with all that leads to the original or to a shared build folder redirected."""
         environment = {name: self._copier.relocated(value) for name, value in scratch.detached_environment().items()}
+        if self._for_trials:
+            environment = without_credentials(environment, self._for_trials)
         for name in ("python", "tmp"):
             (folder / name).mkdir()
         shutil.copyfile(Path(__file__).with_name("sitecustomize.txt"), folder / "python" / "sitecustomize.py")
@@ -145,7 +184,8 @@ class ScratchCopy:
 class _Copier:
     """Copies the work tree, and points the links and virtual environments in it at the copy."""
 
-    def __init__(self, repo: Repo, copy: Path) -> None:
+    def __init__(self, repo: Repo, copy: Path, for_trials: ProofSettings | None) -> None:
+        self._for_trials = for_trials
         self._root = repo.root
         self._copy = copy
         self._root_in_text = re.compile(rf"(?<![\w./-]){re.escape(str(repo.root))}(?![^/:;\s'\"])")
@@ -169,6 +209,8 @@ class _Copier:
                 continue
             if ignored and not is_ignored and _is_too_large(entry):
                 continue
+            if ignored and not is_dependency and self._is_withheld(entry):
+                continue
             dependency = ignored and _is_dependency(entry, is_dependency)
             status = entry.lstat()
             if stat.S_ISLNK(status.st_mode):
@@ -186,6 +228,10 @@ class _Copier:
                 shutil.copy(entry, target / entry.name)
         if (source / "pyvenv.cfg").is_file():
             self._relocate_virtual_environment(target)
+
+    def _is_withheld(self, ignored: Path) -> bool:
+        name = ignored.relative_to(self._root).as_posix()
+        return self._for_trials is not None and ignored.is_file() and is_withheld(name, self._for_trials)
 
     def _copy_or_link(self, source: Path, target: Path, size: int) -> None:
         """Only files are linked, never folders. So adding, deleting or replacing one changes only the copy."""

@@ -71,6 +71,12 @@ _DEPENDENCY_KEY = re.compile(
     r"|sources|patch",
     re.IGNORECASE,
 )
+_CREDENTIALS_FILE = re.compile(
+    r"\.env.*|.*\.env|\.(netrc|pgpass|npmrc|pypirc|htpasswd|git-credentials|dev\.vars)|credentials"
+    r"|(credentials|\.?secrets?|service[-_]account)([-_.].*)?\.(json|ya?ml|toml|ini|txt)"
+    r"|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)"
+)
+_CREDENTIALS_FOLDERS = frozenset({".aws", ".ssh", ".gnupg", ".kube", ".secrets"})
 
 
 def kind_of(path: str) -> FileKind:
@@ -149,3 +155,9 @@ def _is_dependency_entry(key: str, value: object) -> bool:
     if key == "overrides":
         return isinstance(value, dict)
     return _DEPENDENCY_KEY.fullmatch(key) is not None
+
+
+def is_credentials_file(path: str) -> bool:
+    """Going by its name, or that of a folder around it."""
+    *folders, name = path.lower().split("/")
+    return bool(_CREDENTIALS_FILE.fullmatch(name)) or not _CREDENTIALS_FOLDERS.isdisjoint(folders)

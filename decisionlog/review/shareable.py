@@ -1,6 +1,5 @@
 """Which changed files may leave this machine, in a page or a packet, and in what form."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from decisionlog.git.log import Commit, describe
 from decisionlog.readers.diff import FileChange, count_lines, hunks
+from decisionlog.readers.file_kinds import is_credentials_file
 from decisionlog.readers.transcripts.read import holds_transcript
 from decisionlog.review.facts import ChangedFile, reading_order
 from decisionlog.run.diff import Diff, hunk_lines, masked
@@ -16,7 +16,6 @@ from decisionlog.trail.row import field
 
 _SESSION_SUFFIXES = (".jsonl", ".ndjson")
 # Any value in these may be a secret, with no shape or name that masking would know it by.
-_CREDENTIALS_FILE = re.compile(r"\.env.*|.*\.env|\.(netrc|pgpass|npmrc|pypirc|htpasswd|git-credentials)|credentials")
 _MOST_COMMITS = 30  # under one pointer or finding
 _MOST_FILES = 300  # under "What changed"
 _MOST_FILES_OF_COMMIT = 30
@@ -41,7 +40,7 @@ class Shareable:
             return "untracked"
         if path in self._ignored:
             return "ignored"
-        if _CREDENTIALS_FILE.fullmatch(PurePosixPath(path).name):
+        if is_credentials_file(path):
             return "may hold credentials"
         if change.is_too_large:
             return "too large"
