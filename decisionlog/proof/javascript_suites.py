@@ -1,0 +1,165 @@
+"""Vitest, Jest and `node --test`. Each run selects whole files."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from decisionlog.proof.gate_tests import TestCommand
+from decisionlog.proof.runner_suite import RunnerSuite, numbered, quoted, split_options, why_broken
+from decisionlog.proof.scratch_copy import ScratchCopy
+from decisionlog.proof.suite import TestResult
+
+_OUTCOMES: dict[str, Literal["pass", "fail"]] = {"passed": "pass", "failed": "fail"}
+# Any other flag of Jest or Vitest is taken to have a value, so that no value is mistaken for a file.
+_VALUED = (
+    r"(?!--no-|(?:-[iu]|--(?:run|ci|coverage|silent|verbose|runInBand|forceExit|globals|json|watch|watchAll|update"
+    r"|updateSnapshot|passWithNoTests|detectOpenHandles|typecheck|colors?))$).*"
+)
+_REPLACED = r"-[bu]|--(?:no-)?(?:bail|ci|json|run|watch\w*|update\w*|reporters?|outputFile.*|coverage.*|typecheck.*)"
+_NODE_VALUED = (
+    r"-[rC]|--(?:import|require|(?:experimental-)?loader|conditions|env-file|disable-warning|test-(?:reporter.*"
+    r"|concurrency|timeout|\w+-pattern|shard|isolation|global-setup|coverage-\w+))"
+)
+_NODE_REPLACED = r"--(?:test-reporter.*|test-update-snapshots|test-coverage-.*|experimental-test-coverage|watch)"
+
+_IMPORT_FAILED = (
+    r"Cannot find (?:module|package) |does not provide an export|Failed to (?:load url|resolve import|parse source)"
+    r"|Transform failed|^SyntaxError: (?!.*JSON)(?:Unexpected|/)"
+)
+
+# Jest's own `--json` writes nothing once `--bail` has stopped the run.
+_JEST_REPORTER = """
+module.exports = class {
+  onRunComplete(contexts, run) {
+    const testResults = run.testResults.map((file) => ({
+      name: file.testFilePath,
+      message: file.testExecError ? file.failureMessage : "",
+      assertionResults: file.testResults.map((test) => ({ ...test, failureDetails: [] })),
+    }));
+    require("fs").writeFileSync(process.env.DECLOG_REPORT, JSON.stringify({ testResults }));
+  }
+};
+"""
+# Node has no option to stop at a failure, so the reporter ends the run.
+_NODE_REPORTER = """
+const fs = require("fs");
+module.exports = async function* (events) {
+  for await (const { type, data } of events) {
+    if (!["test:start", "test:pass", "test:fail", "test:stderr"].includes(type)) continue;
+    const error = data.details?.error;
+    const event = {
+      type, name: data.name, file: data.file, nesting: data.nesting, kind: data.details?.type,
+      skipped: Boolean(data.skip || data.todo), milliseconds: data.details?.duration_ms,
+      failure: error?.failureType, message: data.message ?? String(error?.cause ?? ""),
+      is_file: data.nesting === 0 && require("path").resolve(data.name ?? "") === data.file,
+    };
+    fs.appendFileSync(process.env.DECLOG_REPORT, JSON.stringify(event) + "\\n");
+    if (process.env.DECLOG_BAIL && type === "test:fail" && !event.skipped && !event.is_file) process.exit(1);
+  }
+};
+"""
+
+
+class _JavaScriptSuite(RunnerSuite):
+    def __init__(self, copy: ScratchCopy, command: TestCommand) -> None:
+        super().__init__(copy, command)
+        self._variables = {"DECLOG_REPORT": str(self._report), "NO_COLOR": "1"}
+
+    def _files(self, tests: Sequence[TestResult]) -> list[str]:
+        return list(dict.fromkeys(str(self._copy.path / test.path) for test in tests))
+
+    def _reporter(self, name: str, source: str) -> str:
+        file = self._copy.workspace / f"{name}-reporter.cjs"
+        file.write_text(source)
+        return quoted(file)
+
+    def _read_jest_report(self, report: str, output: str) -> tuple[list[TestResult], str]:
+        """Vitest writes the same form."""
+        try:
+            files = json.loads(report)["testResults"]
+        except ValueError:
+            return [], why_broken(output)
+        results = []
+        faults = [file["message"] for file in files if file.get("message")]
+        for file in files:
+            path = self._from_root(file["name"])
+            for test in file["assertionResults"]:
+                outcome: Literal["pass", "fail", "skip"] = _OUTCOMES.get(test["status"], "skip")
+                messages = test.get("failureMessages") or [""]
+                if outcome == "fail" and _is_load_error(messages[0]):
+                    faults.append(messages[0])
+                    outcome = "skip"
+                test_id = " > ".join(filter(None, [path, *test["ancestorTitles"], test["title"]]))
+                results.append(TestResult(test_id, path, test["title"], outcome, (test.get("duration") or 0) / 1000))
+        if not results and not faults:
+            faults.append(output)
+        return numbered(results), why_broken(faults[0]) if faults else ""
+
+
+class JestSuite(_JavaScriptSuite):
+    def _attempt(self, tests: Sequence[TestResult], *, in_haste: bool) -> tuple[list[TestResult], str]:
+        options, patterns = split_options(self._command.arguments, _VALUED, _REPLACED)
+        files = [quoted(re.escape(file) + "$") for file in self._files(tests)]
+        reporter = self._reporter("jest", _JEST_REPORTER)
+        own = ["--ci", "--coverage=false", "--watchman=false", f"--bail={int(in_haste)}", f"--reporters={reporter}"]
+        return self._read_jest_report(*self._launch([*self._command.start, *(files or patterns), *options, *own]))
+
+
+class VitestSuite(_JavaScriptSuite):
+    def _attempt(self, tests: Sequence[TestResult], *, in_haste: bool) -> tuple[list[TestResult], str]:
+        options, words = split_options(self._command.arguments, _VALUED, _REPLACED)
+        filters = words[1:] if words[:1] in (["run"], ["watch"], ["dev"]) else words
+        files = [quoted(file) for file in self._files(tests)]
+        own = ["--coverage.enabled=false", "--typecheck.enabled=false", f"--bail={int(in_haste)}"]
+        own += ["--reporter=dot", "--reporter=json", f"--outputFile.json={quoted(self._report)}"]
+        report, output = self._launch([*self._command.start, "run", *(files or filters), *options, *own])
+        results, fault = self._read_jest_report(report, output)
+        # Such an error fails the gate, though it belongs to no test.
+        unhandled = re.search(r"Vitest caught \d+ unhandled errors?", output)
+        return results, fault or (unhandled[0] if unhandled else "")
+
+
+class NodeSuite(_JavaScriptSuite):
+    def __init__(self, copy: ScratchCopy, command: TestCommand) -> None:
+        super().__init__(copy, command)
+        self._can_select = True
+
+    def _attempt(self, tests: Sequence[TestResult], *, in_haste: bool) -> tuple[list[TestResult], str]:
+        options, patterns = split_options(self._command.arguments, _NODE_VALUED, _NODE_REPLACED)
+        files = [quoted(file) for file in self._files(tests)] if self._can_select else []
+        self._variables["DECLOG_BAIL"] = "1" if in_haste else ""
+        reporter = f"--test-reporter={self._reporter('node', _NODE_REPORTER)}"
+        report, output = self._launch([*self._command.start, reporter, *options, *(files or patterns)])
+        events = [json.loads(line) for line in report.splitlines()]
+        results = numbered(list(self._results(events)))
+        unloaded = [event for event in events if event["type"] == "test:fail" and _did_not_load(event)]
+        if unloaded or not results:
+            return results, why_broken("\n".join([*(event["message"] for event in events), output]))
+        return results, ""
+
+    def _results(self, events: Sequence[dict[str, Any]]) -> Iterator[TestResult]:
+        titles: list[str] = []
+        for event in events:
+            if event["type"] == "test:start":
+                titles[event["nesting"] :] = [event["name"]]
+            if event["type"] not in ("test:pass", "test:fail") or event.get("kind") == "suite":
+                continue
+            path = self._from_root(event.get("file", "").removeprefix("file://"))
+            outcome: Literal["pass", "fail", "skip"] = "pass" if event["type"] == "test:pass" else "fail"
+            if event["skipped"] or _did_not_load(event):
+                outcome = "skip"
+            name = Path(path).name if event["is_file"] else event["name"]
+            test_id = path if event["is_file"] else " > ".join([path, *titles[: event["nesting"]], name])
+            yield TestResult(test_id, path, name, outcome, event["milliseconds"] / 1000)
+
+
+def _did_not_load(event: dict[str, Any]) -> bool:
+    return event["type"] == "test:fail" and (event["is_file"] or _is_load_error(event["message"]))
+
+
+def _is_load_error(message: str) -> bool:
+    """A test may import the code itself. The first line names the error, unless it is a failed assertion."""
+    first_line = message.partition("\n")[0]
+    return not first_line.startswith("AssertionError") and bool(re.search(_IMPORT_FAILED, first_line))
