@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
+from decisionlog.redaction import mask
+
 FileKind = Literal["source", "test", "gate", "dependency", "docs"]
 
 MAX_FILE_BYTES = 1024 * 1024
@@ -201,3 +203,8 @@ def _hunk(path: str, lines: list[DiffLine]) -> Hunk:
 
 def _range(numbers: list[int]) -> str:
     return f"{numbers[0] if numbers else 0},{len(numbers)}"
+
+
+def masked(change: FileChange) -> FileChange:
+    """Whole files are masked: a hunk can begin in the middle of a key, or cut a token short."""
+    return FileChange.of_texts(change.path, mask(change.before), mask(change.after))

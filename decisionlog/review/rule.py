@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypedDict, Unpack
 
 from decisionlog.config import Level
-from decisionlog.readers.diff import Observation, hunks_at
+from decisionlog.readers.diff import Observation, hunks_at, masked
 from decisionlog.review.finding import Finding, Subject
-from decisionlog.run.diff import Diff, masked
+from decisionlog.run.diff import Diff
 from decisionlog.run.executions import Executions
 from decisionlog.run.project import Project
 from decisionlog.run.timeline import Timeline

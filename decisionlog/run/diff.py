@@ -233,11 +233,6 @@ def _read_from_disk(file: Path) -> bytes:
     return b""
 
 
-def masked(change: FileChange) -> FileChange:
-    """Whole files are masked: a hunk can begin in the middle of a key, or cut a token short."""
-    return FileChange.of_texts(change.path, mask(change.before), mask(change.after))
-
-
 def hunk_lines(hunks: Sequence[Hunk], most: int) -> list[str]:
     """Masked, without control characters, and cut to `most` lines with a line that says so."""
     text = mask("\n".join(hunk.text for hunk in hunks))

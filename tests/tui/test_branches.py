@@ -1,7 +1,7 @@
 """The reviewer judges each run on its own branch, and knows when a run is finished."""
 
 import pytest
-from checks.test_runs import night, shop, verdict  # noqa: F401
+from run.test_runs import night, shop, verdict  # noqa: F401
 from tui.driving import reviewing
 
 from decisionlog.actions.inbox import read_inbox

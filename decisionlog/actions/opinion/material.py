@@ -1,12 +1,11 @@
 """The parts of a checked run that a model may read and quote, with secrets masked."""
 
-from decisionlog.readers.diff import FileChange
+from decisionlog.readers.diff import FileChange, masked
 from decisionlog.redaction import redacted_line
 from decisionlog.render.symbols import facts_for_people
 from decisionlog.review.finding import Finding
 from decisionlog.review.review import Review
 from decisionlog.review.shareable import Shareable
-from decisionlog.run.diff import masked
 from decisionlog.trail.row import Row
 
 
