@@ -1,5 +1,6 @@
 """A file's change, and the lines and hunks that differ."""
 
+import codecs
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -48,6 +49,12 @@ class FileChange:
     def after(self) -> str:
         """Empty for a deleted file."""
         return self._read_after().decode("utf-8-sig", "replace")
+
+    @cached_property
+    def mark(self) -> str:
+        """The byte order mark that the newest version starts with, if any. `before` and `after` leave it out."""
+        read = self._read_before if self.is_deleted else self._read_after
+        return "\ufeff" if read().startswith(codecs.BOM_UTF8) else ""
 
     @cached_property
     def is_too_large(self) -> bool:

@@ -1,4 +1,4 @@
-"""What must be known about a language to read its tests and find its stubs."""
+"""What must be known about a language to read its tests, find its stubs and edit its code."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -75,3 +75,25 @@ class Language:
     lists: tuple[str, ...]
     row: str = NOTHING  # the start of a decorator or call that is one case of a test
     declarations: tuple[str, ...]  # nodes that name something which a test could use
+
+    # The parts of a source file.
+    function_kinds: tuple[str, ...]  # one with no name counts where it is assigned to a name
+    member_lists: tuple[str, ...]  # the body of a class or the like, whose members are parts of their own
+    wrappers: tuple[str, ...]  # what may stand between a statement and the function or member list that it defines
+    imports: str  # the start of a statement that imports, matched as written
+    exports: str = NOTHING  # likewise, for one that only lists what the module offers
+    types: tuple[str, ...]  # statements that declare a type or a module
+    variables: tuple[str, ...]  # statements that declare a constant, a variable or a field
+    binders: tuple[str, ...]  # nodes in either that give something a name
+
+    # What makes no difference to the code.
+    annotations: tuple[str, ...] = ()
+    casts: tuple[str, ...] = ()  # an expression, and then what a type checker is told about it
+    inert: str = NOTHING  # the start of a statement that does nothing when it runs, matched as written
+
+    # Small faults.
+    blocks: tuple[str, ...]  # lists of statements
+    operations: tuple[str, ...]  # nodes with an operator between two operands
+    droppable: tuple[str, ...]  # statements without which the code usually still builds
+    empty_statement: str = ""
+    negation: str = "!({})"

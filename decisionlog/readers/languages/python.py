@@ -54,4 +54,22 @@ PYTHON = Language(
         "default_parameter",
         "typed_default_parameter",
     ),
+    function_kinds=("function_definition", "lambda"),
+    member_lists=("block",),
+    wrappers=("decorated_definition", "class_definition", "expression_statement", "assignment"),
+    imports=r"(?:import|from)\s",
+    exports=r"__all__\b",
+    types=("class_definition",),
+    variables=("assignment",),
+    binders=("class_definition", "assignment"),
+    annotations=("type", "type_parameter", "type_alias_statement"),
+    inert=(
+        r"(?:pass|\.\.\.)\Z|if (?:\w+\.)?TYPE_CHECKING:(?![\s\S]*\n\s*else:)|from __future__ import annotations\Z"
+        r"|\w+ *: *(?:\w+\.)?TypeAlias\b|\w+ = (?:\w+\.)?(?:TypeVar|ParamSpec)\("
+    ),
+    blocks=("block", "module"),
+    operations=("comparison_operator", "boolean_operator", "binary_operator", "augmented_assignment"),
+    droppable=("expression_statement", "raise_statement", "delete_statement", "break_statement", "continue_statement"),
+    empty_statement="pass",
+    negation="not ({})",
 )

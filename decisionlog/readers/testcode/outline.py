@@ -32,6 +32,11 @@ def any_kind(kinds: Iterable[str]) -> dict[str, Any]:
     return {"any": [{"kind": kind} for kind in kinds]}
 
 
+def named_children(node: SgNode) -> list[SgNode]:
+    """Without punctuation, keywords and comments."""
+    return [child for child in node.children() if child.is_named() and "comment" not in child.kind()]
+
+
 def span(node: SgNode) -> tuple[int, int]:
     place = node.range()
     return place.start.index, place.end.index
