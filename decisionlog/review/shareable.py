@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from decisionlog.git.log import Commit, describe
-from decisionlog.readers.diff import FileChange, count_lines, hunks
+from decisionlog.readers.diff import FileChange, count_lines, hunk_lines, hunks, masked
 from decisionlog.readers.file_kinds import is_credentials_file
 from decisionlog.readers.transcripts.read import holds_transcript
 from decisionlog.review.facts import ChangedFile, reading_order
-from decisionlog.run.diff import Diff, hunk_lines, masked
+from decisionlog.run.diff import Diff
 from decisionlog.run.project import Project
 from decisionlog.trail.row import field
 

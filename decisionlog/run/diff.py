@@ -8,11 +8,9 @@ from pathlib import Path, PurePosixPath
 
 from decisionlog.git.log import Change, Commit, between
 from decisionlog.git.trees import ids_of_files
-from decisionlog.printable import clean
-from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Hunk, Reader, Reading
+from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Reader, Reading
 from decisionlog.readers.gates.loosening import loosened_gates
 from decisionlog.readers.testcode.changes import weakened_tests
-from decisionlog.redaction import mask
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.trail.row import Row, is_watched
 
@@ -231,12 +229,3 @@ def _read_from_disk(file: Path) -> bytes:
     except OSError:
         pass
     return b""
-
-
-def hunk_lines(hunks: Sequence[Hunk], most: int) -> list[str]:
-    """Masked, without control characters, and cut to `most` lines with a line that says so."""
-    text = mask("\n".join(hunk.text for hunk in hunks))
-    lines = [clean(line.expandtabs(4)) for line in text.split("\n") if line]
-    if len(lines) > most:
-        lines[most:] = [f"… {len(lines) - most:,} more lines"]
-    return lines

@@ -13,13 +13,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from decisionlog.actions.opinion.material import Material, cells_of
-from decisionlog.readers.diff import FileKind, hunks
+from decisionlog.readers.diff import FileKind, hunk_lines, hunks
 from decisionlog.redaction import redacted_line
 from decisionlog.render.room import Room
 from decisionlog.review.facts import ChangedFile
 from decisionlog.review.finding import Finding
 from decisionlog.review.report import Report
-from decisionlog.run.diff import hunk_lines
 from decisionlog.text import listing, plural
 from decisionlog.trail.row import Row
 

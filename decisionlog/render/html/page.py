@@ -12,6 +12,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import mask, redacted_line
 from decisionlog.render import points, review_words, symbols
 from decisionlog.render.html.sentences import sentence_html
@@ -22,7 +23,6 @@ from decisionlog.review.facts import MARKED_KINDS
 from decisionlog.review.report import Report, says_more
 from decisionlog.review.review import Review
 from decisionlog.review.shareable import Diffs
-from decisionlog.run.diff import hunk_lines
 from decisionlog.run.evidence.resolver import Evidence, was_run
 from decisionlog.run.history.row_edits import differences
 from decisionlog.text import plural

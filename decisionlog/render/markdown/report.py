@@ -5,6 +5,7 @@ from itertools import groupby, islice
 
 from decisionlog.ledger.marks import Mark
 from decisionlog.ledger.points import Point
+from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import mask
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
 from decisionlog.render.markdown.summary import run_facts, summary_lines
@@ -16,7 +17,6 @@ from decisionlog.review.finding import Finding
 from decisionlog.review.report import BranchAct, Report, says_more
 from decisionlog.review.review_state import FlagState
 from decisionlog.review.verdict import STATES, VerdictState
-from decisionlog.run.diff import hunk_lines
 from decisionlog.run.evidence.resolver import Evidence
 from decisionlog.run.runs import Run
 from decisionlog.text import plural

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from decisionlog.config import LEVELS
 from decisionlog.ledger.points import Point
+from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import redacted_line
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.review_words import (
@@ -28,7 +29,6 @@ from decisionlog.review.finding import Finding
 from decisionlog.review.report import Report
 from decisionlog.review.review import Review
 from decisionlog.review.verdict import Verdict
-from decisionlog.run.diff import hunk_lines
 from decisionlog.text import plural, quote
 from decisionlog.trail.row import where
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from decisionlog.ledger.marks import Mark, MarkKind
 from decisionlog.ledger.points import Point
+from decisionlog.readers.diff import hunk_lines
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.symbols import HUNK_COLOURS, LEVEL_STYLES, basis, facts_for_people, outcome_sign, sign
-from decisionlog.run.diff import hunk_lines
 from decisionlog.run.history.row_edits import RowEdit, differences
 from decisionlog.text import quote
 from decisionlog.trail.paths import slug
