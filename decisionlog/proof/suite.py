@@ -54,5 +54,9 @@ class Suite(ABC):
         """Which of a changed file's lines the survey ran, a statement's later lines too. None if that is not known."""
         return None
 
+    def foreign_code(self) -> str:
+        """After the survey, a clause that names a changed file which the user's own gate loads from elsewhere."""
+        return ""
+
     def close(self) -> None:  # noqa: B027
         """End any process that is kept between runs."""
