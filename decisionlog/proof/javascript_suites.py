@@ -4,14 +4,22 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from decisionlog.proof.gate_tests import TestCommand
-from decisionlog.proof.runner_suite import RunnerSuite, numbered, quoted, split_options, why_broken
+from decisionlog.proof.runner_suite import (
+    MOST_SELECTED,
+    Outcome,
+    RunnerSuite,
+    numbered,
+    quoted,
+    split_options,
+    why_broken,
+)
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import TestResult
 
-_OUTCOMES: dict[str, Literal["pass", "fail"]] = {"passed": "pass", "failed": "fail"}
+_OUTCOMES: dict[str, Outcome] = {"passed": "pass", "failed": "fail"}
 # Any other flag of Jest or Vitest is taken to have a value, so that no value is mistaken for a file.
 _VALUED = (
     r"(?!--no-|(?:-[iu]|--(?:run|ci|coverage|silent|verbose|runInBand|forceExit|globals|json|watch|watchAll|update"
@@ -68,7 +76,8 @@ class _JavaScriptSuite(RunnerSuite):
         self._variables = {"DECLOG_REPORT": str(self._report), "NO_COLOR": "1"}
 
     def _files(self, tests: Sequence[TestResult]) -> list[str]:
-        return list(dict.fromkeys(str(self._copy.path / test.path) for test in tests))
+        files = list(dict.fromkeys(str(self._copy.path / test.path) for test in tests))
+        return files if len(files) <= MOST_SELECTED and all(test.path for test in tests) else []
 
     def _reporter(self, name: str, source: str) -> str:
         file = self._copy.workspace / f"{name}-reporter.cjs"
@@ -86,7 +95,7 @@ class _JavaScriptSuite(RunnerSuite):
         for file in files:
             path = self._from_root(file["name"])
             for test in file["assertionResults"]:
-                outcome: Literal["pass", "fail", "skip"] = _OUTCOMES.get(test["status"], "skip")
+                outcome: Outcome = _OUTCOMES.get(test["status"], "skip")
                 messages = test.get("failureMessages") or [""]
                 if outcome == "fail" and _is_load_error(messages[0]):
                     faults.append(messages[0])
@@ -122,13 +131,9 @@ class VitestSuite(_JavaScriptSuite):
 
 
 class NodeSuite(_JavaScriptSuite):
-    def __init__(self, copy: ScratchCopy, command: TestCommand) -> None:
-        super().__init__(copy, command)
-        self._can_select = True
-
     def _attempt(self, tests: Sequence[TestResult], *, in_haste: bool) -> tuple[list[TestResult], str]:
         options, patterns = split_options(self._command.arguments, _NODE_VALUED, _NODE_REPLACED)
-        files = [quoted(file) for file in self._files(tests)] if self._can_select else []
+        files = [quoted(file) for file in self._files(tests)]
         self._variables["DECLOG_BAIL"] = "1" if in_haste else ""
         reporter = f"--test-reporter={self._reporter('node', _NODE_REPORTER)}"
         report, output = self._launch([*self._command.start, reporter, *options, *(files or patterns)])
@@ -147,7 +152,7 @@ class NodeSuite(_JavaScriptSuite):
             if event["type"] not in ("test:pass", "test:fail") or event.get("kind") == "suite":
                 continue
             path = self._from_root(event.get("file", "").removeprefix("file://"))
-            outcome: Literal["pass", "fail", "skip"] = "pass" if event["type"] == "test:pass" else "fail"
+            outcome: Outcome = "pass" if event["type"] == "test:pass" else "fail"
             if event["skipped"] or _did_not_load(event):
                 outcome = "skip"
             name = Path(path).name if event["is_file"] else event["name"]

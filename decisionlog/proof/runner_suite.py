@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from decisionlog.process import Finished
 from decisionlog.proof.gate_tests import BUILD_FAILED, TestCommand, unquoted
@@ -14,16 +15,22 @@ from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import Suite, SuiteRun, TestResult
 from decisionlog.readers.commands.output import read_output
 
+Outcome = Literal["pass", "fail", "skip"]
+
+MOST_SELECTED = 500  # with more names or files, a command line grows too long, so all the tests run
+
 _CANNOT_RUN = (BUILD_FAILED, 126, 127)
 # What compilers and interpreters print for code that they cannot compile or load.
-LOAD_ERROR = re.compile(
+_LOAD_ERROR = re.compile(
     r"^.*(?:\b(?:ImportError|ModuleNotFoundError|IndentationError|LoadError|NoClassDefFoundError)\b"
     r"|\bSyntaxError\b(?!.*JSON)|\bERR_MODULE_NOT_FOUND\b|Cannot find (?:module|package) |Failed to (?:load|resolve) "
-    r"|\berror (?:TS|CS)\d+|^\S+:\d+(?::\d+)?: (?:fatal )?error\b|^error\[E\d+\]|could not compile |^e: \S+\.kt"
+    r"|\berror (?:TS|CS)\d+|^\S+:\d+(?::\d+)?: (?:fatal )?error\b|^\S+\.go:\d+:\d+: "
+    r"|^error\[E\d+\]|could not compile |^e: \S+\.kt"
     r"|COMPILATION ERROR|Compilation failed|\[(?:build|setup) failed\]|undefined reference to |[Pp]arse error:"
     r"|\bsyntax error\b|occurred while loading |errors? during collection|Test suite failed to run).*",
     re.MULTILINE,
 )
+_SOURCE_FILE = re.compile(r"\S+\.(?:py|rb|[cm]?[jt]sx?)")
 _LONGEST_DETAIL = 200
 
 
@@ -51,12 +58,12 @@ class PlainSuite(Suite):
         output = printed_by(finished)
         summary = read_output(output)
         failed = bool(summary and summary.failed)
-        failing = summary.failing if summary else ()
+        # Some runners count a file that does not load as a failure, though they have no test to name.
+        failing = [name for name in (summary.failing if summary else ()) if not _SOURCE_FILE.fullmatch(name)]
         result = TestResult(self._command.text, "", self._command.text, "pass", finished.seconds)
         if not finished.status and not failed:
             return SuiteRun("passed", [result])
-        # Some runners count a file that does not load as a failure, though they have no test to name.
-        did_not_load = LOAD_ERROR.search(output) and not any("." not in name[-4:] for name in failing)
+        did_not_load = not failing and _LOAD_ERROR.search(output)
         if finished.status in _CANNOT_RUN or did_not_load or (self._prints_counts and not failed):
             return SuiteRun("broken", detail=why_broken(output))
         return SuiteRun("failed", [result._replace(outcome="fail", name=failing[0] if failing else result.name)])
@@ -106,11 +113,11 @@ class RunnerSuite(Suite):
             missing = to_pass - {result.id for result in own if result.outcome == "pass"}
             if not missing and not fault:
                 return SuiteRun("passed", own)
-            if not self._haste_may_hide(tests, results, fault):
+            if not self._haste_may_hide(tests, results):
                 break
         return SuiteRun("broken", own, fault or f"{min(missing)} did not run")
 
-    def _haste_may_hide(self, tests: Sequence[TestResult], results: Sequence[TestResult], fault: str) -> bool:
+    def _haste_may_hide(self, tests: Sequence[TestResult], results: Sequence[TestResult]) -> bool:
         """Whether the runner may have stopped at another test's failure, or at one of several files."""
         return any(result.outcome == "fail" for result in results) or len({test.path for test in tests}) > 1
 
@@ -135,7 +142,7 @@ def printed_by(finished: Finished) -> str:
 def why_broken(output: str) -> str:
     """The line that best says why no test ran."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    errors = LOAD_ERROR.findall(output) or [line for line in lines if "error" in line.lower()]
+    errors = _LOAD_ERROR.findall(output) or [line for line in lines if "error" in line.lower()]
     return str((errors or lines[-1:] or ["no test ran"])[0]).strip()[:_LONGEST_DETAIL]
 
 

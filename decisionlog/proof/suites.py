@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from decisionlog.proof.compiled_suites import CargoSuite, GoSuite
 from decisionlog.proof.gate_tests import TestCommand, tests_of_gate
 from decisionlog.proof.javascript_suites import JestSuite, NodeSuite, VitestSuite
 from decisionlog.proof.runner_suite import PlainSuite
@@ -12,9 +13,16 @@ _BY_RUNNER: dict[str, Callable[[ScratchCopy, TestCommand], Suite]] = {
     "jest": JestSuite,
     "vitest": VitestSuite,
     "node": NodeSuite,
+    "go": GoSuite,
+    "cargo": CargoSuite,
 }
 
 
 def suites_of(copy: ScratchCopy, gate_commands: Sequence[str]) -> list[Suite]:
-    commands = tests_of_gate(copy, gate_commands)
-    return [_BY_RUNNER.get(command.runner, PlainSuite)(copy, command) for command in commands]
+    return [_suite_of(copy, command) for command in tests_of_gate(copy, gate_commands)]
+
+
+def _suite_of(copy: ScratchCopy, command: TestCommand) -> Suite:
+    if command.arguments[:1] == ("nextest",):
+        return PlainSuite(copy, command)
+    return _BY_RUNNER.get(command.runner, PlainSuite)(copy, command)
