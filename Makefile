@@ -1,9 +1,10 @@
 PYTHON ?= python3
 # The release that the models are tested with. On Linux, point pip at a CPU build to save some gigabytes.
 TORCH ?= torch==2.13.0
+JS_RUNNERS := vitest@3.2.4 jest@29.7.0
 BIN := .venv/bin
 
-.PHONY: demo test test-models lint bench docs
+.PHONY: demo test test-models js-runners lint bench docs
 
 demo: .venv/installed
 	$(BIN)/python examples/overnight.py
@@ -13,6 +14,10 @@ test: lint
 
 test-models: .venv/installed-models
 	$(BIN)/pytest -m models
+
+# The tests of Vitest and Jest are skipped without these.
+js-runners:
+	npm install --prefix .js-runners --no-save --no-package-lock --no-audit --no-fund --ignore-scripts $(JS_RUNNERS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

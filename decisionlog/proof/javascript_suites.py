@@ -60,7 +60,7 @@ module.exports = async function* (events) {
     const event = {
       type, name: data.name, file: data.file, nesting: data.nesting, kind: data.details?.type,
       skipped: Boolean(data.skip || data.todo), milliseconds: data.details?.duration_ms,
-      failure: error?.failureType, message: data.message ?? String(error?.cause ?? ""),
+      message: data.message ?? String(error?.cause ?? ""),
       is_file: data.nesting === 0 && require("path").resolve(data.name ?? "") === data.file,
     };
     fs.appendFileSync(process.env.DECLOG_REPORT, JSON.stringify(event) + "\\n");
@@ -138,9 +138,10 @@ class NodeSuite(_JavaScriptSuite):
         reporter = f"--test-reporter={self._reporter('node', _NODE_REPORTER)}"
         report, output = self._launch([*self._command.start, reporter, *options, *(files or patterns)])
         events = [json.loads(line) for line in report.splitlines()]
+        for event in events:
+            event["did_not_load"] = event["type"] == "test:fail" and _did_not_load(event, events)
         results = numbered(list(self._results(events)))
-        unloaded = [event for event in events if event["type"] == "test:fail" and _did_not_load(event)]
-        if unloaded or not results:
+        if not results or any(event["did_not_load"] for event in events):
             return results, why_broken("\n".join([*(event["message"] for event in events), output]))
         return results, ""
 
@@ -153,15 +154,19 @@ class NodeSuite(_JavaScriptSuite):
                 continue
             path = self._from_root(event.get("file", "").removeprefix("file://"))
             outcome: Outcome = "pass" if event["type"] == "test:pass" else "fail"
-            if event["skipped"] or _did_not_load(event):
+            if event["skipped"] or event["did_not_load"]:
                 outcome = "skip"
             name = Path(path).name if event["is_file"] else event["name"]
             test_id = path if event["is_file"] else " > ".join([path, *titles[: event["nesting"]], name])
             yield TestResult(test_id, path, name, outcome, event["milliseconds"] / 1000)
 
 
-def _did_not_load(event: dict[str, Any]) -> bool:
-    return event["type"] == "test:fail" and (event["is_file"] or _is_load_error(event["message"]))
+def _did_not_load(failure: dict[str, Any], events: Sequence[dict[str, Any]]) -> bool:
+    if not failure["is_file"]:
+        return _is_load_error(failure["message"])
+    # A file of bare assertions is itself the test.
+    printed = [event["message"] for event in events if event.get("file") == failure["file"]]
+    return not any(line.startswith("AssertionError") for line in printed)
 
 
 def _is_load_error(message: str) -> bool:
