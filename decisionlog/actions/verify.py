@@ -3,7 +3,7 @@
 import os
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -16,13 +16,18 @@ from decisionlog.errors import DeclogError, InputError
 from decisionlog.git.repo import Repo
 from decisionlog.process import Launch
 from decisionlog.proof.base_tests import Attempt, run_base_tests
+from decisionlog.proof.trials import Progress, try_changes
 from decisionlog.run.project import Project
+from decisionlog.run.proof import Proof, proof_sentence
 from decisionlog.text import code
+from decisionlog.trail.fields import Fields
 from decisionlog.trail.kept_files import hash_fields
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.times import now
 from decisionlog.trail.trees import branches_with_trails
-from decisionlog.trail.watched import RAN_THE_GATE, BaseTests
+from decisionlog.trail.watched import PROOF_OF, RAN_THE_GATE, BaseTests
+
+_TIMES_THE_GATE = 4  # how long `verify` may take before it plants no more faults
 
 
 class Gate(NamedTuple):
@@ -32,18 +37,20 @@ class Gate(NamedTuple):
     minutes: float
     source: str  # the base or the default branch, by name
     fork: str | None  # where this branch left it, if the clone has that commit
+    base: str | None  # as it was named
 
 
 class Verification(NamedTuple):
     """What one run of the gate found, and the ids of the rows that it logged."""
 
     runs: list[tuple[str, Executed]]  # each after its command
-    base_tests: BaseTests | None
     row_ids: list[str]
+    proof: Proof | None = None
+    base_tests: BaseTests | None = None
 
     @property
     def failed(self) -> bool:
-        """Whether a command failed or did not finish. The base's tests have no say in this."""
+        """Whether a command failed or did not finish. The proof and the base's tests have no say in this."""
         return any(run.status or run.outcome == "fail" for _, run in self.runs)
 
 
@@ -66,7 +73,7 @@ def find_gate(root: ProjectPaths, trail: str, base: str | None = None) -> Gate:
         config = project.gate
         if not config.commands:
             raise InputError(_how_to_set_a_gate(root, repo, source))
-        return Gate(config.commands, config.minutes, source, named.fork)
+        return Gate(config.commands, config.minutes, source, named.fork, base)
 
 
 def _refuse_run_of_another_branch(project: Project, trail: str) -> None:
@@ -96,13 +103,18 @@ def run_gate(
     *,
     base_tests: bool = False,
     say: Callable[[str], None] = lambda message: None,
+    progress: Progress = lambda what, done, total: None,
 ) -> Verification:
-    """Run every command, even after one has failed. Call this from the main thread: it handles signals."""
+    """Run every command, even after one has failed. If all pass, try each change.
+
+    Call this from the main thread: it handles signals.
+    """
     if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
         raise InputError("Under pull_request_target the branch's code would get your secrets. Use `on: pull_request`.")
     runs = []
     attempts = []
-    deadline = time.monotonic() + gate.minutes * 60
+    started = time.monotonic()
+    deadline = started + gate.minutes * 60
     for command in gate.commands:
         say(f"Running {code(command)}.")
         cells = ["verify", RAN_THE_GATE + command[:200], f"it is the gate of {gate.source}"]
@@ -114,26 +126,47 @@ def run_gate(
             if time.monotonic() > deadline:
                 say(f"The gate did not finish in {gate.minutes:g} min. Raise `[gate] minutes` if it needs more.")
             break
-    row_ids = [run.written.id for _, run in runs]
+    done = Verification(runs, [run.written.id for _, run in runs])
+    if not done.failed:
+        faults_until = started + _TIMES_THE_GATE * (time.monotonic() - started)
+        done = _prove(root, trail, gate, done, faults_until, progress)
     if not base_tests or runs[-1][1].was_stopped:
-        return Verification(runs, None, row_ids)
+        return done
     if gate.fork is None:
         answer = BaseTests(gate.source, "not-checked", "this clone lacks the commit where the branch began")
         output = b""
     else:
         with closing(Repo(root.path)) as repo:
             answer, output = run_base_tests(repo, gate.fork, attempts, gate.minutes, say)
-    written = _log_base_tests(root, trail, gate, answer, output)
-    return Verification(runs, answer, [*row_ids, written.id])
+    cells = ["ran the base's tests in a copy", f"to see whether this code keeps to the tests of {gate.source}"]
+    written = _log_from_copy(root, trail, gate, [*cells, answer.result], answer.fields, output)
+    return done._replace(base_tests=answer, row_ids=[*done.row_ids, written.id])
 
 
-def _log_base_tests(root: ProjectPaths, trail: str, gate: Gate, answer: BaseTests, output: bytes) -> Written:
+def _prove(
+    root: ProjectPaths, trail: str, gate: Gate, done: Verification, faults_until: float, progress: Progress
+) -> Verification:
+    with closing(open_project(base=gate.base, root=root)) as project:
+        diff = next(reversed(project.runs.diffs), None)
+        if not (project.gate.proof.minutes and diff and diff.code_changes):
+            return done
+        proof = Proof(diff, try_changes(diff, project.gate, faults_until, progress))
+        cells = ["tried each change in a copy", "to see whether the tests would notice", proof_sentence([proof])]
+    fields: Fields = {PROOF_OF: done.row_ids[-1], "outcome": "unknown"}
+    written = _log_from_copy(root, trail, gate, cells, fields, proof.trials.encode())
+    return done._replace(proof=proof, row_ids=[*done.row_ids, written.id])
+
+
+def _log_from_copy(
+    root: ProjectPaths, trail: str, gate: Gate, cells: Sequence[str], facts: Fields, output: bytes
+) -> Written:
+    """`cells` are decision, why and result."""
     path = trail_path(root, trail)
     hashes = hash_fields(output)
     kept = keep_output(root.output / slug(path.name), output, hashes["sha256"])
-    fields = {"command": "; ".join(gate.commands)[:4000], **hashes} | answer.fields | stamped_fields(root, {})
-    why = f"to see whether this code keeps to the tests of {gate.source}"
-    return write(path, ["verify", "ran the base's tests in a copy", why, root.name(kept), answer.result], fields, now())
+    fields = {"command": "; ".join(gate.commands)[:4000], **hashes} | facts | stamped_fields(root, {})
+    decision, why, result = cells
+    return write(path, ["verify", decision, why, root.name(kept), result], fields, now())
 
 
 def _how_to_set_a_gate(root: ProjectPaths, repo: Repo, source: str) -> str:

@@ -202,6 +202,11 @@ class Repo(Git):
         found = self.ask("grep", *options, commit, "--", *pathspecs, lines=(f"{text}\n" for text in texts))
         return set(found.split("\n")).intersection(texts)
 
+    def files_naming(self, words: Collection[str]) -> list[str]:
+        """The files on disk that hold one of these words, without those that git ignores."""
+        options = ("-l", "-z", "-w", "-F", "-I", "--untracked", "-f", "-")
+        return list(filter(None, self.ask("grep", *options, lines=(f"{word}\n" for word in words)).split("\0")))
+
     def is_submodule(self, path: str) -> bool:
         return self.ask("ls-files", "--stage", "--", f":(literal){path}").startswith(SUBMODULE_MODE)
 

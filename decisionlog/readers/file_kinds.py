@@ -161,3 +161,8 @@ def is_credentials_file(path: str) -> bool:
     """Going by its name, or that of a folder around it."""
     *folders, name = path.lower().split("/")
     return bool(_CREDENTIALS_FILE.fullmatch(name)) or not _CREDENTIALS_FOLDERS.isdisjoint(folders)
+
+
+def is_source(change: FileChange) -> bool:
+    """Whether it is the program's own code, which tests could prove."""
+    return kind_of(change.path) == "source" and is_code(change.path)

@@ -9,6 +9,7 @@ from decisionlog.config import LEVELS
 from decisionlog.ledger.marks import Mark, Marks
 from decisionlog.ledger.model import Ledger
 from decisionlog.ledger.points import Point
+from decisionlog.readers.file_kinds import is_source
 from decisionlog.review.claims import Claim
 from decisionlog.review.facts import Facts
 from decisionlog.review.finding import Finding
@@ -16,7 +17,10 @@ from decisionlog.review.previews import Previews
 from decisionlog.review.registry import RULES
 from decisionlog.review.review_state import ReviewState
 from decisionlog.review.verdict import Rejection, Verdict, decide, worst_of
+from decisionlog.run.diff import Diff
+from decisionlog.run.final_code import FinalCode
 from decisionlog.run.project import Project
+from decisionlog.run.proof import Proof, proof_sentence
 from decisionlog.run.runs import Run
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row
@@ -206,12 +210,37 @@ class Review:
     def _decide(
         self, runs: Sequence[Run], findings: Sequence[Finding], flags: list[Mark], model_flags: list[Point]
     ) -> Verdict:
-        attention = [finding for finding in findings if finding.level != "note" and not finding.cleared]
+        attention = [finding for finding in findings if _weighs(finding) and not finding.cleared]
         own_marks = [self._own_marks[each.fingerprint] for each in findings if each.fingerprint in self._own_marks]
         own_marks += [point.cleared_by[0] for point in model_flags if self._are_all_own(point.cleared_by)]
         open_flags = [point for point in model_flags if not point.cleared_by]
         final_code = self.facts.final_code.of(runs)
-        return decide(self.rejections(runs), attention, flags, open_flags, list(dict.fromkeys(own_marks)), final_code)
+        proofs = self.proofs_of(runs)
+        if foreign := next(filter(None, (proof.trials.foreign_code for proof in proofs)), ""):
+            final_code = FinalCode(False, f"The gate's pass says nothing of this code: {foreign}.")
+        sentence = proof_sentence(proofs) if final_code.passes else ""
+        if final_code.passes and not self.project.needs_proof and self._has_source(runs):
+            sentence = "No change was tried, since `[proof] minutes` is 0."
+        own_marks = list(dict.fromkeys(own_marks))
+        return decide(self.rejections(runs), attention, flags, open_flags, own_marks, final_code, sentence)
+
+    @property
+    def proofs(self) -> list[Proof]:
+        """Those of the diffs that the headline is about. Until the gate passes, no change has been tried."""
+        if not self.project.gate.proof.minutes:
+            return []
+        return [self.project.proofs.of(diff) for diff in self._diffs_of(self.runs)]
+
+    def proofs_of(self, runs: Sequence[Run]) -> list[Proof]:
+        return [self.project.proofs.of(diff) for diff in self._diffs_of(runs)] if self.project.needs_proof else []
+
+    def _diffs_of(self, runs: Sequence[Run]) -> list[Diff]:
+        """With no run, or with a branch's, that is the diff which reaches the final code."""
+        diffs = [diff for run in runs if (diff := self.facts.runs.diff_of(run))]
+        return list(dict.fromkeys(diffs)) or self.facts.runs.diffs[-1:]
+
+    def _has_source(self, runs: Sequence[Run]) -> bool:
+        return any(is_source(file) for diff in self._diffs_of(runs) for file in diff.files.values())
 
     def rejections(self, runs: Sequence[Run]) -> list[Rejection]:
         """A rejection is of the code, so it also holds for another trail's run that left the same code."""
@@ -344,7 +373,7 @@ class Review:
             if finding.level == "error":
                 marks = from_base
                 finding = replace(finding, remedy=f"{finding.remedy} {_OWN_MARKS}")
-            elif finding.level == "warning" and marks and not from_base:
+            elif _weighs(finding) and marks and not from_base:
                 self._own_marks[finding.fingerprint] = marks[0]
         if not marks:
             return finding
@@ -395,6 +424,11 @@ class Review:
     @cached_property
     def _on_whole_project(self) -> list[Finding]:
         return list(filter(self._is_on_whole_project, self.all))
+
+
+def _weighs(finding: Finding) -> bool:
+    """Whether the finding bears on the verdict."""
+    return finding.level != "note" or RULES[finding.rule].withholds
 
 
 def _worst_first(finding: Finding) -> tuple[int, int, str, tuple[int, ...]]:

@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     answered_by: Answerer
     is_worth_reading: bool
     outlives_run: bool
+    withholds: bool
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Rule:
     answered_by: Answerer = "person"
     is_worth_reading: bool = False  # it is listed under "Worth reading", not among the problems
     outlives_run: bool = False  # it is about the record, and stays in the headline once its run is finished
+    withholds: bool = False  # even as a note, it keeps the verdict from `confirmed`
 
     def advice_on(self, finding: Finding) -> str:
         """What the agent can do about the finding."""

@@ -50,17 +50,24 @@ def decide(
     model_flags: Sequence[Point],
     own_marks: Sequence[Mark],
     final_code: FinalCode,
+    proof: str = "",
 ) -> Verdict:
-    """`findings` need attention. `own_marks` cleared others, but were made on the branch and cannot be trusted."""
+    """`findings` need attention, or are notes that withhold `confirmed`. `proof` is a sentence on the changes.
+
+    `own_marks` cleared others, but were made on the branch and cannot be trusted.
+    """
+    withholding = [finding for finding in findings if finding.level == "note"]
+    findings = [finding for finding in findings if finding.level != "note"]
     stopping = [finding for finding in findings if finding.stops or finding.level == "error"]
     reasons = [rejection.sentence for rejection in rejections]
     reasons += [finding.reason for finding in dict.fromkeys([*stopping, *findings])]
     reasons += map(_flagged, flags)
     reasons += map(_flagged_by_model, model_flags)
+    reasons += [finding.reason for finding in withholding]
     if len(reasons) > _MOST_REASONS:
         more = plural(len(reasons) - _MOST_REASONS, "more thing needs", "more things need")
         reasons[_MOST_REASONS:] = [f"{more} attention."]
-    context = [final_code.sentence]
+    context = list(filter(None, [proof, final_code.sentence]))
     if own_marks:
         context.insert(0, _relies_on(own_marks))
     state: VerdictState = "confirmed"
@@ -68,7 +75,7 @@ def decide(
         state = "stop"
     elif rejections or findings or flags or model_flags:
         state = "look"
-    elif own_marks or not final_code.passes:
+    elif withholding or own_marks or not final_code.passes:
         state = "unconfirmed"
     return Verdict(state, (*reasons, *context), tuple(context), len(own_marks), final_code.passes, tuple(rejections))
 

@@ -8,7 +8,10 @@ from pathlib import Path, PurePosixPath
 
 from decisionlog.git.log import Change, Commit, between
 from decisionlog.git.trees import ids_of_files
+from decisionlog.readers.code.changes import CodeChange, changes_in
+from decisionlog.readers.code.new_tests import NewTest, new_tests
 from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Reader, Reading
+from decisionlog.readers.file_kinds import is_source
 from decisionlog.readers.gates.loosening import loosened_gates
 from decisionlog.readers.testcode.changes import weakened_tests
 from decisionlog.run.evidence.resolver import EvidenceResolver
@@ -70,6 +73,15 @@ class Diff:
             elif before[path] != after[path] and not self._is_record(path):
                 files[path] = FileChange(path, self._reader(before[path]), self._reader(after[path]))
         return files
+
+    @cached_property
+    def code_changes(self) -> list[CodeChange]:
+        """The functions and blocks of source that were added, edited or deleted."""
+        return [change for file in self.files.values() if is_source(file) for change in changes_in(file)]
+
+    @cached_property
+    def new_tests(self) -> list[NewTest]:
+        return [test for file in self.files.values() for test in new_tests(file)]
 
     @cached_property
     def weakened_tests(self) -> Reading:

@@ -18,6 +18,7 @@ from decisionlog.run.final_code import FinalCodeJudge
 from decisionlog.run.guard_breaches import GuardBreaches
 from decisionlog.run.losses import Loss, journal_losses
 from decisionlog.run.marked_rows import marked_rows
+from decisionlog.run.proof import Proof, Proofs
 from decisionlog.run.recorded_claims import RecordedClaims
 from decisionlog.run.recorded_edits import RecordedEdits
 from decisionlog.run.runs import Runs
@@ -148,6 +149,19 @@ class Project:
     @cached_property
     def final_code(self) -> FinalCodeJudge:
         return FinalCodeJudge(self.executions, self.recorded_edits, self.runs, self.scope, self._lacks_history)
+
+    @cached_property
+    def proofs(self) -> Proofs:
+        return Proofs(self.runs, self.executions, self.scope)
+
+    @property
+    def needs_proof(self) -> bool:
+        """Until the gate passes on the final code, there is no point in asking."""
+        return self.gate.proof.minutes > 0 and self.final_code.of(()).passes
+
+    @property
+    def proofs_in_force(self) -> list[Proof]:
+        return list(map(self.proofs.of, self.runs.diffs)) if self.needs_proof else []
 
     @cached_property
     def stories(self) -> dict[str, TrailStories]:

@@ -11,6 +11,7 @@ from decisionlog.text import plural
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, is_proposal, is_watched
 from decisionlog.trail.times import span
+from decisionlog.trail.watched import is_from_a_copy
 
 _FIRST_ROWS = 5
 _LONGEST_CELL = 2000
@@ -161,8 +162,8 @@ def split_runs(rows: Sequence[Row]) -> list[LoggedRun]:
 
 
 def _is_own_work(row: Row) -> bool:
-    """A proposal waits on a person, a rating is a person's, and the base's tests are not the run's."""
-    return not (is_proposal(row) or "rating" in row.fields or "tests-from" in row.fields)
+    """A proposal waits on a person, a rating is a person's, and what ran in a copy is not the run's."""
+    return not (is_proposal(row) or "rating" in row.fields or is_from_a_copy(row))
 
 
 def _run(rows: list[Row]) -> LoggedRun:

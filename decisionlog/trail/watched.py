@@ -12,6 +12,7 @@ _COMMIT = re.compile(r"(?:^|; )commit ([0-9a-f]{4,64})$")
 
 BaseTestsState = Literal["pass", "fail", "not-checked"]
 
+PROOF_OF = "proof-of"  # the field in which a proof's row names the gate's, whose content it was made on
 RAN_THE_GATE = "ran the gate: "  # how the decision of each command's row starts
 
 _STATES: dict[str, BaseTestsState] = {"pass": "pass", "fail": "fail"}
@@ -72,5 +73,10 @@ def base_tests_of(row: Row) -> BaseTests | None:
     return BaseTests(field(row, "tests-from"), state, field(row, "detail"), failing)
 
 
+def is_from_a_copy(row: Row) -> bool:
+    """Whether the row tells of what `verify` ran in a scratch copy, which is no part of the run's own work."""
+    return "tests-from" in row.fields or PROOF_OF in row.fields
+
+
 def is_from_verify(row: Row) -> bool:
-    return "tests-from" in row.fields or (is_watched(row) and row.decision.startswith(RAN_THE_GATE))
+    return is_from_a_copy(row) or (is_watched(row) and row.decision.startswith(RAN_THE_GATE))

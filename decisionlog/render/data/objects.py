@@ -91,7 +91,29 @@ def facts_data(review: "Review") -> dict[str, object]:
     ]
     to_read = dict.fromkeys(sentence for each in results for sentence in _worth_reading_data(each))
     points = [data for each in results for data in _points_data(each)]
-    return {"claims": claims, "changes": changes, "worth_reading": list(to_read), "points": points}
+    proof = _proof_data(review)
+    return {"claims": claims, "changes": changes, "proof": proof, "worth_reading": list(to_read), "points": points}
+
+
+def _proof_data(review: "Review") -> dict[str, object]:
+    proofs = [(each.tree.name, proof) for each in review.trees for proof in each.proofs]
+    changes = [
+        {"path": name(change.path), "lines": change.lines, "name": change.name, "state": state, "tests": tests}
+        for name, proof in proofs
+        for change, (state, tests, _) in proof.changes.items()
+    ]
+    to_read = [
+        {"path": name(path), "lines": [first, last], "why": why}
+        for name, proof in proofs
+        for path, first, last, why in proof.to_read
+    ]
+    return {
+        "changes": changes,
+        "to_read": to_read,
+        "lines_to_read": sum(proof.line_counts[0] for _, proof in proofs),
+        "changed_lines": sum(proof.line_counts[1] for _, proof in proofs),
+        "faults_planted": sum(proof.trials.faults_planted for _, proof in proofs),
+    }
 
 
 def _worth_reading_data(review: "Review") -> Iterator[str]:

@@ -35,6 +35,11 @@ _NO_EDIT = re.compile(
     r"|.*\b(?:without (?:chang|touch|edit|modify)|unchanged|untouched|no (?:code )?(?:change|edit)s?\b|already"
     r"|temporar|locally|left \S+ (?:alone|as))"
 )
+_NEW_BEHAVIOUR = re.compile(
+    r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|feat(?:ure)?|add(?:s|ed)?|implement(?:s|ed)?|support(?:s|ed)?|handle[sd]?"
+    r"|repair(?:s|ed)?|correct(?:s|ed)?|introduce[sd]?|allow(?:s|ed)?|prevent(?:s|ed)?)\b"
+    r"(?! (?:a |the |more |some )?(?:tests?|docs?|comments?|typos?|types?|lint|formatting|helpers?)\b)"
+)
 _FINISHED = re.compile(r"(?i)\b(?:done|completed?|finished|implemented|fixed|added|shipped|works|working|landed)\b")
 _STUB = re.compile(
     r"(?i)\b(?:stub|placeholder|scaffold|skeleton|to-?do|fixme|unimplemented|not ?(?:yet )?implemented|signatures?\b"
@@ -66,6 +71,11 @@ def reports_an_edit(row: Row) -> bool:
     if not _EDIT.match(row.decision):
         return False
     return not (_NO_EDIT.match(row.decision[:1000]) or _NO_EDIT.match(row.result[:1000]))
+
+
+def reports_new_behaviour(row: Row) -> bool:
+    """Whether the row says that the code now does something else, as a fix or a feature does."""
+    return _stands_as_work(row) and bool(_NEW_BEHAVIOUR.search(f"{row.decision[:1000]}; {row.result[:200]}"))
 
 
 def reports_finished_work(row: Row) -> bool:

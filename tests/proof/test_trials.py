@@ -1,0 +1,265 @@
+"""`verify` tries each change, and `confirmed` means that the tests would notice."""
+
+import json
+import sys
+
+import pytest
+from playground import tool
+
+SHOP = "def total(n):\n    return n * 2\n\n\ndef tax(n):\n    return n // 10\n"
+TESTS = (
+    "import unittest\nfrom unittest import mock\n\nimport shop\n\n\nclass T(unittest.TestCase):\n"
+    "    def test_total(self):\n        self.assertEqual(shop.total(2), 4)\n\n"
+    "    def test_tax(self):\n        self.assertEqual(shop.tax(50), 5)\n"
+)
+REFUND = "\n\ndef refund(n):\n    return -total(n)\n"
+
+
+class Night:
+    def __init__(self, project):
+        self.project = project
+
+    def begin(self, files, gate, settings=""):
+        for name, text in files.items():
+            self.project.write(name, text)
+        self.project.out("init")
+        self.project.write(".audit/config.toml", f"[gate]\ncommands = {json.dumps([gate])}\n{settings}")
+        self.project.commit("start", at="2026-01-02T00:00:00Z")
+        self.project.git("switch", "-qc", "run")
+        return self
+
+    def begin_shop(self, settings="", **more):
+        files = {"shop.py": SHOP, "test_shop.py": TESTS, ".gitignore": "__pycache__\n.env\n", **more}
+        return self.begin(files, f"{sys.executable} -m unittest", settings)
+
+    def add(self, name, text):
+        self.project.write(name, (self.project.read(name) if (self.project.path / name).exists() else "") + text)
+
+    def add_test(self, name, *body):
+        self.add("test_shop.py", f"\n    def test_{name}(self):\n" + "".join(f"        {line}\n" for line in body))
+
+    def log(self, decision):
+        self.project.git("add", "-A")
+        self.project.git("commit", "-qm", "work")
+        commit = self.project.git("rev-parse", "--short", "HEAD")
+        self.project.out("log", "night", "build", decision, "asked", f"commit {commit}", "done")
+
+    def finish(self, decision="added it"):
+        self.log(decision)
+        self.project.run("verify", "night")
+        return self.check()
+
+    def check(self, *args):
+        self.result = self.project.json("check", *args)
+        return self.result["verdict"]["state"]
+
+    @property
+    def states(self):
+        return {change["name"]: change["state"] for change in self.result["proof"]["changes"]}
+
+    @property
+    def reasons(self):
+        return " ".join(self.result["verdict"]["reasons"])
+
+    def found(self, rule):
+        return [finding for finding in self.result["findings"] if finding["rule"] == rule]
+
+
+@pytest.fixture
+def night(project):
+    return Night(project)
+
+
+def floor_tax(night):
+    night.project.replace("shop.py", "n // 10", "max(n, 0) // 10")
+    night.add_test("floor", "self.assertEqual(shop.tax(-50), 0)")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_each_change_is_tried_alone(night, jobs):
+    night.begin_shop(f"[proof]\njobs = {jobs}\n")
+    floor_tax(night)
+    night.project.replace("shop.py", "n * 2", "n + n")
+    night.add("shop.py", REFUND)
+    night.project.write("prices.json", "{}\n")
+    assert night.finish() == "unconfirmed"
+    assert night.states == {"total": "covered", "tax": "proven", "refund": "unproven"}
+    [proven] = [change for change in night.result["proof"]["changes"] if change["state"] == "proven"]
+    assert "test_floor" in proven["tests"][0]
+    assert "1 of 3 changes proven, 1 covered. No test notices `refund` (shop.py:9-10). Read " in night.reasons
+    to_read = [(each["path"], each["lines"]) for each in night.result["proof"]["to_read"]]
+    assert to_read[0] == ("shop.py", [9, 10])
+    assert to_read[-2:] == [("shop.py", [2, 2]), ("prices.json", [1, 1])]
+
+
+def test_a_pass_alone_confirms_no_change_and_a_proof_is_bound_to_its_content(night):
+    night.begin_shop()
+    floor_tax(night)
+    night.log("floored the tax")
+    gate = ["exec", "night", "verify", "ran it", "why", "--", sys.executable, "-m", "unittest"]
+    night.project.run(*gate)
+    assert (night.check(), night.states) == ("unconfirmed", {"tax": "not-tried"})
+    before = night.project.git("status", "--porcelain", "--ignored")
+    night.project.run("verify", "night")
+    assert (night.check(), night.check("--base", "main")) == ("confirmed", "confirmed")
+    assert night.project.git("status", "--porcelain", "--ignored") == before
+    night.project.replace("test_shop.py", "shop.tax(-50), 0", "shop.tax(0), 0")
+    night.log("simplified the test")
+    night.project.run(*gate)
+    assert (night.check(), night.states) == ("unconfirmed", {"tax": "not-tried"})
+
+
+@pytest.mark.parametrize(("decision", "state"), [("rewrote the tax", "confirmed"), ("fixed the tax", "unconfirmed")])
+def test_only_a_refactoring_may_end_covered(night, decision, state):
+    night.begin_shop().project.replace("shop.py", "n // 10", "divmod(n, 10)[0]")
+    assert (night.finish(decision), night.states) == (state, {"tax": "covered"})
+
+
+def test_comments_and_unnoticed_deletions_withhold_nothing(night):
+    night.begin_shop(**{"old.py": "def unused():\n    return 1\n"})
+    night.project.replace("shop.py", "def tax(n):", '# In percent.\ndef tax(n: int) -> int:\n    """The tax."""')
+    (night.project.path / "old.py").unlink()
+    assert night.finish("tidied up") == "confirmed"
+    assert [each["path"] for each in night.result["proof"]["to_read"]] == ["old.py"]
+
+
+def test_an_import_and_a_constant_share_the_state_of_their_user(night):
+    night.begin_shop().project.write("shop.py", "import math\n\nRATE = 10\n\n\n" + SHOP)
+    night.project.replace("shop.py", "n // 10", "math.ceil(n / RATE)")
+    night.add_test("rounds_up", "self.assertEqual(shop.tax(51), 6)")
+    assert night.finish() == "confirmed"
+    assert set(night.states.values()) == {"proven"}
+
+
+def test_a_persons_ok_stands_in_until_the_change_is_edited(night):
+    night.begin_shop().add("shop.py", REFUND)
+    night.finish()
+    [finding] = night.found("unproven")
+    night.project.run("mark", finding["fingerprint"], "ok")
+    assert (night.check(), night.check("--base", "main")) == ("confirmed", "unconfirmed")
+    night.project.replace("shop.py", "-total(n)", "-abs(total(n))")
+    assert night.finish() == "unconfirmed"
+
+
+def test_with_no_minutes_nothing_is_tried(night):
+    night.begin_shop("[proof]\nminutes = 0\n").add("shop.py", REFUND)
+    assert (night.finish(), night.states) == ("confirmed", {})
+    assert "No change was tried" in night.reasons
+
+
+def test_time_that_runs_out_is_named(night):
+    night.begin_shop("[proof]\nminutes = 0.0001\n")
+    floor_tax(night)
+    assert (night.finish(), night.states) == ("unconfirmed", {"tax": "not-tried"})
+    assert "time ran out" in night.reasons
+
+
+@pytest.mark.parametrize("fails_when", ["runs == 3", "runs >= 3"])
+def test_a_flaky_test_proves_nothing(night, tmp_path, fails_when):
+    night.begin_shop().add("shop.py", REFUND)
+    counter = f"pathlib.Path({str(tmp_path / 'runs')!r})"
+    count = [f"import pathlib; file = {counter}", "file.open('a').write('x')", "runs = len(file.read_text())"]
+    night.add_test("refund", "shop.refund(2)", *count, f"self.assertFalse({fails_when})")
+    assert night.finish() == "unconfirmed"
+    assert night.states["refund"] != "proven"
+
+
+def test_trials_get_no_credentials(night, monkeypatch):
+    night.begin_shop().project.write(".env", "PASSWORD=hunter2\n")
+    monkeypatch.setenv("DEPLOY_TOKEN", "hunter2")
+    night.project.replace("shop.py", "n // 10", "max(n, 0) // 10")
+    has_none = "not (os.path.exists('.env') or 'DEPLOY_TOKEN' in os.environ)"
+    night.add_test("floor", "import os", f"if {has_none}: self.assertEqual(shop.tax(-50), 0)")
+    assert (night.finish(), night.states) == ("confirmed", {"tax": "proven"})
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        (["shop.refund(2)"], "asserts nothing"),
+        (["shop.refund(2)", "self.assertTrue(True)"], "always true"),
+        (["with mock.patch('shop.refund', return_value=-4):", "    self.assertEqual(shop.refund(2), -4)"], "replaces"),
+    ],
+)
+def test_a_test_that_cannot_fail_is_empty(night, body, said):
+    night.begin_shop().add("shop.py", REFUND)
+    night.add_test("refund", *body)
+    assert night.finish() == "look"
+    [finding] = night.found("empty-test")
+    assert said in finding["message"]
+
+
+def test_a_test_that_nothing_is_raised_is_real_if_the_old_code_raises(night):
+    night.begin_shop().project.replace("shop.py", "n // 10", "(n or 0) // 10")
+    night.add_test("none", "shop.tax(None)")
+    assert (night.finish("fixed the crash"), night.states) == ("confirmed", {"tax": "proven"})
+
+
+def test_a_module_that_only_tests_use_withholds_the_verdict(night):
+    night.begin_shop().project.write("cap.py", "def capped(n):\n    return min(n, 99)\n")
+    night.add_test("cap", "import cap", "self.assertEqual(cap.capped(500), 99)")
+    assert (night.finish(), night.states) == ("unconfirmed", {"capped": "proven"})
+    assert "Only tests use the new `cap.py`" in night.reasons
+
+
+def test_new_tests_that_never_run_withhold_the_verdict(night):
+    night.begin_shop()
+    floor_tax(night)
+    night.project.write("tests_more/check_test.py", "def test_more():\n    assert False\n")
+    assert night.finish() == "unconfirmed"
+    assert "never runs every test in the new `tests_more/check_test.py`" in night.reasons
+
+
+LANGUAGES = {
+    "node": (
+        "node --test",
+        {"shop.js": "exports.tax = function (n) {\n  return n / 10;\n};\n"},
+        ("shop.js", "n / 10", "Math.max(n, 0) / 10", "exports.refund = function (n) {\n  return -n;\n};\n"),
+        "shop.test.js",
+        'require("node:test")("tax", () => require("node:assert").equal(require("./shop").tax(-50), 0));\n',
+    ),
+    "go": (
+        "go test ./...",
+        {
+            "go.mod": "module shop\n\ngo 1.21\n",
+            "shop.go": "package shop\n\nfunc tax(n int) int {\n\treturn n / 10\n}\n",
+        },
+        ("shop.go", "n / 10", "max(n, 0) / 10", "\nfunc refund(n int) int {\n\treturn -n\n}\n"),
+        "shop_test.go",
+        'package shop\nimport "testing"\nfunc TestTax(t *testing.T) {\n\tif tax(-50) != 0 {\n\t\tt.Fail()\n\t}\n}\n',
+    ),
+    "cargo": (
+        "cargo test --offline",
+        {
+            "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+            ".gitignore": "target\nCargo.lock\n",
+            "src/lib.rs": "pub fn tax(n: i32) -> i32 {\n    n / 10\n}\n",
+        },
+        ("src/lib.rs", "n / 10", "n.max(0) / 10", "\npub fn refund(n: i32) -> i32 {\n    -n\n}\n"),
+        "src/lib.rs",
+        "\n#[test]\nfn floors() {\n    assert_eq!(tax(-50), 0);\n}\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("program", LANGUAGES)
+def test_other_languages_are_proven_with_their_own_runners(night, program):
+    tool(program)
+    gate, files, (source, old, new, untested), test_file, test = LANGUAGES[program]
+    night.begin(files, gate).project.replace(source, old, new)
+    night.add(source, untested)
+    night.add(test_file, test)
+    assert night.finish() == "unconfirmed"
+    assert {name.rpartition(".")[2]: state for name, state in night.states.items()} == {
+        "tax": "proven",
+        "refund": "unproven",
+    }
+
+
+def test_any_other_language_has_whole_files_taken_back(night):
+    night.begin({"tax.sh": "echo 5\n", "fee.sh": "echo 1\n", "test.sh": '[ "$(sh tax.sh)" -gt 0 ]\n'}, "sh test.sh")
+    night.project.write("tax.sh", "echo 7\n")
+    night.project.write("fee.sh", "echo 2\n")
+    night.project.write("test.sh", '[ "$(sh tax.sh)" = 7 ]\n')
+    assert night.finish() != "confirmed"
+    assert (night.states["tax.sh"], night.states["fee.sh"]) == ("proven", "unproven")
