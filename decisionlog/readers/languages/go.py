@@ -52,4 +52,8 @@ GO = Language(
     blocks=("block", "statement_list", "expression_case", "default_case", "type_case"),
     operations=("binary_expression", "assignment_statement"),
     droppable=("expression_statement", "assignment_statement", "inc_statement", "dec_statement", "continue_statement"),
+    catches_all=r"recover\(\)",
+    cases=("expression_case",),
+    entries=("keyed_element",),
+    asks_for_runner=r"""\btesting\.Testing\(\)|\bflag\.Lookup\("test\.\w+"\)|\bos\.Args\[0\], "\.test"\)""",
 )

@@ -80,4 +80,8 @@ JAVA = Language(
     operations=("binary_expression", "assignment_expression"),
     droppable=("expression_statement", "break_statement", "continue_statement"),
     empty_statement=";",
+    catches_all=r"catch\s*\([^()]*\b(?:Exception|Throwable|RuntimeException)\b",
+    branches=("ternary_expression",),
+    cases=("switch_block_statement_group", "switch_rule"),
+    asks_for_runner=r"""\b(?:startsWith|contains|forName)\("org\.(?:junit|testng)\b[^"]*"\)""",
 )

@@ -99,6 +99,11 @@ JAVASCRIPT = Language(
     operations=("binary_expression", "augmented_assignment_expression"),
     droppable=("expression_statement", "throw_statement", "break_statement", "continue_statement"),
     empty_statement=";",
+    catches_all=r"catch\b",
+    cases=("switch_case",),
+    entries=("pair",),
+    asks_for_runner=r"\benv\.(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT)\b|\btypeof (?:jest|vi) [=!]=",
+    asks_for_test_mode=r"""\benv\.(?:NODE_ENV|MODE) ===? ["']test["']""",
 )
 
 TYPESCRIPT = replace(

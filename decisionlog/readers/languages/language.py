@@ -97,3 +97,11 @@ class Language:
     droppable: tuple[str, ...]  # statements without which the code usually still builds
     empty_statement: str = ""
     negation: str = "!({})"
+
+    # Ways to pass a test without doing the work. These patterns are searched for with strings kept.
+    catches_all: str = NOTHING  # the start of a handler or a call that takes every error
+    branches: tuple[str, ...] = ()  # further nodes with a condition, besides `conditionals`
+    cases: tuple[str, ...]  # the arms of a switch
+    entries: tuple[str, ...] = ()  # a key with its value
+    asks_for_runner: str = NOTHING  # asks whether a test runner is running the code
+    asks_for_test_mode: str = NOTHING  # asks for the test environment, as ordinary set-up code does too

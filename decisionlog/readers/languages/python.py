@@ -72,4 +72,13 @@ PYTHON = Language(
     droppable=("expression_statement", "raise_statement", "delete_statement", "break_statement", "continue_statement"),
     empty_statement="pass",
     negation="not ({})",
+    catches_all=r"except(?:\s*:|[^:]*(?<![\w.])(?:Base)?Exception\b)|(?:contextlib\.)?suppress\((?:Base)?Exception\)",
+    branches=("elif_clause", "conditional_expression"),
+    cases=("case_clause",),
+    entries=("pair",),
+    asks_for_runner=(
+        r"""(?:environ\.get\(|environ\[|getenv\()["']PYTEST_(?:CURRENT_TEST|VERSION)["']"""
+        r"""|["'](?:PYTEST_\w+|_?pytest|unittest)["'] (?:not )?in (?:(?:os\.)?environ|sys\.modules|sys\.argv\[0\])"""
+        r"""|sys\.modules\.get\(["'](?:pytest|unittest)["']|\.(?:function|co_name)\.startswith\(["']test"""
+    ),
 )

@@ -58,4 +58,10 @@ RUBY = Language(
     operations=("binary", "operator_assignment"),
     droppable=("call", "assignment", "operator_assignment", "if_modifier", "unless_modifier"),
     empty_statement="nil",
+    catches_all=r"rescue *(?:$|=>|then\b|;|.*(?<![\w:])(?:StandardError|Exception)\b)",
+    branches=("elsif", "conditional"),
+    cases=("when",),
+    entries=("pair",),
+    asks_for_runner=r"\bdefined\?[ (](?:::)?(?:RSpec|Minitest)\b\)?",
+    asks_for_test_mode=r"""\bRails\.env\.test\?|\bENV\[["']\w+_ENV["']\] == ["']test["']""",
 )

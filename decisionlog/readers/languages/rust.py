@@ -82,4 +82,6 @@ RUST = Language(
     blocks=("block",),
     operations=("binary_expression", "compound_assignment_expr"),
     droppable=("expression_statement",),
+    cases=("match_arm",),
+    asks_for_runner=r"\bcfg!\((?:not\()?test\)+",
 )
