@@ -190,6 +190,7 @@ class CargoSuite(RunnerSuite):
             "CARGO_TERM_QUIET": "false",
             "CARGO_TERM_VERBOSE": "false",
             "CARGO_TERM_COLOR": "never",
+            "CARGO_NET_OFFLINE": "true",
             "INSTA_UPDATE": "no",
         }
         arguments, for_the_harness = _split_at("--", command.arguments)

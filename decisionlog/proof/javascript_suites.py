@@ -2,12 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from decisionlog.proof.gate_tests import TestCommand
 from decisionlog.proof.runner_suite import (
+    LOAD_ERROR,
     MOST_SELECTED,
     Outcome,
     RunnerSuite,
@@ -17,7 +20,7 @@ from decisionlog.proof.runner_suite import (
     why_broken,
 )
 from decisionlog.proof.scratch_copy import ScratchCopy
-from decisionlog.proof.suite import TestResult
+from decisionlog.proof.suite import SuiteRun, TestResult
 
 _OUTCOMES: dict[str, Outcome] = {"passed": "pass", "failed": "fail"}
 # Any other flag of Jest or Vitest is taken to have a value, so that no value is mistaken for a file.
@@ -71,9 +74,51 @@ module.exports = async function* (events) {
 
 
 class _JavaScriptSuite(RunnerSuite):
+    _name_flag = "--testNamePattern"
+
     def __init__(self, copy: ScratchCopy, command: TestCommand) -> None:
         super().__init__(copy, command)
         self._variables = {"DECLOG_REPORT": str(self._report), "NO_COLOR": "1"}
+        self._name_pattern = ""  # set only while the cause of a crash is sought
+        self._namesakes: Counter[tuple[str, str]] = Counter()
+
+    def survey(self, changed: Mapping[str, Collection[int]], seconds: float) -> SuiteRun:
+        survey = super().survey(changed, seconds)
+        self._namesakes = Counter((test.path, test.name) for test in survey.results)
+        return survey
+
+    def run(self, tests: Sequence[TestResult], seconds: float) -> SuiteRun:
+        run = super().run(tests, seconds)
+        if run.ending == "broken" and not LOAD_ERROR.search(run.detail):
+            suspects = [test for test in tests[:MOST_SELECTED] if self._namesakes[test.path, test.name] == 1]
+            with suppress(TimeoutError):
+                if crashed := self._crashing(suspects):
+                    return SuiteRun("failed", [crashed._replace(outcome="fail")])
+        return run
+
+    def _crashing(self, suspects: Sequence[TestResult]) -> TestResult | None:
+        """The test that takes its process down, and the report with it. None if the files crash with no test run."""
+        if not suspects or self._crashes(suspects, names=()):
+            return None
+        while len(suspects) > 1:
+            half = suspects[: len(suspects) // 2]
+            suspects = half if self._crashes(half, [test.name for test in half]) else suspects[len(half) :]
+        return suspects[0] if self._crashes(suspects, [suspects[0].name]) else None
+
+    def _crashes(self, in_files_of: Sequence[TestResult], names: Sequence[str]) -> bool:
+        self._name_pattern = f"(?:^| )(?:{'|'.join(map(re.escape, names))})$" if names else "(?!)"
+        try:
+            _, fault = self._attempt(in_files_of, in_haste=False)
+        finally:
+            self._name_pattern = ""
+        return bool(fault) and not (names and LOAD_ERROR.search(fault))
+
+    def _arguments(self, valued: str, replaced: str) -> tuple[list[str], list[str]]:
+        """The gate's options that stay, and its other words."""
+        if not self._name_pattern:
+            return split_options(self._command.arguments, valued, replaced)
+        options, words = split_options(self._command.arguments, valued, f"{replaced}|-t|{self._name_flag}")
+        return [*options, quoted(f"{self._name_flag}={self._name_pattern}")], words
 
     def _files(self, tests: Sequence[TestResult]) -> list[str]:
         files = list(dict.fromkeys(str(self._copy.path / test.path) for test in tests))
@@ -109,7 +154,7 @@ class _JavaScriptSuite(RunnerSuite):
 
 class JestSuite(_JavaScriptSuite):
     def _attempt(self, tests: Sequence[TestResult], *, in_haste: bool) -> tuple[list[TestResult], str]:
-        options, patterns = split_options(self._command.arguments, _VALUED, _REPLACED)
+        options, patterns = self._arguments(_VALUED, _REPLACED)
         files = [quoted(re.escape(file) + "$") for file in self._files(tests)]
         reporter = self._reporter("jest", _JEST_REPORTER)
         own = ["--ci", "--coverage=false", "--watchman=false", f"--bail={int(in_haste)}", f"--reporters={reporter}"]
@@ -118,10 +163,10 @@ class JestSuite(_JavaScriptSuite):
 
 class VitestSuite(_JavaScriptSuite):
     def _attempt(self, tests: Sequence[TestResult], *, in_haste: bool) -> tuple[list[TestResult], str]:
-        options, words = split_options(self._command.arguments, _VALUED, _REPLACED)
+        options, words = self._arguments(_VALUED, _REPLACED)
         filters = words[1:] if words[:1] in (["run"], ["watch"], ["dev"]) else words
         files = [quoted(file) for file in self._files(tests)]
-        own = ["--coverage.enabled=false", "--typecheck.enabled=false", f"--bail={int(in_haste)}"]
+        own = ["--no-update", "--coverage.enabled=false", "--typecheck.enabled=false", f"--bail={int(in_haste)}"]
         own += ["--reporter=dot", "--reporter=json", f"--outputFile.json={quoted(self._report)}"]
         report, output = self._launch([*self._command.start, "run", *(files or filters), *options, *own])
         results, fault = self._read_jest_report(report, output)
@@ -131,8 +176,10 @@ class VitestSuite(_JavaScriptSuite):
 
 
 class NodeSuite(_JavaScriptSuite):
+    _name_flag = "--test-name-pattern"
+
     def _attempt(self, tests: Sequence[TestResult], *, in_haste: bool) -> tuple[list[TestResult], str]:
-        options, patterns = split_options(self._command.arguments, _NODE_VALUED, _NODE_REPLACED)
+        options, patterns = self._arguments(_NODE_VALUED, _NODE_REPLACED)
         files = [quoted(file) for file in self._files(tests)]
         self._variables["DECLOG_BAIL"] = "1" if in_haste else ""
         reporter = f"--test-reporter={self._reporter('node', _NODE_REPORTER)}"
@@ -141,7 +188,7 @@ class NodeSuite(_JavaScriptSuite):
         for event in events:
             event["did_not_load"] = event["type"] == "test:fail" and _did_not_load(event, events)
         results = numbered(list(self._results(events)))
-        if not results or any(event["did_not_load"] for event in events):
+        if not events or any(event["did_not_load"] for event in events):
             return results, why_broken("\n".join([*(event["message"] for event in events), output]))
         return results, ""
 

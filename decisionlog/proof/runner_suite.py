@@ -21,13 +21,13 @@ MOST_SELECTED = 500  # with more names or files, a command line grows too long, 
 
 _CANNOT_RUN = (BUILD_FAILED, 126, 127)
 # What compilers and interpreters print for code that they cannot compile or load.
-_LOAD_ERROR = re.compile(
+LOAD_ERROR = re.compile(
     r"^.*(?:\b(?:ImportError|ModuleNotFoundError|IndentationError|LoadError|NoClassDefFoundError)\b"
     r"|\bSyntaxError\b(?!.*JSON)|\bERR_MODULE_NOT_FOUND\b|Cannot find (?:module|package) |Failed to (?:load|resolve) "
     r"|\berror (?:TS|CS)\d+|^\S+:\d+(?::\d+)?: (?:fatal )?error\b|^\S+\.go:\d+:\d+: "
     r"|^error\[E\d+\]|could not compile |^e: \S+\.kt"
     r"|COMPILATION ERROR|Compilation failed|\[(?:build|setup) failed\]|undefined reference to |[Pp]arse error:"
-    r"|\bsyntax error\b|occurred while loading |errors? during collection|Test suite failed to run).*",
+    r"|\bsyntax error\b|occurred while loading |errors? during collection|Transform failed).*",
     re.MULTILINE,
 )
 _SOURCE_FILE = re.compile(r"\S+\.(?:py|rb|[cm]?[jt]sx?)")
@@ -63,7 +63,7 @@ class PlainSuite(Suite):
         result = TestResult(self._command.text, "", self._command.text, "pass", finished.seconds)
         if not finished.status and not failed:
             return SuiteRun("passed", [result])
-        did_not_load = not failing and _LOAD_ERROR.search(output)
+        did_not_load = not failing and LOAD_ERROR.search(output)
         if finished.status in _CANNOT_RUN or did_not_load or (self._prints_counts and not failed):
             return SuiteRun("broken", detail=why_broken(output))
         return SuiteRun("failed", [result._replace(outcome="fail", name=failing[0] if failing else result.name)])
@@ -142,7 +142,7 @@ def printed_by(finished: Finished) -> str:
 def why_broken(output: str) -> str:
     """The line that best says why no test ran."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    errors = _LOAD_ERROR.findall(output) or [line for line in lines if "error" in line.lower()]
+    errors = LOAD_ERROR.findall(output) or [line for line in lines if "error" in line.lower()]
     return str((errors or lines[-1:] or ["no test ran"])[0]).strip()[:_LONGEST_DETAIL]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from decisionlog.proof.compiled_suites import CargoSuite, GoSuite
 from decisionlog.proof.gate_tests import TestCommand, tests_of_gate
 from decisionlog.proof.javascript_suites import JestSuite, NodeSuite, VitestSuite
+from decisionlog.proof.python_suite import PythonSuite
 from decisionlog.proof.runner_suite import PlainSuite
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import Suite
@@ -23,6 +24,8 @@ def suites_of(copy: ScratchCopy, gate_commands: Sequence[str]) -> list[Suite]:
 
 
 def _suite_of(copy: ScratchCopy, command: TestCommand) -> Suite:
+    if command.runner in ("pytest", "unittest"):
+        return PythonSuite(copy, command.line())
     if command.arguments[:1] == ("nextest",):
         return PlainSuite(copy, command)
     return _BY_RUNNER.get(command.runner, PlainSuite)(copy, command)

@@ -151,6 +151,7 @@ def test_javascript(project, gate, imports, monkeypatch):
         assert js.run_with("shop.js", "1", "2", "positive") == ("passed",)
         assert js.run_with("shop.js", "1", "(", "exact") == ("broken",)
         assert js.run_with("tax.js", "5", "require('./gone.js')", "rate") == ("broken",)
+        assert js.run_with("tax.js", "5", "process.exit(1)", "rate") == ("failed", "rate")
         copy.write("shop.js", b"(")
         assert js.run_with("tax.js", "5", "6") == ("failed", "rate")
 

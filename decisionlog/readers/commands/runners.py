@@ -15,7 +15,7 @@ class Counts(NamedTuple):
 
 _PASSED = {"passed", "pass", "passing", "succeeded", "flaky", "xpassed"}
 _FAILED = {"failed", "fail", "failing", "failure", "failures", "error", "errors", "cancelled", "timed", "exec"}
-_SKIPPED = {"skipped", "skip", "pending", "todo", "ignored", "xfailed", "did", "interrupted"}
+_SKIPPED = {"skipped", "skip", "skips", "pending", "todo", "ignored", "xfailed", "did", "interrupted"}
 _TOTAL = {"run", "ran", "example", "examples", "test", "tests", "runs"}
 
 
@@ -246,6 +246,13 @@ RUNNERS = (
         failing=r"^rspec '?\./\S+ # (.+)",
         broken=r"^rspec '?\./\S+ # ",
         stopped=r"^RSpec is shutting down ",
+    ),
+    Runner(
+        "minitest",
+        hints=(" assertions, ",),
+        summary=r"^\d+ runs, \d+ assertions, \d+ failures, \d+ errors, \d+ skips$",
+        failing=r"^(?: +\d+\) )?(?:Failure|Error):\n(\S.*#.+?)(?: \[.*\])?:$",
+        stopped=r"^Interrupted\. Exiting\.\.\.$",
     ),
     Runner(
         "Maven",
