@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from glob import escape
 from importlib.util import decode_source
 from pathlib import Path
@@ -25,7 +26,7 @@ from decisionlog.proof import python_hooks
 from decisionlog.proof.gate_tests import TestCommand
 from decisionlog.proof.python_hooks.session import ANSWER, PLAN_VARIABLE
 from decisionlog.proof.python_hooks.tracing import READ, SHOWN, STARTED_PROCESS, needs_mark
-from decisionlog.proof.runner_suite import LOAD_ERROR, PlainSuite, printed_by, why_broken
+from decisionlog.proof.runner_suite import PlainSuite, printed_by, why_broken
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import Ending, Suite, SuiteRun, TestResult
 
@@ -41,8 +42,10 @@ if hidden:
 """
 # One command that names its runner. Anything else may build something first, which a fork would leave out.
 _DIRECT = re.compile(
-    r"(?:\s*(?:cd|export|source|\.) [^;&|\n]+&&)*"
-    r"[^;&|\n<>]*(?<![^\s/])(?:pytest|py\.test|unittest)(?: [^;&|\n<>]*)?"
+    r"""(?:\s*(?:cd|export|source|\.)\ [^;&|\n]+&&)* \s*
+    (?: (?:\w+=\S*\ +)* (?:\S*/)? | [^;&|\n]*\ -m\ * | [^;&|\n]*\b(?:uv|poetry|pipenv|pdm)\ run\ (?:[^;&|\n]*\ )? )
+    (?:pytest|py\.test|unittest) (?:\ [^;&|\n<>]*)?""",
+    re.VERBOSE,
 )
 _SETS_SEARCH_PATH = re.compile(r"(?<![\w$])PYTHONPATH=(['\"]?)")
 _PLAIN_DECORATORS = ("property", "staticmethod", "classmethod")
@@ -204,11 +207,26 @@ class PythonSuite(Suite):
         tests = [test for test in tests if test.outcome != "skip"]
         if not tests:
             return SuiteRun("passed")
+        likeliest = self._seen_at_edits()
+        tests = sorted(tests, key=lambda test: test.id not in likeliest)
         if self._preload is not None and (run := self._run_warm(tests, seconds)):
             return run
         finished = self._run_cold(self._plan_for(tests), seconds)
         expected = [test.id for test in tests]
         return self._read_report().as_run(expected, out_of_time=finished.out_of_time, detail=_why_it_failed(finished))
+
+    def _seen_at_edits(self) -> set[str]:
+        """The tests that ran the first statement to differ in a file. A failure is likely to be theirs."""
+        tests: set[str] = set()
+        for path, source in self._sources.items():
+            with suppress(OSError, SyntaxError, ValueError):
+                present = decode_source((self._copy.path / path).read_bytes())
+                if present == source:
+                    continue
+                first_line = os.path.commonprefix([source, present]).count("\n") + 1
+                statement = _statement_of_each_line(source).get(first_line)
+                tests.update(self._surveyed.tests_by_mark.get(f"{statement}:{path}", ()))
+        return tests
 
     def _run_cold(self, plan: dict[str, Any], seconds: float, search_path: str | None = None) -> Finished:
         self._report_file.write_bytes(b"")
@@ -233,7 +251,7 @@ class PythonSuite(Suite):
             self.close()
             return None
         printed = errors.read_text(errors="replace")
-        detail = why_broken(printed) if LOAD_ERROR.search(printed) else ""
+        detail = why_broken(printed) if "Error" in printed else ""
         return self._read_report().as_run([test.id for test in tests], out_of_time=not is_in_time, detail=detail)
 
     def _plan(self, **choices: object) -> dict[str, Any]:
@@ -407,7 +425,7 @@ def _is_in_a_checkout(file: str, path: str) -> bool:
 
 def _lines_of_functions(source: str, lines: Collection[int]) -> set[int] | None:
     """The bodies of the functions that hold these lines. None if one of the lines takes effect at import."""
-    functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, _Function)]
+    functions = _functions_in(source)
     texts = dict(enumerate(source.split("\n"), 1))
     bodies: set[int] = set()
     for line in lines:
@@ -422,6 +440,12 @@ def _lines_of_functions(source: str, lines: Collection[int]) -> set[int] | None:
     return bodies
 
 
+@lru_cache
+def _functions_in(source: str) -> list[_Function]:
+    """Outer ones come before those that they hold."""
+    return [node for node in ast.walk(ast.parse(source)) if isinstance(node, _Function)]
+
+
 def _first_own_line(function: _Function) -> int:
     """Decorators and default values run where the function is defined, and not when it is called."""
     decorators = function.decorator_list
@@ -431,6 +455,7 @@ def _first_own_line(function: _Function) -> int:
     return min(node.lineno for node in (function, *decorators))
 
 
+@lru_cache
 def _statement_of_each_line(source: str) -> dict[int, int]:
     """For each line, where the innermost statement that holds it begins."""
     statements: dict[int, int] = {}

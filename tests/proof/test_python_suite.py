@@ -11,6 +11,7 @@ from textwrap import dedent
 
 import psutil
 import pytest
+from playground import tool
 
 from decisionlog.git.repo import Repo
 from decisionlog.proof.isolation import can_confine
@@ -117,7 +118,7 @@ def test_runs_are_forks_that_keep_the_order_and_stop_at_a_failure(survey, line):
     shop = survey(line, {"test_shop.py": note + TESTS, "test_other.py": "open('other', 'a').write('x')"})
     assert names(shop.run("test_tax", "test_fee").results) == ["test_tax", "test_fee"]
     shop.edit("10", "11")
-    assert names(shop.run("test_tax", "test_fee").results) == ["test_tax"]
+    assert names(shop.run("test_fee", "test_tax").results) == ["test_tax"]  # it ran the edited line
     *_, first, second = (shop.copy.path / "parents").read_text().split()
     assert first == second
     assert (shop.copy.path / "other").read_text() == "x"
@@ -198,6 +199,20 @@ def test_fixtures_threads_and_processes_are_followed(survey):
 def test_code_that_cannot_bear_marks_is_surveyed_without(survey):
     shop = survey(PYTEST, {"test_a.py": "import shop\ndef test_names(): assert not shop.fee.__code__.co_names"})
     assert (shop.survey.ending, shop.reaching(6)) == ("passed", None)
+
+
+def test_a_make_target_is_run_anew_each_time(survey):
+    tool("make")
+    files = {"Makefile": f"unittest:\n\tcp shop.txt shop.py\n\t{UNITTEST}\n", "shop.txt": SHOP}
+    shop = survey("make unittest", files)
+    shop.copy.write("shop.txt", SHOP.replace("10", "11").encode())
+    assert names(shop.run("test_tax").failing) == ["test_tax"]
+
+
+def test_the_gates_workers_and_first_failure_option_do_not_cut_the_survey_short(survey):
+    shop = survey(f"{PYTEST} -p xdist.plugin -n 2 -x", {"test_a.py": "def test_a(): assert False"})
+    assert [test.outcome for test in shop.survey.results] == ["fail", "pass", "pass"]
+    assert shop.reaching(6) == {"test_tax"}
 
 
 def test_a_parameter_whose_id_varies_is_found_again(survey):
