@@ -223,7 +223,8 @@ class PythonSuite(Suite):
                 present = decode_source((self._copy.path / path).read_bytes())
                 if present == source:
                     continue
-                first_line = os.path.commonprefix([source, present]).count("\n") + 1
+                pairs = enumerate(zip(source.split("\n"), present.split("\n"), strict=False), 1)
+                first_line = next((number for number, (old, new) in pairs if old != new), 0)
                 statement = _statement_of_each_line(source).get(first_line)
                 tests.update(self._surveyed.tests_by_mark.get(f"{statement}:{path}", ()))
         return tests

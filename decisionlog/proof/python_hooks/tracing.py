@@ -177,7 +177,7 @@ class _LastingState:
                 seen.add(object.__hash__(value))
                 if kind is FunctionType:
                     inner += _kept_by_function(value)
-                elif issubclass(kind, type) and "_class_cleanups" in vars(value):
+                elif issubclass(kind, type) and any(base.__name__ == "TestCase" for base in value.__mro__):
                     self._namespaces.append(vars(value))
                     inner += _values_in([vars(value)])
                 elif self._can_hold_results(value):
