@@ -177,7 +177,7 @@ class _LastingState:
                 seen.add(object.__hash__(value))
                 if kind is FunctionType:
                     inner += _kept_by_function(value)
-                elif issubclass(kind, type) and any(base.__name__ == "TestCase" for base in value.__mro__):
+                elif _is_test_class(value):
                     self._namespaces.append(vars(value))
                     inner += _values_in([vars(value)])
                 elif self._can_hold_results(value):
@@ -191,6 +191,10 @@ class _LastingState:
         if issubclass(kind, type):
             return str(value.__module__) in self._modules
         return not issubclass(kind, ModuleType) and not str(kind.__module__).startswith(_BOOKKEEPERS)
+
+
+def _is_test_class(value: Any) -> bool:
+    return issubclass(type(value), type) and any(base.__name__ == "TestCase" for base in value.__mro__)
 
 
 def _values_in(namespaces: list[Any]) -> list[object]:
