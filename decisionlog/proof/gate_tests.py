@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.readers.commands.model import Invocation
 from decisionlog.readers.commands.parse import is_project_script, parse_command
-from decisionlog.readers.commands.shell import join_folder, parse_shell, parts_of
+from decisionlog.readers.commands.shell import join_folder, parse_shell, parts_of, shell_commands
 from decisionlog.readers.commands.wrappers import inner_script, unwrap
 from decisionlog.readers.gates.documents import Table, UnreadableError, as_text, load, table_at
 from decisionlog.readers.gates.jobs import gate_invocations, job_named, job_of, program_of
@@ -30,7 +30,9 @@ _MAKE_SECONDS = 30
 _CHECKER_JOBS = ("lint", "format", "types", "audit")
 _SHELL_SETTINGS = ("cd", "pushd", "popd", "source", ".", "ulimit", "umask")
 _COVERAGE_REPORT = re.compile(r"coverage |diff-cover|codecov|go tool cover|(?:report|check-coverage)\b")
-_NEEDLESS_BUILD = re.compile(r"cargo check|go build(?!.* -o)|tsc .*--noEmit")
+_NEEDLESS_BUILD = re.compile(r"cargo check|go build(?!.* -o)|tsc .*--noEmit|(?:compileall|tsd|tstyche|attw)\b")
+_PART_OF_AN_INSTALL = re.compile(r"(?:rm|rimraf|touch) .*(?:venv|node_modules)")
+_OTHER_RUNNERS = ("ava", "tap", "tape", "uvu", "jasmine", "karma", "borp", "cucumber", "behave")
 _WORKSPACE_FLAGS = ("-r", "--recursive", "-w", "-ws", "--workspace", "--workspaces", "-F", "--filter")
 _SET_BY_MAKE = re.compile(r"MAKE\w*|MFLAGS|PWD|OLDPWD|SHLVL|_|CI|DECLOG\w*")
 _MAKE_FOLDER = re.compile(r"g?make(?:\[\d+\])?: (Entering|Leaving) directory [`'](.*)'")
@@ -112,6 +114,8 @@ class _Reader:
         invocations = list(gate_invocations(node.text(), place.folder))
         whole = TestCommand(node.text(), place.folder, place.settings)
         roles = [self._role(invocation) for invocation in invocations]
+        if _makes_a_file(node, invocations):
+            return [_Step("build", whole)]
         if node.kind() != "command":
             role: _Role = "test" if "test" in roles else "left out" if "left out" in roles else "other"
             return [_Step(role, whole)]
@@ -207,13 +211,18 @@ class _Reader:
 
     def _role(self, invocation: Invocation) -> _Role:
         text = " ".join((PurePath(invocation.words[0]).name, *invocation.words[1:]))
-        if invocation.runner:
+        program = text.partition(" ")[0]
+        if invocation.runner or program in _OTHER_RUNNERS:
             return "test"
-        if invocation.purpose in ("setup", "probe") or _COVERAGE_REPORT.match(text) or _NEEDLESS_BUILD.match(text):
+        is_needless = any(pattern.match(text) for pattern in (_COVERAGE_REPORT, _NEEDLESS_BUILD, _PART_OF_AN_INSTALL))
+        if is_needless or invocation.purpose in ("setup", "probe"):
             return "left out"
-        if text.split()[:1] == ["tsc"]:
-            only_checks = self._table(invocation.folder, "tsconfig.json", "compilerOptions").get("noEmit") == "true"
-            return "left out" if only_checks and len(invocation.words) == 1 else "build"
+        if program == "tsc":
+            project = re.search(r" (?:-p|--project) (\S+)", text)
+            file = project[1] if project else "."
+            file = file if file.endswith(".json") else f"{file}/tsconfig.json"
+            only_checks = self._table(invocation.folder, file, "compilerOptions").get("noEmit") == "true"
+            return "left out" if only_checks else "build"
         job = job_of(invocation)
         named = job_named(PurePath(" ".join(program_of(invocation))).name)
         if named in _CHECKER_JOBS:
@@ -241,14 +250,32 @@ def _statements(node: "SgNode") -> Iterator["SgNode"]:
     elif kind in ("program", "list", "compound_statement"):
         for part in parts:
             yield from _statements(part)
+    elif chain := _redirected_chain(node):
+        # The parser gives the redirect of `a && b > c` to both commands, where the shell gives it to the last.
+        first, last = parts_of(chain)
+        yield from _statements(first)
+        yield from _statements(parse_shell(last.text() + node.text().removeprefix(chain.text())))
     else:
         yield node
+
+
+def _redirected_chain(node: "SgNode") -> "SgNode | None":
+    while node.kind() in ("pipeline", "redirected_statement"):
+        node = parts_of(node)[0]
+    is_chain = node.kind() == "list" and any(child.kind() == "&&" for child in node.children())
+    return node if is_chain and len(parts_of(node)) == 2 else None
 
 
 def _drops_output(node: "SgNode") -> bool:
     first, *rest = parts_of(node)
     reads_input = any(part.text().startswith("<") for part in rest)
     return not reads_input and any(invocation.purpose == "test" for invocation in parse_command(first.text()))
+
+
+def _makes_a_file(node: "SgNode", invocations: Sequence[Invocation]) -> bool:
+    """As `cat a.js b.js > all.js` does, with programs that otherwise only look."""
+    writes = {path for command in shell_commands(node.text()) for path in command.writes} - {"/dev/null"}
+    return bool(writes) and all(invocation.purpose == "probe" for invocation in invocations)
 
 
 def _is_setting(node: "SgNode") -> bool:

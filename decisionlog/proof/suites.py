@@ -1,5 +1,6 @@
 """The suites of a gate: one for each of its test commands, by the runner that it uses."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from decisionlog.proof.compiled_suites import CargoSuite, GoSuite
@@ -10,6 +11,7 @@ from decisionlog.proof.runner_suite import PlainSuite
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import Suite
 
+_PYTHON_SCRIPT = re.compile(r"\bpython[\d.]* \S+\.py\b")
 _BY_RUNNER: dict[str, Callable[[ScratchCopy, TestCommand], Suite]] = {
     "jest": JestSuite,
     "vitest": VitestSuite,
@@ -24,7 +26,8 @@ def suites_of(copy: ScratchCopy, gate_commands: Sequence[str]) -> list[Suite]:
 
 
 def _suite_of(copy: ScratchCopy, command: TestCommand) -> Suite:
-    if command.runner in ("pytest", "unittest"):
+    # A script such as manage.py may start either runner.
+    if command.runner in ("pytest", "unittest") or _PYTHON_SCRIPT.search(command.text):
         return PythonSuite(copy, command.line())
     if command.arguments[:1] == ("nextest",):
         return PlainSuite(copy, command)

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from contextlib import closing, contextmanager
 
 import pytest
@@ -84,6 +85,8 @@ plain:
         (["make plain"], ["make plain"], []),
         (["cargo fmt --check && cargo clippy && cargo test"], ["cargo test"], []),
         (["javac *.java && java Main"], ["java Main"], ["javac *.java"]),
+        (["xo && ava && tsd"], ["ava"], []),
+        (["rm -rf .venv && uv sync && cat a b > c && pytest"], ["pytest"], ["cat a b > c"]),
         (["./ci.sh", "pytest"], ["./ci.sh", "pytest"], []),
         (["ruff check .", "npm run lint"], [], []),
     ],
@@ -106,6 +109,14 @@ def test_a_command_keeps_its_folder_and_variables(project):
     }
     with copy_of(project, files) as copy:
         Surveyed(copy, "(cd src && mypy) && export C=3 && make -C web test")
+
+
+def test_pytest_runs_without_the_linter_before_it(project):
+    files = {"shop.py": "price = 1\n", "test_shop.py": "import shop\ndef test_price():\n    assert shop.price == 1\n"}
+    with copy_of(project, files) as copy:
+        python = Surveyed(copy, f"./lint.sh && {sys.executable} -m pytest -q")
+        with closing(python.suite):
+            assert python.run_with("shop.py", "1", "2") == ("failed", "test_price")
 
 
 def test_a_plain_suite_tells_a_failure_from_a_failed_build(project):
