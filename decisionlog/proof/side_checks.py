@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from decisionlog.proof.bench import Bench, Edit
 from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.code.new_tests import NewTest
-from decisionlog.readers.file_kinds import kind_of
+from decisionlog.readers.code.swallowed import new_catch_alls
+from decisionlog.readers.file_kinds import is_source, kind_of
 from decisionlog.run.diff import Diff
 from decisionlog.run.proof import Spot, Tried
 from decisionlog.text import code
@@ -48,6 +49,15 @@ def _is_unused(diff: Diff, path: str, defined: set[str]) -> bool:
 def _has_older_files(diff: Diff, folder: str) -> bool:
     beside = (path for path in diff.repo.tracked if str(PurePosixPath(path).parent) == folder)
     return any(path not in diff.files or not diff.files[path].is_new for path in beside)
+
+
+def hiding_failures(diff: Diff, bench: Bench) -> Iterator[Spot]:
+    """The new catch-alls that an older test passes only because of. A new test may be about the fallback itself."""
+    for path, file in diff.files.items():
+        for catch_all in new_catch_alls(file) if is_source(file) else ():
+            notice = bench.attempt_with({path: catch_all.text_when_it_rethrows}, bench.older_tests())
+            if notice.answer == "noticed":
+                yield Spot(path, catch_all.line, catch_all.line, f"{code(notice.test)} fails without it")
 
 
 def empty_tests(diff: Diff, bench: Bench, tried: Mapping[CodeChange, Tried], old_code: Edit | None) -> Iterator[Spot]:

@@ -178,6 +178,7 @@ class _Trials:
             unused_modules=side_checks.unused_modules(diff, proven),
             weak_lines=[spot for change in proven for spot in _never_run(bench, change)],
         )
+        self.found = self.found._replace(hiding_failures=list(side_checks.hiding_failures(diff, bench)))
         old_code = self._without_everything()
         self.found = self.found._replace(empty_tests=list(side_checks.empty_tests(diff, bench, self.tried, old_code)))
 
