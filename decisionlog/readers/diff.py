@@ -58,6 +58,12 @@ class FileChange:
         return "\ufeff" if read().startswith(codecs.BOM_UTF8) else ""
 
     @cached_property
+    def is_utf8(self) -> bool:
+        """Whether `before` and `after` lose nothing of the file's bytes."""
+        versions = ((self.before, self._read_before), (self.after, self._read_after))
+        return all("\ufffd" not in text or read().endswith(text.encode()) for text, read in versions)
+
+    @cached_property
     def is_too_large(self) -> bool:
         return max(len(self.before.encode()), len(self.after.encode())) > MAX_FILE_BYTES
 

@@ -60,7 +60,7 @@ def compare(file: FileChange) -> "Comparison | None":
     """None for a file that cannot be split."""
     language = language_of(file.path)
     texts = file.before + "\n" + file.after
-    if language is None or file.is_too_large or file.is_binary or "\ufffd" in texts:
+    if language is None or file.is_too_large or file.is_binary or not file.is_utf8:
         return None
     if max(map(len, texts.split("\n"))) > _LONGEST_LINE:
         return None
@@ -96,7 +96,7 @@ class Comparison:
         if part is None:
             return []
         other = self._bindings[self.after if part.version is self.before else self.before]
-        return [binding for binding in part.bindings if (_scope(part), binding) not in other]
+        return [binding for binding in part.bindings if (part.scope, binding) not in other]
 
     def _bindings_that_run(self, part: Part | None) -> list[Binding]:
         bindings = self.own_bindings(part)
@@ -148,7 +148,7 @@ class Comparison:
         is_function = part.role == "function"
         change = CodeChange(
             path=self._path,
-            name=name or _scope(part) or "top level",
+            name=name or part.scope or "top level",
             kind="edited" if old and new else "added" if new else "deleted",
             unit="function" if is_function else "block",
             lines=lines,
@@ -170,12 +170,8 @@ class Comparison:
         return key if self._keys[key] == 1 else _hash(key, str(self._keys[key]))
 
 
-def _scope(part: Part) -> str:
-    return part.parent.full_name if part.parent else ""
-
-
 def _bindings_in(version: Version) -> set[tuple[str, Binding]]:
-    return {(_scope(part), binding) for part in version.parts for binding in part.bindings}
+    return {(part.scope, binding) for part in version.parts for binding in part.bindings}
 
 
 def _is_for_types(binding: Binding, version: Version) -> bool:
@@ -220,6 +216,8 @@ def _opening(part: Part) -> Hashable:
         return source.text().strip("'\"")
     if part.role == "import" and part.version.language.name == "Go":
         return "import"
+    if part.role == "import" and "require(" in part.text:
+        return part.text.partition("require(")[2]
     return tuple(token.text for token in part.tokens if token.node)[:4]
 
 
@@ -291,10 +289,10 @@ def _is_declaration(sides: Sides) -> bool:
     language = parts[0].version.language
     if all(part.role == "import" or pattern(language.exports).match(part.text) for part in parts):
         return True
-    if all(part.has_members for part in parts):
+    if len(parts) == 1 and parts[0].only_holds_definitions:
         return True
     kinds = {node.kind() for part in parts for node in part.path}
-    is_type = not kinds.isdisjoint(language.types)
+    is_type = not kinds.isdisjoint(language.types) or all(part.has_members for part in parts)
     if not is_type and (kinds.isdisjoint(language.variables) or not all(map(_binds_a_plain_name, parts))):
         return False
     if old is None or new is None:

@@ -129,7 +129,7 @@ def _indent(part: Part) -> str:
 
 def _must_stay(block: Part) -> bool:
     """A class does, since its added methods keep their signatures. Go and Java need their package."""
-    holds_functions = block.has_members and any(part.role != "block" for part in block.walk())
+    holds_functions = block.only_holds_definitions and any(part.role != "block" for part in block.walk())
     return holds_functions or block.core.kind().startswith("package_")
 
 
@@ -194,10 +194,11 @@ class _Undoing:
             if part.role == "block":
                 for name in part.defines - comparison.old_of[part].defines:
                     needed[name].append(part)
-        final_names = {part.full_name for part in comparison.after.parts}
+        final_names = {(part.scope, name) for part in comparison.after.parts for name in part.defines}
         lost: dict[str, list[Part]] = defaultdict(list)
         for old in comparison.before.parts:
-            if old not in comparison.new_of and old.role != "import" and old.full_name not in final_names:
+            is_redefined = any((old.scope, name) in final_names for name in old.defines)
+            if old not in comparison.new_of and old.role != "import" and not is_redefined:
                 for name in old.defines:
                     lost[name].append(old)
 
@@ -214,7 +215,7 @@ class _Undoing:
         while pending:
             for name in self._words(pending.pop()):
                 for part in needed.pop(name, []):
-                    if part in self._removed or not self._only_lists(part, name):
+                    if part in self._removed or (part in self._reverted and not self._only_lists(part, name)):
                         self._removed.discard(part)
                         self._reverted.discard(part)
                         pending.append(part.text)

@@ -61,6 +61,17 @@ def _javascript(statement: SgNode) -> Iterator[Binding]:
             yield Binding(imported.split()[-1], f"import {written} from {source};")
 
 
+def _require(statement: SgNode) -> Iterator[Binding]:
+    declarator = named_children(statement)[0]
+    lead = statement.children()[0].text()
+    source = _plain(declarator.field("value")).replace("'", '"')
+    target = declarator.field("name") or declarator
+    is_list = target.kind() == "object_pattern"
+    for imported in map(_plain, named_children(target) if is_list else [target]):
+        written = f"{{ {imported} }}" if is_list else imported
+        yield Binding(imported.rpartition(":")[2].strip(), f"{lead} {written} = {source};")
+
+
 def _go(statement: SgNode) -> Iterator[Binding]:
     for spec in find(statement, {"kind": "import_spec"}):
         path = re.sub(r"[/.]v\d+$", "", _plain(spec.field("path")).strip('"`'))
@@ -94,4 +105,10 @@ def _rust_paths(node: SgNode) -> Iterator[str]:
         yield _plain(node)
 
 
-_READERS = {"import_statement": _python, "import_from_statement": _python, "use_declaration": _rust}
+_READERS = {
+    "import_statement": _python,
+    "import_from_statement": _python,
+    "use_declaration": _rust,
+    "lexical_declaration": _require,
+    "variable_declaration": _require,
+}

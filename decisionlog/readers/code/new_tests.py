@@ -17,6 +17,10 @@ _MAY_ASSERT = re.compile(
     r"(?i)assert|expect|check|verif|validat|ensure|require|should|must|compare|match|snapshot|approv|golden|equal"
     r"|raise|throw|panic|fail|unwrap|reject|(?:^|_)(?:test|run|t|eq)(?:$|_)|^(?:test|run|get_?(?:all_?)?by|find_?by)"
 )
+_IMPORT = re.compile(r"^(?:from|import|use)\b[^\n({]*(?:[({][^(){}]*[)}])?.*", re.MULTILINE)
+_HELPERS_MODULE = re.compile(
+    r"(?i)^from \.\w* |(?<!py)(?<!vi)(?<!unit)(?<!node:)test|helper|util|support|common|shared"
+)
 _FAILS = frozenset({"raise", "throw", "?", "should", "done"})
 
 
@@ -46,13 +50,13 @@ def new_tests(file: FileChange) -> list[NewTest]:
     except (UnparsableError, RecursionError):
         return []
     old_of = {new: old for old, new in pair_up(changed.before, changed.after).items()}
-    helpers = set(re.findall(r"\b(?:def|fn|func|function|void|macro_rules!|const|let) (\w+)", file.after))
+    helpers = _helpers(file)
     found = []
     for test in changed.after:
         old = old_of.get(test)
         if test.role != "test" or (old and old.tokens == test.tokens and old.marks.keys() == test.marks.keys()):
             continue
-        may_assert = _may_assert_elsewhere(test, changed, helpers if kind_of(file.path) == "test" else set())
+        may_assert = _may_assert_elsewhere(test, changed, helpers)
         cannot_fail = all(assertion.strength == Strength.NOTHING for assertion in test.assertions)
         found.append(
             NewTest(
@@ -70,6 +74,14 @@ def new_tests(file: FileChange) -> list[NewTest]:
     return found
 
 
+def _helpers(file: FileChange) -> set[str]:
+    """The names that the tests' own code defines, or imports from beside it."""
+    text = file.after if kind_of(file.path) == "test" else file.after.partition("#[cfg(test)]")[2]
+    defined = re.findall(r"\b(?:def|fn|func|function|void|macro_rules!|const|let) (\w+)", text)
+    imports = [statement for statement in _IMPORT.findall(text) if _HELPERS_MODULE.search(statement)]
+    return {*defined, *re.findall(r"\w+", " ".join(imports))}
+
+
 def _may_assert_elsewhere(test: Definition, changed: ChangedTests, helpers: set[str]) -> bool:
     tokens = test.tokens
     known = {token for assertion in test.assertions for token in re.findall(r"\w+", assertion.text)}
@@ -83,5 +95,6 @@ def _may_assert_elsewhere(test: Definition, changed: ChangedTests, helpers: set[
     # A helper that is handed the test, or is inherited, can fail it.
     code = " ".join(tokens)
     handed_over = len(re.findall(r"[(,] t [,)]", code)) > (changed.language.name in ("JavaScript", "TypeScript"))
-    inherited = any(name not in known for name in re.findall(r"\b(?:self|this|suite) \. (\w+) \(", code))
+    owners = {"self", "this", "suite", *helpers} - test.variables
+    inherited = any(owner in owners and name not in known for owner, name in re.findall(r"(\w+) \. (\w+) \(", code))
     return handed_over or inherited

@@ -23,7 +23,7 @@ CLOSE = "\0)"
 
 _INNER_FIELDS = ("definition", "declaration", "value", "right", "body")
 _NAME_FIELDS = ("name", "left", "key", "property")
-_TEXT_KIND = re.compile(r"string|heredoc_content|char|regex|rune")
+_TEXT_KIND = re.compile(r"string|heredoc_content|char|regex|rune|format_specifier|token_repetition")
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution", "string"})
 _PARENTHESIZED = frozenset(
     {"parenthesized_expression", "parenthesized_statements", "formal_parameters", "with_clause", "method_parameters"}
@@ -42,7 +42,7 @@ class Token(NamedTuple):
     node: SgNode | None = None  # none for OPEN and CLOSE
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Part:
     """A function, or a statement or class member outside any function. The whole file is one too."""
 
@@ -73,23 +73,33 @@ class Part:
     def has_members(self) -> bool:
         return self.role == "file" or any(child.is_member for child in self.children)
 
+    @property
+    def only_holds_definitions(self) -> bool:
+        """Whether it is a class or the like, or only stands around functions, as `if WINDOWS:` and `private` do."""
+        if self.has_members or not self.children:
+            return self.has_members
+        return self.version.language.name in ("Python", "Ruby") and self.core.kind() != "expression_statement"
+
     @cached_property
     def name(self) -> str:
         """Empty for a statement that defines nothing."""
-        for node in self.path:
+        for node in self.path if self.role != "import" else []:
             if node.kind() == "impl_item":
                 return _type_name(node.field("type"))
             if name := _name_of(node):
                 return re.sub(r"^(?:module\.)?exports\.|\.prototype\b", "", name.text().strip("'\""))
-        return "default" if self.text.startswith("export default") else ""
+        return "default" if self.path and self.path[0].text().startswith("export default") else ""
+
+    @cached_property
+    def scope(self) -> str:
+        """The classes around it, or the type that it is a method of."""
+        if self.role == "function" and self.core.field("receiver"):
+            return _type_name(self.core.field("receiver"))
+        return self.parent.full_name if self.parent else ""
 
     @cached_property
     def full_name(self) -> str:
-        """With the classes around it, or the type that it is a method of."""
-        owner = self.parent.full_name if self.parent else ""
-        if self.role == "function" and self.core.field("receiver"):
-            owner = _type_name(self.core.field("receiver"), "type_identifier")
-        return ".".join(name for name in (owner, self.name) if name and name not in ("module.exports", "exports"))
+        return ".".join(name for name in (self.scope, self.name) if name and name not in ("module.exports", "exports"))
 
     @cached_property
     def tokens(self) -> list[Token]:
@@ -111,10 +121,11 @@ class Part:
 
     @cached_property
     def defines(self) -> frozenset[str]:
-        if self.role == "function":
+        if self.role in ("function", "import"):
             return frozenset(WORD.findall(self.name)[-1:])
         language = self.version.language
         names = set(WORD.findall(self.name)[-1:])
+        names.update(name for child in self.children if not child.is_member for name in child.defines)
         pending = list(self.nodes)
         holes = {span(child.core) for child in self.children}
         while pending:
@@ -202,6 +213,7 @@ class Version:
             pass
         elif pattern(language.imports).match(nodes[-1].text()):
             part.role = "import"
+            part.path = path[:1]
         elif part.core.kind() in language.function_kinds and (part.name or len(path) > 1):
             part.role = "function"
         elif len(path) > 1 and self._is_member_list(part.core):
@@ -258,9 +270,11 @@ def _name_of(node: SgNode) -> SgNode | None:
     return next(filter(None, map(node.field, _NAME_FIELDS)), None)
 
 
-def _type_name(node: SgNode | None, kind: str = "type_identifier") -> str:
-    names = find(node, {"kind": kind}) if node else []
-    return names[0].text() if names else node.text() if node else ""
+def _type_name(node: SgNode | None) -> str:
+    if node is None:
+        return ""
+    names = find(node, {"kind": "type_identifier"})
+    return (names[0] if names else node).text()
 
 
 def _is_inert(node: SgNode, language: Language) -> bool:
@@ -290,7 +304,7 @@ def _read(node: SgNode, language: Language, holes: set[tuple[int, int]], tokens:
     children = node.children()
     is_text = _TEXT_KIND.search(kind) and _INTERPOLATIONS.isdisjoint(child.kind() for child in children)
     if not children or is_text:
-        if text := _leaf_text(node):
+        if text := _leaf_text(node, language):
             tokens.append(Token(text, node))
         return
     if holes:
@@ -334,7 +348,7 @@ def _without_layout(kind: str, children: list[SgNode], language: Language) -> li
     return kept
 
 
-def _leaf_text(node: SgNode) -> str:
+def _leaf_text(node: SgNode, language: Language) -> str:
     kind = node.kind()
     text = node.text().replace("\r\n", "\n")
     if kind == "jsx_text":
@@ -345,7 +359,6 @@ def _leaf_text(node: SgNode) -> str:
         prefix, quote, content = match.groups()
         content = re.sub(r"""\\(["'])""", r"\1", content)
         # In Ruby, what a backslash means depends on the quotes.
-        is_ruby_escape = quote == "'" and "\\" in content and node.get_root().root().kind() == "program"
-        is_ruby_escape = is_ruby_escape and any(child.kind() == "string_content" for child in node.children())
+        is_ruby_escape = language.name == "Ruby" and quote == "'" and "\\" in content
         return text if is_ruby_escape else f'{prefix.lower().strip("u")}"{content}"'
     return text if node.is_named() else text.strip()

@@ -90,7 +90,7 @@ JAVASCRIPT = Language(
         "field_definition",
         "pair",
     ),
-    imports=r"import\b(?!\s*[(.])",
+    imports=r"import\b(?!\s*[(.])|(?:const|var) (?:\w+|\{[\w\s,:]+\}) = require\([^()]*\);?\Z",
     exports=r"export\s*[{*]|(?:export default|(?:module\.)?exports[.\w]*\s*=)\s*(?:\w+|\{[\w\s,:]*\});?\Z",
     types=("class_declaration", "class"),
     variables=("lexical_declaration", "variable_declaration", "field_definition"),
