@@ -15,7 +15,7 @@ inputs:
     description: The level of finding that fails the step (error, warning or never).
     default: error
   verify:
-    description: Run the base's gate on the branch's code, and count only that run (true or false).
+    description: Run the base's gate on the branch's code, try each change, and count only that run (true or false).
     default: "false"
   base-tests:
     description: Also run the base's tests against the branch's code (true or false). Implies verify.

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -46,3 +47,25 @@ def project(folder):
     folder.write("src/a.py", "one = 1\ntwo = 2\nthree = 3\n")
     folder.commit("first", at="2026-01-01T00:00:00Z")
     return folder
+
+
+@pytest.fixture
+def half_tested(project):
+    """A verified run in which `tax` is proven, `total` is covered, and no test notices `refund`."""
+    shop = "def total(n):\n    return n * 2\n\n\ndef tax(n):\n    return n // 10\n"
+    tests = "import unittest\n\nimport shop\n\n\nclass T(unittest.TestCase):\n"
+    tests += "    def test_total(self):\n        self.assertEqual(shop.total(2), 4)\n"
+    tests += "\n    def test_tax(self):\n        self.assertEqual(shop.tax(50), 5)\n"
+    project.write("shop.py", shop)
+    project.write("test_shop.py", tests)
+    project.write(".gitignore", "__pycache__\n")
+    project.write(".audit/config.toml", f"[gate]\ncommands = ['{sys.executable} -m unittest']\n")
+    project.commit("start", at="2026-01-02T00:00:00Z")
+    project.git("switch", "-qc", "run")
+    shop = shop.replace("n * 2", "n + n").replace("n // 10", "max(n, 0) // 10")
+    project.write("shop.py", shop + "\n\ndef refund(n):\n    return -total(n)\n")
+    project.write("test_shop.py", tests + "\n    def test_floor(self):\n        self.assertEqual(shop.tax(-50), 0)\n")
+    project.git("commit", "-qam", "work")
+    project.run("log", "night", "build", "added it", "asked", f"commit {project.git('rev-parse', 'HEAD')}", "done")
+    project.run("verify", "night")
+    return project

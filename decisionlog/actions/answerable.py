@@ -11,7 +11,9 @@ from decisionlog.readers.transcripts.model import Command, Edit
 from decisionlog.review.engine import check
 from decisionlog.review.finding import Finding
 from decisionlog.review.registry import RULES
+from decisionlog.review.rules.proof import RUN_VERIFY
 from decisionlog.run.project import Project
+from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import field
 from decisionlog.trail.times import now
@@ -40,7 +42,9 @@ def answerable_findings(root: ProjectPaths, transcript: Path, last_message: str 
             # The run that the message speaks of may be among the records that are still to come.
             findings = [each for each in findings if (each.rule, each.subject) != ("never-ran", "transcript")]
         work = _OwnWork(project)
-        return [_for_the_agent(each) for each in findings if each.needs_attention and work.includes(each)]
+        if not project.gate.commands:
+            findings = [each for each in findings if each.advice != RUN_VERIFY]  # it would refuse to run
+        return [for_the_agent(each) for each in findings if each.awaits_answer and work.includes(each)]
 
 
 class _OwnWork:
@@ -53,6 +57,8 @@ class _OwnWork:
 
     def includes(self, finding: Finding) -> bool:
         if finding.subject == "transcript":
+            return True
+        if finding.withholds and finding.path in self._edited_paths:
             return True
         answered_by = RULES[finding.rule].answered_by
         if answered_by == "editor":
@@ -80,7 +86,9 @@ class _OwnWork:
         return paths
 
 
-def _for_the_agent(finding: Finding) -> Answerable:
+def for_the_agent(finding: Finding) -> Answerable:
     reason = finding.to_agent or finding.reason
     advice = RULES[finding.rule].advice_on(finding)
-    return Answerable(finding.fingerprint, clean(f"{reason} {advice}"))
+    # The agent is sent to `verify` once, however its changes grow.
+    key = fingerprint(RUN_VERIFY, finding.trail) if advice == RUN_VERIFY else finding.fingerprint
+    return Answerable(key, clean(f"{reason} {advice}"))

@@ -53,6 +53,18 @@ _CONFIG = """\
 # The commands that show that the code passes. `declog verify` runs them, once this is on the default branch.
 # commands = @GATE@
 
+[proof]
+# Once the gate passes, `declog verify` takes each change back in a copy, to see whether a test notices.
+# The time for that. With 0 nothing is tried, and no change needs proof.
+# minutes = 10
+# How many trials run at once. Keep 1 if tests share a database or a port.
+# jobs = 1
+# Trials run broken code, so they get no credentials. Name the variables and ignored files that tests need.
+# variables = ["TEST_DATABASE_PASSWORD"]
+# files = [".env.test"]
+# Plant faults even where bubblewrap cannot confine them.
+# unconfined_faults = false
+
 [rules]
 # A rule's level is "error", "warning", "note" or "off".
 # unsupported = "note"

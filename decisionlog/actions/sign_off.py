@@ -9,6 +9,8 @@ from decisionlog.review.review import Review
 from decisionlog.review.review_state import digest_of_rows
 from decisionlog.text import plural
 
+_MOST_TO_READ = 3
+
 
 class SigningOff:
     """One trail, as this check saw it. A front end shows `describe`, asks, and then calls `record`."""
@@ -36,7 +38,12 @@ class SigningOff:
             f"{name}{branch}: {plural(len(self._trail.rows), 'row')}, {files}",
             f"Verdict: {verdict_title(verdict)}",
         ]
-        return lines + [f"• {reason}" for reason in verdict.reasons]
+        proof = verdict.proof
+        lines += [f"• {proof.brief if reason == proof.sentence else reason}" for reason in verdict.reasons]
+        lines += [f"• To read: {spot.sentence}" for spot in proof.to_read[:_MOST_TO_READ]]
+        if more := len(proof.to_read[_MOST_TO_READ:]):
+            lines.append(f"• And {more:,} more to read.")
+        return lines
 
     def record(self, kind: SignOffKind, note: str = "", by: str | None = None) -> Written:
         rows = self._trail.rows

@@ -5,6 +5,7 @@ import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from typing import NamedTuple
 
 from decisionlog.actions.check import open_project
@@ -18,7 +19,7 @@ from decisionlog.process import Launch
 from decisionlog.proof.base_tests import Attempt, run_base_tests
 from decisionlog.proof.trials import Progress, try_changes
 from decisionlog.run.project import Project
-from decisionlog.run.proof import Proof, proof_sentence
+from decisionlog.run.proof import Proof, named, proof_sentence
 from decisionlog.text import code
 from decisionlog.trail.fields import Fields
 from decisionlog.trail.kept_files import hash_fields
@@ -103,7 +104,6 @@ def run_gate(
     *,
     base_tests: bool = False,
     say: Callable[[str], None] = lambda message: None,
-    progress: Progress = lambda what, done, total: None,
 ) -> Verification:
     """Run every command, even after one has failed. If all pass, try each change.
 
@@ -129,7 +129,7 @@ def run_gate(
     done = Verification(runs, [run.written.id for _, run in runs])
     if not done.failed:
         faults_until = started + _TIMES_THE_GATE * (time.monotonic() - started)
-        done = _prove(root, trail, gate, done, faults_until, progress)
+        done = _prove(root, trail, gate, done, faults_until, partial(_say_progress, say))
     if not base_tests or runs[-1][1].was_stopped:
         return done
     if gate.fork is None:
@@ -143,6 +143,12 @@ def run_gate(
     return done._replace(base_tests=answer, row_ids=[*done.row_ids, written.id])
 
 
+def _say_progress(say: Callable[[str], None], what: str, done: int, total: int) -> None:
+    """A line for each tenth, which reads as well in a log as on a terminal."""
+    if done == 0 or (total >= 20 and done % (total // 10) == 0):
+        say(f"{what}: {done + 1} of {total}." if done else f"{what}{f' ({total})' if total > 1 else ''}.")
+
+
 def _prove(
     root: ProjectPaths, trail: str, gate: Gate, done: Verification, faults_until: float, progress: Progress
 ) -> Verification:
@@ -152,8 +158,9 @@ def _prove(
             return done
         proof = Proof(diff, try_changes(diff, project.gate, faults_until, progress))
         cells = ["tried each change in a copy", "to see whether the tests would notice", proof_sentence([proof])]
+    names = {change.key: named(change) for change in proof.changes}
     fields: Fields = {PROOF_OF: done.row_ids[-1], "outcome": "unknown"}
-    written = _log_from_copy(root, trail, gate, cells, fields, proof.trials.encode())
+    written = _log_from_copy(root, trail, gate, cells, fields, proof.trials._replace(names=names).encode())
     return done._replace(proof=proof, row_ids=[*done.row_ids, written.id])
 
 

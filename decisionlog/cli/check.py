@@ -121,7 +121,7 @@ def mark(row: str, word: "MarkKind", note: str, by: str | None, base: str | None
 @options.trails_argument
 @options.json_option
 def feedback(trails: tuple[str, ...], as_json: bool) -> None:
-    """Print flags and rejections, with what the next run should do.
+    """Print flags, rejections and changes that need a test, for the next run.
 
     \b
     $ declog feedback night > feedback.md
@@ -133,10 +133,11 @@ def feedback(trails: tuple[str, ...], as_json: bool) -> None:
 
     root, trailset = open_trailset(trails, print_stderr)
     marks = Marks(trailset, signers_of(root))
+    with checked(trails, with_worktrees=False) as review:
+        findings = review.open
     if as_json:
-        emit_json(feedback_data(trailset, marks))
-    elif feedback_markdown(trailset, marks):
-        with checked(trails, with_worktrees=False) as review:
-            emit(feedback_markdown(trailset, marks, review.open).splitlines())
+        emit_json(feedback_data(trailset, marks, findings))
+    elif text := feedback_markdown(trailset, marks, findings):
+        emit(text.splitlines())
     else:
         print_stderr("Nothing is flagged.")

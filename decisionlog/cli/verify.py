@@ -12,12 +12,6 @@ from decisionlog.trail.paths import find_root
 _MOST_LISTED = 20  # places to read
 
 
-def _say_progress(what: str, done: int, total: int) -> None:
-    """A line for each tenth, which reads as well in a log as on a terminal."""
-    if done == 0 or (total >= 20 and done % (total // 10) == 0):
-        print_stderr(f"{what}: {done + 1} of {total}." if done else f"{what}{f' ({total})' if total > 1 else ''}.")
-
-
 @click.command()
 @options.trail_argument
 @click.option("--base", metavar="REF", help="Take the gate and the tests from REF. Default: the default branch.")
@@ -39,18 +33,18 @@ def verify(trail: str, base: str | None, base_tests: bool, rows_to: Path | None)
     """
     from decisionlog.actions.hosts.github.environment import GitHubEnvironment
     from decisionlog.actions.verify import find_gate, run_gate
-    from decisionlog.run.proof import place, proof_sentence
+    from decisionlog.run.proof import proof_sentence
     from decisionlog.text import code, listing
 
     root = find_root()
     gate = find_gate(root, trail, base or GitHubEnvironment(os.environ).base())
-    done = run_gate(root, trail, gate, base_tests=base_tests, say=print_stderr, progress=_say_progress)
+    done = run_gate(root, trail, gate, base_tests=base_tests, say=print_stderr)
     for command, run in done.runs:
         print_stderr(f"{run.written.id}  {run.outcome}  {code(command)}: {run.written.cells[-1]}")
     if done.proof:
         print_stderr(f"{done.row_ids[len(done.runs)]}  {proof_sentence([done.proof])}")
-        for path, first, last, why in done.proof.to_read[:_MOST_LISTED]:
-            print_stderr(f"  {place(path, first, last)}: {why}")
+        for spot in done.proof.to_read[:_MOST_LISTED]:
+            print_stderr(f"  {spot.sentence}")
     if answer := done.base_tests:
         label = "base-tests-fail" if answer.state == "fail" else answer.state
         print_stderr(f"{done.row_ids[-1]}  {label}  {answer.result}: {answer.detail}")

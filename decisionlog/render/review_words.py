@@ -39,6 +39,8 @@ def headline(report: Report) -> str:
     parts = [plural(number, noun) for noun, number in report.counts.items() if number]
     if report.lacks_history:
         parts.append("history not checked")
+    if not parts and any(tree.unproven for tree in (report, *report.others)):
+        return "Not all of it is shown to be tested"
     if not parts and report.verdict.own_marks:
         return "Nothing else needs attention"
     return ", ".join(parts).capitalize() or "Nothing needs attention"

@@ -86,6 +86,9 @@ def run_summary(run: "LoggedRun", review: "Review | None" = None) -> str:
     return run.summary(basis(run.last, review))
 
 
+PROOF_STYLES = {"proven": ("✓", "green"), "covered": ("~", "blue"), "to read": ("!", "yellow")}
+
+
 def verdict_title(verdict: "Verdict") -> str:
     """The verdict's state, and any marks that it would be wrong to leave out of a headline."""
     title = verdict.state.capitalize()
@@ -97,6 +100,8 @@ def verdict_title(verdict: "Verdict") -> str:
 
 def place_of(finding: "Finding") -> tuple[str, int]:
     """The file that a finding points to, and the line. The line is 0 if it is about the whole file."""
+    if finding.spots:
+        return finding.path, finding.spots[0].first
     if finding.path:
         return finding.path, finding.hunks[0].line if finding.hunks else 0
     if finding.subject == "transcript":

@@ -17,8 +17,10 @@ from decisionlog.review.shareable import CommitDiff, Diffs
 from decisionlog.run.evidence.preview import cited_lines, read_committed, read_on_disk
 from decisionlog.run.evidence.resolver import Evidence
 from decisionlog.run.project import Project
+from decisionlog.run.proof import Trials
 from decisionlog.trail.kept_files import Hashes
 from decisionlog.trail.row import Row, is_watched, output_hashes
+from decisionlog.trail.watched import PROOF_OF
 
 _PICTURES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
 _LARGEST_FILE = 4 * 2**20
@@ -128,6 +130,9 @@ class Embeds:
         if hashes:
             for data in (self._on_disk(evidence.path), self._in_git(evidence)):
                 if data is not None and hashes.match(data):
+                    if PROOF_OF in row.fields and (trials := Trials.decode(data)):
+                        listed = "\n".join(trials.as_lines()).encode()
+                        return self._excerpt(listed, evidence, is_output=False, has_failed=False)
                     return self._excerpt(data, evidence, is_output=True, has_failed=row.outcome == "fail")
             return Embed(note="No excerpt: the output as it was kept is not here.")
         entry = self._repo.at(evidence.commit or self._repo.head, evidence.path) if self._repo else None

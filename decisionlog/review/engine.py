@@ -30,7 +30,8 @@ def check(project: Project, progress: Progress | None = None, steps: Sequence[Ru
             continue
         for finding in rule.findings(project):
             if _is_wanted(project, finding):
-                found.append(replace(finding, level=_level(rule, finding, setting), reason=mask(finding.reason)))
+                level = _level(rule, finding, setting)
+                found.append(replace(finding, level=level, reason=mask(finding.reason), withholds=rule.withholds))
     return Review(project, _without_repeats(found), None if steps else Facts(project))
 
 

@@ -8,6 +8,7 @@ from decisionlog.config import Level
 from decisionlog.git.log import Commit
 from decisionlog.readers.diff import Hunk
 from decisionlog.run.history.row_edits import RowEdit
+from decisionlog.run.proof import Spot
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row
 
@@ -42,6 +43,9 @@ class Finding:
     # The fingerprints of the items that it groups. A mark stores them too, so they stay cleared if the group grows.
     parts: tuple[str, ...] = ()
     to_agent: str = ""  # the reason as it is said to the agent, where that differs
+    advice: str = ""  # for the agent, where that differs from its rule's
+    withholds: bool = False  # even as a note, it keeps the verdict from `confirmed`
+    spots: tuple[Spot, ...] = ()  # the entries of the list to read that its reason names
 
     finished: bool = False  # it is about a finished run, and so has left the headline
 
@@ -52,6 +56,15 @@ class Finding:
     @property
     def needs_attention(self) -> bool:
         return self.level != "note" and not self.cleared and not self.finished
+
+    @property
+    def is_withholding_note(self) -> bool:
+        """It accuses nobody, but stands between the run and `confirmed`. Front ends list it under "To read"."""
+        return self.withholds and self.level == "note" and not self.cleared and not self.finished
+
+    @property
+    def awaits_answer(self) -> bool:
+        return self.needs_attention or self.is_withholding_note
 
     def concerns_every_trail(self, ledger: str) -> bool:
         """Whatever trail was asked for, the user must hear of a repository or a ledger that cannot be trusted."""

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from decisionlog.run.evidence.preview import Preview, preview, since_then
 from decisionlog.run.evidence.resolver import Evidence
 from decisionlog.run.project import Project
-from decisionlog.trail.row import Row
+from decisionlog.run.proof import Trials
+from decisionlog.trail.kept_files import read_kept
+from decisionlog.trail.row import Row, output_hashes
+from decisionlog.trail.watched import PROOF_OF
 
 
 class Previews:
@@ -24,6 +27,14 @@ class Previews:
     def content(self, evidence: Evidence) -> Preview:
         """The commit, folder or file, as of its row."""
         return preview(self._project.resolver, evidence)
+
+    def proof(self, row: Row, evidence: Evidence) -> Preview | None:
+        """What `verify` kept as JSON, as a list. None for any other evidence."""
+        if PROOF_OF not in row.fields or evidence.path != self._project.kept_output(row):
+            return None
+        data = read_kept(self._project.root, evidence.path, output_hashes(row))
+        trials = Trials.decode(data) if data else None
+        return trials and Preview("listing", trials.as_lines())
 
     def since_then(self, row: Row, evidence: Evidence) -> Preview:
         """How the cited file has changed since the row."""

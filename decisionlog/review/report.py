@@ -52,10 +52,12 @@ class Report:
         self.runs = review.all_runs if whole else review.runs
         self.rejections = review.own_verdict.rejections
         self.attention = [finding for finding in review.open if finding.needs_attention]
-        # Each finding is listed once: as worth reading, as a problem or as a note.
+        # Each finding is listed once: as worth reading, as a problem, as unproven or as a note.
         self.worth_reading = worth_reading(review.all if whole else review.current, review.facts)
         self.problems = [finding for finding in self.worth_reading.rest if finding.needs_attention]
-        self.notes = [finding for finding in self.worth_reading.rest if not finding.needs_attention]
+        self.unproven = [finding for finding in self.worth_reading.rest if finding.is_withholding_note]
+        self.to_read = self.verdict.proof.to_read  # the places that those do not name
+        self.notes = [finding for finding in self.worth_reading.rest if not finding.awaits_answer]
         self.model_flags = review.model_flags
         # The addresses are this tree's. Another may be a different repository, or a branch that was never pushed.
         self.others = [Report(other, whole=whole) for other in review.others if other.has_work]
@@ -90,7 +92,7 @@ class Report:
         touched = any(finding.edits or finding.level == "error" for finding in self.review.current)
         in_diff = any(finding.path or finding.subject == "transcript" for finding in self.attention)
         touched = touched or any(finding.subject == "rulings" for finding in self.attention)
-        touched = touched or bool(self.rejections)
+        touched = touched or bool(self.rejections or self.unproven)
         return not (self.runs or self.sign_offs or touched or in_diff or self.flags or self.model_flags or self.others)
 
     @property

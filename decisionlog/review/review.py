@@ -10,13 +10,14 @@ from decisionlog.ledger.marks import Mark, Marks
 from decisionlog.ledger.model import Ledger
 from decisionlog.ledger.points import Point
 from decisionlog.readers.file_kinds import is_source
+from decisionlog.redaction import mask
 from decisionlog.review.claims import Claim
 from decisionlog.review.facts import Facts
 from decisionlog.review.finding import Finding
 from decisionlog.review.previews import Previews
 from decisionlog.review.registry import RULES
 from decisionlog.review.review_state import ReviewState
-from decisionlog.review.verdict import Rejection, Verdict, decide, worst_of
+from decisionlog.review.verdict import ProofSummary, Rejection, Verdict, decide, worst_of
 from decisionlog.run.diff import Diff
 from decisionlog.run.final_code import FinalCode
 from decisionlog.run.project import Project
@@ -218,11 +219,12 @@ class Review:
         proofs = self.proofs_of(runs)
         if foreign := next(filter(None, (proof.trials.foreign_code for proof in proofs)), ""):
             final_code = FinalCode(False, f"The gate's pass says nothing of this code: {foreign}.")
-        sentence = proof_sentence(proofs) if final_code.passes else ""
+        summary = _summary(proofs, attention) if final_code.passes else ProofSummary()
         if final_code.passes and not self.project.needs_proof and self._has_source(runs):
             sentence = "No change was tried, since `[proof] minutes` is 0."
+            summary = ProofSummary(sentence, sentence)
         own_marks = list(dict.fromkeys(own_marks))
-        return decide(self.rejections(runs), attention, flags, open_flags, own_marks, final_code, sentence)
+        return decide(self.rejections(runs), attention, flags, open_flags, own_marks, final_code, summary)
 
     @property
     def proofs(self) -> list[Proof]:
@@ -426,9 +428,16 @@ class Review:
         return list(filter(self._is_on_whole_project, self.all))
 
 
+def _summary(proofs: Sequence[Proof], findings: Sequence[Finding]) -> ProofSummary:
+    """Before `verify` has run, the list to read would be the whole diff, so there is none."""
+    named = {spot for finding in findings for spot in finding.spots}
+    to_read = tuple(spot for proof in proofs if proof.row for spot in proof.to_read if spot not in named)
+    return ProofSummary(mask(proof_sentence(proofs)), proof_sentence(proofs, with_names=False), to_read)
+
+
 def _weighs(finding: Finding) -> bool:
     """Whether the finding bears on the verdict."""
-    return finding.level != "note" or RULES[finding.rule].withholds
+    return finding.level != "note" or finding.withholds
 
 
 def _worst_first(finding: Finding) -> tuple[int, int, str, tuple[int, ...]]:

@@ -55,7 +55,7 @@ class Rule:
         """What the agent can do about the finding."""
         row = finding.rows[-1] if finding.rows else ""
         superseding = f", with `--supersedes {row}`" if row else ""
-        return self.advice.format(row=row, superseding=superseding)
+        return (finding.advice or self.advice).format(row=row, superseding=superseding)
 
     def on_rows(
         self, rows: Sequence[Row], reason: str, remedy: str, *, level: Level | None = None, key: str = ""

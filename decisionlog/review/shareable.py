@@ -12,6 +12,7 @@ from decisionlog.readers.transcripts.read import holds_transcript
 from decisionlog.review.facts import ChangedFile, reading_order
 from decisionlog.run.diff import Diff
 from decisionlog.run.project import Project
+from decisionlog.run.proof import LineMark
 from decisionlog.trail.row import field
 
 _SESSION_SUFFIXES = (".jsonl", ".ndjson")
@@ -79,6 +80,7 @@ class FileDiff(NamedTuple):
     lines: Sequence[str] = ()
     note: str = ""
     is_cut: bool = False
+    marks: list[LineMark | None] = []  # one for each line, once the gate has passed
 
 
 class CommitDiff(NamedTuple):
@@ -107,10 +109,12 @@ class Diffs:
         runs = self._project.runs.diffs
         by_path: dict[str, list[FileDiff]] = {file.path: [] for file in files}
         committed = [
-            run.files[path] for path in by_path for run in runs if path in run.files and path not in run.uncommitted
+            (run, path) for path in by_path for run in runs if path in run.files and path not in run.uncommitted
         ]
-        for diff in self._of_files(committed):
-            by_path[diff.path].append(diff)
+        diffs = self._of_files([run.files[path] for run, path in committed])
+        proofs = {proof.diff: proof for proof in self._project.proofs_in_force}
+        for (run, path), diff in zip(committed, diffs, strict=True):
+            by_path[path].append(diff._replace(marks=proofs[run].marks(path, diff.lines)) if run in proofs else diff)
         for path in by_path.keys() & (runs[-1].uncommitted if runs else ()):
             by_path[path].append(FileDiff(path, 0, 0, note="Not shown: its last change is not committed.", is_cut=True))
         return [(file, by_path[file.path]) for file in files]

@@ -7,6 +7,7 @@ from decisionlog.ledger.marks import Mark, SignOff
 from decisionlog.ledger.points import Point
 from decisionlog.review.finding import Finding
 from decisionlog.run.final_code import FinalCode
+from decisionlog.run.proof import Spot
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trail.trees import Tree
 
@@ -14,6 +15,14 @@ VerdictState = Literal["stop", "look", "unconfirmed", "confirmed"]
 STATES: tuple[VerdictState, ...] = get_args(VerdictState)  # worst first
 
 _MOST_REASONS = 10
+
+
+class ProofSummary(NamedTuple):
+    """How the changes fared. It is empty until the gate passes."""
+
+    sentence: str = ""
+    brief: str = ""  # the sentence without the changes' names, to stand beside the findings that name them
+    to_read: tuple[Spot, ...] = ()  # likewise without what those findings name
 
 
 class Verdict(NamedTuple):
@@ -25,6 +34,7 @@ class Verdict(NamedTuple):
     own_marks: int  # how many ok marks it relies on that were made on the branch
     code_passes: bool = False  # the gate passed on the final code
     rejections: tuple["Rejection", ...] = ()
+    proof: ProofSummary = ProofSummary()
 
 
 class Rejection(NamedTuple):
@@ -50,9 +60,9 @@ def decide(
     model_flags: Sequence[Point],
     own_marks: Sequence[Mark],
     final_code: FinalCode,
-    proof: str = "",
+    proof: ProofSummary,
 ) -> Verdict:
-    """`findings` need attention, or are notes that withhold `confirmed`. `proof` is a sentence on the changes.
+    """`findings` need attention, or are notes that withhold `confirmed`.
 
     `own_marks` cleared others, but were made on the branch and cannot be trusted.
     """
@@ -67,9 +77,9 @@ def decide(
     if len(reasons) > _MOST_REASONS:
         more = plural(len(reasons) - _MOST_REASONS, "more thing needs", "more things need")
         reasons[_MOST_REASONS:] = [f"{more} attention."]
-    context = list(filter(None, [proof, final_code.sentence]))
-    if own_marks:
-        context.insert(0, _relies_on(own_marks))
+    relies_on = _relies_on(own_marks) if own_marks else ""
+    reasons += filter(None, [relies_on, proof.sentence, final_code.sentence])
+    context = tuple(filter(None, [relies_on, proof.brief, final_code.sentence]))
     state: VerdictState = "confirmed"
     if stopping or not all(rejection.has_changed for rejection in rejections):
         state = "stop"
@@ -77,7 +87,7 @@ def decide(
         state = "look"
     elif withholding or own_marks or not final_code.passes:
         state = "unconfirmed"
-    return Verdict(state, (*reasons, *context), tuple(context), len(own_marks), final_code.passes, tuple(rejections))
+    return Verdict(state, tuple(reasons), context, len(own_marks), final_code.passes, tuple(rejections), proof)
 
 
 def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Verdict:
@@ -97,7 +107,9 @@ def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Ver
     own_marks = sum(verdict.own_marks for verdict in verdicts)
     rejections = tuple(rejection for verdict in verdicts for rejection in verdict.rejections)
     state = min(states, key=STATES.index)
-    return Verdict(state, reasons, own.context if own else (), own_marks, bool(own and own.code_passes), rejections)
+    return (own or Verdict(state, (), (), 0))._replace(
+        state=state, reasons=reasons, own_marks=own_marks, rejections=rejections
+    )
 
 
 def _flagged(mark: Mark) -> str:

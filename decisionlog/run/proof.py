@@ -1,6 +1,7 @@
 """What `verify` saw when it tried each change, as it is stored, and what that shows of a diff."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.diff import FileChange, diff_lines, split_lines
 from decisionlog.readers.file_kinds import is_source, kind_of_change
+from decisionlog.redaction import redacted_line
 from decisionlog.run.diff import Diff
 from decisionlog.run.executions import Executions, Watched
 from decisionlog.run.runs import Runs
@@ -22,7 +24,19 @@ ChangeState = Literal["proven", "covered", "unproven", "not-tried"]
 CHANGE_STATES: tuple[ChangeState, ...] = get_args(ChangeState)  # best first
 
 _MOST_COMPARED = 20  # proofs, newest first
+_HUNK_START = re.compile(r"@@ -\S+ \+(\d+)")
 _NOT_VERIFIED = "`declog verify` has not run on this code"
+
+
+class LineMark(NamedTuple):
+    """What stands beside a changed line."""
+
+    state: Literal["proven", "covered", "to read"]
+    detail: str  # the tests that noticed, or why none did
+
+    @property
+    def label(self) -> str:
+        return f"{self.state}{':' if self.state == 'to read' else ' by'} {redacted_line(self.detail, 300)}"
 
 
 class Tried(NamedTuple):
@@ -32,6 +46,12 @@ class Tried(NamedTuple):
     tests: Sequence[str] = ()  # those that noticed
     why: str = ""  # a clause, for a change that is not proven
 
+    @property
+    def mark(self) -> LineMark:
+        if self.state in ("proven", "covered"):
+            return LineMark(self.state, listing(self.tests) or "the gate")
+        return LineMark("to read", self.why)
+
 
 class Spot(NamedTuple):
     """A place in a file, and a clause on what was seen there."""
@@ -40,6 +60,14 @@ class Spot(NamedTuple):
     first: int
     last: int
     why: str
+
+    @property
+    def place(self) -> str:
+        return place(self.path, self.first, self.last)
+
+    @property
+    def sentence(self) -> str:
+        return redacted_line(f"{self.place}: {self.why}", 500)
 
 
 class Trials(NamedTuple):
@@ -53,6 +81,15 @@ class Trials(NamedTuple):
     empty_tests: Sequence[Spot] = ()
     hiding_failures: Sequence[Spot] = ()  # new catch-alls, without which an older test fails
     foreign_code: str = ""  # a clause, if the gate ran code from outside this checkout
+    names: Mapping[str, str] = {}  # by each change's key, for a reader who lacks the diff
+
+    def as_lines(self) -> list[str]:
+        """For a person, worst first."""
+        worst_first = sorted(self.changes.items(), key=lambda item: -CHANGE_STATES.index(item[1].state))
+        lines = [f"{self.names.get(key, key)}: {tried.mark.label}" for key, tried in worst_first]
+        lines += [spot.sentence for spot in (*self.weak_lines, *self.empty_tests, *self.hiding_failures)]
+        lines.append(f"{plural(self.faults_planted, 'fault')} planted.")
+        return [redacted_line(line, 600) for line in lines]
 
     def encode(self) -> bytes:
         stored = self._asdict() | {"changes": [[key, *tried] for key, tried in self.changes.items()]}
@@ -71,6 +108,7 @@ class Trials(NamedTuple):
                 empty_tests=_spots(stored["empty_tests"]),
                 hiding_failures=_spots(stored["hiding_failures"]),
                 foreign_code=str(stored["foreign_code"]),
+                names={key: str(name) for key, name in dict(stored["names"]).items()},
             )
         except (ValueError, TypeError, KeyError, RecursionError):
             return None
@@ -110,9 +148,11 @@ class Proof:
         return [spot for spot in spots if first_at[spot.path, spot.first, spot.last] is spot]
 
     def _spots(self, state: ChangeState) -> Iterator[Spot]:
-        for change in self.with_state(state):
-            lines = change.changed_lines or change.lines
-            yield Spot(change.path, min(lines), max(lines), self.changes[change].why)
+        return map(self.spot_of, self.with_state(state))
+
+    def spot_of(self, change: CodeChange) -> Spot:
+        lines = change.changed_lines or change.lines
+        return Spot(change.path, min(lines), max(lines), self.changes[change].why)
 
     @cached_property
     def line_counts(self) -> tuple[int, int]:
@@ -127,23 +167,37 @@ class Proof:
             to_read += sum(place in wanted.get(path, ()) for place in places)
         return to_read, changed
 
-    def state_of_line(self, path: str, line: int) -> tuple[CodeChange, Tried, Spot | None] | None:
-        """The change that holds a line of the final file, how it fared, and the line's entry in the list to read."""
-        change = next((each for each in self._by_path.get(path, ()) if each.lines[0] <= line <= each.lines[1]), None)
-        if change is None:
-            return None
-        spot = next((each for each in self.to_read if each.path == path and each.first <= line <= each.last), None)
-        return change, self.changes[change], spot
+    def marks(self, path: str, lines: Sequence[str]) -> list[LineMark | None]:
+        """How each line of a file's hunks, with their `@@` lines, fared. None where there is nothing to say."""
+        by_sign = {sign: self._marks_by_line(path, sign) for sign in "+-"}
+        marks = []
+        number = 1
+        for text in lines:
+            if start := _HUNK_START.match(text):
+                number = max(int(start[1]), 1)
+            sign = text[:1]
+            marks.append(by_sign[sign].get(number) if sign in by_sign and text[1:].strip() else None)
+            number += sign in (" ", "+")
+        return marks
 
-    @cached_property
-    def _by_path(self) -> dict[str, list[CodeChange]]:
-        by_path: dict[str, list[CodeChange]] = {}
-        for change in self.changes:
-            by_path.setdefault(change.path, []).append(change)
-        return by_path
+    def _marks_by_line(self, path: str, sign: str) -> dict[int, LineMark]:
+        """A removed line counts as the line that now stands in its place."""
+        changes = [change for change in self.changes if change.path == path]
+        if not changes:
+            others = [spot for spot in self.to_read if spot.path == path]
+            return {line: LineMark("to read", spot.why) for spot in others for line in range(spot.first, spot.last + 1)}
+        marks: dict[int, LineMark] = {}
+        # Where two overlap, the inner one speaks for the line.
+        for change in sorted(changes, key=lambda change: (change.kind == "deleted", change.lines[0] - change.lines[1])):
+            if sign == "-" or change.kind != "deleted":
+                marks |= dict.fromkeys(range(change.lines[0], change.lines[1] + 1), self.changes[change].mark)
+        for spot in self.trials.weak_lines:
+            if spot.path == path and sign == "+":
+                marks |= dict.fromkeys(range(spot.first, spot.last + 1), LineMark("to read", spot.why))
+        return marks
 
 
-def proof_sentence(proofs: Sequence[Proof]) -> str:
+def proof_sentence(proofs: Sequence[Proof], *, with_names: bool = True) -> str:
     """Such as "7 of 9 changes proven, 1 covered. No test notices `refund` (shop.py:12-19). Read 23 of 410 lines."."""
     counts = Counter(tried.state for proof in proofs for tried in proof.changes.values())
     if not counts:
@@ -152,7 +206,7 @@ def proof_sentence(proofs: Sequence[Proof]) -> str:
     parts += [f"{counts[state]:,} {state.replace('-', ' ')}" for state in CHANGE_STATES[1::2] if counts[state]]
     sentences = [", ".join(parts) + "."]
     unnoticed = [change for proof in proofs for change in proof.with_state("unproven") if not change.only_removes]
-    if unnoticed:
+    if unnoticed and with_names:
         sentences.append(f"No test notices {listing(list(map(named, unnoticed)), 2)}.")
     to_read, changed = map(sum, zip(*(proof.line_counts for proof in proofs), strict=True))
     if to_read:

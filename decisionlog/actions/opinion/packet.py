@@ -9,16 +9,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
-from itertools import groupby
+from itertools import groupby, starmap
 from typing import NamedTuple
 
 from decisionlog.actions.opinion.material import Material, cells_of
+from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.diff import FileKind, hunk_lines, hunks
 from decisionlog.redaction import redacted_line
 from decisionlog.render.room import Room
 from decisionlog.review.facts import ChangedFile
 from decisionlog.review.finding import Finding
 from decisionlog.review.report import Report
+from decisionlog.run.proof import Tried, named
 from decisionlog.text import listing, plural
 from decisionlog.trail.row import Row
 
@@ -48,6 +50,10 @@ def build_packet(material: Material, max_bytes: int) -> Packet:
     findings = room.take(map(_finding_text, material.findings), 0.15)
     changed = _by_importance(material)
     listed = room.take(map(_file_line, changed), 0.1)
+    proofs = material.review.proofs_of(material.review.runs)
+    every_tried = [(change, tried) for proof in proofs for change, tried in proof.changes.items()]
+    every_tried.sort(key=lambda pair: pair[1].state == "proven")
+    states = room.take(starmap(_change_line, every_tried), 0.1)
     wanted_rows = _rows_by_importance(material)
     rows = _Rows(room)
     rows.add(wanted_rows, keep=room.left * 0.3)
@@ -59,6 +65,7 @@ def build_packet(material: Material, max_bytes: int) -> Packet:
         "row": len(material.rows) - len(rows.texts),
         "finding": len(material.findings) - len(findings),
         "changed file": len(changed) - len(listed),
+        "tried change": len(every_tried) - len(states),
     }
     gaps = [f"{plural(number, noun)} (no room)" for noun, number in missing.items() if number]
     gaps += [f"the hunks of {plural(number, 'file')} ({why})" for why, number in diffs.withheld.items()]
@@ -72,6 +79,7 @@ def build_packet(material: Material, max_bytes: int) -> Packet:
         "Rows": list(rows.in_order(material.rows)),
         "Findings": findings,
         "Changed files": listed,
+        **({"Changes, as tried against the tests": states} if states else {}),
         "Hunks": diffs.texts,
     }
     data = "\n\n".join("\n".join([f"# {title}", *(texts or ["None."])]) for title, texts in sections.items())
@@ -187,6 +195,10 @@ def _finding_text(finding: Finding) -> str:
     if finding.rows:
         facts.append(f"on {listing(finding.rows, 12)}")
     return f"finding {finding.fingerprint} ({', '.join(facts)})\n  {redacted_line(finding.reason, 1000)}"
+
+
+def _change_line(change: CodeChange, tried: Tried) -> str:
+    return redacted_line(f"change {named(change)} ({tried.state}: {tried.mark.detail})", 600)
 
 
 def _file_line(file: ChangedFile) -> str:

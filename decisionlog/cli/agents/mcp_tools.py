@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
+from decisionlog.actions.answerable import for_the_agent
 from decisionlog.actions.check import run_check
 from decisionlog.actions.context import gather
 from decisionlog.actions.decide import LedgerService
@@ -140,7 +141,8 @@ class Tools:
 
     def check(self, trail: str | None = None, base: str | None = None) -> Data:
         """The verdict that a reviewer will get, and what stands in its way. Call it before you hand back. `base` is
-        the branch that the work will be merged into. Without either, other worktrees count too. Nothing is run."""
+        the branch that the work will be merged into. Without either, other worktrees count too. Nothing is run.
+        `unproven` says which changes need a test."""
         names = [self._trail(trail)] if trail else []
         with run_check(names, base, self._warn, root=self._root) as everything:
             result = self._visible(everything)
@@ -148,8 +150,10 @@ class Tools:
             findings = result.everywhere()
             verdict = verdict_data(result.verdict)
             if self._scope:
-                verdict["reasons"] = [finding.reason for finding in findings if finding.needs_attention]
-            return {"verdict": verdict, "findings": [finding_data(each) for each in findings[:_MOST_RESULTS]]}
+                verdict["reasons"] = [finding.reason for finding in findings if finding.awaits_answer]
+            data: Data = {"verdict": verdict, "findings": [finding_data(each) for each in findings[:_MOST_RESULTS]]}
+            unproven = [for_the_agent(each).text for each in findings if each.is_withholding_note]
+            return data | ({"unproven": unproven[:_MOST_RESULTS]} if unproven else {})
 
     def _visible(self, result: Review) -> Review:
         """A scoped server gives no other agent's rows away, not even in a finding's words."""

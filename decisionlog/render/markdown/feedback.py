@@ -13,13 +13,15 @@ from decisionlog.trail.row import Row, field, where
 from decisionlog.trail.trailset import TrailSet
 
 
-def feedback_data(trailset: TrailSet, marks: Marks) -> dict[str, object]:
-    """The same for `--json`. `rejections` is there only if a run was rejected."""
+def feedback_data(trailset: TrailSet, marks: Marks, findings: Sequence[Finding] = ()) -> dict[str, object]:
+    """The same for `--json`. `rejections` and `unproven` are there only if there are any."""
     flags = [_flag_data(mark, row) for mark, row in marks.flags()]
     flags += map(_model_flag_data, marks.points.open_flags())
     data: dict[str, object] = {"flags": flags}
     if rejections := _rejections(trailset, marks):
         data["rejections"] = [{"trail": each.trail, "by": each.by, "note": each.note} for each in rejections]
+    if unproven := [_advice(finding) for finding in findings if finding.is_withholding_note]:
+        data["unproven"] = unproven
     return data
 
 
@@ -46,7 +48,8 @@ def _model_flag_data(point: Point) -> dict[str, object]:
 
 
 def feedback_markdown(trailset: TrailSet, marks: Marks, findings: Sequence[Finding] = ()) -> str:
-    """Empty when nothing is flagged or rejected. Those of the open `findings` that were sent back come with advice."""
+    """Empty when nothing is flagged, rejected or unproven. Open `findings` that were sent back come with advice."""
+    unproven = [f"- {with_code(_advice(finding))}" for finding in findings if finding.is_withholding_note]
     findings = [finding for finding in findings if finding.needs_attention]
     lines: list[str] = []
     for sign_off in _rejections(trailset, marks):
@@ -61,10 +64,12 @@ def feedback_markdown(trailset: TrailSet, marks: Marks, findings: Sequence[Findi
             lines.append("")
         lines += ["### Second opinion", "", "A model raised these. No person has agreed to them.", ""]
         lines += [line for point in points for line in _model_flag_lines(point)]
-    if not lines:
-        return ""
-    advice = "Answer each with a new row (`declog resolve ID RESULT`, or `--supersedes ID`). Never edit a row."
-    return "\n".join(["## Reviewer feedback", "", advice, "", *lines, ""])
+    if lines:
+        advice = "Answer each with a new row (`declog resolve ID RESULT`, or `--supersedes ID`). Never edit a row."
+        lines = ["## Reviewer feedback", "", advice, "", *lines, ""]
+    if unproven:
+        lines += ["## Not shown to be tested", "", *unproven, ""]
+    return "\n".join(lines)
 
 
 def _reviewer(by: str) -> str:
@@ -73,7 +78,11 @@ def _reviewer(by: str) -> str:
 
 def _advice_lines(findings: Iterable[Finding]) -> Iterator[str]:
     for finding in findings:
-        yield f"  - {with_code(f'{finding.reason} {RULES[finding.rule].advice_on(finding)}')}"
+        yield f"  - {with_code(_advice(finding))}"
+
+
+def _advice(finding: Finding) -> str:
+    return f"{finding.reason} {RULES[finding.rule].advice_on(finding)}"
 
 
 def _flag_lines(mark: Mark, row: Row | None) -> Iterator[str]:

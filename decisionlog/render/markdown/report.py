@@ -8,7 +8,7 @@ from decisionlog.ledger.points import Point
 from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import mask
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
-from decisionlog.render.markdown.summary import run_facts, summary_lines
+from decisionlog.render.markdown.summary import run_facts, spot_lines, summary_lines
 from decisionlog.render.points import clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.review_words import answer_sentence, report_title
 from decisionlog.render.room import Room
@@ -80,6 +80,8 @@ def _body(report: Report, size: int) -> list[str]:
     flags = room.take((_flag_line(report, flag) for flag in report.flags), 0.2)
     findings = room.take((_finding_line(report, finding) for finding in report.problems), 0.7)
     model_flags = room.take((_model_flag_line(report, point) for point in report.model_flags), 0.4)
+    unproven = room.take((_finding_line(report, finding) for finding in report.unproven), 0.4)
+    spots = room.take(spot_lines(report), 0.2)
     to_read = room.take((_finding_line(report, finding) for finding in report.worth_reading.findings), 0.4)
     risky = room.take((f"- {with_code(text, 300)}" for text in report.worth_reading.commands), 0.2)
     rows: dict[Row, str] = {}
@@ -91,6 +93,7 @@ def _body(report: Report, size: int) -> list[str]:
     missing = {
         ("finding", ""): len(report.problems) - len(findings),
         ("row worth reading", "rows worth reading"): len(report.worth_reading.findings) - len(to_read),
+        ("place to read", "places to read"): len(report.unproven) + len(report.to_read) - len(unproven + spots),
         ("flag", ""): len(report.flags) - len(flags),
         ("model flag", ""): len(report.model_flags) - len(model_flags),
         ("mark or approval", "marks or approvals"): len(report.sign_offs) - len(sign_offs),
@@ -99,6 +102,7 @@ def _body(report: Report, size: int) -> list[str]:
         ("row", ""): len(report.rows) - len(rows),
     }
     text = _fold("Needs attention, with hunks and remedies", findings + flags + model_flags)
+    text += _fold("To read, in full", unproven + spots)
     text += _fold("Worth reading, in full", to_read + risky)
     text += _fold("How each run ended", runs)
     text += _fold("Marks and approvals that this branch adds", sign_offs)

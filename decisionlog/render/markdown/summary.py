@@ -1,7 +1,7 @@
 """The part of the Markdown report that stands before its folds. It fits one screen."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from decisionlog.redaction import redacted_line
 from decisionlog.render.markdown.escape import code, escape_text, link, with_code
@@ -33,6 +33,9 @@ def summary_lines(report: Report, size: int, most: int = _MOST_REASONS) -> list[
     text = _listed(room, _reasons(report), count, most)
     if final_code:
         text += [f"**The final code:** {' '.join(final_code)}", ""]
+    if count := len(report.unproven) + len(report.to_read):
+        places = chain((_finding(report, finding) for finding in report.unproven), spot_lines(report))
+        text += ["**To read:**", *_listed(room, places, count, most)]
     if report.others:
         elsewhere = (f"- {with_code(elsewhere_sentence(other), 300)}" for other in report.others)
         text += ["**Elsewhere:**", *_listed(room, elsewhere, len(report.others), most)]
@@ -48,6 +51,11 @@ def run_facts(report: Report, run: Run) -> str:
     """The run's size and ending, then its branch and status."""
     place = escape_text(run_place(report.review, run), 200)
     return " · ".join(filter(None, [run_summary(run, report.review), place]))
+
+
+def spot_lines(report: Report) -> Iterator[str]:
+    for spot in report.to_read:
+        yield f"- {link(code(spot.place), report.links.line(spot.path, spot.first))}: {with_code(spot.why, _LONGEST)}"
 
 
 def _listed(room: Room, lines: Iterator[str], count: int, most: int) -> list[str]:

@@ -34,6 +34,7 @@ from decisionlog.trail.row import where
 
 _HUNK_LINES = 14
 _MOST_FLAGS = 10
+_MOST_TO_READ = 20
 _MOST_SUMMED = 20  # runs whose changes are added up; one sum over a project's whole past says nothing
 
 
@@ -69,7 +70,9 @@ def finding_lines(writer: TerminalWriter, review: Review, finding: Finding) -> I
     for point in review.false_alarms(finding):
         yield from writer.lines((false_alarm_sentence(point), MODEL_COLOUR), lead="  ")
     remedy = finding.remedy
-    if not finding.rows and finding.needs_attention:
+    if finding.is_withholding_note:
+        remedy += f" `declog mark {finding.fingerprint} ok` accepts it."
+    elif not finding.rows and finding.needs_attention:
         remedy += f" A reviewer can accept it with `declog mark {finding.fingerprint} ok`."
     yield from writer.lines((remedy, "dim"), lead=("  → ", "dim"))
     yield ""
@@ -121,6 +124,7 @@ def _tree_lines(writer: TerminalWriter, report: Report, cleared: bool) -> Iterat
     for sentence in (*report.verdict.context, *map(elsewhere_sentence, report.others)):
         yield from writer.lines(sentence, lead=("● ", "cyan"))
     yield ""
+    yield from _to_read_lines(writer, report)
     if to_read.findings or to_read.commands:
         yield from writer.lines(("Worth reading", "bold"))
     for finding in to_read.findings:
@@ -145,6 +149,19 @@ def _tree_lines(writer: TerminalWriter, report: Report, cleared: bool) -> Iterat
             yield from writer.lines(("Goal: ", "bold"), redacted_line(goal.wording, 300), lead="  ")
     for signed in report.signed_off:
         yield from writer.lines((signed.trail, "bold"), f"  {sign_off_sentence(signed)}", lead=("■ ", "blue"))
+
+
+def _to_read_lines(writer: TerminalWriter, report: Report) -> Iterator[str]:
+    if report.unproven or report.to_read:
+        yield from writer.lines(("To read", "bold"))
+    for finding in report.unproven:
+        yield from finding_lines(writer, report.review, finding)
+    for spot in report.to_read[:_MOST_TO_READ]:
+        yield from writer.lines(spot._replace(path=report.project.tree.name(spot.path)).sentence)
+    if report.to_read[_MOST_TO_READ:]:
+        yield from writer.lines((f"And {len(report.to_read) - _MOST_TO_READ:,} more, which --json lists.", "dim"))
+    if report.to_read:
+        yield ""
 
 
 def _flag_lines(writer: TerminalWriter, report: Report) -> Iterator[str]:

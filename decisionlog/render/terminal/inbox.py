@@ -20,6 +20,8 @@ def inbox_lines(writer: TerminalWriter, runs: Sequence["WaitingRun"]) -> Iterato
         place = f" on {run.branch} in {run.root}" if run.branch else f" in {run.root}"
         yield from writer.lines(verdict, (slug(run.trail), "bold"), place, lead=f"{number:>{digits}}  ")
         yield from writer.lines(run.verdict.reasons[0], lead=indent)
+        if (proof := run.verdict.proof).sentence not in ("", run.verdict.reasons[0]):
+            yield from writer.lines(proof.brief, lead=indent)
         yield from writer.lines((run.summary, "dim"), lead=indent)
         if run.sign_off:
             yield from writer.lines((run.sign_off, "dim"), lead=indent)

@@ -14,6 +14,8 @@ from decisionlog.text import code, listing, plural, quote
 from decisionlog.trail.cells import fingerprint
 
 _READ_IT = "Read it and mark it ok, or ask for a test that fails without it."
+RUN_VERIFY = "Run `declog verify TRAIL`, which tries each change against the tests."
+_MOST_NAMED = 3
 
 
 @rule(
@@ -56,7 +58,8 @@ def _untried(proof: Proof, accepted: set[str]) -> Iterator[Finding]:
         groups.setdefault((proof.changes[change].why, own), []).append(change)
     for (why, _), changes in groups.items():
         reason = f"{plural(len(changes), 'change was', 'changes were')} not tried, because {why}: {_names(changes)}."
-        yield _on_changes(proof, changes, reason, "Run `declog verify`, or read the changes and mark this ok.")
+        finding = _on_changes(proof, changes, reason, "Run `declog verify`, or read the changes and mark this ok.")
+        yield replace(finding, advice=RUN_VERIFY)
 
 
 def _only_covered(proof: Proof) -> Iterator[Finding]:
@@ -78,12 +81,14 @@ def _on_changes(proof: Proof, changes: Sequence[CodeChange], reason: str, remedy
     finding = unproven.on_change(proof.diff, first.path, reason, remedy, key="", seen=seen)
     # An ok stands in for the proof of each change until that change is edited.
     parts = tuple(map(_fingerprint, changes))
-    return replace(finding, fingerprint=parts[0] if len(parts) == 1 else fingerprint(*parts), parts=parts)
+    spots = tuple(map(proof.spot_of, changes[:_MOST_NAMED]))
+    return replace(finding, fingerprint=parts[0] if len(parts) == 1 else fingerprint(*parts), parts=parts, spots=spots)
 
 
 def _on_file(proof: Proof, path: str, reason: str, remedy: str) -> Finding:
     file = proof.diff.files.get(path)
-    return unproven.on_change(proof.diff, path, reason, remedy, key=fingerprint(file.after if file else ""))
+    finding = unproven.on_change(proof.diff, path, reason, remedy, key=fingerprint(file.after if file else ""))
+    return replace(finding, advice=remedy)
 
 
 def _fingerprint(change: CodeChange) -> str:
@@ -91,7 +96,7 @@ def _fingerprint(change: CodeChange) -> str:
 
 
 def _names(changes: Sequence[CodeChange]) -> str:
-    return listing(list(map(named, changes)))
+    return listing(list(map(named, changes)), _MOST_NAMED)
 
 
 @rule(

@@ -89,6 +89,8 @@ class Snapshot:
         for name in (*self.names, *(trail.name for trail in trailset.others)):
             self.trail_view(name)
         self.verdicts = dict(self._verdicts())
+        proofs = (proof for name in self.verdicts if review for proof in review.proofs_of(review.runs_of(name)))
+        self.proofs = {proof.diff: proof for proof in proofs}
 
     def _states(self) -> Iterator[tuple[str, "ReviewState"]]:
         """For each trail that someone has marked or signed off."""

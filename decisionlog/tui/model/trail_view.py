@@ -137,7 +137,7 @@ class TrailView:
         self._add_loose_items(state.flags if state else ())
         self.answered = {item for flag, item in self.item_of_flag.items() if flag.awaits_person}
         self.new_rows = frozenset(state.new_rows if state else ())
-        self.stop_items = {item for finding, item in self.main_item.items() if finding.needs_attention}
+        self.stop_items = {item for finding, item in self.main_item.items() if finding.awaits_answer}
         stops = self.stop_items | self.model_flags_on.keys() | self.answered
         self.stops = [index for index, item in enumerate(self.items) if item in stops]
 
@@ -149,8 +149,9 @@ class TrailView:
             return loose.setdefault(key, LooseItem(self.name, key, title))
 
         for finding in self.findings:
-            if finding not in self.main_item and finding.level != "note":
-                item = item_for(finding.fingerprint, " · ".join(filter(None, (finding.title, finding.path))))
+            if finding not in self.main_item and (finding.level != "note" or finding.withholds):
+                where = finding.spots[0].place if finding.spots else finding.path
+                item = item_for(finding.fingerprint, " · ".join(filter(None, (finding.title, where))))
                 self.findings_on.setdefault(item, []).append(finding)
                 self.main_item[finding] = item
         for point in self.model_flags:
@@ -168,7 +169,7 @@ class TrailView:
 
     def level(self, item: ListItem) -> "Level | None":
         """The level of the item's worst finding that needs attention."""
-        return next((finding.level for finding in self.findings_on.get(item, ()) if finding.needs_attention), None)
+        return next((finding.level for finding in self.findings_on.get(item, ()) if finding.awaits_answer), None)
 
     def _attach_findings(self) -> None:
         rows_by_id = self._rows_with_findings()
@@ -176,6 +177,8 @@ class TrailView:
         # Items that are not lines of the file get a fractional line number, to sort them between the rows.
         inserted: dict[ListItem, float] = {}
         for finding in self.findings:
+            if finding.withholds:
+                continue  # each is an item of its own, so that an ok accepts only the change that was read
             rows = [row for id in dict.fromkeys(finding.rows) for row in rows_by_id.get(id, ())]
             items: list[ListItem] = [*rows]
             if finding.subject == "commits" and rows:

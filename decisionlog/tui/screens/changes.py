@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain, islice, zip_longest
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.widgets import Static
 
 from decisionlog.actions.mark import flag_hunk, hunk_key, tick
 from decisionlog.readers.diff import Hunk, first_changed_line, hunks
-from decisionlog.render.symbols import HUNK_COLOURS
+from decisionlog.render.symbols import HUNK_COLOURS, PROOF_STYLES
 from decisionlog.review.change_rows import ChangeList, ListedFile
 from decisionlog.review.facts import MARKED_KINDS
+from decisionlog.run.proof import LineMark
 from decisionlog.text import plural
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
@@ -44,6 +45,8 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         self._notes = {mark.target: mark.note for mark in snapshot.marks.standing() if mark.kind == "flag"}
         self._cursor = 0
         self._hunks: list[Hunk] = []
+        self._proofs = snapshot.proofs
+        self._marks: list[list[LineMark | None]] = []  # for each line of each hunk; empty without a proof
         self._hunk = 0
         self._hunk_tops: list[int] = []
 
@@ -84,6 +87,10 @@ class ChangesScreen(SnapshotScreen[Row | None]):
     def _open(self, index: int, hunk: int = 0) -> None:
         self._cursor = max(min(index, len(self._listed) - 1), 0)
         self._hunks = hunks(self.file.change)
+        texts = [each.text.split("\n") for each in self._hunks]
+        proof = self._proofs.get(self.file.run)
+        marks = iter(proof.marks(self.file.facts.path, list(chain(*texts))) if proof else ())
+        self._marks = [list(islice(marks, len(lines))) for lines in texts]
         self._hunk = hunk % max(len(self._hunks), 1)
         self._draw()
 
@@ -123,8 +130,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
             lines.append(Line(styled(cursor_symbol(is_current), (place, "cyan")), highlighted=is_current))
             if hunk_key(hunk) in self._notes:
                 lines += wrap(width, (self._notes[hunk_key(hunk)] or "flagged", "red"), lead=("⚑ ", "bold red"))
-            for text in hunk.text.split("\n")[1:][: max(_MOST_LINES - len(lines), 0) + 1]:
-                lines.append(Line(_coloured(text), slides=True))
+            lines += islice(_hunk_lines(hunk, self._marks[index], width), max(_MOST_LINES - len(lines), 0) + 1)
         yield from lines[:_MOST_LINES]
         if len(lines) > _MOST_LINES:
             yield from wrap(width, ("The diff goes on; git has the rest.", f"italic {MUTED}"))
@@ -202,5 +208,13 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         self.in_background(partial(self.file.row_of, hunk), go)
 
 
-def _coloured(line: str) -> Text:
-    return styled((line.expandtabs(4), HUNK_COLOURS.get(line[:1], "")))
+def _hunk_lines(hunk: Hunk, marks: Sequence[LineMark | None], width: int) -> Iterator[Line]:
+    """Each marked line has its sign, and a label stands wherever the mark changes."""
+    labelled = None
+    for text, mark in islice(zip_longest(hunk.text.split("\n"), marks), 1, None):
+        sign, colour = PROOF_STYLES[mark.state] if mark else (" ", "")
+        if mark and mark != labelled:
+            yield from wrap(width, (mark.label, f"italic {colour}"), lead=(f"{sign} ", f"bold {colour}"))
+            labelled = mark
+        gutter = (f"{sign} " if marks else "", f"bold {colour}")
+        yield Line(styled(gutter, (text.expandtabs(4), HUNK_COLOURS.get(text[:1], ""))), slides=True)

@@ -10,6 +10,7 @@ from decisionlog.errors import DeclogError
 from decisionlog.ledger.marks import SignOffKind
 from decisionlog.printable import clean
 from decisionlog.review.review import Review
+from decisionlog.run.proof import proof_sentence
 from decisionlog.tui.messages import RecheckRequested
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.dialogs import Confirm
@@ -49,6 +50,8 @@ async def verify(screen: SnapshotScreen[Any], review: Review, trail: str) -> Non
 
     lines = [f"The gate of {gate.source}", *(f"  $ {command}" for command in gate.commands)]
     lines.append("It runs this branch's code on your machine, and logs how it ended.")
+    if review.project.gate.proof.minutes:
+        lines.append("If it passes, each change is then tried in a copy.")
     await screen.app.push_screen(Confirm("Verify?", lines, {"y": "run it"}), chosen)
 
 
@@ -63,4 +66,5 @@ def _run(screen: SnapshotScreen[Any], gate: Gate, trail: str) -> str:
         except (DeclogError, OSError) as error:
             return str(error)
     results = "; ".join(run.written.cells[-1] for _, run in done.runs)
-    return f"The gate {'failed' if done.failed else 'ran'}: {results}."
+    count = proof_sentence([done.proof], with_names=False) if done.proof else ""
+    return f"The gate {'failed' if done.failed else 'ran'}: {results}. {count}".rstrip()

@@ -27,6 +27,7 @@ from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, divide
 if TYPE_CHECKING:
     from decisionlog.review.finding import Finding
     from decisionlog.review.verdict import Verdict
+    from decisionlog.run.proof import Spot
 
 _MOST = 25  # findings, flags or trails in a section
 
@@ -50,7 +51,7 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
         return
     every = (*trail_view.findings, *snapshot.shared_findings(trail_view.name))
     to_read = worth_reading([finding for finding in every if not finding.cleared], facts)
-    all_notes = [finding for finding in to_read.rest if finding.level == "note"]
+    all_notes = [finding for finding in to_read.rest if not finding.awaits_answer]
     notes = [finding for finding in all_notes if finding.subject != "limit"]
     limits = [finding for finding in all_notes if finding.subject == "limit"]
     state = snapshot.states.get(trail_view.name)
@@ -63,6 +64,7 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
         "Needs attention": _attention(snapshot, trail_view, to_read, width),
         "Second opinion": _model_flags(trail_view, width),
         "The final code": (line for sentence in (verdict.context if verdict else ()) for line in wrap(width, sentence)),
+        "To read": _unproven(trail_view, to_read, verdict.proof.to_read if verdict else (), width),
         "Worth reading": _worth_reading(snapshot, trail_view, to_read, width),
         "What changed": _changed(snapshot, trail_view, width),
         "The run": _ending(snapshot, trail_view, width),
@@ -155,7 +157,7 @@ def _attention(snapshot: Snapshot, trail_view: TrailView, to_read: WorthReading,
         yield from wrap(width, ("Checking the rows against git and the disk…", MUTED))
     elif trail_view.name not in snapshot.checked and not findings:
         yield from wrap(width, f"This trail has not been checked. `declog review {trail_view.name}` checks it.")
-    elif not (findings or to_read.findings or trail_view.model_flags):
+    elif not (any(finding.awaits_answer for finding in to_read.rest) or to_read.findings or trail_view.model_flags):
         words = "No rule found anything."
         if cleared := sum(bool(finding.cleared) for finding in trail_view.findings):
             words = f"Nothing more: {plural(cleared, 'finding')} cleared."
@@ -173,6 +175,18 @@ def _finding_list(
         yield from false_alarm_lines(snapshot, finding, width)
     if len(findings) > _MOST:
         yield from wrap(width, (f"and {len(findings) - _MOST:,} more", MUTED))
+
+
+def _unproven(trail_view: TrailView, to_read: WorthReading, spots: Sequence["Spot"], width: int) -> Iterator[Line]:
+    notes = [finding for finding in to_read.rest if finding.is_withholding_note]
+    for finding in notes[:_MOST]:
+        yield from wrap(width, finding.reason, lead=("! ", "bold yellow"), target=trail_view.main_item.get(finding))
+    for spot in spots[:_MOST]:
+        yield from wrap(width, spot.sentence, lead=("• ", "cyan"))
+    if more := len(notes[_MOST:]) + len(spots[_MOST:]):
+        yield from wrap(width, (f"and {more:,} more; c marks them all in the diff", MUTED))
+    if notes:
+        yield from wrap(width, ("Each ! withholds `confirmed`. n goes to it, and a marks it ok.", MUTED))
 
 
 def _model_flags(trail_view: TrailView, width: int) -> Iterator[Line]:

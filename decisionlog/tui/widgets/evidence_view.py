@@ -71,7 +71,7 @@ def read_evidence(
     elif request.against_now:
         content = previews.since_then(row, evidence)
     else:
-        content = previews.content(evidence)
+        content = previews.proof(row, evidence) or previews.content(evidence)
     lines = _body(content, evidence.path, request.width, request.height)
     body = list(takewhile(lambda _: is_wanted(), lines))
     if note := content.note:

@@ -107,7 +107,7 @@ def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Rank
 def attention(snapshot: Snapshot, trail_view: TrailView) -> Part:
     """Say in a few words how many of a trail's findings and models' flags need attention."""
     answers = len(trail_view.answered)
-    if levels := [finding.level for finding in trail_view.findings if finding.needs_attention]:
+    if levels := [finding.level for finding in trail_view.findings if finding.awaits_answer]:
         symbol, colour = LEVEL_STYLES[levels[0]]
         return f"{symbol} {len(levels) + len(trail_view.model_flags) + answers:,} to see", f"bold {colour}"
     if answers:

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -202,3 +203,19 @@ def test_broken_settings_let_the_agent_stop(project, session):
     project.write(".audit/config.toml", "[broken")
     done = project.run("hook", "stop", "--host", "claude", input=payload(project, stale(project, session)))
     assert done.stdout == "" and "config.toml" in done.stderr
+
+
+def test_the_agent_hears_which_change_needs_a_test_and_is_sent_to_verify_once(half_tested):
+    project = half_tested
+    session = Claude(project.path, datetime.now(UTC)).bash('declog log night build "added it" asked x done')
+    assert "`refund` (shop.py:9-10) is unproven" in told(project, session)
+
+    def edit_and_test(old, new):
+        project.replace("shop.py", old, new)
+        project.run("exec", "night", "verify", "ran it", "why", "--", sys.executable, "-m", "unittest")
+
+    edit_and_test("-total(n)", "0 - total(n)")
+    message = told(project, session)
+    assert "Run `declog verify" in message
+    edit_and_test("n + n", "2 * n")
+    assert told(project, session.user(f"Stop hook feedback:\n{message}")) == ""

@@ -21,6 +21,14 @@ def annotations(report: Report) -> Iterator[str]:
             yield command(level, finding.message, file=path, line=str(line or 1), title=f"declog: {finding.rule}")
         if more := len(findings) - len(shown):
             yield command(level, f"{more:,} more {level}s are in the job summary.", title="declog")
+    spots = [spot for finding in report.unproven for spot in finding.spots] + list(report.to_read)
+    room = _MOST_PER_LEVEL if len(spots) <= _MOST_PER_LEVEL else _MOST_PER_LEVEL - 1
+    for path, first, last, why in spots[:room]:
+        yield command(
+            "notice", f"Read this: {why}.", file=path, line=str(first), endLine=str(last), title="declog: to read"
+        )
+    if more := len(spots[room:]):
+        yield command("notice", f"{more:,} more places to read are in the job summary.", title="declog")
 
 
 def command(name: str, message: str, **properties: str) -> str:
