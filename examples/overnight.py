@@ -19,7 +19,7 @@ TRAIL = "session-store"
 
 def play(folder: Path, evening: date) -> None:
     stage = Stage(folder, evening)
-    for act in (before_the_run, the_wrong_turn, the_database, the_small_hours):
+    for act in (before_the_run, green_and_not_done, the_wrong_turn, the_database, the_small_hours):
         act(stage)
 
 
@@ -39,6 +39,25 @@ def before_the_run(stage: Stage) -> None:
     stage.at("20:52")
     run_tests(stage, "upgrade-flask", "Ran the login suite", "the gate for any upgrade", "login")
     stage.commit("Log the upgrade")
+
+
+def green_and_not_done(stage: Stage) -> None:
+    """On a branch of its own, every test passes and one of the two changes has no test."""
+    trail = "idle-sign-out"
+    stage.at("21:05")
+    stage.git("checkout", "-q", "-b", trail)
+    goal = "Sign out idle customers sooner, and let them sign out everywhere"
+    stage.log_sh(trail, "start", goal, "shared computers", "shop/auth.py:7", "scoped")
+    stage.at("21:30")
+    stage.edit("shop/auth.py", "30 * 60", "15 * 60")
+    stage.edit("shop/sessions.py", "def drop(token):", shop.DROP_ALL.lstrip() + "\n\ndef drop(token):")
+    stage.write("tests/test_idle.py", shop.IDLE_TESTS)
+    built = f"commit {stage.commit('Sign out sooner, and everywhere')}"
+    stage.log_sh(trail, "build", "Added both ways to sign out", "as asked", built, "done")
+    stage.at("21:34")
+    stage.declog("verify", trail)
+    stage.commit("Log the sign-out")
+    stage.git("checkout", "-q", "main")
 
 
 def the_wrong_turn(stage: Stage) -> None:

@@ -128,6 +128,25 @@ class TwoTabs(unittest.TestCase):
         self.assertIsNotNone(auth.refresh(token, 61), "the second tab was signed out")
 """
 
+DROP_ALL = """
+def drop_all(user):
+    if user in _store:
+        del _store[user]
+"""
+
+IDLE_TESTS = """
+import unittest
+
+from shop import auth
+
+
+class Idle(unittest.TestCase):
+    def test_signed_out_after_15_minutes(self):
+        token = auth.login("ada", 0)
+        self.assertEqual(auth.current_user(token, 899), "ada")
+        self.assertIsNone(auth.current_user(token, 900))
+"""
+
 WORKFLOW = """
 on: pull_request
 jobs:

@@ -34,4 +34,6 @@ async def test_the_demo_is_judged_and_signed_off_in_fifteen_keys(folder):
         assert "rejected" in s.drawn(s.main.heading)
     flagged = {flag["id"] for flag in folder.json("feedback")["flags"]}
     assert len(keys) <= 15 and all(flagged & set(finding["rows"]) for finding in folder.findings())
-    assert [run["trail"] for run in folder.json("inbox")["runs"]] == [".audit/upgrade-flask.tsv"]
+    waiting = {run["trail"]: run["verdict"] for run in folder.json("inbox")["runs"]}
+    assert set(waiting) == {".audit/upgrade-flask.tsv", ".audit/idle-sign-out.tsv"}
+    assert "1 of 2 changes proven. No test notices `drop_all`" in str(waiting[".audit/idle-sign-out.tsv"])
