@@ -81,6 +81,7 @@ class FileDiff(NamedTuple):
     note: str = ""
     is_cut: bool = False
     marks: list[LineMark | None] = []  # one for each line, once the gate has passed
+    states: list[str] = []  # of the whole file, even if its lines are cut
 
 
 class CommitDiff(NamedTuple):
@@ -114,7 +115,9 @@ class Diffs:
         diffs = self._of_files([run.files[path] for run, path in committed])
         proofs = {proof.diff: proof for proof in self._project.proofs_in_force}
         for (run, path), diff in zip(committed, diffs, strict=True):
-            by_path[path].append(diff._replace(marks=proofs[run].marks(path, diff.lines)) if run in proofs else diff)
+            proof = proofs.get(run)
+            marked = proof and diff._replace(marks=proof.marks(path, diff.lines), states=proof.states_in(path))
+            by_path[path].append(marked or diff)
         for path in by_path.keys() & (runs[-1].uncommitted if runs else ()):
             by_path[path].append(FileDiff(path, 0, 0, note="Not shown: its last change is not committed.", is_cut=True))
         return [(file, by_path[file.path]) for file in files]

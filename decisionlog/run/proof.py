@@ -180,6 +180,13 @@ class Proof:
             number += sign in (" ", "+")
         return marks
 
+    def states_in(self, path: str) -> list[str]:
+        """The states that a file's lines are marked with, worst first."""
+        states = {tried.mark.state for change, tried in self.changes.items() if change.path == path}
+        if any(spot.path == path for spot in (self.trials.weak_lines if states else self.to_read)):
+            states.add("to read")
+        return sorted(states, key=("to read", "covered", "proven").index)
+
     def _marks_by_line(self, path: str, sign: str) -> dict[int, LineMark]:
         """A removed line counts as the line that now stands in its place."""
         changes = [change for change in self.changes if change.path == path]

@@ -46,6 +46,7 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         self._cursor = 0
         self._hunks: list[Hunk] = []
         self._proofs = snapshot.proofs
+        self._states: dict[ListedFile, list[str]] = {}
         self._marks: list[list[LineMark | None]] = []  # for each line of each hunk; empty without a proof
         self._hunk = 0
         self._hunk_tops: list[int] = []
@@ -112,12 +113,19 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         box = ("[x] ", "green") if is_ticked else ("[ ] ", MUTED)
         left = styled(cursor_symbol(is_current), box, (facts.path, MUTED if is_ticked else bold_if(is_current)))
         right = styled(
+            *((f" {PROOF_STYLES[state][0]} {state}", PROOF_STYLES[state][1]) for state in self._states_of(file)[:1]),
             (" no row" if not facts.rows else "", "bold yellow"),
             (f" {facts.kind}" if facts.kind in MARKED_KINDS else "", "magenta"),
             (f" {f'+{facts.added}':>5}", "green"),
             (f" {f'−{facts.removed}':>5}", "red"),
         )
         return Line(spread(left, right, self.files.text_width), index, is_current)
+
+    def _states_of(self, file: ListedFile) -> list[str]:
+        if file not in self._states:
+            proof = self._proofs.get(file.run)
+            self._states[file] = proof.states_in(file.facts.path) if proof else []
+        return self._states[file]
 
     def _diff_lines(self) -> Iterator[Line]:
         width = self.diff.text_width
@@ -210,11 +218,12 @@ class ChangesScreen(SnapshotScreen[Row | None]):
 
 def _hunk_lines(hunk: Hunk, marks: Sequence[LineMark | None], width: int) -> Iterator[Line]:
     """Each marked line has its sign, and a label stands wherever the mark changes."""
+    has_marks = any(marks)
     labelled = None
     for text, mark in islice(zip_longest(hunk.text.split("\n"), marks), 1, None):
         sign, colour = PROOF_STYLES[mark.state] if mark else (" ", "")
         if mark and mark != labelled:
             yield from wrap(width, (mark.label, f"italic {colour}"), lead=(f"{sign} ", f"bold {colour}"))
             labelled = mark
-        gutter = (f"{sign} " if marks else "", f"bold {colour}")
+        gutter = (f"{sign} " if has_marks else "", f"bold {colour}")
         yield Line(styled(gutter, (text.expandtabs(4), HUNK_COLOURS.get(text[:1], ""))), slides=True)
