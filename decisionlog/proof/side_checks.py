@@ -68,9 +68,8 @@ def empty_tests(diff: Diff, bench: Bench, tried: Mapping[CodeChange, Tried], old
         results = bench.passing(test) if test.is_added else []
         why = _why_suspect(test, unproven, lacks_proof)
         if why and results and old_code is not None and bench.attempt_with(old_code, results).answer == "unnoticed":
-            yield Spot(
-                test.path, test.line, test.line, f"{code(test.name)} {why}, and passes without the run's changes"
-            )
+            seen = f"{code(test.name)} {why}, and passes without the run's changes"
+            yield Spot(test.path, test.line, test.line, seen)
 
 
 def _why_suspect(test: NewTest, unproven: Sequence[CodeChange], lacks_proof: bool) -> str:
