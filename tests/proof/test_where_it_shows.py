@@ -44,8 +44,8 @@ def test_the_comment_the_inbox_and_the_sign_off_have_the_count_and_the_list(half
 def test_the_page_marks_each_line_and_lets_a_note_be_accepted(half_tested):
     page = half_tested.out("report", "--format", "html")
     text = re.sub(r"<[^>]+>", "", page)
-    assert re.search(r"✓ proven by \S*test_floor", text)
-    for line in ("✓ +    return max(n, 0) // 10", "~ +    return n + n", "! +def refund(n):"):
+    assert re.search(r"✓ proven by \S*test_sign", text)
+    for line in ("✓ +    return abs(n) // 10", "~ +    return n + n", "! +def refund(n):"):
         assert line in text
     [note] = [each for each in half_tested.findings(notes=True) if each["rule"] == "unproven"]
     assert f'data-target="{note["fingerprint"]}"' in page
@@ -68,7 +68,7 @@ def test_the_agent_and_the_second_opinion_hear_which_change_needs_a_test(half_te
     with run_check() as review:
         packet = build_packet(Material(review), 50_000).text
     assert "change `refund` (shop.py:9-10) (unproven: no test" in packet
-    assert re.search(r"change `tax` .*\(proven: \S*test_floor", packet)
+    assert re.search(r"change `tax` .*\(proven: \S*test_sign", packet)
 
 
 def test_the_lines_to_read_are_annotated_within_the_runners_limit(half_tested):

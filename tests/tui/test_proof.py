@@ -22,8 +22,8 @@ async def test_changed_lines_are_marked_and_the_kept_result_is_a_list(half_teste
         while s.app.screen.file.facts.path != "shop.py":
             await s.press("j")
         lines = [line.text.plain for line in s.app.screen.diff.lines]
-    assert {"✓ +    return max(n, 0) // 10", "~ +    return n + n", "! +def refund(n):"} <= set(lines)
-    assert any(line.startswith("✓ proven by") and "test_floor" in line for line in lines)
+    assert {"✓ +    return abs(n) // 10", "~ +    return n + n", "! +def refund(n):"} <= set(lines)
+    assert any(line.startswith("✓ proven by") and "test_sign" in line for line in lines)
 
 
 async def test_verify_proves_too(half_tested):
