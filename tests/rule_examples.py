@@ -244,6 +244,16 @@ def base_tests_fail(shop):
 
 
 @example
+def unproven(shop):
+    """The tests passed on new code, and `verify` has not tried it."""
+    refund = "def refund(price):\n    return -price\n\n\n"
+    commit = shop.change("shop.py", "def tax", f"{refund}def tax", "Add refunds")
+    shop.log("implemented refund", evidence=f"shop.py; commit {commit}")
+    shop.watch(GREEN, at="22:05", fields="; content: 04ce28a9b708afb9")
+    return BASE
+
+
+@example
 def empty_test(shop):
     """A new test passed before the fix was written."""
     shop.watch(GREEN, decision="saw the new test fail", fields="; expect: fail")

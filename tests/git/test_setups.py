@@ -35,6 +35,8 @@ def test_an_edit_is_seen_in_a_sha256_repository(sha256):
 
 
 def test_sha256_commits_and_contents_are_known(sha256):
+    sha256.write(".audit/config.toml", "[proof]\nminutes = 0\n")
+    sha256.commit("settings", at="2026-01-02T00:00:00Z")
     sha256.git("switch", "-qc", "run")
     sha256.write("src/a.py", "one = 2\n")
     sha = sha256.commit()

@@ -62,11 +62,25 @@ def surface(project):
     yield from (f"frame {name}" for name in decisionlog.to_dataframe().columns)
 
 
+def proof_surface(project):
+    """The proof's lists are empty until a branch changes some code."""
+    project.git("init", "-q", "-b", "main")
+    project.git("config", "user.name", "Test Runner")
+    project.git("config", "user.email", "runner@example.com")
+    project.commit("first")
+    project.git("switch", "-qc", "run")
+    project.write("shop.py", "def tax(n):\n    return n // 10\n")
+    project.commit("tax")
+    for command in ("check", "report"):
+        yield from (f"json {key}" for key in keys(project.json(command, "--base", "main")["proof"], f"{command}.proof"))
+
+
 def test_the_public_surface_is_the_recorded_one(stored):
     Claude(stored.path).edit("a.py").bash("pytest", "3 passed in 0.1s").save("session.jsonl")
     point = {"row": "9d4007bfe8c3", "quote": "used safe mode", "why": "It is slower."}
     stored.write("answer.json", json.dumps({"points": [point]}))
-    now, recorded = set(surface(stored)), set((HERE / "surface.txt").read_text().splitlines())
+    now = {*surface(stored), *proof_surface(stored)}
+    recorded = set((HERE / "surface.txt").read_text().splitlines())
     assert sorted(recorded - now) == [], "released, so these must keep working"
     assert sorted(now - recorded) == [], "new, so add these to surface.txt"
 

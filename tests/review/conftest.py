@@ -40,6 +40,10 @@ class Shop:
         self.project.commit(f"add {name}", at="2026-01-03T00:00:00Z")
         self.project.git("checkout", "-qB", "run")
 
+    def without_proof(self):
+        """Let a pass alone confirm changed code. Call it before the run's first commit."""
+        self.on_main(".audit/config.toml", "[proof]\nminutes = 0\n")
+
     def save(self, message="work"):
         self.project.git("add", "-A")
         self.project.git("commit", "-qm", message)

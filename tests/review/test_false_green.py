@@ -43,6 +43,7 @@ def import_rates(shop, ignored="lib/"):
 
 @pytest.mark.parametrize("ignored", ["lib/", "rates.py"])
 def test_ignored_source_withholds_a_pass_until_it_is_committed(shop, ignored):
+    shop.without_proof()
     import_rates(shop, ignored)
     shop.project.write("lib/rates.py", "TAX = 10\n")
     shop.watch()
@@ -55,6 +56,7 @@ def test_ignored_source_withholds_a_pass_until_it_is_committed(shop, ignored):
 
 @pytest.mark.parametrize("cause", ["watched", "header", "installed", "compiled"])
 def test_what_was_built_or_installed_stays_free(shop, cause):
+    shop.without_proof()
     if cause == "compiled":
         shop.on_main("rates.pyx", "TAX = 10\n")
     import_rates(shop)
@@ -69,6 +71,7 @@ def test_what_was_built_or_installed_stays_free(shop, cause):
 
 
 def test_ignored_source_that_nothing_uses_stays_free(shop):
+    shop.without_proof()
     shop.on_main(".gitignore", "scratch/\n")
     shop.change("shop.py", "def total", "import json\n\n\ndef total")
     shop.project.write("scratch/json.py", "a = 1\n")
@@ -89,6 +92,7 @@ def test_an_edit_that_git_overlooks_withholds_a_pass(shop, flag):
 
 
 def test_an_expected_failure_that_passes_is_an_empty_test_until_it_is_seen_red(shop):
+    shop.without_proof()
     shop.watch("python3 -m unittest", "--expect-fail", decision="saw it red")
     assert shop.check() == ("look", ["empty-test"])
     assert "✓" not in shop.project.out("show", "night")

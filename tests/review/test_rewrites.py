@@ -175,6 +175,7 @@ def test_a_stub_is_judged_in_what_the_commit_became(project):
 
 @pytest.mark.parametrize("edited_later", [False, True])
 def test_a_watched_pass_outlives_a_squash(shop, edited_later):
+    shop.without_proof()
     shop.change("shop.py", "n * 2", "n + n")
     shop.watch()
     if edited_later:

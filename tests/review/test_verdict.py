@@ -8,6 +8,7 @@ GATE = '[gate]\ncommands = ["python3 -m unittest", "sh lint.sh"]\n'
 
 @pytest.mark.parametrize("base", [(), BASE])
 def test_a_watched_suite_confirms_until_the_code_changes(shop, base):
+    shop.without_proof()
     shop.change("shop.py", "n * 2", "n + n")
     assert shop.check(*base) == ("unconfirmed", [])
     shop.watch()
@@ -25,6 +26,7 @@ def test_a_watched_suite_confirms_until_the_code_changes(shop, base):
 
 
 def test_content_is_compared_and_not_commits(shop):
+    shop.without_proof()
     shop.project.replace("shop.py", "n * 2", "n + n")
     shop.watch()
     assert shop.check(*BASE) == ("look", ["uncommitted"])

@@ -26,6 +26,7 @@ def test_a_narrower_run_does_not_answer_it(shop):
 
 
 def test_a_wider_run_answers_it(shop):
+    shop.without_proof()
     shop.break_tax()
     shop.watch(ONE_TEST.format("tax"))
     shop.fix_tax()
@@ -34,6 +35,7 @@ def test_a_wider_run_answers_it(shop):
 
 
 def test_a_pipe_hides_neither_the_failure_nor_its_answer(shop):
+    shop.without_proof()
     shop.break_tax()
     shop.watch("python3 -m unittest 2>&1 | tail -5")
     assert shop.check() == ("stop", ["failed"])
@@ -98,6 +100,7 @@ def test_red_then_green_on_the_same_content_is_flaky(shop):
 
 @pytest.mark.parametrize("in_one_command", [False, True])
 def test_a_failure_on_stashed_away_code_does_not_undo_a_pass_on_the_final_code(shop, in_one_command):
+    shop.without_proof()
     shop.break_tax()
     shop.project.replace("shop.py", "n // 7", "int(n / 10)")
     shop.watch()
