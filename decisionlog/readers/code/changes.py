@@ -206,7 +206,25 @@ def _pair(before: Version, after: Version) -> dict[Part, Part]:
         taken = set(pairs.values())
         old_parts = [part for part in old_parts if part not in pairs]
         new_parts = [part for part in new_parts if part not in taken]
-    return pairs
+    return pairs | _pair_by_variable(old_parts, new_parts)
+
+
+def _pair_by_variable(old_parts: list[Part], new_parts: list[Part]) -> dict[Part, Part]:
+    """Pairs statements that declare several names and share one, since a file cannot hold both."""
+    declaring = {variable: new for new in new_parts for variable in _variables(new)}
+    old_of: dict[Part, Part] = {}
+    for old in old_parts:
+        candidates = (declaring.get(variable) for variable in _variables(old))
+        if new := next((each for each in candidates if each and each not in old_of), None):
+            old_of[new] = old
+    return {old: new for new, old in old_of.items()}
+
+
+def _variables(part: Part) -> list[tuple[str, str]]:
+    is_variable = part.role == "block" and part.nodes[-1].kind() in part.version.language.variables
+    if not is_variable or part.core.kind() == "object":
+        return []
+    return [(part.scope, name) for name in sorted(part.defines)]
 
 
 def _opening(part: Part) -> Hashable:

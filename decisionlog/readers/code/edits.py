@@ -239,7 +239,7 @@ class _Undoing:
             # A trait is used without being named, and an unused `use` does no harm.
             if binding.name not in used and not (is_rust and binding.statement.startswith("use"))
         }
-        bound = {name for part in comparison.after.file.children if part.role != "import" for name in part.defines}
+        bound = {part.full_name for part in comparison.after.file.children if part.core.kind() != "impl_item"}
         for part in comparison.after.parts:
             for binding in comparison.own_bindings(part):
                 if binding.name in rebound:

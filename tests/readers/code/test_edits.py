@@ -136,3 +136,15 @@ def test_a_name_that_is_required_again_is_not_declared_twice():
 def test_a_type_that_is_used_by_two_of_its_names_stays():
     after = "package a\ntype T struct{ b int }\nfunc f(b T) int { return b.b }\n"
     assert back("a.go", "package a\n", after) == after.replace("b.b", "0")
+
+
+def test_a_variable_that_joined_a_group_is_not_declared_twice():
+    before = "package a\nvar b int\nfunc f() int { return b }\n"
+    after = "package a\nvar (\nb int\nc int\n)\nfunc f() int { return b + c }\n"
+    assert back("a.go", before, after) == before
+
+
+def test_a_method_does_not_stand_in_for_an_import_of_its_name():
+    before = 'package a\nimport "bytes"\nfunc f() { bytes.Clone(nil) }\n'
+    after = "package a\nfunc f() { v.bytes() }\nfunc (v V) bytes() { g() }\n"
+    assert 'import "bytes"' in back("a.go", before, after, "f")
