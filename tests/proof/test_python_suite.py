@@ -196,6 +196,11 @@ def test_fixtures_threads_and_processes_are_followed(survey):
     assert shop.suite.lines_run("shop.py") is None
 
 
+def test_asking_the_system_about_itself_reaches_nothing(survey):
+    shop = survey(UNITTEST, {"test_a.py": "import platform\nplatform.processor()"})
+    assert shop.reaching(6) == {"test_tax"}
+
+
 def test_code_that_cannot_bear_marks_is_surveyed_without(survey):
     shop = survey(PYTEST, {"test_a.py": "import shop\ndef test_names(): assert not shop.fee.__code__.co_names"})
     assert (shop.survey.ending, shop.reaching(6)) == ("passed", None)

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from io import FileIO
+from traceback import walk_stack
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Callable  # noqa: UP035
 
@@ -73,7 +74,7 @@ class Tracer:
 
     def end_test(self) -> list[str]:
         marks = self._take_marks()
-        if not marks <= self._shared and (threading.active_count() > 1 or self._state.has_changed()):
+        if not marks <= self._shared and (_has_other_threads() or self._state.has_changed()):
             self._shared |= marks
         return list(marks)
 
@@ -86,13 +87,26 @@ class Tracer:
         return marks
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _PROCESS_EVENTS:
+        if event in _PROCESS_EVENTS and not _is_asking_the_system():
             self.note_process()
         elif event == "open" and not self._is_loading and not isinstance(arguments[0], int):
             file = os.fsdecode(arguments[0])
             if self.follows(file):
                 is_shown = sys._getframe(1).f_globals.get("__name__") == "tokenize"
                 self._marks.add((SHOWN if is_shown else READ) + self._paths[os.path.realpath(file)])
+
+
+def _has_other_threads() -> bool:
+    """Those of pytest's plugins do not count, since they run none of the project."""
+    targets = [getattr(thread, "_target", None) for thread in threading.enumerate()]
+    return sum(not str(getattr(target, "__module__", "")).startswith("pytest_") for target in targets) > 1
+
+
+def _is_asking_the_system() -> bool:
+    """Whether the standard library is starting a program such as `uname`, which runs none of the project."""
+    return any(
+        frame.f_globals.get("__name__") in ("platform", "ctypes.util") for frame, _ in walk_stack(sys._getframe())
+    )
 
 
 def needs_mark(statement: ast.stmt) -> bool:
