@@ -60,6 +60,7 @@ class PlainSuite(Suite):
         failed = bool(summary and summary.failed)
         # Some runners count a file that does not load as a failure, though they have no test to name.
         failing = [name for name in (summary.failing if summary else ()) if not _SOURCE_FILE.fullmatch(name)]
+        failing = [name for name in failing if f"{name} (unittest.loader._FailedTest" not in output]
         result = TestResult(self._command.text, "", self._command.text, "pass", finished.seconds)
         if not finished.status and not failed:
             return SuiteRun("passed", [result])

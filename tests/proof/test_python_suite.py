@@ -277,7 +277,7 @@ def test_it_works_confined_and_from_threads_that_end(survey):
 def test_a_wrapper_that_keeps_the_hooks_out_counts_as_one_test(survey):
     shop = survey(f"{PYTHON} -E -m unittest")
     assert (shop.survey.ending, shop.suite.names_tests) == ("passed", False)
-    for divisor, ending in [("11", "failed"), ("10", "passed")]:
+    for divisor, ending in [("11", "failed"), ("10", "passed"), ("1(", "broken")]:
         shop.edit("10", divisor)
         assert shop.suite.run(shop.survey.results, 60).ending == ending
 
