@@ -67,10 +67,13 @@ def proof_surface(project):
     project.git("init", "-q", "-b", "main")
     project.git("config", "user.name", "Test Runner")
     project.git("config", "user.email", "runner@example.com")
+    project.write(".audit/config.toml", "[gate]\ncommands = ['true']\n")
     project.commit("first")
     project.git("switch", "-qc", "run")
     project.write("shop.py", "def tax(n):\n    return n // 10\n")
     project.commit("tax")
+    project.run("exec", "tax", "verify", "ran the gate", "why", "--", "true")
+    yield from (f"json feedback.{key}" for key in project.json("feedback"))
     for command in ("check", "report"):
         yield from (f"json {key}" for key in keys(project.json(command, "--base", "main")["proof"], f"{command}.proof"))
 

@@ -178,8 +178,8 @@ def test_the_workflows_pass_actionlint(project):
 
 
 def gated(project, command):
-    """A base whose gate is this command, and a branch on which an honest run was watched."""
-    project.write(".audit/config.toml", f"[gate]\ncommands = ['{command}']\n")
+    """A base whose gate is this command and needs no proof, and a branch on which an honest run was watched."""
+    project.write(".audit/config.toml", f"[gate]\ncommands = ['{command}']\n[proof]\nminutes = 0\n")
     project.commit("gate", at="2026-01-02T00:00:00Z")
     project.git("checkout", "-q", "-b", "work")
     project.write("src/a.py", "one = 2\n")
@@ -199,6 +199,22 @@ def test_the_action_confirms_by_its_own_run_which_sees_no_token(project, hub, ac
     assert "Confirmed" in hub.comments[0]["body"]
     seen = (tmp_path / "seen").read_text()
     assert "RUNNER_TEMP=" in seen and not re.search(r"(?m)^(\w+_TOKEN|GITHUB_OUTPUT|GITHUB_STEP_SUMMARY)=", seen)
+
+
+@pytest.mark.parametrize(("check", "verdict"), [("== -2", "Confirmed"), ("!= 7", "Unconfirmed")])
+def test_the_action_confirms_only_a_change_that_a_test_notices(project, hub, actions, tmp_path, check, verdict):
+    project.write(".audit/config.toml", "[gate]\ncommands = ['python3 -B -m unittest']\n")
+    project.write("shop.py", "def refund(n):\n    return n\n")
+    project.commit("gate", at="2026-01-02T00:00:00Z")
+    project.git("checkout", "-q", "-b", "work")
+    project.write("shop.py", "def refund(n):\n    return -n\n")
+    test = f"class T(unittest.TestCase):\n    def test_refund(self):\n        assert shop.refund(2) {check}\n"
+    project.write("test_shop.py", f"import unittest, shop\n\n\n{test}")
+    project.commit("work")
+    actions()
+    done = run_action(project.path, tmp_path / "temp", verify="true", require="confirmed")
+    assert done.returncode == (verdict != "Confirmed"), done.stdout + done.stderr
+    assert verdict in hub.comments[0]["body"]
 
 
 @pytest.mark.parametrize(("verify", "verdict"), [("false", "Unconfirmed"), ("true", "Stop")])
