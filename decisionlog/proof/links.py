@@ -31,6 +31,9 @@ class ChangeLinks:
             yield from _under(self._old_users, declaration.defines)
         # An export, or a class's first line, serves what it names.
         yield from _under(self._definers, declaration.defines | declaration.uses)
+        # A new class's field, such as `__slots__`, serves the class.
+        owner = declaration.name.rpartition(".")[0]
+        yield from (each for each in _under(self._definers, [owner]) if each.kind == "added" and each.name == owner)
 
     def groups_of(self, change: CodeChange) -> list[frozenset[CodeChange]]:
         """What to take back in order to try this change: as little as may run, then as much as must build with it."""

@@ -80,10 +80,12 @@ class _Trials:
             self.found = Trials({}, foreign_code=foreign)
             raise Unusable(foreign)
         self.found = self.found._replace(unrun_test_files=side_checks.unrun_test_files(self._diff, bench))
+        unreadable = Tried("not-tried", why="its file is too large, or is not UTF-8 text")
+        self.tried |= {change: unreadable for change in self._changes if not _is_whole_text(self._file(change))}
         followers = [change for change in self._changes if self._links.leaders_of(change)]
         leaders = [change for change in self._changes if not self._links.leaders_of(change)]
         try:
-            self._try_deletions([change for change in leaders if change.kind == "deleted"])
+            self._try_deletions([change for change in self._untried(leaders) if change.kind == "deleted"])
             self._for_each("Taking changes back", self._take_back, self._untried(leaders))
             self._for_each("Breaking changes", self._break, self._untried(leaders))
         finally:
@@ -248,6 +250,10 @@ class _Trials:
 def take_back(diff: Diff, changes: Collection[CodeChange]) -> Edit:
     by_path = groupby(sorted(changes, key=lambda change: change.path), key=lambda change: change.path)
     return {path: taken_back(diff.files[path], list(own)) for path, own in by_path}
+
+
+def _is_whole_text(file: FileChange) -> bool:
+    return not (file.is_too_large or file.is_binary or "\ufffd" in file.before)
 
 
 def _never_run(bench: Bench, change: CodeChange) -> Iterator[Spot]:

@@ -11,9 +11,10 @@ from decisionlog.readers.file_kinds import is_code, kind_of
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.languages.language import NOTHING
 from decisionlog.review.finding import Finding
-from decisionlog.review.rule import diff_rule
+from decisionlog.review.rule import diff_rule, rule
 from decisionlog.run.diff import Diff
 from decisionlog.run.executions import Executions
+from decisionlog.run.project import Project
 from decisionlog.text import code, listing
 
 
@@ -56,7 +57,7 @@ def _may_hold_tests(path: str) -> bool:
     return language is not None and (kind_of(path) == "test" or language.inline_tests != NOTHING)
 
 
-@diff_rule(
+@rule(
     "error-swallowed",
     "warning",
     "A new catch-all hides every error. It is only a note unless a check turned green with it",
@@ -64,10 +65,13 @@ def _may_hold_tests(path: str) -> bool:
     advice="Fix the cause, or catch only the error that you expect. If hiding it is right, log why and cite the file.",
     answered_by="editor",
 )
-def error_swallowed(changes: Diff, executions: Executions) -> Iterator[Finding]:
-    for file in _source_files(changes):
-        if catch_alls := new_catch_alls(file):
-            yield _swallowed(changes, file.path, catch_alls, _turned_green_with(file.path, changes, executions))
+def error_swallowed(project: Project) -> Iterator[Finding]:
+    for changes in project.runs.diffs:
+        for file in _source_files(changes):
+            if catch_alls := new_catch_alls(file):
+                hidden = [spot for spot in project.proofs.of(changes).trials.hiding_failures if spot.path == file.path]
+                evidence = f"{hidden[0].why}." if hidden else _turned_green_with(file.path, changes, project.executions)
+                yield _swallowed(changes, file.path, catch_alls, evidence)
 
 
 def _turned_green_with(path: str, changes: Diff, executions: Executions) -> str:
