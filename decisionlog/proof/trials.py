@@ -253,7 +253,7 @@ def take_back(diff: Diff, changes: Collection[CodeChange]) -> Edit:
 
 
 def _is_whole_text(file: FileChange) -> bool:
-    return not (file.is_too_large or file.is_binary or "\ufffd" in file.before)
+    return file.is_utf8 and not (file.is_too_large or file.is_binary)
 
 
 def _never_run(bench: Bench, change: CodeChange) -> Iterator[Spot]:

@@ -76,6 +76,7 @@ _CREDENTIALS_FILE = re.compile(
     r"|(credentials|\.?secrets?|service[-_]account)([-_.].*)?\.(json|ya?ml|toml|ini|txt)"
     r"|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)"
 )
+_BESIDE_THE_PROGRAM = frozenset({"examples", "benchmarks", "benches", "bench", "fuzz", "docs", ".github"})
 _CREDENTIALS_FOLDERS = frozenset({".aws", ".ssh", ".gnupg", ".kube", ".secrets"})
 
 
@@ -165,4 +166,5 @@ def is_credentials_file(path: str) -> bool:
 
 def is_source(change: FileChange) -> bool:
     """Whether it is the program's own code, which tests could prove."""
-    return kind_of(change.path) == "source" and is_code(change.path)
+    top_folder = change.path.partition("/")[0]
+    return kind_of(change.path) == "source" and is_code(change.path) and top_folder not in _BESIDE_THE_PROGRAM

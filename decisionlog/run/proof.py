@@ -211,8 +211,10 @@ def proof_sentence(proofs: Sequence[Proof], *, with_names: bool = True) -> str:
         return ""
     parts = [f"{counts['proven']:,} of {plural(counts.total(), 'change')} proven"]
     parts += [f"{counts[state]:,} {state.replace('-', ' ')}" for state in CHANGE_STATES[1::2] if counts[state]]
-    sentences = [", ".join(parts) + "."]
     unnoticed = [change for proof in proofs for change in proof.with_state("unproven") if not change.only_removes]
+    if removals := counts["unproven"] - len(unnoticed):
+        parts.append(plural(removals, "only removes code", "only remove code"))
+    sentences = [", ".join(parts) + "."]
     if unnoticed and with_names:
         sentences.append(f"No test notices {listing(list(map(named, unnoticed)), 2)}.")
     to_read, changed = map(sum, zip(*(proof.line_counts for proof in proofs), strict=True))

@@ -263,3 +263,11 @@ def test_any_other_language_has_whole_files_taken_back(night):
     night.project.write("test.sh", '[ "$(sh tax.sh)" = 7 ]\n')
     assert night.finish() != "confirmed"
     assert (night.states["tax.sh"], night.states["fee.sh"]) == ("proven", "unproven")
+
+
+def test_an_example_is_listed_to_read_and_a_replacement_character_is_text(night):
+    night.begin_shop(**{"shop.py": SHOP + "\n# Shown as \ufffd.\n"})
+    floor_tax(night)
+    night.project.write("examples/demo.py", "print(1)\n")
+    assert (night.finish(), night.states) == ("confirmed", {"tax": "proven"})
+    assert "examples/demo.py" in [each["path"] for each in night.result["proof"]["to_read"]]

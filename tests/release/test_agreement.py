@@ -9,9 +9,7 @@ import pytest
 import time_machine
 from tui.driving import reviewing
 
-# Between them, these have each kind of merge, open and deleted branches, flags and sign-offs. Some other seeds fail:
-# the reviewer gives no verdict on a run of another branch, and a merged branch's pass answers an open one's failure.
-SEEDS = (11, 18, 20, 26)
+SEEDS = range(12)
 STATE = r"(?i)\b(stop|look|unconfirmed|confirmed)\b"
 GATE = "! grep -l broken src/*.py\n"
 

@@ -13,7 +13,7 @@ from decisionlog.run.proof import Proof, named
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trail.cells import fingerprint
 
-_READ_IT = "Read it and mark it ok, or ask for a test that fails without it."
+_READ_IT = "Read it, or ask for a test that fails without it."
 RUN_VERIFY = "Run `declog verify TRAIL`, which tries each change against the tests."
 _MOST_NAMED = 3
 
@@ -58,7 +58,7 @@ def _untried(proof: Proof, accepted: set[str]) -> Iterator[Finding]:
         groups.setdefault((proof.changes[change].why, own), []).append(change)
     for (why, _), changes in groups.items():
         reason = f"{plural(len(changes), 'change was', 'changes were')} not tried, because {why}: {_names(changes)}."
-        finding = _on_changes(proof, changes, reason, "Run `declog verify`, or read the changes and mark this ok.")
+        finding = _on_changes(proof, changes, reason, "Run `declog verify`, or read the changes.")
         yield replace(finding, advice=RUN_VERIFY)
 
 
