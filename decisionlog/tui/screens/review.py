@@ -190,7 +190,8 @@ class ReviewScreen(TrailScreen):
         self.app.copy_to_clipboard(text)
         if not self.app.is_headless:
             self.run_worker(partial(copy_by_program, text), thread=True)
-        self.tell(f"Copied {plural(flags, 'flag')}. `declog feedback` prints the same.")
+        copied = plural(flags, "flag") if flags else "the feedback"
+        self.tell(f"Copied {copied}. `declog feedback` prints the same.")
 
     async def action_decide(self, verb: "Verb") -> None:
         from decisionlog.tui.screens.approval_flow import ApprovalDialogs
