@@ -37,8 +37,12 @@ class PersonOnly(InputError):
         )
 
 
+def starting_agent() -> str:
+    """Who started this command. Empty in a person's shell."""
+    return next((starter for variable, starter in AGENT_VARIABLES.items() if os.environ.get(variable)), "")
+
+
 def refuse_agents() -> None:
     """Call this before an act that is a person's. It stops the ordinary case; only signing is a guarantee."""
-    for variable, starter in AGENT_VARIABLES.items():
-        if os.environ.get(variable):
-            raise PersonOnly(starter)
+    if starter := starting_agent():
+        raise PersonOnly(starter)

@@ -1,4 +1,4 @@
-"""Move idle trails and transcripts out of the way, and empty their journals. Bytes and ids stay as they are."""
+"""Move idle trails, their briefs and transcripts away, and empty their journals. Bytes and ids stay as they are."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +14,8 @@ from decisionlog.run.losses import Loss, find_losses
 from decisionlog.trail.append import append_lines
 from decisionlog.trail.disk import flush, flush_folder, make_folder
 from decisionlog.trail.journalled import JournalledTrail, journalled_trails
-from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trail.paths import ProjectPaths, slug
+from decisionlog.trail.row import brief_of
 from decisionlog.trail.trailset import TrailSet
 
 
@@ -27,10 +28,20 @@ def archive(
             if (today - last_used).days < days:
                 continue
             target = _unused(root.archive / str(last_used.year) / name_in_archive)
-            if not dry_run:
-                _move(root, repo, path, target)
-            yield root.name(path), root.name(target)
+            moves = {path: target}
+            for brief in _briefs_of(root, trailset, path):
+                moves[brief] = _unused(target.parent / brief.relative_to(root.audit))
+            for old, new in moves.items():
+                if not dry_run:
+                    _move(root, repo, old, new)
+                yield root.name(old), root.name(new)
     yield from _empty_idle_journals(root, today, days, dry_run=dry_run)
+
+
+def _briefs_of(root: ProjectPaths, trailset: TrailSet, path: Path) -> list[Path]:
+    trail = trailset.by_name.get(root.name(path))
+    cited = set(map(brief_of, trail.rows if trail else ()))
+    return [file for file in sorted((root.briefs / slug(path.name)).glob("*")) if root.name(file) in cited]
 
 
 def _move(root: ProjectPaths, repo: Repo | None, path: Path, target: Path) -> None:

@@ -57,8 +57,9 @@ class Discarding:
         drop_copies(self._root, self._rows)
         for file in self._files:
             file.unlink(missing_ok=True)
-        with suppress(OSError):
-            (self._root.output / slug(self.name)).rmdir()
+        for folder in (self._root.output, self._root.briefs):
+            with suppress(OSError):
+                (folder / slug(self.name)).rmdir()
         with open_repo(self._root.path) as repo:
             if repo is None or self.name.startswith("/"):
                 return False
@@ -66,14 +67,15 @@ class Discarding:
             return any(change.path == self.name for change in changes_anywhere(repo, ".tsv", [self.name]))
 
     def _output(self) -> list[Path]:
-        """Kept output that no other trail cites. A row may name any path, so only the output folder counts."""
+        """Kept output that no other trail cites. A row may name any path, so only declog's folders count."""
         others = (trail for trail in self._trailset.work if trail.name != self.name)
         names = kept_names(self._rows) - kept_names(row for trail in others for row in trail.rows)
         files = []
         for name in sorted(names):
-            folder = os.path.realpath(records_of(self._root, self.name, name).output)
+            records = records_of(self._root, self.name, name)
+            folders = map(os.path.realpath, (records.output, records.briefs))
             file = self._root.path / name
-            if Path(os.path.realpath(file)).is_relative_to(folder) and file.is_file():
+            if any(map(Path(os.path.realpath(file)).is_relative_to, folders)) and file.is_file():
                 files.append(file)
         return files
 

@@ -135,11 +135,11 @@ def _result(finished: Finished, summary: Summary | None) -> str:
     return "; ".join(parts)
 
 
-def keep_output(folder: Path, data: bytes, digest: str) -> Path:
-    path = folder / f"{digest[:8]}.log"
+def keep_output(folder: Path, data: bytes, digest: str, suffix: str = ".log") -> Path:
+    path = folder / f"{digest[:8]}{suffix}"
     # Other bytes under this name are another row's evidence, or the sign that it was altered.
     if path.exists() and path.read_bytes() != data:
-        path = folder / f"{digest[:8]}-{time.time_ns()}.log"
+        path = folder / f"{digest[:8]}-{time.time_ns()}{suffix}"
     _keep(path, data)
     return path
 

@@ -16,7 +16,7 @@ from decisionlog.trail.journal import Journal, file_or_copy, write_whole
 from decisionlog.trail.journalled import JournalledTrail, gone_trails, is_read_unasked, journalled_trails
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import MAX_BYTES, read_trail
-from decisionlog.trail.row import Row, output_of
+from decisionlog.trail.row import Row, brief_of, output_of
 
 
 class Restored(NamedTuple):
@@ -62,8 +62,8 @@ def restore_output(root: ProjectPaths, rows: Iterable[Row]) -> int:
 
 
 def kept_names(rows: Iterable[Row]) -> set[str]:
-    """The output and manifests that these rows cite, from the root."""
-    return {name for row in rows for name in (output_of(row), manifest_of(row)) if name}
+    """The output, manifests and briefs that these rows cite, from the root."""
+    return {name for row in rows for name in (output_of(row), manifest_of(row), brief_of(row)) if name}
 
 
 def trails_at(root: ProjectPaths, trails: Sequence[JournalledTrail], path: Path) -> list[JournalledTrail]:

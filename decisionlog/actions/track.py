@@ -13,7 +13,7 @@ from decisionlog.redaction import secrets_by_line
 from decisionlog.run.content.manifest import manifest_of
 from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.reader import read_trail
-from decisionlog.trail.row import output_of
+from decisionlog.trail.row import brief_of, output_of
 
 
 class TrackResult(NamedTuple):
@@ -77,11 +77,12 @@ def _ledger_to_stage(root: ProjectPaths, repo: Repo, files: list[Path], result: 
 
 
 def _files_of(root: ProjectPaths, path: Path) -> list[Path]:
-    """A trail, the output and manifests that its rows cite, and its marks."""
+    """A trail, the output, manifests and briefs that its rows cite, and its marks."""
     refuse_if_gone(root, path)
     rows = read_trail(path, root.name(path)).rows
-    cited = {*map(output_of, rows), *map(manifest_of, rows)}
-    output = [file for file in sorted((root.output / slug(path.name)).glob("*")) if root.name(file) in cited]
+    cited = {*map(output_of, rows), *map(manifest_of, rows), *map(brief_of, rows)}
+    kept = (file for folder in (root.output, root.briefs) for file in (folder / slug(path.name)).glob("*"))
+    output = [file for file in sorted(kept) if root.name(file) in cited]
     others = (*output, root.marks_dir / f"{slug(path.name)}.tsv")
     return [path, *(file for file in others if file.is_file() and not file.is_symlink())]
 

@@ -20,7 +20,14 @@ from decisionlog.errors import InputError, SystemFault
 
 # Job -> command -> the module in this package that defines it.
 JOBS = {
-    "Write": {"log": "write", "exec": "write", "verify": "verify", "resolve": "write", "restore": "restore"},
+    "Write": {
+        "brief": "brief",
+        "log": "write",
+        "exec": "write",
+        "verify": "verify",
+        "resolve": "write",
+        "restore": "restore",
+    },
     "Review": {
         "review": "review",
         "show": "show",

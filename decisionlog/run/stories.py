@@ -136,7 +136,7 @@ def _only_opens_the_run(story: Story) -> bool:
 def _unchecked_goal(run: LoggedRun) -> Row | None:
     """The row that says what done means, if the run neither closes on a check nor passes anything that it names."""
     goal = run.goal
-    if goal is None:
+    if goal is None or run.brief_row:
         return None
     after_goal = run.rows[run.rows.index(goal.row) + 1 :]
     if any(row.outcome not in ("unknown", "reverted") for row in after_goal[-_CLOSING_ROWS:]):

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from decisionlog.text import plural
 from decisionlog.trail.outcome import Outcome
-from decisionlog.trail.row import Row, is_proposal, is_watched
+from decisionlog.trail.row import Row, brief_of, field, is_agents_brief, is_proposal, is_watched
 from decisionlog.trail.times import span
 from decisionlog.trail.watched import is_from_a_copy
 
@@ -28,6 +29,7 @@ _WHAT_DONE_MEANS = (
 _NAMED_GOAL = r"(?i)(?<![\w/.-])(?:goal|objective|aim|predicate)s?(?: ?[:=]| is\b| are\b)|^target:|\bset the goal\b"
 
 LONGEST_PAUSE = timedelta(hours=12)  # rows further apart than this were not written in one sitting
+_SHORT_PAUSE = timedelta(hours=1)
 
 _ENDINGS: dict[Outcome, str] = {
     "pass": "ended on a pass",
@@ -95,7 +97,15 @@ class LoggedRun:
         return self.rows[0].trail
 
     @cached_property
+    def brief_row(self) -> Row | None:
+        """Of briefs that were recorded one after another, the last counts, and a person's before an agent's."""
+        opening = takewhile(lambda row: row.phase.lower() == "start", self.rows)
+        return min(reversed(list(filter(brief_of, opening))), key=is_agents_brief, default=None)
+
+    @cached_property
     def goal(self) -> Goal | None:
+        if self.brief_row:
+            return Goal(self.brief_row, field(self.brief_row, "goal"))
         return stated_goal(self.rows)
 
     @property
@@ -149,16 +159,29 @@ class LoggedRun:
 
 
 def split_runs(rows: Sequence[Row]) -> list[LoggedRun]:
-    """Phase `start` opens a new run, unless it only closes an earlier row or follows another start."""
+    """Phase `start` opens a new run, unless it only closes an earlier row or follows another start.
+
+    Nor does an agent's own `start` part a run from the brief of the same night.
+    """
     stretches: list[list[Row]] = []
     starting = False
+    brief: Row | None = None
     for row in rows:
         was_starting = starting
         starting = row.phase.lower() == "start" and "resolves" not in row.fields
+        if starting and not was_starting and brief and not brief_of(row):
+            starting = not (_is_within(LONGEST_PAUSE, brief, row) or _is_within(_SHORT_PAUSE, stretches[-1][-1], row))
         if not stretches or (starting and not was_starting):
             stretches.append([])
+            brief = None
+        if starting and brief_of(row):
+            brief = row
         stretches[-1].append(row)
     return [_run(stretch) for stretch in stretches]
+
+
+def _is_within(pause: timedelta, earlier: Row, later: Row) -> bool:
+    return bool(earlier.time and later.time and later.time - earlier.time <= pause)
 
 
 def _is_own_work(row: Row) -> bool:

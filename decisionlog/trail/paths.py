@@ -31,6 +31,10 @@ class ProjectPaths(NamedTuple):
         return self.audit / "output"
 
     @property
+    def briefs(self) -> Path:
+        return self.audit / "briefs"
+
+    @property
     def transcripts(self) -> Path:
         return self.audit / "transcripts"
 

@@ -15,6 +15,7 @@ from decisionlog.trail.times import parse_time
 State = Literal["standing", "superseded", "resolved"]
 STATES: tuple[State, ...] = get_args(State)
 SIGNATURE = "signature"  # the phase of a row that signs others, and the field that holds its signature
+BRIEF = "brief"  # the field that says who recorded a brief: "person" or "agent"
 
 
 class Row:
@@ -128,6 +129,17 @@ def output_of(row: Row) -> str:
     if "sha256" in row.fields and "command" in row.fields:
         return row.evidence.partition("; commit ")[0]
     return ""
+
+
+def brief_of(row: Row) -> str:
+    """The path that a brief's row gives for the brief; empty for any other row."""
+    if BRIEF in row.fields and "sha256" in row.fields and row.phase == "start":
+        return row.evidence
+    return ""
+
+
+def is_agents_brief(row: Row) -> bool:
+    return field(row, BRIEF) != "person"
 
 
 def output_hashes(row: Row) -> Hashes:

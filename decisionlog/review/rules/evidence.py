@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import NamedTuple
 
 from decisionlog.review.finding import MOST_QUOTED, Finding, group_if_many, mark_flag_hint, with_row_parts
@@ -12,7 +13,7 @@ from decisionlog.run.evidence.resolver import Evidence, pointers_of
 from decisionlog.run.marked_rows import split_by_mark
 from decisionlog.run.project import Project
 from decisionlog.text import listing, quote
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, brief_of
 
 # A name from code: in backticks, or with an underscore, an inner capital, a call or a folder.
 _NAME = r"`[^`]+`|\w_\w|\b(?:[a-z]{2,}|Test)[A-Z][a-z]|\w\(\)|\w\w/\w+[-_./]\w"
@@ -64,7 +65,7 @@ def evidence_missing(project: Project) -> Iterator[Finding]:
     for trail in project.trails:
         rows = project.standing_rows(trail)
         missing: dict[str, list[_Missing]] = {}  # by the pointer's text
-        for row in rows:
+        for row in filterfalse(brief_of, rows):
             for evidence in project.resolver.evidence(row):
                 if evidence.status == "missing" or evidence.is_excused:
                     missing.setdefault(evidence.pointer.text, []).append(_Missing(evidence, row))
