@@ -60,6 +60,11 @@ class Base:
             return frozenset()
         return frozenset(repo.ids_between(start, repo.head))
 
+    @property
+    def is_checked(self) -> bool:
+        """Whether the code that is being checked is the base's own, and not a branch beside it."""
+        return self.repo is not None and (self.repo.branch in self.trunks or not (self.repo.branch or self.own_commits))
+
     @cached_property
     def trunks(self) -> frozenset[str]:
         """The names of the default branch and of the base."""

@@ -14,6 +14,7 @@ class ChangeLinks:
         self._definers = _index(changes, lambda change: {*change.defines, *change.name.split(".")})
         self._users = _index(changes, lambda change: change.uses)
         self._old_users = _index(changes, lambda change: change.used)
+        self._by_path = _index(changes, lambda change: [change.path])
         self._leaders: dict[CodeChange, list[CodeChange]] = {}
 
     def leaders_of(self, change: CodeChange) -> list[CodeChange]:
@@ -31,6 +32,8 @@ class ChangeLinks:
             yield from _under(self._old_users, declaration.defines)
         # An export, or a class's first line, serves what it names.
         yield from _under(self._definers, declaration.defines | declaration.uses)
+        if not declaration.defines:
+            yield from self._by_path[declaration.path]  # such as Go's `package` line, which serves its whole file
         # A new class's field, such as `__slots__`, serves the class.
         owner = declaration.name.rpartition(".")[0]
         yield from (each for each in _under(self._definers, [owner]) if each.kind == "added" and each.name == owner)

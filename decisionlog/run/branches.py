@@ -98,7 +98,7 @@ class RunBranches:
         current = self._repo.branch
         default = self._base.default_branch
         trunk = default.name if default else ""
-        if current in self._base.trunks or not (current or self._base.own_commits):
+        if self._base.is_checked:
             return Place(current or trunk, is_on_head=True)
         is_known = bool(self._logged_on(run.rows)) or self._is_handed_in(run)
         if not is_known:

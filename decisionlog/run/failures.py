@@ -100,9 +100,7 @@ class Failures:
         run = self._runs.of_row(execution.row.trail, execution.row.id)
         if run is None or run.is_on_head:
             return False
-        base = self._scope.base
-        is_on_trunk = base.repo is not None and base.repo.branch in base.trunks
-        return run.branch_status == "abandoned" or (run.branch_status == "merged" and not is_on_trunk)
+        return run.branch_status == "abandoned" or (run.branch_status == "merged" and not self._scope.base.is_checked)
 
     def _passed_on_own_branch(self, failure: Watched) -> bool:
         """A pass on a foreign branch answers only its own trail's failures."""

@@ -36,6 +36,7 @@ class FinalCodeJudge:
         self._executions = executions
         self._edits = edits
         self._runs = runs
+        self._is_on_trunk = scope.base.is_checked
         self._no_history, self._is_partial = gap
         self._watched = [each for each in executions.all if scope.trusts(each.row) and runs.covers(each.row)]
         self._recorded = edits.timeline.runs if scope.trusts_transcripts else []
@@ -45,6 +46,8 @@ class FinalCodeJudge:
         """For these runs, or with none, for the code alone."""
         if runs and all(run.branch_status == "abandoned" for run in runs):
             return FinalCode(False, "Its branch is gone, so there is no final code to judge.")
+        if runs and not self._is_on_trunk and all(run.branch_status == "merged" and not run.is_on_head for run in runs):
+            return FinalCode(False, "It was merged, and this branch's tests say nothing of the code that it left.")
         if self._of_all.passes or self._no_history or not runs:
             return self._of_all
         diffs = [self._runs.diff_of(run) for run in runs]

@@ -189,3 +189,11 @@ def test_a_merged_branchs_pass_answers_no_failure_of_an_open_one(shop, checkout)
     shop.git("merge", "-q", "--no-ff", "good")
     shop.git("switch", "-q", checkout)
     assert inbox(shop) == [("broken", "open", "stop")]
+
+
+def test_another_branchs_pass_confirms_no_merged_run(shop):
+    night(shop, "first", verify=False)
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "-q", "--no-ff", "first")
+    night(shop, "second")
+    assert runs(shop, "first") == [("first", "merged", "unconfirmed")]

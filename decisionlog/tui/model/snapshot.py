@@ -105,7 +105,7 @@ class Snapshot:
     def _verdicts(self) -> Iterator[tuple[str, "Verdict"]]:
         """Each trail's verdict: the same as a check of it gives. The name "" stands for a branch with no trail."""
         if self.review and self.checked is not None:
-            for name in self.last_runs or [*self.checked, ""]:
+            for name in self.last_runs or [*(trail.name for trail in self.trailset.trails), ""]:
                 yield name, self.review.verdict_of_trail(name)
 
     @property
