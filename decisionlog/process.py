@@ -113,7 +113,7 @@ class Finished(NamedTuple):
 def run_to_end(command: Launch) -> Iterator[Finished]:
     """Run the command, and then the block. A request to stop goes to the command, and never interrupts the block."""
     job = _Job(command)
-    with _handling_stop_requests(job.note_signal):
+    with handling_stop_requests(job.note_signal):
         yield job.run()
         job.release_blocked_streams()
 
@@ -404,7 +404,7 @@ def _keep_draining(fd: int) -> None:
 
 
 @contextmanager
-def _handling_stop_requests(handler: Callable[[int, object], None]) -> Iterator[None]:
+def handling_stop_requests(handler: Callable[[int, object], None]) -> Iterator[None]:
     # Only the main thread hears signals.
     numbers = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
     before = {n: signal.signal(n, handler) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}

@@ -34,9 +34,7 @@ class RecordedBrief(NamedTuple):
 
 def record_brief(root: ProjectPaths, trail: str, data: bytes) -> RecordedBrief:
     """Runs nothing. A brief that cannot be used raises `InputError`, and nothing is written."""
-    brief = read_brief_bytes(data)
-    for pattern in brief.only:
-        _refuse_bad_pattern(pattern)
+    brief = usable_brief(data)
     path = trail_path(root, trail)
     is_agents = bool(starting_agent())
     if earlier := _brief_of_open_run(root, path):
@@ -59,6 +57,13 @@ def record_brief(root: ProjectPaths, trail: str, data: bytes) -> RecordedBrief:
     cells = ["start", "recorded the brief", "the run is held to it", root.name(kept), plural(len(brief.asks), "ask")]
     written = write(path, cells, hashes | facts | stamped_fields(root, {}), now())
     return RecordedBrief(brief, written, written.row(root))
+
+
+def usable_brief(data: bytes) -> Brief:
+    brief = read_brief_bytes(data)
+    for pattern in brief.only:
+        _refuse_bad_pattern(pattern)
+    return brief
 
 
 def _refuse_bad_pattern(pattern: str) -> None:

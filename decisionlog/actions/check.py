@@ -96,9 +96,7 @@ class TreeCheck:
             else:
                 review = check(project)
             # A mark is tied to the content that is on disk now. The first briefing counts its lines.
-            first = next((trail.name for trail in review.trailset.trails), "")
-            review.facts.changed_by(first)
-            review.facts.diff_facts(first)
+            review.facts.changed_by(next((trail.name for trail in review.trailset.trails), ""))
         self._review = review
         return review
 

@@ -23,6 +23,8 @@ from decisionlog.trail.times import now
 
 COMMAND_VARIABLE = "DECLOG_SECOND_OPINION"
 MOST_POINTS = 10
+SECONDS = 600  # how long the model may take, by default
+LARGEST_PACKET = 200_000  # in bytes, by default
 _MOST_CHECKED = 200  # points of one answer
 _LONGEST_QUOTE = 300
 _LONGEST_WHY = 600

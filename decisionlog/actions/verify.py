@@ -55,7 +55,7 @@ class Verification(NamedTuple):
         return any(run.status or run.outcome == "fail" for _, run in self.runs)
 
 
-def find_gate(root: ProjectPaths, trail: str, base: str | None = None) -> Gate:
+def find_gate(root: ProjectPaths, trail: str | None, base: str | None = None) -> Gate:
     """Runs nothing. Where there is no gate, the `InputError` says how to set one."""
     with closing(open_project(base=base, root=root)) as project:
         repo = project.repo
@@ -70,7 +70,8 @@ def find_gate(root: ProjectPaths, trail: str, base: str | None = None) -> Gate:
         source = base or (named.default_branch and named.default_branch.name)
         if not source:
             raise InputError("There is no default branch here to read the gate from. Name one with --base.")
-        _refuse_run_of_another_branch(project, root.name(trail_path(root, trail)))
+        if trail is not None:
+            _refuse_run_of_another_branch(project, root.name(trail_path(root, trail)))
         config = project.gate
         if not config.commands:
             raise InputError(_how_to_set_a_gate(root, repo, source))

@@ -1,12 +1,15 @@
 """`declog brief`."""
 
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, print_stderr
 from decisionlog.trail.paths import find_root
+
+if TYPE_CHECKING:
+    from decisionlog.actions.brief import RecordedBrief
 
 
 @click.command()
@@ -23,10 +26,14 @@ def brief(trail: str, file: BinaryIO) -> None:
     """
     from decisionlog.actions.brief import record_brief
     from decisionlog.readers.brief import LONGEST_BRIEF
+
+    print_recorded(record_brief(find_root(), trail, file.read(LONGEST_BRIEF + 1)))
+
+
+def print_recorded(recorded: "RecordedBrief") -> None:
     from decisionlog.render.brief import brief_lines
     from decisionlog.trail.row import is_agents_brief
 
-    recorded = record_brief(find_root(), trail, file.read(LONGEST_BRIEF + 1))
     emit(brief_lines(recorded.brief))
     if recorded.written:
         print_stderr(f"{recorded.row.id}  kept the brief as {recorded.row.evidence}")

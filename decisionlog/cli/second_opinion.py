@@ -6,7 +6,7 @@ from typing import BinaryIO
 import click
 
 from decisionlog.actions.opinion.quotations import Quoted
-from decisionlog.actions.second_opinion import Opinion
+from decisionlog.actions.second_opinion import LARGEST_PACKET, SECONDS, Opinion
 from decisionlog.cli import options
 from decisionlog.cli.check import checked
 from decisionlog.cli.output import emit, emit_json, emit_verbatim, print_stderr, terminal_writer
@@ -77,7 +77,7 @@ class CommandLast(click.Command):
     "--timeout",
     metavar="SECONDS",
     type=click.FloatRange(0, min_open=True),
-    default=600,
+    default=SECONDS,
     show_default=True,
     help="How long COMMAND may take.",
 )
@@ -85,7 +85,7 @@ class CommandLast(click.Command):
     "--max-bytes",
     metavar="N",
     type=click.IntRange(20_000),
-    default=200_000,
+    default=LARGEST_PACKET,
     show_default=True,
     help="The largest that the packet may be.",
 )

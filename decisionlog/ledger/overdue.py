@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Literal, NamedTuple
 
-from decisionlog.ledger.guards import is_outright
 from decisionlog.ledger.model import Decision, Ledger, day_of
 from decisionlog.trail.row import Row
 
@@ -55,5 +54,5 @@ def _overdue_in(decision: Decision, today: date) -> Iterator[OverdueItem]:
         yield item("deadline", deadline)
     if review_date and review_date <= today:
         yield item("review", review_date)
-    elif under_way and touched and (today - touched).days >= STALE_DAYS and not is_outright(decision):
+    elif under_way and touched and (today - touched).days >= STALE_DAYS:
         yield item("stale", touched)

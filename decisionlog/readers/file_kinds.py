@@ -115,10 +115,14 @@ def is_prose(path: str) -> bool:
 
 def is_code(path: str) -> bool:
     """Whether the name is that of a source, test or gate file, and not of a log, report, cache or data dump."""
-    *folders, name = path.split("/")
-    if path.startswith(_GENERATED_TOP_FOLDERS) or not _GENERATED_FOLDERS.isdisjoint(folders):
+    if is_generated(path):
         return False
-    return _extension(name) in _CODE_EXTENSIONS or kind_of(path) == "gate"
+    return _extension(path.rpartition("/")[2]) in _CODE_EXTENSIONS or kind_of(path) == "gate"
+
+
+def is_generated(path: str) -> bool:
+    """Whether the file is in a folder of caches, installed packages or builds."""
+    return path.startswith(_GENERATED_TOP_FOLDERS) or not _GENERATED_FOLDERS.isdisjoint(path.split("/")[:-1])
 
 
 def _extension(name: str) -> str:

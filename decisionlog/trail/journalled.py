@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -9,11 +10,12 @@ from decisionlog.errors import DeclogError
 from decisionlog.git.log import branch_tip, changes_anywhere
 from decisionlog.git.repo import Repo, open_repo
 from decisionlog.trail.append import HEADER
-from decisionlog.trail.journal import Entry, Journal, JournalFile
+from decisionlog.trail.journal import Entry, Journal, JournalFile, record, record_output
+from decisionlog.trail.kept_files import read_kept
 from decisionlog.trail.packages import package_of
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
 from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_bytes
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, output_hashes, output_of
 
 
 class JournalledTrail:
@@ -77,6 +79,20 @@ def journalled_trails(root: ProjectPaths) -> list[JournalledTrail]:
         taken.add(name)
         trails.append(JournalledTrail(root, file, name, orphaned=True))
     return trails
+
+
+def journal_rows_since(root: ProjectPaths, start: datetime) -> None:
+    """Journal the newer rows and their output, for a writer whose sandbox kept it out of git's folder."""
+    known = {row.id for trail in journalled_trails(root) if not trail.orphaned for row in trail.by_row}
+    for path in root.trails():
+        data = contents(path)
+        lines = data.splitlines()
+        for row in parse(root.name(path), data).rows:
+            if row.id in known or not (row.time and row.time >= start):
+                continue
+            record(path, lines[row.line - 1])
+            if output := read_kept(root, output_of(row), output_hashes(row)):
+                record_output(root.path / output_of(row), output)
 
 
 def _name_for_orphan(root: ProjectPaths, file: JournalFile, taken: Collection[str]) -> str:

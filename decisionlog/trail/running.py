@@ -36,7 +36,7 @@ def recording_start(root: ProjectPaths, begun: Begun) -> Iterator[None]:
     """
     with ExitStack() as stack:
         with suppress(OSError):
-            stack.enter_context(_locked_file(root.audit / _FOLDER, begun))
+            stack.enter_context(_locked_file(scratch_folder(root), begun))
         yield
     for path, earlier in abandoned(root).items():
         if begun.repeats(earlier):
@@ -55,14 +55,20 @@ def abandoned(root: ProjectPaths) -> dict[Path, Begun]:
     return found
 
 
-@contextmanager
-def _locked_file(folder: Path, begun: Begun) -> Iterator[None]:
-    import fcntl  # not on Windows, where the rest of the package still loads
-
+def scratch_folder(root: ProjectPaths) -> Path:
+    """The folder for files that matter only while a command runs. Git ignores it."""
+    folder = root.audit / _FOLDER
     folder.mkdir(parents=True, exist_ok=True)
     ignore = folder / ".gitignore"
     if not ignore.exists():
         ignore.write_text("*\n")  # the command may be `git add -A`
+    return folder
+
+
+@contextmanager
+def _locked_file(folder: Path, begun: Begun) -> Iterator[None]:
+    import fcntl  # not on Windows, where the rest of the package still loads
+
     path = folder / f"{time.time_ns()}-{os.getpid()}.json"
     with path.open("x", encoding="utf-8") as file:
         try:

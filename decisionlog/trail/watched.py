@@ -13,6 +13,7 @@ _COMMIT = re.compile(r"(?:^|; )commit ([0-9a-f]{4,64})$")
 BaseTestsState = Literal["pass", "fail", "not-checked"]
 
 PROOF_OF = "proof-of"  # the field in which a proof's row names the gate's, whose content it was made on
+ROUND = "run-round"  # the field in which each row of `declog run` gives its round
 RAN_THE_GATE = "ran the gate: "  # how the decision of each command's row starts
 
 _STATES: dict[str, BaseTestsState] = {"pass": "pass", "fail": "fail"}
@@ -80,3 +81,8 @@ def is_from_a_copy(row: Row) -> bool:
 
 def is_from_verify(row: Row) -> bool:
     return is_from_a_copy(row) or (is_watched(row) and row.decision.startswith(RAN_THE_GATE))
+
+
+def is_from_run(row: Row) -> bool:
+    """Whether `declog run` wrote the row. It says what happened, and cannot say why a file changed."""
+    return ROUND in row.fields

@@ -1,0 +1,61 @@
+"""Make a branch, a worktree and commits, as the user's own git would: with their hooks, identity and signing."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from decisionlog.errors import InputError
+from decisionlog.git.launcher import Git
+from decisionlog.process import Finished, Launch, run_to_end
+
+_COMMIT_SECONDS = 30 * 60  # a hook may run the tests
+_MOST_HOOK_BYTES = 16 * 1024 * 1024
+
+
+def require_identity(git: Git) -> None:
+    if git.call("var", "GIT_AUTHOR_IDENT").status or git.call("var", "GIT_COMMITTER_IDENT").status:
+        raise InputError(
+            "Git does not know who you are, so the work could not be committed. "
+            "Set `git config user.name NAME` and `git config user.email ADDRESS`."
+        )
+
+
+def own_git_folder(git: Git) -> Path:
+    """Each worktree has its own."""
+    return Path(git.run("rev-parse", "--absolute-git-dir").removesuffix("\n"))
+
+
+def free_branch_name(git: Git, wanted: str) -> str:
+    """This name or, if a branch has it, the name with a number."""
+    if git.call("check-ref-format", "--branch", wanted).status:
+        raise InputError(f"Git allows no branch named {wanted!r}. Name the trail otherwise, or make a branch first.")
+    taken = git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+    name = wanted
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}-{number}"
+    return name
+
+
+def switch(git: Git, branch: str, *, create: bool = False) -> None:
+    git.run("switch", "--quiet", "--create" if create else "--no-guess", branch)
+
+
+def add_worktree(git: Git, folder: Path, new_branch: str) -> None:
+    git.run("worktree", "add", "--quiet", "-b", new_branch, "--", str(folder))
+
+
+def commit(git: Git, paths: Collection[str], message: str) -> Finished:
+    """Commit these files as they are on disk, and nothing else that is staged. Nobody is there to answer a hook."""
+    staged = set(git.run("diff-index", "--cached", "--name-only", "-z", "HEAD", "--").split("\0")) - {""}
+    if others := staged.difference(paths):
+        from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        git.run("--literal-pathspecs", "reset", "--quiet", "HEAD", *from_input, lines=(f"{path}\0" for path in others))
+    options = ("--add", "--remove", "--replace", "-z", "--stdin")
+    git.run("update-index", *options, lines=(f"{path}\0" for path in sorted(paths)))
+    words = ["git", "commit", "--quiet", "--message", message]
+    launch = Launch(words, "git commit", git.root, input=b"", seconds=_COMMIT_SECONDS, answer_limit=_MOST_HOOK_BYTES)
+    with run_to_end(launch) as finished:
+        if finished.stop_signal:
+            raise KeyboardInterrupt
+    return finished
