@@ -21,6 +21,7 @@ from decisionlog.errors import InputError, SystemFault
 # Job -> command -> the module in this package that defines it.
 JOBS = {
     "Write": {
+        "run": "run",
         "brief": "brief",
         "log": "write",
         "exec": "write",
@@ -62,7 +63,7 @@ JOBS = {
         "hook": "agents.commands",
     },
 }
-_DAILY = ("init", "log", "exec", "inbox", "review", "check", "sign-off", "report")
+_DAILY = ("init", "run", "log", "exec", "inbox", "review", "check", "sign-off", "report")
 _MODULES = {name: module for commands in JOBS.values() for name, module in commands.items()}
 
 

@@ -16,6 +16,7 @@ from decisionlog.readers.gates.loosening import loosened_gates
 from decisionlog.readers.testcode.changes import weakened_tests
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.trail.row import Row, is_watched
+from decisionlog.trail.watched import is_from_run
 
 # A commit that appends more rows than this hands in the trail, and is not what each of those rows is about.
 _FEW_ROWS = 3
@@ -184,8 +185,8 @@ class Diff:
         return by_path
 
     def _paths_of(self, row: Row) -> Iterable[str]:
-        if is_watched(row):
-            return  # its commit is what the command ran on, which it does not explain
+        if is_watched(row) or is_from_run(row):
+            return  # its commit is what a command ran on or left, which it does not explain
         yield from self._cited_by(row)
         added = self.resolver.commit_of(row)
         if added and self._rows_added[added] <= _FEW_ROWS:
