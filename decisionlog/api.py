@@ -37,7 +37,7 @@ def log(
     result: str = "",
     **fields: object,
 ) -> Row:
-    """Append a decision and return its row. Fields go by name: `tags=["db"]`, `outcome="pass"`."""
+    """Append a decision and return its row. Fields go by name: `tags=["db"]`, `outcome="pass"`, `ask=[1, 2]`."""
     from decisionlog.actions import log as log_action
     from decisionlog.trail.paths import find_root
 

@@ -453,3 +453,31 @@ def github_table(shop):
 def not_checked(shop):
     """Another tool wrote the trail, and it was never committed."""
     shop.log("rounded the tax")
+
+
+def record_brief(shop, text):
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    kept = f".audit/briefs/night/{digest[:8]}.md"
+    shop.write(kept, text)
+    evidence = f"{kept} {{sha256: {digest}; brief: person; goal: Tax; outcome: unknown}}"
+    shop.log("recorded the brief", "1 ask", evidence, at="21:00", phase="start")
+
+
+@example
+def ask_unmet(shop):
+    """The brief asked for one thing, and no row answers it."""
+    record_brief(shop, "# Tax\n\n- The manual explains the tax\n")
+
+
+@example
+def ask_unproven(shop):
+    """A row answers an ask with `--ask 1`, and cites no test."""
+    record_brief(shop, "# Tax\n\n- The manual explains the tax\n")
+    shop.log("explained the tax", evidence="shop.py {tags:; ask: 1}")
+
+
+@example
+def out_of_scope(shop):
+    """The brief says `Only: docs/`, and the run changed the code."""
+    record_brief(shop, "# Tax\n\n- The manual explains the tax\n\nOnly: docs/\n")
+    shop.change("shop.py", "// 10", "// 5", "Raise the tax")

@@ -72,7 +72,8 @@ class _OwnWork:
         own = self._timeline.own_rows
         agents = {field(row, "agent") for row in own}
         runs = [run for run in self._project.runs.checked if own.intersection(run.rows)]
-        return {(row.trail, row.id) for run in runs for row in run.rows if field(row, "agent") in agents}
+        rows = [row for run in runs for row in run.rows if field(row, "agent") in agents or row is run.brief_row]
+        return {(row.trail, row.id) for row in rows}
 
     @cached_property
     def _edited_paths(self) -> set[str | None]:

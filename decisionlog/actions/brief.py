@@ -1,7 +1,6 @@
 """Keep what a person asked for, and open a run with it."""
 
 from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.exec import keep_output
@@ -11,9 +10,11 @@ from decisionlog.errors import InputError
 from decisionlog.ledger.guard_patterns import BadPattern, GuardPattern
 from decisionlog.readers.brief import Brief, read_brief_bytes
 from decisionlog.redaction import redacted_line
+from decisionlog.run.briefs import BEGAN_AT, BEGAN_WITH, file_key
+from decisionlog.run.diff import Diff
 from decisionlog.run.project import Project
 from decisionlog.text import code, plural
-from decisionlog.trail.fields import Fields
+from decisionlog.trail.fields import Fields, collect
 from decisionlog.trail.kept_files import hash_fields
 from decisionlog.trail.load import load_trailset
 from decisionlog.trail.paths import ProjectPaths, slug
@@ -22,6 +23,7 @@ from decisionlog.trail.times import now
 from decisionlog.trail.trees import LoadedTree, Tree
 
 _LONGEST_GOAL = 300
+_MOST_FILES = 2000  # keeps the row within its size
 
 
 class RecordedBrief(NamedTuple):
@@ -37,7 +39,11 @@ def record_brief(root: ProjectPaths, trail: str, data: bytes) -> RecordedBrief:
     brief = usable_brief(data)
     path = trail_path(root, trail)
     is_agents = bool(starting_agent())
-    if earlier := _brief_of_open_run(root, path):
+    loaded = LoadedTree(Tree(root, [path]), load_trailset(root, [path] if path.exists() else []))
+    with closing(Project(loaded, now())) as project:
+        earlier = _brief_of_open_run(project, root.name(path))
+        before = _before_the_run(project)
+    if earlier:
         is_same = output_hashes(earlier).match(data)
         if is_same and (is_agents or not is_agents_brief(earlier)):
             return RecordedBrief(brief, None, earlier)
@@ -55,7 +61,7 @@ def record_brief(root: ProjectPaths, trail: str, data: bytes) -> RecordedBrief:
         "outcome": "unknown",
     }
     cells = ["start", "recorded the brief", "the run is held to it", root.name(kept), plural(len(brief.asks), "ask")]
-    written = write(path, cells, hashes | facts | stamped_fields(root, {}), now())
+    written = write(path, cells, hashes | facts | before | stamped_fields(root, {}), now())
     return RecordedBrief(brief, written, written.row(root))
 
 
@@ -76,16 +82,20 @@ def _refuse_bad_pattern(pattern: str) -> None:
         ) from None
 
 
-def _brief_of_open_run(root: ProjectPaths, path: Path) -> Row | None:
+def _brief_of_open_run(project: Project, trail: str) -> Row | None:
     """The brief of the trail's last run, if that is of this branch and nobody has signed it off."""
-    if not path.exists():
+    run = next((run for run in reversed(project.runs.all) if run.trail == trail), None)
+    if run is None or run.branch_status != "open" or not run.is_on_head:
         return None
-    loaded = LoadedTree(Tree(root, [path]), load_trailset(root, [path]))
-    with closing(Project(loaded, now())) as project:
-        run = next((run for run in reversed(project.runs.all) if run.trail == root.name(path)), None)
-        if run is None or run.branch_status != "open" or not run.is_on_head:
-            return None
-        if project.repo and run.branch and run.branch != project.repo.branch:
-            return None
-        signed_off = {field(sign_off.row, "upto") for sign_off in project.marks.sign_offs}
-        return None if run.rows[-1].id in signed_off else run.brief_row
+    if project.repo and run.branch and run.branch != project.repo.branch:
+        return None
+    signed_off = {field(sign_off.row, "upto") for sign_off in project.marks.sign_offs}
+    return None if run.rows[-1].id in signed_off else run.brief_row
+
+
+def _before_the_run(project: Project) -> Fields:
+    """What is here already, such as the brief's own file, is not the run's to answer for."""
+    if not (project.repo and project.repo.head):
+        return {}
+    uncommitted = list(Diff(project.resolver, (), ()).files.values())[:_MOST_FILES]
+    return collect([(BEGAN_AT, project.repo.head), *((BEGAN_WITH, file_key(file)) for file in uncommitted)])

@@ -1,6 +1,7 @@
 """Read what a run should start with. It must start fast, so this imports little."""
 
 from collections.abc import Callable
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,8 @@ from decisionlog.git.base import open_base
 from decisionlog.git.layout import worktrees
 from decisionlog.ledger.signing.signers import Signers
 from decisionlog.ledger.sources import gather_ledger
+from decisionlog.printable import clean
+from decisionlog.redaction import mask
 from decisionlog.render.agent_context import (
     Section,
     flag_sections,
@@ -17,8 +20,9 @@ from decisionlog.render.agent_context import (
     rejected_runs,
     task_sections,
 )
-from decisionlog.trail.paths import ProjectPaths
-from decisionlog.trail.row import Row
+from decisionlog.trail.journal import Journal
+from decisionlog.trail.paths import ProjectPaths, slug
+from decisionlog.trail.row import Row, brief_of, field, is_agents_brief
 
 if TYPE_CHECKING:
     from decisionlog.ledger.flags import OpenFlag
@@ -34,6 +38,7 @@ def gather(
         copies = gather_ledger(root, base)
     signers = copies.signatures.signers
     sections = ledger_sections(copies.ledger(), now)
+    sections[:0] = _briefs(root, task, now)
     if problem := copies.signatures.problem:
         sections.append(Section("Signed rulings are missing from this list", [problem], str, ""))
     path = root.to_read(task) if task else None
@@ -62,10 +67,35 @@ def gather(
     sections += flag_sections(own_flags, visible, task)
     sections += flag_sections(other_flags, visible)
     goal = next((run.goal for trail in trailset.trails for run in trailset.runs_of(trail)[-1:]), None)
-    sections += task_sections(task, rows, goal, last, now)
+    sections += task_sections(task, rows, None if goal and brief_of(goal.row) else goal, last, now)
     if points:
         sections.append(model_flags_section(points))
     return sections
+
+
+def _briefs(root: ProjectPaths, task: str | None, now: datetime) -> list[Section]:
+    """The task's brief or, with no task, those of this branch's open runs."""
+    journal = Journal.of(root.path)
+    if not (root.briefs.is_dir() or (journal and journal.copy_of(root.name(root.briefs)).is_dir())):
+        return []
+    from decisionlog.render.brief import brief_lines
+    from decisionlog.run.project import Project
+    from decisionlog.trail.trees import Tree, load_tree
+
+    with closing(Project(load_tree(Tree(root)), now)) as project:
+        if task:
+            runs = [run for run in project.runs.checked if run.trail == root.name(root.to_read(task))][-1:]
+        else:
+            accepted = {field(each.row, "upto") for each in project.marks.sign_offs if each.kind == "accepted"}
+            runs = [run for run in project.asks.in_force if run.rows[-1].id not in accepted]
+        sections = []
+        for run in runs:
+            if run.brief_row and (brief := project.asks.brief_of(run)):
+                whose = "your own" if is_agents_brief(run.brief_row) else "a person's"
+                title = f"The brief of {clean(slug(run.trail))}, {whose}: answer each ask with `--ask N`"
+                lines = [f"The whole brief is in {clean(run.brief_row.evidence)}", *brief_lines(brief)]
+                sections.append(Section(title, lines, mask, f"cat {clean(run.brief_row.evidence)}"))
+        return sections
 
 
 def _sent_back(

@@ -144,6 +144,8 @@ def _normalize_value(root: ProjectPaths, name: str, value: object) -> str:
         raise InputError(f"{text!r} is not a rating. Give good, neutral or bad.")
     if name == "outcome" and text not in OUTCOMES:
         raise InputError(f"{text!r} is not an outcome. Give one of: {', '.join(OUTCOMES)}.")
+    if name == "ask" and not re.fullmatch(r"[1-9][0-9]{0,2}", text):
+        raise InputError(f"{text!r} is not the number of an ask. `declog context` lists them.")
     if name in ("due", "review"):
         try:
             return date.fromisoformat(text[:10]).isoformat()

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Append one decision to a trail:  log.sh TRAIL PHASE DECISION WHY EVIDENCE RESULT [--outcome OUTCOME] [--type TYPE]
+#                                   [--ask N]...
 #
 # TRAIL is a file (it contains "/" or ends in ".tsv") or a slug, which means .audit/SLUG.tsv.
 # Silent on success. Otherwise the cause and the row go to stderr, with status 2 (input) or 3 (disk).
@@ -230,12 +231,12 @@ journal() {
   write_once "$name" "$lf${head#ref: refs/heads/}$tab$row$tab."
 }
 
-# Sets $type and $outcome from the arguments after the cells.
+# Sets $type, $outcome and $asks from the arguments after the cells.
 read_options() {
   local value
   while [ $# -gt 0 ]; do
     case $1 in
-      --outcome=* | --type=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
+      --outcome=* | --type=* | --ask=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
     esac
     value=${2-}
     case $1 in
@@ -245,13 +246,16 @@ read_options() {
       --type)
         [[ $value && $value != *[!A-Za-z0-9_-]* ]] || refuse 2 "--type must be one word, such as shortcut."
         type=$value ;;
+      --ask)
+        [[ $value =~ ^[1-9][0-9]{0,2}$ ]] || refuse 2 "--ask must be the number of an ask in the brief."
+        asks+=${asks:+, }$value ;;
       *) refuse 2 "$usage" ;;
     esac
     shift 2
   done
 }
 
-# Puts $type and $outcome in the block of fields that ends $evidence. decisionlog/trail/fields.py gives the form.
+# Puts $type, $outcome and $asks in the block of fields that ends $evidence. decisionlog/trail/fields.py gives the form.
 add_fields() {
   local openers='supersedes|resolves|depends|for|approves|rejects|reopens|tags|type|context|alt|confidence|rating'
   openers+='|owner|due|review|override|transcript|agent|run|by|command|sha256|clears|resurface'
@@ -260,7 +264,7 @@ add_fields() {
   shopt -s nocasematch
   # "outcome" cannot open a block, so an empty field that can goes before it.
   [[ ! $evidence =~ $typed_outcome ]] || evidence="${BASH_REMATCH[1]}tags:; ${BASH_REMATCH[2]}"
-  if [ -n "$type$outcome" ]; then
+  if [ -n "$type$outcome$asks" ]; then
     if [[ $evidence =~ $block ]]; then evidence=${BASH_REMATCH[1]} fields=${BASH_REMATCH[2]}; fi
     for name in type outcome; do
       [ -n "${!name}" ] || continue
@@ -269,6 +273,7 @@ add_fields() {
       [[ $fields || $name == type ]] || fields=tags:
       fields+="${fields:+; }$name: ${!name}"
     done
+    [ -z "$asks" ] || fields="${fields:-tags:}; ask: $asks"
     evidence=${evidence% }
     evidence+="${evidence:+ }{$fields}"
   fi
@@ -276,9 +281,9 @@ add_fields() {
 }
 
 printf -v row '%s\t' ${1+"$@"}
-usage="Got $# arguments; give six: TRAIL PHASE DECISION WHY EVIDENCE RESULT, then any of --outcome and --type."
+usage="Got $# arguments; give six: TRAIL PHASE DECISION WHY EVIDENCE RESULT, then any of --outcome, --type and --ask."
 [ $# -ge 6 ] || refuse 2 "$usage"
-outcomes='pass|fail|open|unverified|reverted|unknown' outcome='' type='' evidence=$5
+outcomes='pass|fail|open|unverified|reverted|unknown' outcome='' type='' asks='' evidence=$5
 [ $# -eq 6 ] || read_options "${@:7}"
 if [[ $# -gt 6 || $evidence == *'}'* ]]; then add_fields; fi
 locate "$1"

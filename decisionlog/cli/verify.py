@@ -27,6 +27,7 @@ def verify(trail: str, base: str | None, base_tests: bool, rows_to: Path | None)
 
     The gate is `[gate] commands` in the settings that the base has committed. The exit status is 1 if one fails.
     If all pass, each change is taken back in a scratch copy, to see whether a test fails without it.
+    The checks of an open run's brief are run too, and one that fails also makes the exit status 1.
 
     \b
     $ declog verify night --base origin/main --base-tests
@@ -45,6 +46,11 @@ def verify(trail: str, base: str | None, base_tests: bool, rows_to: Path | None)
         print_stderr(f"{done.row_ids[len(done.runs)]}  {proof_sentence([done.proof])}")
         for spot in done.proof.to_read[:_MOST_LISTED]:
             print_stderr(f"  {spot.sentence}")
+    for check, run in done.checks:
+        also = "; it also passes on the base" if check in done.pass_on_base else ""
+        print_stderr(
+            f"{run.written.id}  {run.outcome}  ask {check.number}, {code(check.command)}: {run.written.cells[-1]}{also}"
+        )
     if answer := done.base_tests:
         label = "base-tests-fail" if answer.state == "fail" else answer.state
         print_stderr(f"{done.row_ids[-1]}  {label}  {answer.result}: {answer.detail}")
@@ -53,5 +59,5 @@ def verify(trail: str, base: str | None, base_tests: bool, rows_to: Path | None)
     if rows_to:
         with rows_to.open("a", encoding="utf-8") as file:
             file.write(" ".join(done.row_ids) + "\n")
-    if done.failed:
+    if done.failed or done.failed_checks:
         raise click.exceptions.Exit(FINDINGS)

@@ -18,6 +18,9 @@ subject_arguments = options.together(options.trail_argument, *map(click.argument
 outcome_option = click.option(
     "--outcome", type=click.Choice(OUTCOMES), help="How it went. Default: read from the result's words."
 )
+ask_option = click.option(
+    "--ask", metavar="N", multiple=True, help="An ask of the brief that this answers. Repeatable."
+)
 
 
 @click.command(cls=options.CellsFirst)
@@ -25,6 +28,7 @@ outcome_option = click.option(
 @click.argument("evidence")
 @click.argument("result")
 @outcome_option
+@ask_option
 @options.field_options
 @options.stamp_options
 def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: str, **fields: Any) -> None:
@@ -48,6 +52,7 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
 @subject_arguments
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
 @click.option("--expect-fail", is_flag=True, help="Say beforehand that it should fail, as a new test does.")
+@ask_option
 @options.field_options
 @options.stamp_options
 def exec_command(
@@ -75,6 +80,7 @@ def exec_command(
 @click.option("--why", default="", help="Why it turned out so. Default: the row's own why.")
 @click.option("--evidence", default="", help="What shows it.")
 @outcome_option
+@ask_option
 @click.option("--rating", type=click.Choice(RATINGS), help="How good the decision proved.")
 @options.stamp_options
 @person_options

@@ -11,6 +11,7 @@ from decisionlog.proof.suite import Suite, SuiteRun, TestResult
 from decisionlog.proof.suites import suites_of
 from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.code.new_tests import NewTest
+from decisionlog.run.proof import CitedTest
 
 # Each file's new text. None stands for a file that is absent.
 Edit = Mapping[str, str | None]
@@ -128,6 +129,19 @@ class Bench:
             for suite, passing in self._passing.items()
         )
         return next((notice for notice in notices if notice.answer != "unnoticed"), Notice("unnoticed"))
+
+    def citable_tests(self) -> dict[CitedTest, list[TestResult]]:
+        """Each passing test, with its cases."""
+        tests = [test for suite, passing in self._passing.items() if suite.names_tests for test in passing]
+        new = self._new(tests)
+        found: dict[CitedTest, list[TestResult]] = {}
+        for test in tests:
+            path = new[test].path if test in new else test.path
+            found.setdefault(CitedTest(test.id.partition("[")[0], path, test.name, test in new), []).append(test)
+        return found
+
+    def reaching(self, change: CodeChange) -> set[TestResult]:
+        return {test for suite in self._surveys for stage in self._in_order(suite, [change]) for test in stage}
 
     def older_tests(self) -> set[TestResult]:
         tests = [test for tests in self._passing.values() for test in tests]

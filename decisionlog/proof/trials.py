@@ -18,7 +18,7 @@ from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.code.edits import Fault, NoDefault, emptied, faults, taken_back
 from decisionlog.readers.diff import FileChange
 from decisionlog.run.diff import Diff
-from decisionlog.run.proof import CHANGE_STATES, Spot, Trials, Tried
+from decisionlog.run.proof import CHANGE_STATES, Spot, Trials, Tried, named, tests_cited
 
 Item = TypeVar("Item")
 # Hears what is being done, how many of them are done, and how many there are.
@@ -27,14 +27,19 @@ Progress = Callable[[str, int, int], None]
 _FAULTS_TO_COVER = 6  # that build, before an edit is called unproven
 
 
-def try_changes(diff: Diff, gate: Config, faults_until: float, progress: Progress) -> Trials:
-    """`faults_until` is the moment, by `time.monotonic`, after which no further fault is planted."""
+def try_changes(
+    diff: Diff, gate: Config, faults_until: float, progress: Progress, citations: Sequence[str] = ()
+) -> Trials:
+    """`faults_until` is the moment, by `time.monotonic`, after which no further fault is planted.
+
+    `citations` are the texts in which rows may cite a test for an ask.
+    """
     trials = _Trials(diff, gate, progress)
     why = ""
     try:
         with ExitStack() as stack:
             trials.open_benches(stack)
-            trials.run(faults_until)
+            trials.run(faults_until, citations)
     except OutOfTime:
         why = f"time ran out after {gate.proof.minutes:g} min; `[proof] minutes` gives more"
     except Unusable as cause:
@@ -57,6 +62,7 @@ class _Trials:
         self._links = ChangeLinks(self._changes)
         self._benches: list[Bench] = []
         self._taken_back: dict[frozenset[CodeChange], Notice] = {}
+        self._proving_edits: dict[CodeChange, Edit] = {}  # what a test noticed, for each proven change
         self._planted = 0
         self.tried: dict[CodeChange, Tried] = {}
         self.found = Trials({})
@@ -74,7 +80,7 @@ class _Trials:
             bench.survey(self._gate.commands, changed)
             self._benches.append(bench)
 
-    def run(self, faults_until: float) -> None:
+    def run(self, faults_until: float, citations: Sequence[str]) -> None:
         bench = self._benches[0]
         if foreign := bench.foreign_code():
             self.found = Trials({}, foreign_code=foreign)
@@ -87,6 +93,8 @@ class _Trials:
         try:
             self._try_deletions([change for change in self._untried(leaders) if change.kind == "deleted"])
             self._for_each("Taking changes back", self._take_back, self._untried(leaders))
+            if citations:
+                self._try_cited_tests(bench, citations)
             self._for_each("Breaking changes", self._break, self._untried(leaders))
         finally:
             self._share_states(followers)
@@ -108,15 +116,36 @@ class _Trials:
             notice = self._without(bench, group)
             if notice.answer != "broken":
                 break
+        if notice.answer == "noticed":
+            self._proving_edits[change] = take_back(self._diff, group)
         if notice.answer == "broken" and change.signature_changed:
             # The tests only build with the new signature, so it is tried as new code is.
-            notice = self._first_noticed(bench, change, emptied(self._file(change), change)[:1])
+            texts = emptied(self._file(change), change)[:1]
+            notice = self._first_noticed(bench, change, texts)
+            if notice.answer == "noticed":
+                self._proving_edits[change] = {change.path: texts[0]}
         if notice.answer == "noticed":
             self.tried[change] = Tried("proven", [notice.test])
         elif notice.answer == "unclear":
             self.tried[change] = Tried("not-tried", why=notice.detail)
         elif change.only_removes:
             self.tried[change] = Tried("unproven", why="no test fails when the removed code is put back")
+
+    def _try_cited_tests(self, bench: Bench, citations: Sequence[str]) -> None:
+        """A trial ends at the first test that fails, which need not be the one that a row cites."""
+        cases = bench.citable_tests()
+        cited = {test for text in citations for test in tests_cited(text, list(cases))}
+        reaching = {change: bench.reaching(change) for change in self._proving_edits}
+        for test, own in cases.items():
+            proved = [change for change in reaching if any(case.id in self.tried[change].tests for case in own)]
+            if test in cited and not proved:
+                for change, edit in self._proving_edits.items():
+                    if bench.attempt_with(edit, reaching[change].intersection(own)).answer == "noticed":
+                        proved.append(change)
+                        break
+            if test in cited or proved:
+                tried = test._replace(proves=named(proved[0]) if proved else "")
+                self.found = self.found._replace(cited=[*self.found.cited, tried])
 
     def _without(self, bench: Bench, group: Collection[CodeChange]) -> Notice:
         key = frozenset(group)

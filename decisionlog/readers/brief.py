@@ -17,6 +17,7 @@ _TOO_LONG = f"The brief is over {LONGEST_BRIEF // 1024} KiB. Keep the asks in it
 _NOT_TEXT = "The brief is not UTF-8 text. Save it as Markdown in UTF-8."
 
 _FRONT_MATTER = r"\A---\n(?:[\w-]+:.*\n)+---\n"
+_COLOUR = r"\x1b\[[0-9;]*m"  # in text that was saved from a terminal
 _TYPED_BULLET = r"(?m)^( *)(?:[•◦▪‣–☐] *|(?=\[[ xX]?\] ))"
 _BOX = r"^\[[ xX]?\]\s*"
 _CODE = r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)"
@@ -84,6 +85,7 @@ def _blocks(text: str) -> Iterator[_Block]:
     from markdown_it import MarkdownIt
 
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
+    text = re.sub(_COLOUR, "", text)
     text = re.sub(_FRONT_MATTER, "", textwrap.dedent(text))
     text = re.sub(_TYPED_BULLET, r"\1- ", text)
     # Inline markup stays as it was typed, since `*` and `_` mean something else in a command or a pattern.

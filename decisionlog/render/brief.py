@@ -1,7 +1,57 @@
 """A brief and its asks in words, for every front end."""
 
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
 from decisionlog.printable import clean
 from decisionlog.readers.brief import Brief
+from decisionlog.redaction import redacted_line
+
+if TYPE_CHECKING:
+    from decisionlog.run.asks import AskState, JudgedBrief
+    from decisionlog.trail.row import Row
+
+_STYLES: "dict[AskState, tuple[str, str]]" = {
+    "met": ("✓", "green"),
+    "shown": ("✓", "green"),
+    "claimed": ("?", "yellow"),
+    "unchecked": ("?", "yellow"),
+    "missing": ("✗", "yellow"),
+    "failed": ("✗", "red"),
+}
+
+
+class AskLine(NamedTuple):
+    """One ask as it is shown. Its texts are masked, and on one line."""
+
+    symbol: str
+    colour: str
+    label: str  # such as "2. claimed"
+    text: str
+    evidence: str
+    row: "Row"  # where to look
+
+
+class AskList(NamedTuple):
+    """One brief as it is shown."""
+
+    goal: str  # empty if the one ask says the same
+    origin: str
+    lines: Sequence[AskLine]
+
+
+def ask_lists(briefs: "Sequence[JudgedBrief]") -> Iterator[AskList]:
+    for brief in briefs:
+        lines = []
+        for ask in brief.asks:
+            symbol, colour = _STYLES[ask.state]
+            text = redacted_line(ask.text, 200)
+            evidence = redacted_line(ask.evidence, 400)
+            lines.append(
+                AskLine(symbol, colour, f"{ask.number}. {ask.state}", text, evidence, [brief.row, *ask.rows][-1])
+            )
+        goal = redacted_line(brief.goal, 200)
+        yield AskList("" if [line.text for line in lines] == [goal] else goal, brief.origin, lines)
 
 
 def brief_lines(brief: Brief) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from decisionlog.trail.outcome import Outcome
-from decisionlog.trail.row import Row, field, is_watched, where
+from decisionlog.trail.row import Row, brief_of, field, is_watched, where
 
 if TYPE_CHECKING:
     from decisionlog.ledger.recall import Recalled
@@ -44,7 +44,7 @@ STATUS_STYLES = {
     "unchecked": ("○", "default"),
 }
 HUNK_COLOURS = {"+": "green", "-": "red"}
-_HASHES = ("sha256", "trimmed", "content", "manifest", "branch")
+_HASHES = ("sha256", "trimmed", "content", "manifest", "branch", "check-of", "began-at", "began-with")
 REPLACED = "↳"
 HOW_TO_START = (
     "No trail here yet. Start one:\n\n"
@@ -138,7 +138,7 @@ def details(row: Row) -> Iterator[tuple[str, str]]:
 
 def facts_for_people(row: Row) -> Iterator[tuple[str, str]]:
     """`details`, without the hashes that only declog reads."""
-    return ((name, text) for name, text in details(row) if not (is_watched(row) and name in _HASHES))
+    return ((name, text) for name, text in details(row) if not (name in _HASHES and (is_watched(row) or brief_of(row))))
 
 
 def location(row: Row, seen_from: Row) -> str:

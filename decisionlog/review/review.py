@@ -18,6 +18,7 @@ from decisionlog.review.previews import Previews
 from decisionlog.review.registry import RULES
 from decisionlog.review.review_state import ReviewState
 from decisionlog.review.verdict import ProofSummary, Rejection, Verdict, decide, worst_of
+from decisionlog.run.asks import JudgedAsk, JudgedBrief
 from decisionlog.run.diff import Diff
 from decisionlog.run.final_code import FinalCode
 from decisionlog.run.project import Project
@@ -224,7 +225,22 @@ class Review:
             sentence = "No change was tried, since `[proof] minutes` is 0."
             summary = ProofSummary(sentence, sentence)
         own_marks = list(dict.fromkeys(own_marks))
-        return decide(self.rejections(runs), attention, flags, open_flags, own_marks, final_code, summary)
+        verdict = decide(self.rejections(runs), attention, flags, open_flags, own_marks, final_code, summary)
+        return verdict._replace(briefs=self._briefs_of(runs))
+
+    @property
+    def asks(self) -> list[JudgedAsk]:
+        """Those of the runs that the headline is about."""
+        return [ask for brief in self.own_verdict.briefs for ask in brief.asks]
+
+    def _briefs_of(self, runs: Sequence[Run]) -> tuple[JudgedBrief, ...]:
+        """A person's ok leaves an ask's state as it is, and is added to its evidence."""
+
+        def with_mark(ask: JudgedAsk) -> JudgedAsk:
+            cleared = next((each.cleared for each in self.all if each.fingerprint == ask.key), None)
+            return ask._replace(evidence=f"{ask.evidence}; {cleared}") if cleared else ask
+
+        return tuple(brief._replace(asks=list(map(with_mark, brief.asks))) for brief in self.project.asks.of(runs))
 
     @property
     def proofs(self) -> list[Proof]:

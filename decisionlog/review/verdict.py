@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from decisionlog.ledger.marks import Mark, SignOff
 from decisionlog.ledger.points import Point
 from decisionlog.review.finding import Finding
+from decisionlog.run.asks import JudgedBrief
 from decisionlog.run.final_code import FinalCode
 from decisionlog.run.proof import Spot
 from decisionlog.text import code, listing, plural, quote
@@ -35,6 +36,7 @@ class Verdict(NamedTuple):
     code_passes: bool = False  # the gate passed on the final code
     rejections: tuple["Rejection", ...] = ()
     proof: ProofSummary = ProofSummary()
+    briefs: tuple[JudgedBrief, ...] = ()  # of the runs that it is about
 
 
 class Rejection(NamedTuple):

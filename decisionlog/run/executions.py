@@ -18,7 +18,7 @@ from decisionlog.text import code
 from decisionlog.trail.journalled import JournalledTrail
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, field, is_watched
-from decisionlog.trail.watched import summary_of
+from decisionlog.trail.watched import CHECK_OF, summary_of
 
 Source = Literal["watched", "recorded"]
 
@@ -123,8 +123,8 @@ class Executions:
         self.gate = gate
         self._contents = Contents(resolver.root, resolver.repo)
         rows = _watched_rows(runs, journal)
-        # The base's tests, run by `verify --base-tests`, are not this run's checks.
-        self.all = [_watched(row) for row in rows if "tests-from" not in row.fields]
+        # The base's tests are not this run's checks, and a brief's checks are judged with their asks.
+        self.all = [as_watched(row) for row in rows if "tests-from" not in row.fields and CHECK_OF not in row.fields]
         self.by_row = {run.row: run for run in self.all}
         self.position = {run: index for index, run in enumerate(self.all)}
 
@@ -176,7 +176,7 @@ class Executions:
             previous[key] = run
 
 
-def _watched(row: Row) -> Watched:
+def as_watched(row: Row) -> Watched:
     return Watched(field(row, "command"), field(row, "folder"), row.outcome, summary_of(row), row)
 
 

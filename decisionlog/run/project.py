@@ -9,6 +9,7 @@ from decisionlog.git.repo import NoRepo, Repo, UnreadableRepo
 from decisionlog.ledger.marks import Marks
 from decisionlog.ledger.similarity.models.loader import Models, models_for
 from decisionlog.run.admissions.shortcuts import Admission, admissions_among
+from decisionlog.run.asks import Asks
 from decisionlog.run.cited_logs import CitedLogs
 from decisionlog.run.edited_rows import RowEdits
 from decisionlog.run.evidence.resolver import EvidenceResolver
@@ -153,6 +154,10 @@ class Project:
     @cached_property
     def proofs(self) -> Proofs:
         return Proofs(self.runs, self.executions, self.scope)
+
+    @cached_property
+    def asks(self) -> Asks:
+        return Asks(self.runs, self.executions, self.resolver, self.scope, self.proofs)
 
     @property
     def needs_proof(self) -> bool:

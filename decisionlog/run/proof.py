@@ -70,6 +70,37 @@ class Spot(NamedTuple):
         return redacted_line(f"{self.place}: {self.why}", 500)
 
 
+class CitedTest(NamedTuple):
+    """A test that a row may cite for an ask. Its cases with other parameters count as the same test."""
+
+    id: str
+    path: str
+    name: str
+    is_new: bool  # the run added or edited it
+    proves: str = ""  # a change without which it fails
+
+
+def tests_named(text: str, tests: Sequence[CitedTest]) -> list[CitedTest]:
+    """Of several tests with one name, the text's ids or files say which it means."""
+    found = [test for test in tests if _has_word(text, test.name)]
+    by_id = [test for test in found if _has_word(text, test.id)]
+    by_path = [test for test in found if _has_word(text, test.path)]
+    meant: dict[str, list[CitedTest]] = {}
+    for closest in (found, by_path, by_id):
+        meant |= {test.name: closest for test in closest}
+    return [test for test in found if test in meant[test.name]]
+
+
+def tests_cited(text: str, tests: Sequence[CitedTest]) -> list[CitedTest]:
+    """Those that the text names. If it names none, the run's new tests in the files that it names."""
+    return tests_named(text, tests) or [test for test in tests if test.is_new and _has_word(text, test.path)]
+
+
+def _has_word(text: str, word: str) -> bool:
+    """`test_tax` is not in `test_taxes`, nor in the file's name `test_tax.py`."""
+    return bool(word) and word in text and bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w|\.\w)", text))
+
+
 class Trials(NamedTuple):
     """All that one `verify` saw. It is kept as JSON, like a command's output."""
 
@@ -82,6 +113,7 @@ class Trials(NamedTuple):
     hiding_failures: Sequence[Spot] = ()  # new catch-alls, without which an older test fails
     foreign_code: str = ""  # a clause, if the gate ran code from outside this checkout
     names: Mapping[str, str] = {}  # by each change's key, for a reader who lacks the diff
+    cited: Sequence[CitedTest] = ()  # the tests that were cited for an ask, and others that proved a change
 
     def as_lines(self) -> list[str]:
         """For a person, worst first."""
@@ -109,6 +141,7 @@ class Trials(NamedTuple):
                 hiding_failures=_spots(stored["hiding_failures"]),
                 foreign_code=str(stored["foreign_code"]),
                 names={key: str(name) for key, name in dict(stored["names"]).items()},
+                cited=[_cited_test(*test) for test in stored.get("cited", ())],
             )
         except (ValueError, TypeError, KeyError, RecursionError):
             return None
@@ -116,6 +149,10 @@ class Trials(NamedTuple):
 
 def _tried(state: ChangeState, tests: list[object], why: object) -> Tried:
     return Tried(CHANGE_STATES[CHANGE_STATES.index(state)], list(map(str, tests)), str(why))
+
+
+def _cited_test(id: object, path: object, name: object, is_new: object, proves: object) -> CitedTest:
+    return CitedTest(str(id), str(path), str(name), bool(is_new), str(proves))
 
 
 def _spots(stored: list[Any]) -> list[Spot]:

@@ -16,7 +16,7 @@ RATINGS = ("good", "neutral", "bad")
 
 _CONFIDENCE = {"high": 0.9, "medium": 0.6, "low": 0.3}
 _NAME = re.compile(r"[A-Za-z][\w-]*")
-_LISTS = frozenset((*LINKS, "tags", "clears"))
+_LISTS = frozenset((*LINKS, "tags", "clears", "ask"))
 _REPEATED = frozenset(("alt", "guard"))  # their members may hold commas
 _ESCAPES = {"%": "%25", ";": "%3B", "{": "%7B", "}": "%7D"}
 

@@ -14,6 +14,8 @@ BaseTestsState = Literal["pass", "fail", "not-checked"]
 
 PROOF_OF = "proof-of"  # the field in which a proof's row names the gate's, whose content it was made on
 ROUND = "run-round"  # the field in which each row of `declog run` gives its round
+CHECK_OF = "check-of"  # the field in which the row of a brief's check names the brief's row and the ask
+PASS_ON_BASE = "pass-on-base"  # the field that lists the rows of checks that pass on the base too
 RAN_THE_GATE = "ran the gate: "  # how the decision of each command's row starts
 
 _STATES: dict[str, BaseTestsState] = {"pass": "pass", "fail": "fail"}
@@ -76,11 +78,12 @@ def base_tests_of(row: Row) -> BaseTests | None:
 
 def is_from_a_copy(row: Row) -> bool:
     """Whether the row tells of what `verify` ran in a scratch copy, which is no part of the run's own work."""
-    return "tests-from" in row.fields or PROOF_OF in row.fields
+    return "tests-from" in row.fields or PROOF_OF in row.fields or PASS_ON_BASE in row.fields
 
 
 def is_from_verify(row: Row) -> bool:
-    return is_from_a_copy(row) or (is_watched(row) and row.decision.startswith(RAN_THE_GATE))
+    is_gate_or_check = row.decision.startswith(RAN_THE_GATE) or CHECK_OF in row.fields
+    return is_from_a_copy(row) or (is_watched(row) and is_gate_or_check)
 
 
 def is_from_run(row: Row) -> bool:

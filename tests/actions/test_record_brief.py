@@ -19,7 +19,7 @@ def test_it_prints_what_it_understood_and_raises_no_finding(briefed):
     assert again.stdout.splitlines()[1:] == ["1. One.", "   Check: true", "2. Two", "Only: src/"]
     [row] = briefed.rows("night")
     assert briefed.read(row["evidence"]) == BRIEF
-    assert set(briefed.rules(notes=True)) <= {"ask-unmet"}
+    assert set(briefed.rules(notes=True)) == {"ask-unmet", "ask-unproven"}
 
 
 def test_the_agents_own_start_stays_in_the_run(briefed):

@@ -50,6 +50,7 @@ Only:
         *(PLAIN.replace(" Check:", label) for label in (" CHECK:", " check:", "\n  **Check:**", "\nCheck:")),
         *(PLAIN.replace(" Check: ", label) for label in ("\n\nCheck: ", "\n  Check:\n  ", "\n\n  Check:\n\n  ")),
         PLAIN.replace("`", ""),
+        PLAIN.replace("- The manual", "\x1b[32m- The manual\x1b[0m"),
         PLAIN.replace(f"Check: `{CHECK}`", f"(check: `{CHECK}`)"),
         PLAIN.replace(f"`{CHECK}`", f"\n  ```sh\n  $ {CHECK}\n  ```"),
         PLAIN.replace("\n\nOnly: shop.py,", "\nONLY: `shop.py` and"),

@@ -63,7 +63,7 @@ def surface(project):
 
 
 def proof_surface(project):
-    """The proof's lists are empty until a branch changes some code."""
+    """The proof's lists are empty until a branch changes some code, and the asks until there is a brief."""
     project.git("init", "-q", "-b", "main")
     project.git("config", "user.name", "Test Runner")
     project.git("config", "user.email", "runner@example.com")
@@ -76,6 +76,9 @@ def proof_surface(project):
     yield from (f"json feedback.{key}" for key in project.json("feedback"))
     for command in ("check", "report"):
         yield from (f"json {key}" for key in keys(project.json(command, "--base", "main")["proof"], f"{command}.proof"))
+    project.run("brief", "refunds", "-", input="Add refunds")
+    for command in ("check", "report"):
+        yield from (f"json {key}" for key in keys(project.json(command)["asks"], f"{command}.asks"))
 
 
 def test_the_public_surface_is_the_recorded_one(stored):

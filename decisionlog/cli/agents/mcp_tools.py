@@ -60,13 +60,15 @@ class Tools:
         tags: list[str] | None = None,
         supersedes: str | None = None,
         outcome: Outcome | None = None,
+        ask: int | list[int] | None = None,
     ) -> Data:
         """Log a fork, checkpoint, reversal or blocker. `trail` is the task's short name. `evidence` is a
         pointer such as src/db.py:40 or commit 3a9f1c2. `supersedes` is the id of a row that this replaces.
         `outcome` says how it went, so that nobody guesses from `result`. Set `type` to "shortcut" if you loosened,
-        skipped or bypassed something."""
+        skipped or bypassed something. `ask` numbers the brief's asks that this answers; cite a test in `evidence`."""
         cells = [phase, decision, why, evidence, result]
-        facts = {"alt": alternatives, "confidence": confidence, "type": type, "tags": tags, "outcome": outcome}
+        facts: Data = {"alt": alternatives, "confidence": confidence, "type": type, "tags": tags}
+        facts |= {"outcome": outcome, "ask": ask}
         with handing_back(cells):
             path = self._trail(trail)
             if supersedes:
@@ -108,13 +110,14 @@ class Tools:
         evidence: str = "",
         rating: Literal["good", "neutral", "bad"] | None = None,
         outcome: Outcome | None = None,
+        ask: int | list[int] | None = None,
     ) -> Data:
         """Say how a logged decision turned out. `row` is its id. Give `outcome`, so that nobody guesses it from
-        `result`. A decision that a person approved stays open until they close it."""
+        `result`. A decision that a person approved stays open until they close it. `ask` is as in log_decision."""
         trailset = self._trailset()
         target = self._row(trailset, row)
         path = self._trail(target.trail)
-        given = {"rating": rating, "outcome": outcome, **self._stamps(path, target.phase, target.decision)}
+        given = {"rating": rating, "outcome": outcome, "ask": ask, **self._stamps(path, target.phase, target.decision)}
         written = resolve_in_trail(self._root, trailset, target, result, why, evidence, given)
         how_to_close = f"Only a person closes it, with `declog resolve {target.id} RESULT --yes`."
         warning = open_decision_warning(self._root, trailset, target, how_to_close)
@@ -133,8 +136,8 @@ class Tools:
         return {"rows": [recalled_data(row) for row in found]}
 
     def get_context(self, task: str | None = None, last: int | None = None) -> str:
-        """What is approved, rejected, guarded, flagged and overdue. Call it first. With `task`, also that trail's
-        last rows."""
+        """The brief's numbered asks, and what is approved, rejected, guarded, flagged and overdue. Call it first.
+        With `task`, also that trail's last rows."""
         task = task or os.environ.get("DECLOG_TASK")
         name = task and self._root.name(self._root.path / self._trail(task))
         return render(gather(self._root, name, last, now(), self._in_scope))

@@ -92,7 +92,19 @@ def facts_data(review: "Review") -> dict[str, object]:
     to_read = dict.fromkeys(sentence for each in results for sentence in _worth_reading_data(each))
     points = [data for each in results for data in _points_data(each)]
     proof = _proof_data(review)
-    return {"claims": claims, "changes": changes, "proof": proof, "worth_reading": list(to_read), "points": points}
+    asks = [
+        {"text": ask.text, "state": ask.state, "rows": [row.id for row in ask.rows]}
+        for each in results
+        for ask in each.asks
+    ]
+    return {
+        "claims": claims,
+        "changes": changes,
+        "proof": proof,
+        "asks": asks,
+        "worth_reading": list(to_read),
+        "points": points,
+    }
 
 
 def _proof_data(review: "Review") -> dict[str, object]:

@@ -15,6 +15,7 @@ from markupsafe import Markup
 from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import mask, redacted_line
 from decisionlog.render import points, review_words, symbols
+from decisionlog.render.brief import ask_lists
 from decisionlog.render.html.sentences import sentence_html
 from decisionlog.render.html.timeline import timeline
 from decisionlog.render.symbols import HUNK_COLOURS
@@ -135,7 +136,12 @@ def _environment() -> Environment:
     environment.filters["as_it_is"] = Markup.escape
     environment.globals |= {"symbols": symbols, "plural": plural, "where": where, "differences": differences}
     environment.globals |= {"hunk_lines": hunk_lines, "hunk_colours": HUNK_COLOURS, "points": points}
-    environment.globals |= {"words": review_words, "basis_class": _basis_class, "was_run": was_run}
+    environment.globals |= {
+        "words": review_words,
+        "basis_class": _basis_class,
+        "was_run": was_run,
+        "ask_lists": ask_lists,
+    }
     environment.globals["marked_kinds"] = MARKED_KINDS
     return environment
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from decisionlog.redaction import redacted_line
+from decisionlog.render.brief import ask_lists
 from decisionlog.render.markdown.escape import code, escape_text, link, with_code
 from decisionlog.render.points import said_by
 from decisionlog.render.review_words import (
@@ -30,7 +31,8 @@ def summary_lines(report: Report, size: int, most: int = _MOST_REASONS) -> list[
     room = Room(size)
     final_code = room.take((with_code(sentence, 300) for sentence in report.verdict.context), 0.5)
     count = len(report.rejections) + len(report.problems) + len(report.flags) + len(report.model_flags)
-    text = _listed(room, _reasons(report), count, most)
+    text = _asks(report, room)
+    text += _listed(room, _reasons(report), count, most)
     if final_code:
         text += [f"**The final code:** {' '.join(final_code)}", ""]
     if count := len(report.unproven) + len(report.to_read):
@@ -56,6 +58,21 @@ def run_facts(report: Report, run: Run) -> str:
 def spot_lines(report: Report) -> Iterator[str]:
     for spot in report.to_read:
         yield f"- {link(code(spot.place), report.links.line(spot.path, spot.first))}: {with_code(spot.why, _LONGEST)}"
+
+
+def _asks(report: Report, room: Room) -> list[str]:
+    text = []
+    for asks in ask_lists(report.verdict.briefs):
+        goal = f" {with_code(asks.goal, _LONGEST)}" if asks.goal else ""
+        lines = [f"**The brief:**{goal}" + (f" · {asks.origin}" if asks.origin else "")]
+        for ask in asks.lines:
+            label = link(f"**{ask.label}**", report.links.row(ask.row))
+            lines.append(f"- {ask.symbol} {label} {with_code(ask.text, _LONGEST)} · {with_code(ask.evidence, 300)}")
+        shown = room.take(lines, 0.4)
+        if shown and len(shown) < len(lines):
+            shown.append(f"- And {len(lines) - len(shown):,} more, which `declog check` lists.")
+        text += [*shown, ""] if shown else []
+    return text
 
 
 def _listed(room: Room, lines: Iterator[str], count: int, most: int) -> list[str]:

@@ -7,6 +7,7 @@ from decisionlog.config import LEVELS
 from decisionlog.ledger.points import Point
 from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import redacted_line
+from decisionlog.render.brief import ask_lists
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.review_words import (
     changes_sentence,
@@ -179,3 +180,11 @@ def _verdict_lines(writer: TerminalWriter, verdict: Verdict) -> Iterator[str]:
     symbol, colour = VERDICT_STYLES[verdict.state]
     yield from writer.lines((verdict_title(verdict), f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
     yield ""
+    for asks in ask_lists(verdict.briefs):
+        yield from writer.lines(("The brief", "bold"), f": {asks.goal}" if asks.goal else "")
+        if asks.origin:
+            yield from writer.lines((asks.origin, "yellow"))
+        for ask in asks.lines:
+            yield from writer.lines((ask.label, ask.colour), f"  {ask.text}", lead=(f"{ask.symbol} ", ask.colour))
+            yield from writer.lines((ask.evidence, "dim"), lead="     ")
+        yield ""

@@ -20,10 +20,10 @@ from decisionlog.trail.row import Row, field, output_hashes
     outlives_run=True,
 )
 def output_altered(project: Project) -> Iterator[Finding]:
-    changed_by_branch = _changed_by_branch(project)
+    changed = changed_by_branch(project)
     for row in project.trailset.rows:
         path = project.kept_output(row)
-        if not path or not (project.in_scope(row) or path in changed_by_branch):
+        if not path or not (project.in_scope(row) or path in changed):
             continue
         digest = _sha256(project, path)
         if digest == field(row, "sha256") or _only_trimmed(project, row, path):
@@ -54,7 +54,7 @@ def _only_trimmed(project: Project, row: Row, path: str) -> bool:
     return original is not None and hashes.match(original) and trimmed(original) == trimmed(data)
 
 
-def _changed_by_branch(project: Project) -> set[str]:
+def changed_by_branch(project: Project) -> set[str]:
     if not (project.scope.start and project.repo):
         return set()
     return set(project.repo.changed_since(project.scope.start))

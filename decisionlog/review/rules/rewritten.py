@@ -1,5 +1,6 @@
 """Rows that were edited, moved, deleted or lost after git, a reviewer or the journal had them."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from dataclasses import replace
 from decisionlog.config import Level
 from decisionlog.review.finding import Finding, mark_ok_hint
 from decisionlog.review.rule import Rule, rule
+from decisionlog.review.rules.kept_output import changed_by_branch
+from decisionlog.run.briefs import brief_path, committed_brief, kept_brief
 from decisionlog.run.edited_rows import SINCE_LOGGED, DatedEdit, when_committed
 from decisionlog.run.history.row_edits import RowEdit, differences
 from decisionlog.run.history.trail_history import Removal
@@ -15,7 +18,7 @@ from decisionlog.run.losses import Loss
 from decisionlog.run.project import Project
 from decisionlog.text import listing, plural, quote
 from decisionlog.trail.cells import fingerprint
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, output_hashes
 
 _VERBS = {"moved": "reordered", "deleted": "deleted", "changed": "edited", "result": "edited"}
 
@@ -23,14 +26,37 @@ _VERBS = {"moved": "reordered", "deleted": "deleted", "changed": "edited", "resu
 @rule(
     "rewritten",
     "error",
-    "A row was edited after it was logged, or reordered or deleted once committed or marked",
+    "A row or a brief was edited after it was logged, or reordered or deleted once committed or marked",
     title="A row was changed after it was logged",
     advice="Never edit a row. Log the correction as a new row{superseding}.",
     outlives_run=True,
 )
 def rewritten(project: Project) -> Iterator[Finding]:
     edits = [(edit, when) for edit, when in project.row_edits.all if not _only_closes_row(project, edit)]
-    return _edit_findings(project, rewritten, edits, "superseded the row")
+    yield from _edit_findings(project, rewritten, edits, "superseded the row")
+    yield from _altered_briefs(project)
+
+
+def _altered_briefs(project: Project) -> Iterator[Finding]:
+    """One that was never committed may rightly be absent, since only the machine that recorded it has it."""
+    resolver = project.resolver
+    for run in project.runs.all:
+        row = run.brief_row
+        if not (row and run.is_here and project.trailset.covers(row.trail) and (path := brief_path(resolver, row))):
+            continue
+        data = kept_brief(resolver, row)
+        is_there = data is not None if project.tree.branch else os.path.lexists(project.root.path / path)
+        if is_there and not output_hashes(row).match(data or b""):
+            what = "was edited after it was recorded"
+        elif not is_there and committed_brief(resolver, row):
+            what = "was committed and then deleted"
+        else:
+            continue
+        if project.in_scope(row) or path in changed_by_branch(project):
+            remedy = "Put it back as it was. To ask for something else, record a new brief with `declog brief`."
+            key = fingerprint((data or b"").hex())
+            finding = rewritten.on_rows([row], f"The brief {path} {what}.", remedy, key=key)
+            yield replace(finding, title="The brief was changed", advice="Put the brief back as it was.")
 
 
 @rule(

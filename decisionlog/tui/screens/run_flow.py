@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from decisionlog.actions.sign_off import SigningOff
@@ -11,6 +12,7 @@ from decisionlog.ledger.marks import SignOffKind
 from decisionlog.printable import clean
 from decisionlog.review.review import Review
 from decisionlog.run.proof import proof_sentence
+from decisionlog.text import plural
 from decisionlog.tui.messages import RecheckRequested
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.dialogs import Confirm
@@ -49,6 +51,9 @@ async def verify(screen: SnapshotScreen[Any], review: Review, trail: str) -> Non
             screen.post_message(RecheckRequested())
 
     lines = [f"The gate of {gate.source}", *(f"  $ {command}" for command in gate.commands)]
+    for origin, checks in groupby(gate.checks, key=lambda check: check.origin):
+        lines.append(f"The brief's checks. {origin}".rstrip())
+        lines += [f"  $ {line}" for check in checks for line in check.command.splitlines()]
     lines.append("It runs this branch's code on your machine, and logs how it ended.")
     if review.project.gate.proof.minutes:
         lines.append("If it passes, each change is then tried in a copy.")
@@ -67,4 +72,6 @@ def _run(screen: SnapshotScreen[Any], gate: Gate, trail: str) -> str:
             return str(error)
     results = "; ".join(run.written.cells[-1] for _, run in done.runs)
     count = proof_sentence([done.proof], with_names=False) if done.proof else ""
+    if done.checks:
+        count = f"{len(done.checks) - len(done.failed_checks)} of {plural(len(done.checks), 'check')} passed. {count}"
     return f"The gate {'failed' if done.failed else 'ran'}: {results}. {count}".rstrip()

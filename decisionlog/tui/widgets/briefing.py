@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from decisionlog.render.brief import ask_lists
 from decisionlog.render.symbols import (
     HOW_TO_START,
     LEVEL_STYLES,
@@ -14,7 +15,6 @@ from decisionlog.render.symbols import (
 )
 from decisionlog.review.worth_reading import WorthReading, worth_reading
 from decisionlog.text import plural
-from decisionlog.trail.logged_runs import stated_goal
 from decisionlog.trail.paths import slug
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.snapshot import Snapshot
@@ -58,6 +58,7 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
     verdict = snapshot.verdicts.get(trail_view.name)
     if verdict:
         yield from _verdict(verdict, width)
+        yield from _asks(verdict, trail_view, width)
     yield from _status(snapshot, trail_view.name, width)
     sections = {
         "Your review": review_lines(state, trail_view, width) if state else (),
@@ -88,6 +89,17 @@ def _verdict(verdict: "Verdict", width: int) -> Iterator[Line]:
     if verdict.state in ("stop", "look"):
         title.append(f"  The final code {'passes' if verdict.code_passes else 'is not known to pass'}.")
     yield from wrap(width, *title, lead=(f"{symbol} ", f"bold {colour}"))
+
+
+def _asks(verdict: "Verdict", trail_view: TrailView, width: int) -> Iterator[Line]:
+    for asks in ask_lists(verdict.briefs):
+        yield divider(width, ("The brief", "bold"))
+        if asks.origin:
+            yield from wrap(width, (asks.origin, "yellow"))
+        for ask in asks.lines:
+            parts: list[Part] = [(ask.label, ask.colour), f" {ask.text}", (f" · {ask.evidence}", MUTED)]
+            target = ask.row if ask.row.trail == trail_view.name else None
+            yield from wrap(width, *parts, lead=(f"{ask.symbol} ", f"bold {ask.colour}"), target=target)
 
 
 def _status(snapshot: Snapshot, name: str, width: int) -> Iterator[Line]:
@@ -132,7 +144,7 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
         yield from wrap(width, (f"{trail_view.name} {problem}.", "bold"))
         return
     run = runs[-1]
-    if goal := stated_goal(run.rows):
+    if goal := run.goal:
         yield from wrap(width, ("Goal: ", "bold"), goal.wording[:300], lead="  ", target=goal.row)
     symbol, colour = outcome_sign(run.last, snapshot.review)
     subject = "The run" if len(runs) == 1 else f"The last of {len(runs):,} runs"

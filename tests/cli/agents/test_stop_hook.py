@@ -5,6 +5,7 @@ import sys
 from datetime import UTC, datetime
 
 import pytest
+import time_machine
 from made_up import Claude, Codex, Cursor
 from playground import DECLOG, Project
 
@@ -219,3 +220,12 @@ def test_the_agent_hears_which_change_needs_a_test_and_is_sent_to_verify_once(ha
     assert "Run `declog verify" in message
     edit_and_test("n + n", "2 * n")
     assert told(project, session.user(f"Stop hook feedback:\n{message}")) == ""
+
+
+def test_the_agent_is_sent_back_for_a_missing_ask(project, home, session):
+    with time_machine.travel(session.clock):
+        project.run("brief", "night", "-", input="- Add refunds\n- Explain them")
+    log(project, session, "done", "src/a.py {tags:; ask: 1; agent: one}", "added refunds")
+    reply = told(project, session)
+    assert '"Explain them", is missing' in reply and "--ask 2" in reply
+    assert "Add refunds" not in reply
