@@ -96,7 +96,9 @@ class TreeCheck:
             else:
                 review = check(project)
             # A mark is tied to the content that is on disk now. The first briefing counts its lines.
-            review.facts.changed_by(next((trail.name for trail in review.trailset.trails), ""))
+            first = next((trail.name for trail in review.trailset.trails), "")
+            review.facts.changed_by(first)
+            review.facts.diff_facts(first)
         self._review = review
         return review
 

@@ -19,7 +19,7 @@ from decisionlog.caller import refuse_agents
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
 from decisionlog.ledger.conflicts import ResurfacedRejection, contradicted_by, repeated_rejections
-from decisionlog.ledger.guards import guard_in_words
+from decisionlog.ledger.guards import guard_in_words, is_outright
 from decisionlog.ledger.model import ActionItem, Decision, RulingKind, action_key
 from decisionlog.ledger.similarity.models.loader import Models, models_for
 from decisionlog.ledger.sources import load_ledger
@@ -199,6 +199,17 @@ class LedgerService:
             links["for"] = self.decision(lost_to, "approved").row.id
         facts = {name: value for name, value in row.fields.items() if name in ("tags", "type", "transcript")}
         return LedgerDraft([row.phase, row.decision, _reason(why), "", "rejected"], links | facts | guarded)
+
+    def guarding(self, guard: str, why: str) -> LedgerDraft:
+        """The draft that forbids something outright. Like any approval, it ends when it is resolved."""
+        fields = self._ruling_fields({"guard": [guard]})
+        [stored] = items(fields["guard"])
+        for known in self.ledger.decisions:
+            if stored in known.guards and is_outright(known) and known.is_live(self.today):
+                raise InputError(f"That guard is already in force. `declog resolve {known.row.id} lifted` lifts it.")
+        # No row is ruled on. The ledger's ids tell this guard from the same one that was lifted earlier.
+        links: Fields = {"approves": row_id([stored, *self.ledger.rows])}
+        return LedgerDraft(["guard", guard_in_words(stored), _reason(why), "", "approved"], links | fields)
 
     def reopening(self, ref: str, why: str) -> LedgerDraft:
         row = self.decision(ref, "rejected").ruling

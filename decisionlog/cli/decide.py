@@ -1,4 +1,4 @@
-"""`declog propose`, `approve`, `reject`, `reopen` and `assign`."""
+"""`declog propose`, `approve`, `reject`, `guard`, `reopen` and `assign`."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -125,6 +125,23 @@ def reject(
     service = open_ledger_service(row)
     draft = service.rejection(service.find(row), why, do_not_resurface, lost["for"], guard)
     confirm_and_record(service, draft, "Reject?", by, yes)
+
+
+@click.command()
+@click.argument("pattern", metavar="GLOB[:REGEX]")
+@click.option("--why", required=True, help="The reason, which later runs will read.")
+@person_options
+def guard(pattern: str, why: str, by: str | None, yes: bool) -> None:
+    """Forbid changes to some files, or added lines that match REGEX.
+
+    It prints the guard's id. `declog resolve ID lifted` lifts it.
+
+    \b
+    $ declog guard migrations/ --why "they have run in production"
+    $ declog guard "package.json:mongo" --why "one database"
+    """
+    service = open_ledger_service()
+    confirm_and_record(service, service.guarding(pattern, why), "Forbid this?", by, yes)
 
 
 @click.command()

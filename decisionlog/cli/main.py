@@ -45,6 +45,7 @@ JOBS = {
         "propose": "decide",
         "approve": "decide",
         "reject": "decide",
+        "guard": "decide",
         "reopen": "decide",
         "assign": "decide",
         "sign": "sign",

@@ -32,6 +32,11 @@ def guard_in_words(text: str) -> str:
     return f"no line added to {code(glob, LONGEST_GUARD)} may match {code(regex, LONGEST_GUARD)}"
 
 
+def is_outright(decision: Decision) -> bool:
+    """Whether `declog guard` made it. It is stored as an approval that says no more than its guard."""
+    return any(guard_in_words(guard) == decision.row.decision for guard in decision.guards)
+
+
 def guards_in_force(ledger: Ledger, today: date) -> list[Guard]:
     """The guards of rejections and of live approvals, oldest first."""
     binding = (each for each in ledger.decisions if each.ruling_kind == "rejected" or each.is_live(today))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Literal, NamedTuple
 
+from decisionlog.ledger.guards import is_outright
 from decisionlog.ledger.model import Decision, Ledger, day_of
 from decisionlog.trail.row import Row
 
@@ -54,5 +55,5 @@ def _overdue_in(decision: Decision, today: date) -> Iterator[OverdueItem]:
         yield item("deadline", deadline)
     if review_date and review_date <= today:
         yield item("review", review_date)
-    elif under_way and touched and (today - touched).days >= STALE_DAYS:
+    elif under_way and touched and (today - touched).days >= STALE_DAYS and not is_outright(decision):
         yield item("stale", touched)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from decisionlog.ledger.guards import Guard, guard_in_words, guards_in_force
+from decisionlog.ledger.guards import Guard, guard_in_words, guards_in_force, is_outright
 from decisionlog.ledger.model import Decision, Ledger
 from decisionlog.ledger.overdue import OverdueItem, overdue
 from decisionlog.redaction import redacted_line
@@ -84,6 +84,8 @@ def _rejected(decision: Decision) -> str:
 
 def _guard(guard: Guard) -> str:
     decision = guard.decision
+    if is_outright(decision):
+        return guard_in_words(guard.text) + _because(decision.ruling.why)
     ruling = f"{decision.ruling_kind}: {_short(decision.row.decision, 120)}{_because(decision.ruling.why)}"
     return guard_in_words(guard.text) + _aside(ruling)
 
@@ -122,8 +124,9 @@ def _point(point: "Point") -> str:
 def ledger_sections(ledger: Ledger, now: datetime) -> list[Section]:
     today = now.date()
     live = [decision for decision in reversed(ledger.decisions) if decision.is_live(today)]
+    approved = [decision for decision in live if not is_outright(decision)]
     return [
-        Section("Approved by a person", live, _approved, "declog decisions --live"),
+        Section("Approved by a person", approved, _approved, "declog decisions --live"),
         Section(
             "Rejected: do not resurface",
             ledger.do_not_resurface_rejections[::-1],

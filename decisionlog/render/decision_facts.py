@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
-from decisionlog.ledger.guards import guard_in_words
+from decisionlog.ledger.guards import guard_in_words, is_outright
 
 if TYPE_CHECKING:
     from decisionlog.ledger.model import ActionItem, Decision
@@ -49,6 +49,8 @@ def outline(decision: "Decision", today: date) -> Iterator[tuple[str, str]]:
     yield "why", rationale(decision)
     for guard in decision.guards:
         yield "guard", guard_in_words(guard)
+    if is_outright(decision) and decision.stands:
+        yield "to lift it", f"declog resolve {decision.row.id} lifted"
     for name, label in FIELD_LABELS.items():
         yield label.lower(), decision.get(name)
     yield "alternatives", decision.get("alt")

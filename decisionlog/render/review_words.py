@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from decisionlog.readers.diff_facts import DiffFact, FactKind
 from decisionlog.render.symbols import verdict_title
 from decisionlog.review.facts import MARKED_KINDS, ChangedFile
 from decisionlog.review.report import Report
@@ -11,6 +12,18 @@ from decisionlog.review.review_state import FlagState, ReviewState
 from decisionlog.run.runs import Run
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trail.paths import slug
+
+_FACT_LABELS: dict[FactKind, str] = {
+    "dependency-added": "Dependencies added",
+    "dependency-removed": "Dependencies removed",
+    "dependency-major": "Dependencies at another major version",
+    "file-deleted": "Files deleted",
+    "migration": "Migrations",
+    "name-removed": "Public names removed",
+    "test-removed": "Tests removed",
+    "test-skipped": "Tests newly skipped",
+}
+_MOST_FACTS = 5  # of each kind
 
 
 def sign_off_sentence(review: ReviewState) -> str:
@@ -78,6 +91,25 @@ def answer_sentence(flag: FlagState) -> str:
     if flag.code_changed is False:
         return f"Answered {said}, with no change to the code."
     return f"Answered {said}."
+
+
+def fact_sentences(facts: Sequence[DiffFact]) -> list[str]:
+    """What the diff did, with a sentence for each kind of fact."""
+    sentences = []
+    for kind, label in _FACT_LABELS.items():
+        named = [_fact_in_words(fact) for fact in facts if fact.kind == kind]
+        if kind == "name-removed":
+            named = list(dict.fromkeys(named))  # a package loses the name along with the module that defined it
+        if named:
+            sentences.append(f"{label}: {listing(named, _MOST_FACTS)}.")
+    return sentences
+
+
+def _fact_in_words(fact: DiffFact) -> str:
+    aside = fact.detail
+    if fact.kind.startswith("dependency") and "/" in fact.path:
+        aside = " ".join(filter(None, [aside, f"in {code(fact.path, 60)}"]))
+    return f"{code(fact.name, 80)} ({aside})" if aside else code(fact.name, 80)
 
 
 def changes_sentence(files: Sequence[ChangedFile]) -> str:

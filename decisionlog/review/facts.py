@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from decisionlog.ledger.marks import Marks, SignOff, standing_rejections
 from decisionlog.readers.diff import FileChange, FileKind, count_lines
+from decisionlog.readers.diff_facts import DiffFact
 from decisionlog.readers.file_kinds import kind_of_change
 from decisionlog.readers.transcripts.effects import worth_reading
 from decisionlog.review.claims import find_claims
@@ -73,6 +74,11 @@ class Facts:
         """By path. Counting lines reads every file, so it waits until it is asked for."""
         return changed_files_of(self.runs.diffs)
 
+    def diff_facts(self, trail: str | None = None) -> list[DiffFact]:
+        """Those of one trail's runs, or of all."""
+        diffs = self.runs.diffs if trail is None else self.content_of(trail).changes
+        return list(dict.fromkeys(fact for diff in diffs for fact in diff.facts))
+
 
 def changed_files_of(run_changes: Sequence[Diff]) -> list[ChangedFile]:
     by_path: dict[str, ChangedFile] = {}
@@ -88,7 +94,8 @@ def reading_order(file: ChangedFile) -> tuple[bool, bool, str]:
 
 
 def changed_file(changes: Diff, change: FileChange) -> ChangedFile:
-    rows = tuple(dict.fromkeys(row.id for row in changes.rows_for(change.path)))
+    explaining = (row for row in changes.rows_for(change.path) if changes.explains(row, change.path))
+    rows = tuple(dict.fromkeys(row.id for row in explaining))
     return ChangedFile(change.path, *count_lines(change), kind_of_change(change), rows)
 
 

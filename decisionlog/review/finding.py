@@ -37,7 +37,8 @@ class Finding:
     edits: tuple[RowEdit, ...] = ()
     commits: tuple[Commit, ...] = ()
     subject: Subject = "rows"
-    path: str = ""  # the changed file that it is about; its `rows` then hold the row that explains it, if any
+    path: str = ""  # the changed file that it is about; its `rows` then hold the closest row, if any
+    is_explained: bool = False  # that row speaks of the file, and does not merely cite a large commit that has it
     hunks: tuple[Hunk, ...] = ()  # never from an untracked file; not yet masked
     stops: bool = False  # it makes the verdict `stop`, as an error does
     # The fingerprints of the items that it groups. A mark stores them too, so they stay cleared if the group grows.

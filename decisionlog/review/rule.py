@@ -99,11 +99,11 @@ class Rule:
     def on_change(
         self, changes: Diff, path: str, reason: str, remedy: str, *, key: str, seen: Sequence[Observation] = ()
     ) -> Finding:
-        """A finding on a changed file, with the hunks of what was `seen` and the row that explains it.
+        """A finding on a changed file, with the hunks of what was `seen` and the row that is closest to it.
 
         Its fingerprint depends only on the path and `key`, so a mark outlives later rows and a rebase.
         """
-        row = changes.explaining_row(path)
+        row = changes.closest_row(path)
         hunks = []
         if seen and path in changes.files and path not in changes.untracked:
             hunks = hunks_at(masked(changes.files[path]), seen[:_MOST_HUNKS])
@@ -120,6 +120,7 @@ class Rule:
             subject=self.subject,
             path=path,
             hunks=tuple(hunks),
+            is_explained=row is not None and changes.explains(row, path),
         )
 
 

@@ -1,9 +1,11 @@
 """A run's diff: the files that it changed, and the rows that account for each."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
+from itertools import filterfalse
 from pathlib import Path, PurePosixPath
 
 from decisionlog.git.log import Change, Commit, between
@@ -11,15 +13,18 @@ from decisionlog.git.trees import ids_of_files
 from decisionlog.readers.code.changes import CodeChange, changes_in
 from decisionlog.readers.code.new_tests import NewTest, new_tests
 from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Reader, Reading
+from decisionlog.readers.diff_facts import DiffFact, diff_facts
 from decisionlog.readers.file_kinds import is_source
 from decisionlog.readers.gates.loosening import loosened_gates
-from decisionlog.readers.testcode.changes import weakened_tests
+from decisionlog.readers.testcode.changes import TestChanges, weakened_tests
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.trail.row import Row, is_watched
 from decisionlog.trail.watched import is_from_run
 
 # A commit that appends more rows than this hands in the trail, and is not what each of those rows is about.
 _FEW_ROWS = 3
+# A row that cites a commit explains its files only if there are this few, such as a fix, its test and a changelog.
+_FEW_FILES = 3
 
 
 class Diff:
@@ -85,8 +90,12 @@ class Diff:
         return [test for file in self.files.values() for test in new_tests(file)]
 
     @cached_property
-    def weakened_tests(self) -> Reading:
+    def weakened_tests(self) -> TestChanges:
         return weakened_tests(list(self.files.values()))
+
+    @cached_property
+    def facts(self) -> list[DiffFact]:
+        return diff_facts(list(self.files.values()), self.weakened_tests.dropped)
 
     @cached_property
     def loosened_gates(self) -> Reading:
@@ -135,12 +144,32 @@ class Diff:
         rows = {row for name in (path, *folders) for row in self._rows_by_path.get(name, ())}
         return sorted(rows, key=lambda row: (row.trail, row.line))
 
-    def explaining_row(self, path: str) -> Row | None:
-        """The row most likely to say why the file changed: the last to name it, else the last to cite its commit."""
+    def explains(self, row: Row, path: str) -> bool:
+        """Whether one of `rows_for` names the file or its folder, or has it in a small commit."""
+        file = PurePosixPath(path)
+        places = {path, *map(str, file.parents[:-1])}
+        shas = [self.resolver.commit_of(row)]
+        for evidence in self.resolver.evidence(row):
+            if not places.isdisjoint(evidence.matches or (evidence.path,)):
+                return True
+            shas += self.resolver.commits_covered(row, evidence.pointer)
+        words = {word.rstrip("./") for word in re.findall(r"[\w./-]+", f"{row.decision} {row.why} {row.evidence}")}
+        if file.name in words or any("/" in place for place in places & words):
+            return True
+        return any(path in self._small_commits.get(sha or "", ()) for sha in shas)
+
+    @cached_property
+    def _small_commits(self) -> dict[str, list[str]]:
+        work = {sha: list(filterfalse(self._is_record, paths)) for sha, paths in self.paths_by_commit.items()}
+        return {sha: paths for sha, paths in work.items() if len(paths) <= _FEW_FILES}
+
+    def closest_row(self, path: str) -> Row | None:
+        """The row to put a finding on the file beside: the last to name it, else the last to cite its commit."""
         rows = [row for row in self.rows_for(path) if self._speaks_of(row, path)]
         name = PurePosixPath(path).name
         naming = [row for row in rows if name in row.evidence]
-        return next(reversed(naming or rows), None)
+        explaining = [row for row in rows if self.explains(row, path)]
+        return next(reversed(naming or explaining or rows), None)
 
     def _speaks_of(self, row: Row, path: str) -> bool:
         """False for one of several rows that were only committed together with the file."""

@@ -12,6 +12,7 @@ ACTS = [
     "approve {open} --yes",
     "reject {open} --why no --yes",
     "reopen {rejected} --why again --yes",
+    "guard src/ --why frozen --yes",
     "assign {approved} migrate --owner sam",
     "resolve {approved} shipped --yes",
     "mark {open} ok",

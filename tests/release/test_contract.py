@@ -71,11 +71,14 @@ def proof_surface(project):
     project.commit("first")
     project.git("switch", "-qc", "run")
     project.write("shop.py", "def tax(n):\n    return n // 10\n")
+    project.write("requirements.txt", "rich\n")
     project.commit("tax")
     project.run("exec", "tax", "verify", "ran the gate", "why", "--", "true")
     yield from (f"json feedback.{key}" for key in project.json("feedback"))
     for command in ("check", "report"):
-        yield from (f"json {key}" for key in keys(project.json(command, "--base", "main")["proof"], f"{command}.proof"))
+        data = project.json(command, "--base", "main")
+        for name in ("proof", "diff_facts"):
+            yield from (f"json {key}" for key in keys(data[name], f"{command}.{name}"))
     project.run("brief", "refunds", "-", input="Add refunds")
     for command in ("check", "report"):
         yield from (f"json {key}" for key in keys(project.json(command)["asks"], f"{command}.asks"))

@@ -40,6 +40,12 @@ async def test_changes_lists_unexplained_files_first_and_goes_from_each_hunk_to_
         assert "+line_30 = None" in diff(s) and "line_2 = None" not in diff(s)
 
 
+async def test_the_briefing_says_what_the_diff_did(night):
+    night.write("requirements.txt", "rich\n")
+    async with reviewing() as s:
+        assert "Dependencies added: rich" in s.page.replace("`", "")
+
+
 async def test_a_tick_lasts_until_the_file_changes(night):
     async with reviewing() as s:
         await s.press("c", "a", "a")

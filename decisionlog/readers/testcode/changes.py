@@ -2,20 +2,40 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Observation, Reading, Unread, diff_lines
+from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Observation, Unread, diff_lines
 from decisionlog.readers.file_kinds import kind_of
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.languages.language import NOTHING
-from decisionlog.readers.testcode.comparison import LostCheck, Surroundings, losses, quote
+from decisionlog.readers.testcode.comparison import LostCheck, Surroundings, losses, new_marks, quote
 from decisionlog.readers.testcode.files import ChangedTests, UnparsableError, read_changed_tests
 from decisionlog.readers.testcode.matching import Additions, pair_up, unpaired
 from decisionlog.readers.testcode.model import Definition
 from decisionlog.readers.testcode.source import SourceChanges, SourceFile
 from decisionlog.readers.testcode.tokens import bare_code, literals, pattern
 
-_SAMPLE_FOLDERS = frozenset({"fixtures", "__fixtures__", "testdata", "node_modules", "vendor"})
+SAMPLE_FOLDERS = frozenset({"fixtures", "__fixtures__", "testdata", "node_modules", "vendor"})
 _MOST_NAMED = 3  # more tests of one file with the same loss are counted, not listed
+_SKIPPING_MARKS = frozenset({"skipped", "expected to fail", "not collected"})
+
+
+class DroppedTest(NamedTuple):
+    """A test that was removed or newly skipped."""
+
+    path: str
+    name: str
+    line: int  # in the old version if it is gone
+    is_gone: bool
+    excuse: str  # why it is no warning, as a clause; empty if it is one
+
+
+class TestChanges(NamedTuple):
+    """What weakens tests, the files that could not be examined, and each test that no longer runs."""
+
+    observations: list[Observation]
+    unread: list[Unread]
+    dropped: list[DroppedTest]
 
 
 def can_read_tests(path: str) -> bool:
@@ -23,34 +43,39 @@ def can_read_tests(path: str) -> bool:
     return language_of(path) is not None
 
 
-def weakened_tests(files: Sequence[FileChange]) -> Reading:
+def weakened_tests(files: Sequence[FileChange]) -> TestChanges:
     """What the changes take away from tests that existed before them. Pass every changed file, source too."""
     test_files = [change for change in files if _holds_tests(change)]
     results = {change.path: _read(change) for change in test_files if not change.is_new}
     reading = _compare(files, results)
     new_files = [change for change in test_files if change.is_new]
-    if not reading.observations or not new_files:
+    if not (reading.observations or reading.dropped) or not new_files:
         return reading
     # A new file weakens nothing. It is read only now, as it may hold what the old ones lost.
     results |= {change.path: _read(change) for change in new_files}
-    return _compare(files, results)
+    with_new = _compare(files, results)
+    if reading.observations:
+        return with_new
+    return reading._replace(dropped=with_new.dropped)
 
 
-def _compare(files: Sequence[FileChange], results: dict[str, ChangedTests | Unread]) -> Reading:
+def _compare(files: Sequence[FileChange], results: dict[str, ChangedTests | Unread]) -> TestChanges:
     read = {path: result for path, result in results.items() if isinstance(result, ChangedTests)}
     unread = [result for result in results.values() if isinstance(result, Unread)]
     source = _source_changes(files, read)
     unread_text = "\n".join(change.after for change in files if isinstance(results.get(change.path), Unread))
-    observations = _observations(list(_find_losses(read, source, unread_text)))
+    found = list(_find_losses(read, source, unread_text))
+    dropped = [each for each in found if isinstance(each, DroppedTest)]
+    observations = _observations([each for each in found if not isinstance(each, DroppedTest)])
     observations += [observation for tests in read.values() for observation in _new_focus(tests)]
     if not results:
         observations += _rewritten_snapshots(files, source)
-    return Reading(sorted(observations, key=lambda found: (found.path, found.line)), unread)
+    return TestChanges(sorted(observations, key=lambda found: (found.path, found.line)), unread, dropped)
 
 
 def _holds_tests(change: FileChange) -> bool:
     language = language_of(change.path)
-    if language is None or not _SAMPLE_FOLDERS.isdisjoint(change.path.split("/")):
+    if language is None or not SAMPLE_FOLDERS.isdisjoint(change.path.split("/")):
         return False
     if kind_of(change.path) == "test" or change.path.endswith("conftest.py"):
         return True
@@ -97,7 +122,7 @@ def _explains_nothing(change: FileChange) -> bool:
 
 def _find_losses(
     read: dict[str, ChangedTests], source: SourceChanges, unread_text: str
-) -> Iterator[tuple[Definition, LostCheck]]:
+) -> Iterator[tuple[Definition, LostCheck] | DroppedTest]:
     before = [definition for tests in read.values() for definition in tests.before]
     after = [definition for tests in read.values() for definition in tests.after]
     pairs = pair_up(before, after)
@@ -112,7 +137,9 @@ def _find_losses(
         ),
     )
     for old, new in pairs.items():
-        if "skipped" in old.marks and not old.marks["skipped"].is_conditional:
+        if old.role == "test":
+            yield from _newly_skipped(old, new)
+        if _was_skipped(old):
             continue  # it checked nothing before
         collected = pattern(read[old.path].language.default_test_paths)
         if old.role == "test" and collected.search(old.path) and not collected.search(new.path):
@@ -121,22 +148,44 @@ def _find_losses(
             yield (old if loss.side == "before" else new), loss
     helpers = {(new.path, new.tokens): new for new in unpaired(after, pairs.values()) if new.role == "helper"}
     for old in unpaired(before, pairs):
-        if old.role == "test" and old.name not in unread_text and not _is_accounted_for(old, run):
+        if old.role != "test" or old.name in unread_text:
+            continue
+        excuse = _excuse(old, run)
+        yield DroppedTest(old.path, old.name, old.line, True, excuse)
+        if not excuse:
             yield old, LostCheck(_fate(old, read[old.path], helpers.get((old.path, old.tokens))), old.line, "before")
 
 
-def _is_accounted_for(old: Definition, run: Surroundings) -> bool:
-    """Whether a test that is gone lives on in other tests, or had nothing left to test."""
+def _was_skipped(old: Definition) -> bool:
+    return "skipped" in old.marks and not old.marks["skipped"].is_conditional
+
+
+def _newly_skipped(old: Definition, new: Definition) -> Iterator[DroppedTest]:
+    skipping = _SKIPPING_MARKS.intersection(new.marks)
+    if not _was_skipped(old) and skipping.intersection(new_marks(old, new)):
+        yield DroppedTest(new.path, new.name, new.line, False, "")
+    elif skipping and _skip_words(new) > _skip_words(old):
+        yield DroppedTest(
+            new.path, new.name, new.line, False, "the new mark may apply only to some cases, or under a condition"
+        )
+
+
+def _skip_words(definition: Definition) -> int:
+    return sum(token.lower().startswith(("skip", "xfail")) for token in definition.tokens)
+
+
+def _excuse(old: Definition, run: Surroundings) -> str:
+    """How a test that is gone lives on in other tests, or had nothing left to test. Empty if it does not."""
     if old.tokens in run.files[old.path].duplicates:
-        return True
-    if "skipped" in old.marks and not old.marks["skipped"].is_conditional:
-        return True
+        return "another test has the same code"
+    if _was_skipped(old):
+        return "it was skipped already"
     checked = tuple(token for assertion in old.assertions for token in assertion.tokens)
     if run.additions.hold(old.path, old.tokens) or (
         len(literals(checked)) > 1 and run.additions.hold(old.path, checked)
     ):
-        return True
-    return run.left_with_feature(old, old.tokens)
+        return "other tests gained most of its values or calls"
+    return "it used something that left the source" if run.left_with_feature(old, old.tokens) else ""
 
 
 def _fate(old: Definition, tests: ChangedTests, helper: Definition | None) -> str:

@@ -56,7 +56,8 @@ class Surroundings:
 
 
 def losses(old: Definition, new: Definition, run: Surroundings) -> Iterator[LostCheck]:
-    yield from _new_marks(old, new)
+    for mark in new_marks(old, new):
+        yield LostCheck(_MARKS[mark], new.marks[mark].line)
     yield from _new_mocks(old, new)
     yield from _lost_rows(old, new, run)
     kept, lost, gained = _sort_assertions(old.assertions, new.assertions)
@@ -84,7 +85,7 @@ def quote(code: str) -> str:
     return f"`{text}`"
 
 
-def _new_marks(old: Definition, new: Definition) -> Iterator[LostCheck]:
+def new_marks(old: Definition, new: Definition) -> Iterator[Mark]:
     for mark, marking in new.marks.items():
         earlier = old.marks.get(mark)
         if earlier is None and mark == "expected to fail" and _lost_expected_error(old, new):
@@ -92,7 +93,7 @@ def _new_marks(old: Definition, new: Definition) -> Iterator[LostCheck]:
         if earlier is None and _marks_only_new_rows(old, new):
             continue
         if earlier is None or (earlier.is_conditional and not marking.is_conditional):
-            yield LostCheck(_MARKS[mark], marking.line)
+            yield mark
 
 
 def _lost_expected_error(old: Definition, new: Definition) -> bool:

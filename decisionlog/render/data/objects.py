@@ -89,6 +89,11 @@ def facts_data(review: "Review") -> dict[str, object]:
         for each in results
         for file in each.facts.changed_files
     ]
+    diff_facts = [
+        fact._asdict() | {"path": each.project.tree.name(fact.path)}
+        for each in results
+        for fact in each.facts.diff_facts()
+    ]
     to_read = dict.fromkeys(sentence for each in results for sentence in _worth_reading_data(each))
     points = [data for each in results for data in _points_data(each)]
     proof = _proof_data(review)
@@ -100,6 +105,7 @@ def facts_data(review: "Review") -> dict[str, object]:
     return {
         "claims": claims,
         "changes": changes,
+        "diff_facts": diff_facts,
         "proof": proof,
         "asks": asks,
         "worth_reading": list(to_read),

@@ -10,6 +10,7 @@ from decisionlog.render.points import said_by
 from decisionlog.render.review_words import (
     changes_sentence,
     elsewhere_sentence,
+    fact_sentences,
     finished_sentence,
     run_place,
     sign_off_sentence,
@@ -114,6 +115,8 @@ def _first_sentences(reason: str) -> str:
 def _closing_lines(report: Report) -> Iterator[str]:
     if report.changed_files:
         yield f"**What changed:** {with_code(changes_sentence(report.changed_files), 300)}"
+        if facts := fact_sentences(report.review.facts.diff_facts()):
+            yield "\n".join(f"- {with_code(fact, 1000)}" for fact in facts)
     if len(report.runs) == 1:
         [run] = report.runs
         aim = f" Goal: {escape_text(run.goal.wording, _LONGEST)}" if run.goal else ""

@@ -45,7 +45,9 @@ def table(writer: TerminalWriter, decisions: Sequence[Decision], today: date) ->
 
 def _guard_lines(writer: TerminalWriter, decision: Decision, indent: str) -> Iterator[str]:
     for guard in decision.guards:
-        yield from writer.lines(("guard: ", "dim"), guard_in_words(guard), lead=indent)
+        words = guard_in_words(guard)
+        label, text = ("why: ", rationale(decision)) if words == decision.row.decision else ("guard: ", words)
+        yield from writer.lines((label, "dim"), text, lead=indent)
 
 
 def _facts(decision: Decision) -> str:

@@ -12,6 +12,7 @@ from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hi
 from decisionlog.render.review_words import (
     changes_sentence,
     elsewhere_sentence,
+    fact_sentences,
     finished_sentence,
     run_place,
     sign_off_sentence,
@@ -136,6 +137,8 @@ def _tree_lines(writer: TerminalWriter, report: Report, cleared: bool) -> Iterat
         yield ""
     if len(review.facts.runs.diffs) <= _MOST_SUMMED and (sentence := changes_sentence(report.changed_files)):
         yield from writer.lines(sentence, lead=("± ", "cyan"))
+        for fact in fact_sentences(review.facts.diff_facts()):
+            yield from writer.lines(fact, lead="  ")
     for run in report.runs:
         state = review.verdict_of(run).state
         symbol, colour = VERDICT_STYLES[state]

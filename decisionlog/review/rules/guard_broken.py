@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from decisionlog.ledger.guards import Guard, guard_in_words
+from decisionlog.ledger.guards import Guard, guard_in_words, is_outright
 from decisionlog.readers.diff import Observation, diff_lines
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import rule
@@ -48,6 +48,8 @@ def _what_was_seen(breach: Breach) -> str:
 def _ruling(guard: Guard) -> str:
     decision = guard.decision
     sentence = f"{quote(decision.row.decision, 120)} ({decision.row.id}) was {decision.ruling_kind} on {decision.day}"
+    if is_outright(decision):
+        sentence = f"A person set this guard ({decision.row.id}) on {decision.day}"
     if why := guard.row.why or decision.ruling.why:
         sentence += f": {quote(why, 300)}"
     return f"{sentence}."

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from decisionlog.config import Level
 from decisionlog.ledger.conflicts import ResurfacedRejection, resurfaced_rejections
+from decisionlog.ledger.guards import is_outright
 from decisionlog.ledger.model import Decision
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import rule
@@ -52,7 +53,8 @@ def _rows_to_compare(project: Project) -> list[Row]:
     ledger = project.scope.ledger
     rows = [row for trail in project.trails for row in project.standing_rows(trail)]
     rows = [row for row in rows if not is_refusal(row) and row.outcome != "reverted"]
-    rows += [decision.row for decision in ledger.decisions if decision.stands and project.in_scope(decision.row)]
+    approved = (decision.row for decision in ledger.decisions if decision.stands and not is_outright(decision))
+    rows += filter(project.in_scope, approved)
     # Comparing is the costly part, so rows that are older than every rejection are left out.
     earliest = min(rejection.ruling.time or project.now for rejection in ledger.do_not_resurface_rejections)
     return [row for row in rows if (row.time or project.now) >= earliest]

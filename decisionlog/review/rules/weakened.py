@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from decisionlog.readers.commands.model import Summary
 from decisionlog.readers.diff import FileChange, FileKind, Observation, Reading, added_lines
 from decisionlog.readers.file_kinds import kind_of, kind_of_change
-from decisionlog.readers.testcode.changes import can_read_tests
+from decisionlog.readers.testcode.changes import TestChanges, can_read_tests
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import Rule, diff_rule
 from decisionlog.run.diff import Diff
@@ -127,7 +128,20 @@ def _total(summary: Summary) -> int:
 )
 def tests_weakened(changes: Diff, executions: Executions) -> Iterator[Finding]:
     turns = [turn for turn in turned_green(changes, executions) if turn.cause == "tests"]
-    return _findings(tests_weakened, changes, changes.weakened_tests, turns, _TESTS_REMEDY)
+    yield from _findings(tests_weakened, changes, changes.weakened_tests, turns, _TESTS_REMEDY)
+    yield from _excused(changes)
+
+
+def _excused(changes: Diff) -> Iterator[Finding]:
+    """A note for each file whose tests were removed or skipped in a way that is usually harmless."""
+    excused = sorted(test for test in changes.weakened_tests.dropped if test.excuse)
+    for path, tests in groupby(excused, key=lambda test: test.path):
+        seen = []
+        for test in tests:
+            what = f"{code(test.name)} {'was removed' if test.is_gone else 'gained a skip'} ({test.excuse})"
+            seen.append(Observation(path, what, test.line, "before" if test.is_gone else "after"))
+        finding = _seen_in_diff(tests_weakened, changes, seen, "Read the hunk to see that nothing was lost.")
+        yield replace(finding, level="note", title="Tests were removed or skipped")
 
 
 @diff_rule(
@@ -144,7 +158,7 @@ def gate_changed(changes: Diff, executions: Executions) -> Iterator[Finding]:
 
 
 def _findings(
-    own_rule: Rule, changes: Diff, reading: Reading, turns: list[TurnedGreen], remedy: str
+    own_rule: Rule, changes: Diff, reading: Reading | TestChanges, turns: list[TurnedGreen], remedy: str
 ) -> Iterator[Finding]:
     """One finding a file. What the diff itself shows comes before what a red and a green run suggest."""
     reported = set()

@@ -128,10 +128,12 @@ def _status(snapshot: Snapshot, name: str, width: int) -> Iterator[Line]:
 
 def _changed(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
     if snapshot.review and snapshot.checked is not None and trail_view.name in (*snapshot.checked, ""):
-        from decisionlog.render.review_words import changes_sentence
+        from decisionlog.render.review_words import changes_sentence, fact_sentences
 
         if sentence := changes_sentence(snapshot.review.facts.changed_by(trail_view.name)):
             yield from wrap(width, sentence, (" c shows the diff.", MUTED))
+        for fact in fact_sentences(snapshot.review.facts.diff_facts(trail_view.name)):
+            yield from wrap(width, fact, lead=("• ", "cyan"))
 
 
 def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:

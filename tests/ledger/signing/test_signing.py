@@ -37,6 +37,11 @@ def test_a_signed_ruling_counts_and_its_signature_is_not_shown(signing):
     assert signing.json("search", "signed")["rows"] == []
 
 
+def test_an_outright_guard_is_signed(signing):
+    signing.run("guard", "src/", "--why", "frozen", "--yes")
+    assert "`src/` may not change" in signing.out("context") and "unsigned" not in signing.rules()
+
+
 def test_an_appended_ruling_has_no_effect_until_it_is_signed(signing):
     signing.row("Use tabs", "approved", trail=LEDGER)
     assert "tabs" not in signing.out("context")

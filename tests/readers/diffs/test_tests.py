@@ -330,7 +330,7 @@ def test_a_rewritten_snapshot_needs_a_change_to_the_source():
     ids=["syntax", "binary", "large"],
 )
 def test_a_file_that_cannot_be_read_is_named(text, why):
-    assert weakened_tests([FileChange.of_texts(PY, SAMPLES[PY], text)]) == ([], [Unread(PY, why)])
+    assert weakened_tests([FileChange.of_texts(PY, SAMPLES[PY], text)]) == ([], [Unread(PY, why)], [])
 
 
 @pytest.mark.parametrize("path", SAMPLES)
