@@ -36,6 +36,7 @@ class Executed(NamedTuple):
     summary: Summary | None
     outcome: Outcome
     was_stopped: bool
+    stop_signal: int | None  # what this process received while the command ran
 
 
 def execute(
@@ -84,7 +85,7 @@ def execute(
             fields = {"command": fields["command"], **hashes, **fields}
             written = write(path, [*cells, evidence, result], fields, now())
     outcome = outcome_of(finished.status, summary, command.text, finished.seconds, finished.was_stopped)
-    return Executed(finished.status, written, summary, outcome, finished.was_stopped)
+    return Executed(finished.status, written, summary, outcome, finished.was_stopped, finished.stop_signal)
 
 
 def _command_fields(root: ProjectPaths, command: Launch, expect_fail: bool) -> Fields:

@@ -42,7 +42,7 @@ from decisionlog.trail.journalled import contents, journal_rows_since
 from decisionlog.trail.kept_files import hash_fields
 from decisionlog.trail.paths import find_root, slug
 from decisionlog.trail.reader import read_trail
-from decisionlog.trail.row import Row, brief_of, field, field_items
+from decisionlog.trail.row import Row, brief_of, field, field_items, is_watched, output_of
 from decisionlog.trail.running import Begun, abandoned, recording_start, scratch_folder
 from decisionlog.trail.times import now, stamp
 from decisionlog.trail.watched import ROUND, is_from_run, is_from_verify
@@ -295,7 +295,7 @@ class Night:
         gate = find_gate(self.root, self._request.trail)
         with self.tree.leaving_by_products():
             done = run_gate(self.root, self._request.trail, gate, say=self._say)
-        if any("stopped by" in run.written.cells[-1] for _, run in done.runs if run.was_stopped):
+        if any(run.stop_signal for _, run in (*done.runs, *done.checks)):
             raise KeyboardInterrupt
 
     def _missing(self, review: Review) -> list[Missing]:
@@ -306,6 +306,8 @@ class Night:
                 text = f"{rows[-1].result} Mend the cause, and finish the work."
             else:
                 text = for_the_agent(finding).text.replace("TRAIL", self._name)
+                if rows and is_watched(rows[-1]):
+                    text += f" Its output is in {output_of(rows[-1])}."
             missing.append(Missing((finding.rule, finding.path), mask(text)))
         return missing
 

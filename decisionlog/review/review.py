@@ -25,7 +25,7 @@ from decisionlog.run.project import Project
 from decisionlog.run.proof import Proof, proof_sentence
 from decisionlog.run.runs import Run
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row
+from decisionlog.trail.row import Row, brief_of
 from decisionlog.trail.trailset import TrailSet
 
 RunStatus = Literal["open", "accepted", "rejected", "merged", "abandoned"]
@@ -322,7 +322,7 @@ class Review:
         """For a finding on the diff, the row that says why the file changed."""
         if not (finding.path and finding.rows) or finding.level == "note":
             return None
-        return next(iter(self.trailset.find(finding.rows[0])), None)
+        return next((row for row in self.trailset.find(finding.rows[0]) if not brief_of(row)), None)
 
     def on(self, row: Row) -> list[Finding]:
         """The findings that name this row, cleared ones too."""

@@ -8,6 +8,7 @@ from decisionlog.errors import InputError
 from decisionlog.git.log import Commit
 from decisionlog.readers.brief import LONGEST_BRIEF, Brief, read_brief_bytes
 from decisionlog.readers.diff import FileChange
+from decisionlog.readers.file_kinds import is_code, is_generated
 from decisionlog.run.diff import Diff
 from decisionlog.run.evidence.preview import read_committed, read_final, read_on_disk
 from decisionlog.run.evidence.resolver import EvidenceResolver
@@ -16,6 +17,7 @@ from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.journal import Journal
 from decisionlog.trail.packages import records_of
 from decisionlog.trail.row import Row, brief_of, field, field_items, output_hashes
+from decisionlog.trail.watched import is_from_run
 
 # What a brief's row says was there before the run: the commit, and a key for each uncommitted file.
 BEGAN_AT = "began-at"
@@ -79,7 +81,10 @@ def changed_under_brief(diff: Diff, run: Run, next_run: Run | None) -> list[str]
     later = _commits_since(diff, next_run) if next_run else []
     paths = {path for commit in commits if commit not in later for path in diff.paths_by_commit.get(commit.sha, ())}
     if next_run is None:
-        paths |= diff.uncommitted
+        by_products = set(filter(is_generated, diff.untracked))
+        if any(map(is_from_run, run.rows)):  # it commits all of the work, so the rest are logs and reports
+            by_products.update(path for path in diff.untracked if not is_code(path))
+        paths |= diff.uncommitted - by_products
     were_there = set(field_items(run.brief_row, BEGAN_WITH))
     return [path for path, file in diff.files.items() if path in paths and file_key(file) not in were_there]
 

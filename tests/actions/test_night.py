@@ -227,3 +227,30 @@ def test_a_brief_from_an_agents_shell_is_the_agents_own(shop, monkeypatch):
     done = shop.spawn("run", "night", "--brief", "task.md", "--rounds", "1", "--", agent(shop, NOTES))
     assert "shown as the agent's own" in done.stderr
     assert not (shop.path.parent / "ran").exists()
+
+
+def test_a_command_is_sent_back_for_a_failed_ask(shop, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE")
+    brief = "# Manual\n\n- More. Check: `grep -q more README.md`\n- Most. Check: `grep -q most README.md`\n"
+    brief += "\nOnly: README.md\n"
+    shop.write("task.md", brief)
+    script = f"if [ $round = 1 ]; then {NOTES} else echo most >> README.md; exit 3; fi"
+    assert "Check: grep -q most README.md" in night(shop, script, "--brief", "task.md")
+    assert brief in outside(shop, "prompt1")
+    assert '- Ask 2, "Most.", failed' in outside(shop, "prompt2")
+    assert committed(shop) == ["README.md"]
+    assert shop.rules(notes=True) == []
+
+
+def test_a_claimed_ask_starts_no_round(shop):
+    shop.write("../task.md", "Write notes")
+    printed = night(shop, NOTES + LOG.replace("done", "done --ask 1"), "--brief", "../task.md", status=1)
+    assert "for a person to settle" in printed
+    assert rounds(shop) == 1
+
+
+def test_a_signal_during_the_gate_starts_no_round(shop):
+    shop.write(".audit/config.toml", "[gate]\ncommands = ['kill $PPID; sleep 60']\n")
+    shop.commit()
+    assert "Stopped by a signal" in night(shop, NOTES, status=1)
+    assert rounds(shop) == 1

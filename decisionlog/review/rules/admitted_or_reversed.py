@@ -12,6 +12,7 @@ from decisionlog.run.project import Project
 from decisionlog.text import listing, quote
 from decisionlog.trail.row import Row, is_proposal, is_watched, where
 from decisionlog.trail.trailset import TrailSet
+from decisionlog.trail.watched import is_from_run
 
 _LONGEST_QUOTE = 160
 _LONGEST_CHAIN = 50
@@ -29,7 +30,8 @@ def admitted(project: Project) -> Iterator[Finding]:
     admissions = project.admissions
     for row, admission in admissions.items():
         later = project.trailset.later(row)
-        if _is_reported_elsewhere(project.trailset, row, admissions):
+        # The rows of `declog run` only quote findings and a command line.
+        if is_from_run(row) or _is_reported_elsewhere(project.trailset, row, admissions):
             continue
         if admission:
             reason = f"{quote(row.decision)} mentions {admission.said.pattern.name}{_words_said(row, admission.said)}"
@@ -56,7 +58,7 @@ def reversed_(project: Project) -> Iterator[Finding]:
     admissions = project.admissions if project.scope.config.rules.get("admitted") != "off" else {}
     for trail in project.trails:
         for row in project.rows(trail):
-            if row not in admissions and (reason := _reversal(project.trailset, row)):
+            if not (row in admissions or is_from_run(row)) and (reason := _reversal(project.trailset, row)):
                 yield reversed_.on_rows([row], reason, "Check that nothing still rests on what was taken back.")
 
 
