@@ -320,7 +320,7 @@ class Review:
 
     def explanation(self, finding: Finding) -> Row | None:
         """For a finding on the diff, the row that says why the file changed."""
-        if not (finding.path and finding.rows) or finding.level == "note":
+        if not (finding.is_explained and finding.rows) or finding.level == "note":
             return None
         return next((row for row in self.trailset.find(finding.rows[0]) if not brief_of(row)), None)
 

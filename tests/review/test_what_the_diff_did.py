@@ -40,6 +40,7 @@ def test_citing_a_large_commit_explains_only_the_files_that_are_named(shop, othe
     rows = {file["path"]: file["rows"] for file in data["changes"]}
     assert rows["test_shop.py"] == ([row] if explained else [])
     assert rows["notes/0.md"] == ([row] if others == 2 else [])
+    assert (f'says "{decision}"' in project.run("check", *BASE, status=None).stdout) == explained
     # The finding stays with its run, so the stop hook does not ask for another row.
     assert [finding["rows"] for finding in data["findings"] if finding["rule"] == "tests-weakened"] == [[row]]
     assert "unlogged-commits" not in project.rules(*BASE)
