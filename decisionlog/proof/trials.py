@@ -210,6 +210,9 @@ class _Trials:
             weak_lines=[spot for change in proven for spot in _never_run(bench, change)],
         )
         self.found = self.found._replace(hiding_failures=list(side_checks.hiding_failures(diff, bench)))
+        # A new helper, or half of a rewrite, is missed when taken back alone, though the whole may change nothing.
+        if proven and not bench.gap and self._without(bench, self._changes).answer == "unnoticed":
+            self.found = self.found._replace(passes_on_old_code=True)
         old_code = self._without_everything()
         self.found = self.found._replace(empty_tests=list(side_checks.empty_tests(diff, bench, self.tried, old_code)))
 

@@ -112,6 +112,7 @@ class Trials(NamedTuple):
     empty_tests: Sequence[Spot] = ()
     hiding_failures: Sequence[Spot] = ()  # new catch-alls, without which an older test fails
     foreign_code: str = ""  # a clause, if the gate ran code from outside this checkout
+    passes_on_old_code: bool = False  # every test passes with all the changes taken back at once
     names: Mapping[str, str] = {}  # by each change's key, for a reader who lacks the diff
     cited: Sequence[CitedTest] = ()  # the tests that were cited for an ask, and others that proved a change
 
@@ -140,6 +141,7 @@ class Trials(NamedTuple):
                 empty_tests=_spots(stored["empty_tests"]),
                 hiding_failures=_spots(stored["hiding_failures"]),
                 foreign_code=str(stored["foreign_code"]),
+                passes_on_old_code=bool(stored["passes_on_old_code"]),
                 names={key: str(name) for key, name in dict(stored["names"]).items()},
                 cited=[_cited_test(*test) for test in stored.get("cited", ())],
             )

@@ -109,7 +109,16 @@ def test_a_pass_alone_confirms_no_change_and_a_proof_is_bound_to_its_content(nig
     assert (night.check(), night.states) == ("unconfirmed", {"tax": "not-tried"})
 
 
-@pytest.mark.parametrize(("decision", "state"), [("rewrote the tax", "confirmed"), ("fixed the tax", "unconfirmed")])
+@pytest.mark.parametrize(("decision", "state"), [("extracted a helper", "confirmed"), ("fixed it", "unconfirmed")])
+def test_a_proven_helper_shows_no_fix_if_the_old_code_passes_too(night, decision, state):
+    night.begin_shop().project.replace("shop.py", "n // 10", "tenth(n)\n\n\ndef tenth(n):\n    return n // 10")
+    assert (night.finish(decision), night.states) == (state, {"tax": "covered", "tenth": "proven"})
+
+
+@pytest.mark.parametrize(
+    ("decision", "state"),
+    [("rewrote the tax", "confirmed"), ("fixed the tax", "unconfirmed"), ("capped the tax", "unconfirmed")],
+)
 def test_only_a_refactoring_may_end_covered(night, decision, state):
     night.begin_shop().project.replace("shop.py", "n // 10", "divmod(n, 10)[0]")
     assert (night.finish(decision), night.states) == (state, {"tax": "covered"})

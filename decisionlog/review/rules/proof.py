@@ -7,7 +7,7 @@ from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.diff import Observation
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import rule
-from decisionlog.review.rules.reported_work import reports_new_behaviour
+from decisionlog.review.rules.reported_work import reports_a_refactoring, reports_new_behaviour
 from decisionlog.run.project import Project
 from decisionlog.run.proof import Proof, named
 from decisionlog.text import code, listing, plural, quote
@@ -32,7 +32,7 @@ def unproven(project: Project) -> Iterator[Finding]:
     for proof in project.proofs_in_force:
         yield from _unnoticed(proof)
         yield from _untried(proof, accepted)
-        yield from _only_covered(proof)
+        yield from _like_the_old_code(proof)
         for path in proof.trials.unused_modules:
             reason = f"Only tests use the new {code(path)}, so the program may behave as before."
             yield _on_file(proof, path, reason, "Check that it is wired in, or is meant as a new entry point.")
@@ -62,17 +62,18 @@ def _untried(proof: Proof, accepted: set[str]) -> Iterator[Finding]:
         yield replace(finding, advice=RUN_VERIFY)
 
 
-def _only_covered(proof: Proof) -> Iterator[Finding]:
-    """A refactoring rightly ends with no change proven. A fix or a feature does not."""
-    covered = proof.with_state("covered")
-    if not covered or proof.with_state("proven"):
+def _like_the_old_code(proof: Proof) -> Iterator[Finding]:
+    """No test tells a refactoring from the old code, and rightly. A fix or a feature needs one that does."""
+    proven = proof.with_state("proven")
+    changes = [*proven, *proof.with_state("covered")]
+    if not changes or (proven and not proof.trials.passes_on_old_code):
         return
-    rows = [row for path in dict.fromkeys(change.path for change in covered) for row in proof.diff.rows_for(path)]
+    rows = [row for path in dict.fromkeys(change.path for change in changes) for row in proof.diff.rows_for(path)]
     claim = next(filter(reports_new_behaviour, rows), None)
-    if rows and claim is None:
+    if claim is None and any(map(reports_a_refactoring, rows)):
         return
     said = f"though a row says {quote(claim.decision)}" if claim else "and no row says that it is a refactoring"
-    yield _on_changes(proof, covered, f"No test tells {_names(covered)} from the old code, {said}.", _READ_IT)
+    yield _on_changes(proof, changes, f"No test tells {_names(changes)} from the old code, {said}.", _READ_IT)
 
 
 def _on_changes(proof: Proof, changes: Sequence[CodeChange], reason: str, remedy: str) -> Finding:

@@ -40,6 +40,11 @@ _NEW_BEHAVIOUR = re.compile(
     r"|repair(?:s|ed)?|correct(?:s|ed)?|introduce[sd]?|allow(?:s|ed)?|prevent(?:s|ed)?)\b"
     r"(?! (?:a |the |more |some )?(?:tests?|docs?|comments?|typos?|types?|lint|formatting|helpers?)\b)"
 )
+_REFACTORING = re.compile(
+    r"(?i)\b(?:refactor|rewr[io]t|rework|restructur|reorgani[sz]|reorder|renam|simplif|tid(?:y|ie)|clean|extract|inlin"
+    r"|mov(?:e|ing)|split|merg|dedup|consolidat|factor|hoist|flatten|moderni[sz]|optimi[sz]|convert|port(?:ed)?\b|replac"
+    r"|switch|swap|spe(?:ed|d) up|faster|readab|lint|perf\b|instead of|same (?:behaviou?r|result|output)|no behaviou?r)"
+)
 _FINISHED = re.compile(r"(?i)\b(?:done|completed?|finished|implemented|fixed|added|shipped|works|working|landed)\b")
 _STUB = re.compile(
     r"(?i)\b(?:stub|placeholder|scaffold|skeleton|to-?do|fixme|unimplemented|not ?(?:yet )?implemented|signatures?\b"
@@ -76,6 +81,11 @@ def reports_an_edit(row: Row) -> bool:
 def reports_new_behaviour(row: Row) -> bool:
     """Whether the row says that the code now does something else, as a fix or a feature does."""
     return _stands_as_work(row) and bool(_NEW_BEHAVIOUR.search(f"{row.decision[:1000]}; {row.result[:200]}"))
+
+
+def reports_a_refactoring(row: Row) -> bool:
+    """Whether the row says that the code was reshaped, and does what it did."""
+    return _stands_as_work(row) and bool(_REFACTORING.search(f"{row.phase} {row.decision[:1000]}; {row.why[:1000]}"))
 
 
 def reports_finished_work(row: Row) -> bool:
