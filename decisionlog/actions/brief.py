@@ -10,7 +10,7 @@ from decisionlog.errors import InputError
 from decisionlog.ledger.guard_patterns import BadPattern, GuardPattern
 from decisionlog.readers.brief import Brief, read_brief_bytes
 from decisionlog.redaction import redacted_line
-from decisionlog.run.briefs import BEGAN_AT, BEGAN_WITH, file_key
+from decisionlog.run.briefs import file_key
 from decisionlog.run.diff import Diff
 from decisionlog.run.project import Project
 from decisionlog.text import code, plural
@@ -18,7 +18,7 @@ from decisionlog.trail.fields import Fields, collect
 from decisionlog.trail.kept_files import hash_fields
 from decisionlog.trail.load import load_trailset
 from decisionlog.trail.paths import ProjectPaths, slug
-from decisionlog.trail.row import BRIEF, Row, field, is_agents_brief, output_hashes
+from decisionlog.trail.row import BEGAN_AT, BEGAN_WITH, BRIEF, Row, field, is_agents_brief, output_hashes
 from decisionlog.trail.times import now
 from decisionlog.trail.trees import LoadedTree, Tree
 

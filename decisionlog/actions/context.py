@@ -1,5 +1,6 @@
 """Read what a run should start with. It must start fast, so this imports little."""
 
+import re
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
@@ -93,7 +94,9 @@ def _briefs(root: ProjectPaths, task: str | None, now: datetime) -> list[Section
             if run.brief_row and (brief := project.asks.brief_of(run)):
                 whose = "your own" if is_agents_brief(run.brief_row) else "a person's"
                 title = f"The brief of {clean(slug(run.trail))}, {whose}: answer each ask with `--ask N`"
-                lines = [f"The whole brief is in {clean(run.brief_row.evidence)}", *brief_lines(brief)]
+                # A check's lines are indented, and stay with their ask.
+                items = re.split(r"\n(?! )", "\n".join(brief_lines(brief)))
+                lines = [f"The whole brief is in {clean(run.brief_row.evidence)}", *items]
                 sections.append(Section(title, lines, mask, f"cat {clean(run.brief_row.evidence)}"))
         return sections
 

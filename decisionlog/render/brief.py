@@ -35,7 +35,7 @@ class AskLine(NamedTuple):
 class AskList(NamedTuple):
     """One brief as it is shown."""
 
-    goal: str  # empty if the one ask says the same
+    goal: str  # empty if an ask says the same
     origin: str
     lines: Sequence[AskLine]
 
@@ -51,7 +51,7 @@ def ask_lists(briefs: "Sequence[JudgedBrief]") -> Iterator[AskList]:
                 AskLine(symbol, colour, f"{ask.number}. {ask.state}", text, evidence, [brief.row, *ask.rows][-1])
             )
         goal = redacted_line(brief.goal, 200)
-        yield AskList("" if [line.text for line in lines] == [goal] else goal, brief.origin, lines)
+        yield AskList("" if any(line.text == goal for line in lines) else goal, brief.origin, lines)
 
 
 def brief_lines(brief: Brief) -> list[str]:

@@ -145,7 +145,7 @@ class Asks:
     def _answers(self, run: Run, number: int) -> list[Row]:
         """A row that closes or repeats an answer takes its place."""
         answers: list[Row] = []
-        for row in run.rows:
+        for row in (row for row in run.rows if row.supersedes or "ask" in row.fields):
             earlier = self._resolver.trailset.earlier(row)
             carries_on = any(other in answers and other.decision == row.decision for other in earlier)
             if str(number) in field_items(row, "ask") or carries_on:

@@ -16,12 +16,8 @@ from decisionlog.run.runs import Run
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.journal import Journal
 from decisionlog.trail.packages import records_of
-from decisionlog.trail.row import Row, brief_of, field, field_items, output_hashes
+from decisionlog.trail.row import BEGAN_AT, BEGAN_WITH, Row, brief_of, field, field_items, output_hashes
 from decisionlog.trail.watched import is_from_run
-
-# What a brief's row says was there before the run: the commit, and a key for each uncommitted file.
-BEGAN_AT = "began-at"
-BEGAN_WITH = "began-with"
 
 _LARGEST_FILE = 2 * LONGEST_BRIEF  # git may have lengthened its line ends
 

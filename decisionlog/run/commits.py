@@ -13,7 +13,7 @@ from decisionlog.run.evidence.resolver import NEAR, EvidenceResolver, pointers_o
 from decisionlog.run.evidence.rewrites import commits_in_prose
 from decisionlog.run.scope import Scope
 from decisionlog.trail.logged_runs import LONGEST_PAUSE, LoggedRun
-from decisionlog.trail.row import Row, is_watched
+from decisionlog.trail.row import BEGAN_AT, Row, field, is_watched
 from decisionlog.trail.times import is_exact
 from decisionlog.trail.watched import commit_of
 
@@ -51,7 +51,7 @@ class RunCommits:
         """A run that `has_ended`, such as a merged one, made no commit after its last row."""
         ran_on = self._indexes(map(self._ran_on, run.rows))
         own = self._named(run)
-        nearby = self._while_writing(run)
+        nearby = self._while_writing(run) | self._right_after_brief(run)
         if ran_on:
             # Times are only to the second, but commits between two watched rows were made during the run.
             nearby |= set(range(min(ran_on) + 1, max(ran_on) + 1))
@@ -98,6 +98,14 @@ class RunCommits:
         for added in self._indexes([self._scope.history.added.get(last.id)]):
             found = {index for index in found if index <= added or self.history[index].authored < times[-1]}
         return found
+
+    def _right_after_brief(self, run: LoggedRun) -> set[int]:
+        """Times are only to the second, but a brief's row says which commit came before it."""
+        row = run.brief_row
+        if not (row and row.time):
+            return set()
+        same_second = self._authored_between(row.time - _SECOND, row.time)
+        return {index for began in self._indexes([field(row, BEGAN_AT)]) for index in same_second if index > began}
 
     def _after_last_row(self, run: LoggedRun, last: int) -> set[int]:
         if not (run.end and is_exact(run.rows[-1].ts)):

@@ -16,6 +16,9 @@ State = Literal["standing", "superseded", "resolved"]
 STATES: tuple[State, ...] = get_args(State)
 SIGNATURE = "signature"  # the phase of a row that signs others, and the field that holds its signature
 BRIEF = "brief"  # the field that says who recorded a brief: "person" or "agent"
+# What a brief's row says was there before the run: the commit, and a key for each uncommitted file.
+BEGAN_AT = "began-at"
+BEGAN_WITH = "began-with"
 
 
 class Row:

@@ -2,11 +2,15 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
 from playground import LOG_SH
 
 import decisionlog
+from decisionlog.cli.agents.mcp_tools import Tools
+from decisionlog.trail.paths import find_root
 
 TESTS = "import unittest\n\nimport shop\n\n\nclass T(unittest.TestCase):\n"
 TESTS += "    def test_total(self):\n        self.assertEqual(shop.total(2), 4)\n"
@@ -174,3 +178,55 @@ def test_every_writer_takes_asks(shop):
         "log", "night", "build", "another way", "why", "shop.py", "done", "--supersedes", answer(shop, 6, "shop.py")
     )
     assert states(shop)[1] == ["claimed"] * 5 + ["missing"] * 2
+
+
+def test_on_the_default_branch_a_commit_in_the_briefs_own_second_is_the_runs(shop):
+    shop.git("switch", "-q", "main")
+    with time_machine.travel("2026-03-01T22:00:00Z", tick=False) as clock:
+        brief(shop, "Do it. Only: shop.py")
+        shop.write("other.txt", "more\n")
+        shop.commit(at="22:00")
+        clock.shift(60)
+        answer(shop, 1, "shop.py")
+        assert [each["path"] for each in shop.findings() if each["rule"] == "out-of-scope"] == ["other.txt"]
+
+
+def test_an_agents_brief_in_another_trail_does_not_lift_only(shop, monkeypatch):
+    brief(shop, "Do it. Only: shop.py")
+    monkeypatch.setenv("CODEX_THREAD_ID", "1")
+    with time_machine.travel(datetime.now(UTC) + timedelta(seconds=5)):
+        shop.run("brief", "other", "-", input="Do anything")
+    shop.write("other.txt", "more\n")
+    assert "out-of-scope" in shop.rules()
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_brief_recorded_on_the_default_branch_binds_the_branch_that_does_the_work(shop, is_committed):
+    shop.git("switch", "-q", "main")
+    brief(shop, "Do it. Check: `grep -q refund shop.py`\n\nOnly: shop.py")
+    if is_committed:
+        shop.run("track", "night")
+        commit(shop)
+    shop.git("switch", "-qc", "work")
+    add_refunds(shop)
+    shop.run("verify", "night", "--base", "main")
+    assert states(shop) == states(shop, "--base", "main") == ("look", ["met"])
+    assert "out-of-scope" in shop.rules("--base", "main")
+    assert ("brought the brief" in shop.out("check", "--base", "main")) != is_committed
+
+
+def test_mcp_gives_the_asks_and_takes_answers(shop):
+    brief(shop, "- One\n- Two\n- Three")
+    tools = Tools(find_root(), None, None, print)
+    assert "2. Two" in tools.get_context()
+    row = tools.log_decision("night", "build", "did one", "asked", "shop.py", "open", ask=1)
+    tools.record_outcome(row["id"], "done", ask=[2])
+    assert states(shop)[1] == ["claimed", "claimed", "missing"]
+
+
+def test_a_check_that_runs_out_of_time_neither_meets_nor_fails_its_ask(project):
+    project.write(".audit/config.toml", "[gate]\ncommands = ['true']\nminutes = 0.03\n")
+    project.commit("gate")
+    brief(project, "Do it. Check: `sleep 60`")
+    assert "did not finish" in project.run("verify", "night", status=1).stderr
+    assert states(project)[1] == ["unchecked"]

@@ -13,6 +13,7 @@ from decisionlog.run.briefs import changed_under_brief, file_key
 from decisionlog.run.project import Project
 from decisionlog.run.runs import Run
 from decisionlog.text import code, listing, quote
+from decisionlog.trail.row import is_agents_brief
 
 
 @rule(
@@ -96,11 +97,14 @@ def _patterns(texts: list[str]) -> Iterator[GuardPattern]:
 
 
 def _next_run(project: Project, run: Run) -> Run | None:
-    """The run that took over the branch: a later one in the same trail, or one with a brief of its own."""
+    """The run that took over the branch: a later one in the same trail, or one with a person's brief."""
 
     def order(each: Run) -> tuple[str, int]:
         return each.rows[0].ts, each.rows[0].line
 
+    def takes_over(each: Run) -> bool:
+        return each.trail == run.trail or bool(each.brief_row and not is_agents_brief(each.brief_row))
+
     runs = project.runs
     later = [each for each in runs.checked if order(each) > order(run) and runs.diff_of(each) is runs.diff_of(run)]
-    return min((each for each in later if each.trail == run.trail or each.brief_row), key=order, default=None)
+    return min(filter(takes_over, later), key=order, default=None)
