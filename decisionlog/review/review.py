@@ -207,7 +207,8 @@ class Review:
     def verdict_of_trail(self, trail: str) -> Verdict:
         """What a check of this trail alone gives. With no runs, it is the tree's own."""
         runs = self.runs_of(trail)
-        return self.verdict_of(*runs) if runs else self.own_verdict
+        is_only_one = self.trailset.named and len(self.trailset.trails) == 1
+        return self.verdict_of(*runs) if runs and not is_only_one else self.own_verdict
 
     def _decide(
         self, runs: Sequence[Run], findings: Sequence[Finding], flags: list[Mark], model_flags: list[Point]
