@@ -16,7 +16,7 @@ INTRO = """\
 | Exit status | Meaning |
 |---|---|
 | 0 | Fine |
-| 1 | Findings at the failing level, a blocked proposal, or a secret in what `track` would stage |
+| 1 | Findings at the failing level, a `run` short of `confirmed`, a blocked proposal, or a secret that stops `track` |
 | 2 | Bad usage or input |
 | 3 | The disk, git or the network failed |
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from rule_examples import EXAMPLES, built
+from rule_examples import built
 
 from decisionlog.review.registry import RULES
 
@@ -31,12 +31,7 @@ def printed_finding(name: str) -> str:
 
 def entry(name: str) -> str:
     rule = RULES[name]
-    return (
-        f"## {name}\n\n"
-        f"**{rule.level.capitalize()}.** {rule.explanation}.\n\n"
-        f"Example: {EXAMPLES[name].__doc__}\n\n"
-        f"```text\n{printed_finding(name)}\n```\n"
-    )
+    return f"## {name}\n\n**{rule.level.capitalize()}.** {rule.explanation}.\n\n```text\n{printed_finding(name)}\n```\n"
 
 
 def reference() -> str:

@@ -1,7 +1,7 @@
 """One small project for each rule, in which that rule fires.
 
 They pin the rules' fingerprints (release/test_fingerprints.py) and make the manual's page of rules (docs/rules.py).
-To add one, write a function that is named after the rule. Its docstring is printed in the manual, and it returns
+To add one, write a function that is named after the rule. Its docstring says what happens, and it returns
 any further arguments for `declog check`. Rows are written in the stored format with fixed times, so ids never change.
 """
 
