@@ -30,6 +30,7 @@ _BACKGROUND = (
     r"(?i)(?:(?:steps|how) )?to reproduce|repro(?:duction)?(?: steps)?|(?:your )?environment|versions?|logs?"
     r"|(?:actual|current) (?:behaviou?r|results?)|screenshots?|(?:additional )?(?:context|information|notes?)"
     r"|background|references|links|related(?: issues)?|out of scope|non-goals|(?:describe )?alternatives.*"
+    r"|(?:please )?(?:do not|don['’]?ts?|never)"
     r"|pre-?(?:requisites|flight checklist)|code of conduct|is there an existing issue.*|(?:desktop|smartphone) \(.*"
 )
 _SECTION = (
@@ -57,7 +58,7 @@ class Brief(NamedTuple):
 class _Block(NamedTuple):
     """A piece of the text, as it was typed. A `note` is anything in a list but a top-level item's first paragraph."""
 
-    kind: Literal["heading", "paragraph", "item", "note", "code"]
+    kind: Literal["title", "heading", "paragraph", "item", "note", "code"]
     text: str
 
 
@@ -90,6 +91,8 @@ def _blocks(text: str) -> Iterator[_Block]:
     text = re.sub(_TYPED_BULLET, r"\1- ", text)
     # Inline markup stays as it was typed, since `*` and `_` mean something else in a command or a pattern.
     tokens = MarkdownIt("commonmark").disable("inline").parse(text)
+    top_headings = [token for token in tokens if token.type == "heading_open" and token.tag == "h1"]
+    has_title = len(top_headings) == 1 and tokens[0] is top_headings[0]
     lists_open = 0
     for index, token in enumerate(tokens):
         if token.type == "list_item_open":
@@ -98,6 +101,8 @@ def _blocks(text: str) -> Iterator[_Block]:
             lists_open -= 1
         elif token.type in ("fence", "code_block"):
             yield _Block("code", token.content.strip())
+        elif has_title and index == 1 and re.fullmatch(_BACKGROUND, token.content):
+            yield _Block("title", token.content)  # it names the whole brief, and so is no section of one
         elif token.type in ("inline", "html_block"):
             content = re.sub(_COMMENT, lambda match: match[0] if match[1] else "", token.content).strip()
             is_markup = token.type == "html_block" and content.startswith("<")
@@ -135,6 +140,9 @@ class _Reader:
             return
         self._awaited = ""
         if block.kind == "code":
+            return
+        if block.kind == "title":
+            self._title = block.text
             return
         if block.kind == "heading" and block.text.lower() in ("check", "only"):
             self._awaited = block.text.lower()

@@ -97,3 +97,18 @@ def test_every_command_of_a_check_must_pass_and_prose_is_none():
 def test_bad_input_is_named(data, cause):
     with pytest.raises(InputError, match=cause):
         read_brief_bytes(data)
+
+
+@pytest.mark.parametrize("title", ["Notes", "Logs", "Links"])
+def test_a_title_is_not_a_section_of_background(title):
+    brief = read_brief(f"# {title}\n\n- Keep them\n\n## Notes\n\n- They are in var/\n")
+    assert brief == Brief(title, [Ask("Keep them")], [])
+
+
+def test_one_of_several_top_headings_is_a_section():
+    assert read_brief("# Background\n- It is slow\n# Tasks\n- Add a cache\n").asks == [Ask("Add a cache")]
+
+
+@pytest.mark.parametrize("lead", ["Don't:", "Do NOT:", "## Never"])
+def test_what_is_forbidden_is_not_asked_for(lead):
+    assert read_brief(f"- Add a cache\n\n{lead}\n- drop the table\n").asks == [Ask("Add a cache")]
