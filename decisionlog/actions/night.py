@@ -159,6 +159,9 @@ class Night:
             with self._logging_what_is_undone() as undone:
                 finished, has_logged = self._run_round(told, undone)
                 has_changed = self.tree.content() != content
+                # With no brief and no work, a green gate would confirm a command that never got going.
+                if self._round == 1 and not (self._brief or has_changed or has_logged or undone):
+                    undone.append("The command changed nothing and logged nothing.")
                 # An earlier call may have stopped before it verified. A command that only crashed left nothing to try.
                 if has_changed or has_logged or not (rounds_done or finished.status):
                     self._verify()

@@ -254,3 +254,7 @@ def test_a_signal_during_the_gate_starts_no_round(shop):
     shop.commit()
     assert "Stopped by a signal" in night(shop, NOTES, status=1)
     assert rounds(shop) == 1
+
+
+def test_a_command_that_does_nothing_is_not_confirmed(shop):
+    assert "The command changed nothing" in night(shop, "true", status=1)
