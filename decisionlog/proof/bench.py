@@ -83,6 +83,13 @@ class Bench:
         return self._copy.is_confined
 
     @property
+    def why_unconfined(self) -> str:
+        """A clause, if trials can reach the network and write anywhere."""
+        if self.is_confined:
+            return ""
+        return "the tests fail under bubblewrap" if can_confine() else "bubblewrap is missing, or does not work here"
+
+    @property
     def names_tests(self) -> bool:
         return all(suite.names_tests for suite in self._surveys)
 

@@ -85,6 +85,8 @@ class _Trials:
         if foreign := bench.foreign_code():
             self.found = Trials({}, foreign_code=foreign)
             raise Unusable(foreign)
+        if bench.why_unconfined:
+            self._say_unconfined(bench)
         self.found = self.found._replace(unrun_test_files=side_checks.unrun_test_files(self._diff, bench))
         unreadable = Tried("not-tried", why="its file is too large, or is not UTF-8 text")
         self.tried |= {change: unreadable for change in self._changes if not _is_whole_text(self._file(change))}
@@ -101,6 +103,13 @@ class _Trials:
         self._check_sides(bench)
         with suppress(OutOfTime):
             self._plant_more_faults(faults_until)
+
+    def _say_unconfined(self, bench: Bench) -> None:
+        said = f"Trials run unconfined, like the gate, because {bench.why_unconfined}"
+        if not self._may_plant(bench):
+            said += ". They plant no faults unless `[proof] unconfined_faults` is set"
+        self._progress(said, 0, 1)
+        self.found = self.found._replace(unconfined=said)
 
     def _untried(self, changes: Iterable[CodeChange]) -> list[CodeChange]:
         return [change for change in changes if change not in self.tried]

@@ -8,7 +8,7 @@ from decisionlog.errors import InputError
 from decisionlog.git.log import Commit
 from decisionlog.readers.brief import LONGEST_BRIEF, Brief, read_brief_bytes
 from decisionlog.readers.diff import FileChange
-from decisionlog.readers.file_kinds import is_code, is_generated
+from decisionlog.readers.file_kinds import is_code
 from decisionlog.run.diff import Diff
 from decisionlog.run.evidence.preview import read_committed, read_final, read_on_disk
 from decisionlog.run.evidence.resolver import EvidenceResolver
@@ -77,9 +77,9 @@ def changed_under_brief(diff: Diff, run: Run, next_run: Run | None) -> list[str]
     later = _commits_since(diff, next_run) if next_run else []
     paths = {path for commit in commits if commit not in later for path in diff.paths_by_commit.get(commit.sha, ())}
     if next_run is None:
-        by_products = set(filter(is_generated, diff.untracked))
+        by_products = set()
         if any(map(is_from_run, run.rows)):  # it commits all of the work, so the rest are logs and reports
-            by_products.update(path for path in diff.untracked if not is_code(path))
+            by_products = {path for path in diff.untracked if not is_code(path)}
         paths |= diff.uncommitted - by_products
     were_there = set(field_items(run.brief_row, BEGAN_WITH))
     return [path for path, file in diff.files.items() if path in paths and file_key(file) not in were_there]

@@ -14,7 +14,7 @@ from decisionlog.readers.code.changes import CodeChange, changes_in
 from decisionlog.readers.code.new_tests import NewTest, new_tests
 from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Reader, Reading
 from decisionlog.readers.diff_facts import DiffFact, diff_facts
-from decisionlog.readers.file_kinds import is_source
+from decisionlog.readers.file_kinds import is_generated, is_source
 from decisionlog.readers.gates.loosening import loosened_gates
 from decisionlog.readers.testcode.changes import TestChanges, weakened_tests
 from decisionlog.run.evidence.resolver import EvidenceResolver
@@ -126,8 +126,8 @@ class Diff:
     def untracked(self) -> frozenset[str]:
         if self.end:
             return frozenset()
-        # Git lists a nested repository as a folder.
-        files = (path for path in self.repo.untracked if not path.endswith("/"))
+        # Git lists a nested repository as a folder. Caches and builds are nobody's work, ignored or not.
+        files = (path for path in self.repo.untracked if not (path.endswith("/") or is_generated(path)))
         return frozenset(path for path in files if not self._is_record(path))
 
     @cached_property

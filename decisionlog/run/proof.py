@@ -115,6 +115,7 @@ class Trials(NamedTuple):
     passes_on_old_code: bool = False  # every test passes with all the changes taken back at once
     names: Mapping[str, str] = {}  # by each change's key, for a reader who lacks the diff
     cited: Sequence[CitedTest] = ()  # the tests that were cited for an ask, and others that proved a change
+    unconfined: str = ""  # why the trials had no sandbox, without the last full stop
 
     def as_lines(self) -> list[str]:
         """For a person, worst first."""
@@ -122,6 +123,8 @@ class Trials(NamedTuple):
         lines = [f"{self.names.get(key, key)}: {tried.mark.label}" for key, tried in worst_first]
         lines += [spot.sentence for spot in (*self.weak_lines, *self.empty_tests, *self.hiding_failures)]
         lines.append(f"{plural(self.faults_planted, 'fault')} planted.")
+        if self.unconfined:
+            lines.append(f"{self.unconfined}.")
         return [redacted_line(line, 600) for line in lines]
 
     def encode(self) -> bytes:
@@ -144,6 +147,7 @@ class Trials(NamedTuple):
                 passes_on_old_code=bool(stored["passes_on_old_code"]),
                 names={key: str(name) for key, name in dict(stored["names"]).items()},
                 cited=[_cited_test(*test) for test in stored.get("cited", ())],
+                unconfined=str(stored.get("unconfined", "")),
             )
         except (ValueError, TypeError, KeyError, RecursionError):
             return None

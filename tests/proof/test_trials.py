@@ -280,3 +280,30 @@ def test_an_example_is_listed_to_read_and_a_replacement_character_is_text(night)
     night.project.write("examples/demo.py", "print(1)\n")
     assert (night.finish(), night.states) == ("confirmed", {"tax": "proven"})
     assert "examples/demo.py" in [each["path"] for each in night.result["proof"]["to_read"]]
+
+
+def test_an_export_and_a_type_share_the_state_of_the_code_that_they_serve(night):
+    night.begin_shop(**{"api.py": 'from shop import tax\n\n__all__ = ["tax"]\n'})
+    night.add("shop.py", "\n\nMoney = int\n" + REFUND.replace("(n):", "(n) -> Money:"))
+    night.project.write("api.py", 'from shop import refund, tax\n\n__all__ = ["refund", "tax"]\n')
+    night.add_test("refund", "self.assertEqual(shop.refund(2), -4)")
+    assert night.finish() == "confirmed"
+    assert night.states == dict.fromkeys(["__all__", "Money", "refund"], "proven")
+
+
+def test_a_cache_that_git_does_not_ignore_is_not_to_be_read(night):
+    floor_tax(night.begin_shop(**{".gitignore": ""}))
+    night.log("fixed the tax")
+    night.project.write("__pycache__/shop.pyc", "cached")
+    night.project.write("rates.csv", "10\n")
+    said = night.project.run("check", status=None).stdout
+    assert "rates.csv" in said
+    assert "__pycache__" not in said
+
+
+def test_trials_that_run_unconfined_say_so(night, tmp_path):
+    floor_tax(night.begin_shop())
+    night.add_test("writes_elsewhere", f"open({str(tmp_path / 'outside')!r}, 'w').close()")
+    night.log("fixed the tax")
+    assert "Trials run unconfined" in night.project.run("verify", "night").stderr
+    assert night.check() == "confirmed"

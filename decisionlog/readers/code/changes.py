@@ -36,7 +36,7 @@ class CodeChange:
     only_removes: bool
     key: str  # a stored format: it survives a rebase, and edits to comments, layout and other code
     defines: frozenset[str]  # on either side
-    uses: frozenset[str]  # identifiers in its new code
+    uses: frozenset[str]  # identifiers in its new code, with those of its annotations
     used: frozenset[str]  # identifiers in its old code
     is_declaration: bool  # it only imports, exports or declares
     signature_changed: bool  # its callers only build with it
@@ -156,7 +156,7 @@ class Comparison:
             only_removes=not added and (len(new_code) < len(old_code) or new is None),
             key=self._unique(_hash(self._path, part.full_name, *old_code, "\0", *new_code)),
             defines=defines,
-            uses=new.identifiers if new else frozenset(),
+            uses=new.identifiers | new.names_in_annotations if new else frozenset(),
             used=old.identifiers if old else frozenset(),
             is_declaration=not is_function and _is_declaration(sides),
             signature_changed=bool(is_function and old and new and _signature(old) != _signature(new)),

@@ -113,7 +113,16 @@ class Part:
 
     @cached_property
     def identifiers(self) -> frozenset[str]:
-        return frozenset(text for text, node in self.tokens if node and node.is_named() and WORD.fullmatch(text))
+        texts = [text for text, node in self.tokens if node and node.is_named()]
+        if pattern(self.version.language.exports).match(self.text):
+            texts = [text.strip('"') for text in texts]  # `__all__` has its names in quotes
+        return frozenset(filter(WORD.fullmatch, texts))
+
+    @cached_property
+    def names_in_annotations(self) -> frozenset[str]:
+        kinds = self.version.language.annotations
+        annotations = find(self.nodes[-1], any_kind(kinds)) if kinds else []
+        return frozenset(name for node in annotations for name in WORD.findall(node.text()))
 
     @cached_property
     def bindings(self) -> list[Binding]:
