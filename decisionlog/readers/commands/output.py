@@ -1,5 +1,6 @@
 """What a test runner's output or report says."""
 
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -20,7 +21,6 @@ _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
 _TIMESTAMP = r"(?m)^(?:[^\t\n]+\t[^\t\n]+\t)?\d{4}-\d\d-\d\dT[\d:.]+Z "
 # What pnpm and Turborepo put before every line of a workspace's output.
 _WORKSPACE_PREFIX = r"([\w@./-]+[ :]test(?::[\w-]+)?):(?: |$)(.*)"
-_GO_EVENT = r'\{(?:"Time":"[^"]*",)?"Action":"output","Package":"([^"]*)",(?:"Test":"[^"]*",)?"Output":"(.*)"\}$'
 # The line with which npm, tox, nox or make says which suite comes next.
 _SUITE_HEADING = (
     r"(?m)^(?:> (\S+@\S* \S+)|(\S+: commands\[\d+\])>|nox > Running session (\S+)"
@@ -133,11 +133,15 @@ def _by_go_package(text: str) -> list[str]:
     packages: dict[str, list[str]] = {}
     others = []
     for line in text.split("\n"):
-        if event := re.match(_GO_EVENT, line):
-            printed = event[2].replace("\\t", "\t").replace("\\n", "\n")
-            packages.setdefault(event[1], []).append(printed)
-        else:
-            others.append(line)
+        try:
+            event = json.loads(line) if line.startswith("{") else None
+        except (ValueError, RecursionError):
+            event = None
+        match event:
+            case {"Action": "output", "Package": str(package), "Output": str(printed)}:
+                packages.setdefault(package, []).append(printed)
+            case _:
+                others.append(line)
     return [*("".join(printed) for printed in packages.values()), "\n".join(others)]
 
 

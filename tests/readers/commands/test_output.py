@@ -136,3 +136,13 @@ def test_a_failing_todo_test_of_node_is_no_failure(comment, outcome):
     totals = "ℹ pass 1\nℹ fail 0\nℹ cancelled 0\nℹ skipped 0\nℹ todo 1\n"
     listed = f"\n✖ failing tests:\n\ntest at test/a.test.js:1:46\n✖ later (0.89ms){comment}\n"
     assert read_output(totals + listed).outcome == outcome
+
+
+@pytest.mark.parametrize("more", [{}, {"OutputType": "frame"}, {"Later": [1]}])
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_gos_events_are_read_whatever_other_fields_they_have(more, sort_keys):
+    lines = ["--- PASS: TestAdds (0.00s)\n", "--- FAIL: TestTaxes (0.00s)\n", "FAIL\n", "FAIL\tshop\t0.002s\n"]
+    events = [{"Action": "output", "Package": "shop", "Output": line, **more} for line in lines]
+    printed = [json.dumps(event, separators=(",", ":"), sort_keys=sort_keys) for event in events]
+    summary = read_output("\n".join([*printed, '{"Action":"output","Pack']))
+    assert (summary.passed, summary.failed) == (1, 1)
