@@ -61,6 +61,46 @@ def test_a_background_command_ends_where_the_host_says(read):
     assert [ending[1:] for ending in endings(read(session))] == [(1, "fail"), (0, "pass"), (None, "unknown")]
 
 
+def in_background(*, has_ended=True):
+    session = Claude().call("Bash", command="pytest | cat", run_in_background=True).result("", backgroundTaskId="b1")
+    notice = "<task-notification><task-id>b1</task-id><summary>completed (exit code 0)</summary></task-notification>"
+    return session.record("queue-operation", content=notice) if has_ended else session
+
+
+def read_task_file(session, output, task="b1", first=1, total=None, form="{}\t{}", **arguments):
+    numbered = "\n".join(form.format(*each) for each in enumerate(output.splitlines(), first))
+    session.call("Read", file_path=f"/tmp/claude/shop/tasks/{task}.output", **arguments)
+    return session.result(numbered, **({"file": {"totalLines": total}} if total else {}))
+
+
+@pytest.mark.parametrize("form", ["{}\t{}", "{:6}→{}"])
+@pytest.mark.parametrize(
+    ("output", "how", "outcome"),
+    [
+        (RED, {}, "fail"),
+        (RED, {"first": 40}, "fail"),
+        (RED, {"task": "other"}, "unknown"),
+        (GREEN, {}, "pass"),
+        (GREEN, {"total": 1}, "pass"),
+        (GREEN, {"total": 90}, "unknown"),
+        (GREEN, {"first": 40}, "unknown"),
+        (GREEN, {"limit": 1}, "unknown"),
+    ],
+)
+def test_a_background_commands_output_is_read_from_its_file(read, form, output, how, outcome):
+    found = read(read_task_file(in_background(), output, form=form, **how))
+    assert (endings(found), found["gaps"]) == ([("pytest | cat", 0, outcome)], [])
+
+
+def test_a_read_before_the_end_shows_no_pass(read):
+    assert endings(read(read_task_file(in_background(has_ended=False), GREEN))) == [("pytest | cat", None, "unknown")]
+
+
+def test_the_parts_of_a_task_file_are_joined(read):
+    session = read_task_file(in_background(), GREEN, first=2, total=2)
+    assert endings(read(read_task_file(session, "..", total=2, limit=1))) == [("pytest | cat", 0, "pass")]
+
+
 def test_output_in_a_side_file_is_read_only_from_beside_the_transcript(folder, read):
     folder.write("s/tool-results/long.txt", RED)
     elsewhere = folder.write("elsewhere.txt", RED)

@@ -22,6 +22,7 @@ _PLAIN_RECORDS = frozenset(
     | {"custom-title", "ai-title", "agent-name", "tag", "rate_limit_event", "stream_event", "tool_progress"}
 )
 _PLAIN_BLOCKS = ("thinking", "redacted_thinking", "server_tool_use")
+_LINES_IN_A_READ = 2_000  # unless the call asks for another number
 _LONGEST_CUT_STDOUT = 32_000  # newer versions cut the copy that they keep beside a side file's name
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (\d{1,9})\b\n?")
@@ -29,6 +30,8 @@ _STOPPED = re.compile(r"(?i)command (?:timed out|was aborted|was killed)|interru
 _REFUSED = re.compile(r"(?i)<tool_use_error>|doesn't want to|permission|approval|denied|blocked|rejected|hook|cancel")
 _BACKGROUND = re.compile(r"Command [^\n]{0,200}?background[^\n]{0,40}?ID: ([\w-]+)")
 _BACKGROUND_STATUS = re.compile(r"exit code:? (\d{1,9})\)?$")
+_TASK_FILE = re.compile(r"[\\/]tasks[\\/]([\w-]+)\.output$")
+_NUMBERED_LINE = re.compile(r"(?m)^ *(\d{1,9})[\t→](.*)")
 _SIDE_FILE = re.compile(r"saved to: ([^\n]+)")
 _AGENT_ID = re.compile(r"agentId: ([\w-]+)")
 
@@ -51,6 +54,7 @@ class ClaudeReader(Reader):
         self._waiting: dict[str, tuple[str, Record]] = {}  # a call's tool and arguments, until its result
         self._background: dict[str, Command] = {}  # by task id
         self._earlier_output: dict[str, str] = {}  # by task id
+        self._lines_read: dict[str, dict[int, str]] = {}  # by task id, then by line number
         self._sub_agents: dict[str, _SubAgent] = {}  # by the call that started each
         self._calls_under: Counter[str] = Counter()  # the sub-agents' calls that the main file shows
         self._has_begun = False
@@ -195,6 +199,8 @@ class ClaudeReader(Reader):
                 self._sub_agents.pop(call_id, None)
         elif tool in _OUTPUT_TOOLS:
             self._take_background_output(arguments, text_of(block.get("content")))
+        elif tool == "Read":
+            self._take_read(arguments, block.get("content"), details)
         elif tool in _AGENT_TOOLS or "agentId" in details:
             self._take_sub_agents_result(call_id, text_of(block.get("content")), details)
 
@@ -261,6 +267,24 @@ class ClaudeReader(Reader):
             command.status = int(status)
             command.ended = self.time
         self.set_output(command, output, cut=command.status is None)
+
+    def _take_read(self, arguments: Record, content: object, details: Record) -> None:
+        """The agent may read a background command's output from its file, in parts and before it has ended."""
+        named = _TASK_FILE.search(as_text(arguments.get("file_path")))
+        if not named or named[1] not in self._background:
+            return
+        new_lines = {int(number): line for number, line in _NUMBERED_LINE.findall(text_of(content))}
+        command = self._background[named[1]]
+        if not new_lines or (command.summary and not command.output_cut):
+            return
+        lines = self._lines_read.setdefault(named[1], {})
+        lines.update(new_lines)
+        if total := details.get("file", {}).get("totalLines"):
+            has_end = max(lines) >= total
+        else:
+            has_end = len(new_lines) < int(arguments.get("limit") or _LINES_IN_A_READ)
+        is_whole = command.status is not None and has_end and len(lines) >= max(lines)
+        self.set_output(command, "\n".join(lines[number] for number in sorted(lines)), cut=not is_whole)
 
     def _take_sub_agents_result(self, call_id: str, text: str, details: Record) -> None:
         named = _AGENT_ID.search(text)
