@@ -1,5 +1,6 @@
 """One scratch copy with the gate's tests in it, which says whether a test notices an edit."""
 
+import re
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from decisionlog.proof.suite import Suite, SuiteRun, TestResult
 from decisionlog.proof.suites import suites_of
 from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.code.new_tests import NewTest
+from decisionlog.readers.languages import language_of
 from decisionlog.run.proof import CitedTest
 
 # Each file's new text. None stands for a file that is absent.
@@ -227,11 +229,22 @@ class Bench:
         before = {path: file.read_bytes() if file.is_file() else None for path, file in files.items()}
         try:
             for path, text in edit.items():
-                self._copy.write(path, None if text is None else text.encode())
+                self._copy.write(path, None if text is None else _with_lost_lines(path, text, before[path]).encode())
             yield
         finally:
             for path, data in before.items():
                 self._copy.write(path, data)
+
+
+def _with_lost_lines(path: str, text: str, before: bytes | None) -> str:
+    """What an edit takes out stays as comments, so a test that only searches the file's text notices nothing."""
+    language = language_of(path)
+    if language is None or before is None:
+        return text
+    sign = "//" if re.match(language.comments, "// text") else "#"
+    kept = set(text.splitlines())
+    lost = [line for line in before.decode(errors="replace").splitlines() if line not in kept]
+    return text + "".join(f"\n{sign} {line}" for line in lost) + "\n"
 
 
 def span_of(change: CodeChange) -> range:

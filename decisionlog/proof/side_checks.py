@@ -29,8 +29,9 @@ def unrun_test_files(diff: Diff, bench: Bench) -> list[str]:
 def unused_modules(diff: Diff, proven: Sequence[CodeChange]) -> list[str]:
     """The new files whose changes a test proves, and that nothing but tests and prose names."""
     names: dict[str, set[str]] = {}
+    took_over = {change.path for change in diff.moved_code if not change.is_declaration}  # an older file's place
     for change in proven:
-        if diff.files[change.path].is_new and not change.is_declaration:
+        if diff.files[change.path].is_new and not (change.is_declaration or change.path in took_over):
             names.setdefault(change.path, set()).add(change.name.partition(".")[0])
     return [path for path in sorted(names) if _is_unused(diff, path, names[path])]
 
@@ -62,7 +63,7 @@ def hiding_failures(diff: Diff, bench: Bench) -> Iterator[Spot]:
 
 def empty_tests(diff: Diff, bench: Bench, tried: Mapping[CodeChange, Tried], old_code: Edit | None) -> Iterator[Spot]:
     """A test that checks nothing is real if it fails on the old code, and harmless if others prove the work."""
-    unproven = [change for change, fared in tried.items() if fared.state == "unproven" and not change.only_removes]
+    unproven = [change for change, fared in tried.items() if fared.state == "unproven" and diff.writes_code(change)]
     lacks_proof = bool(unproven) or not any(fared.state == "proven" for fared in tried.values())
     for test in diff.new_tests:
         results = bench.passing(test) if test.is_added else []

@@ -86,6 +86,17 @@ class Diff:
         return [change for file in self.files.values() if is_source(file) for change in changes_in(file)]
 
     @cached_property
+    def moved_code(self) -> frozenset[CodeChange]:
+        """What was added to one file exactly as it was deleted from another."""
+        deleted = {(each.name, each.code) for each in self.code_changes if each.kind == "deleted" and each.code}
+        added = (each for each in self.code_changes if each.kind == "added")
+        return frozenset(each for each in added if (each.name, each.code) in deleted)
+
+    def writes_code(self, change: CodeChange) -> bool:
+        """False if it only removes or moves code. That no test notices such a change withholds nothing."""
+        return not (change.only_removes or change in self.moved_code)
+
+    @cached_property
     def new_tests(self) -> list[NewTest]:
         return [test for file in self.files.values() for test in new_tests(file)]
 

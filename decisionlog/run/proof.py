@@ -178,6 +178,11 @@ class Proof:
     def with_state(self, state: ChangeState) -> list[CodeChange]:
         return [change for change, tried in self.changes.items() if tried.state == state]
 
+    @property
+    def unnoticed(self) -> list[CodeChange]:
+        """The unproven changes that need a test."""
+        return list(filter(self.diff.writes_code, self.with_state("unproven")))
+
     @cached_property
     def to_read(self) -> list[Spot]:
         """Worst first: what no test notices, what was not tried, weak lines, what is only covered, other files."""
@@ -254,9 +259,12 @@ def proof_sentence(proofs: Sequence[Proof], *, with_names: bool = True) -> str:
         return ""
     parts = [f"{counts['proven']:,} of {plural(counts.total(), 'change')} proven"]
     parts += [f"{counts[state]:,} {state.replace('-', ' ')}" for state in CHANGE_STATES[1::2] if counts[state]]
-    unnoticed = [change for proof in proofs for change in proof.with_state("unproven") if not change.only_removes]
-    if removals := counts["unproven"] - len(unnoticed):
+    unnoticed = [change for proof in proofs for change in proof.unnoticed]
+    removals = sum(change.only_removes for proof in proofs for change in proof.with_state("unproven"))
+    if removals:
         parts.append(plural(removals, "only removes code", "only remove code"))
+    if moves := counts["unproven"] - len(unnoticed) - removals:
+        parts.append(plural(moves, "only moves code", "only move code"))
     sentences = [", ".join(parts) + "."]
     if unnoticed and with_names:
         sentences.append(f"No test notices {listing(list(map(named, unnoticed)), 2)}.")

@@ -307,3 +307,24 @@ def test_trials_that_run_unconfined_say_so(night, tmp_path):
     night.log("fixed the tax")
     assert "Trials run unconfined" in night.project.run("verify", "night").stderr
     assert night.check() == "confirmed"
+
+
+@pytest.mark.parametrize(("body", "state"), [("-total(n)", "confirmed"), ("total(n)", "unconfirmed")])
+def test_a_renamed_file_needs_tests_only_for_what_was_edited(night, body, state):
+    night.begin_shop(**{"shop.py": SHOP + REFUND})
+    night.project.git("mv", "shop.py", "store.py")
+    night.project.write("store.py", SHOP + REFUND.replace("-total(n)", body))
+    night.project.write("test_shop.py", TESTS.replace("import shop", "import store as shop"))
+    assert night.finish("renamed the module") == state
+    assert ("1 only moves code" in night.reasons) == (state == "confirmed")
+
+
+@pytest.mark.parametrize(
+    ("check", "state"),
+    [("self.assertIn('-total(n)', text)", "unproven"), ("exec(text + 'assert refund(2) == -4', {})", "proven")],
+)
+def test_a_test_that_only_searches_the_source_proves_nothing(night, check, state):
+    night.begin_shop().add("shop.py", REFUND)
+    night.add_test("refund", "text = open('shop.py').read() + '\\n'", check)
+    night.finish()
+    assert night.states == {"refund": state}

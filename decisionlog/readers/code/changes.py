@@ -40,6 +40,7 @@ class CodeChange:
     used: frozenset[str]  # identifiers in its old code
     is_declaration: bool  # it only imports, exports or declares
     signature_changed: bool  # its callers only build with it
+    code: tuple[str, ...] = ()  # without its layout: the new code, or what was deleted
 
 
 class Sides(NamedTuple):
@@ -160,6 +161,7 @@ class Comparison:
             used=old.identifiers if old else frozenset(),
             is_declaration=not is_function and _is_declaration(sides),
             signature_changed=bool(is_function and old and new and _signature(old) != _signature(new)),
+            code=tuple(new_code or old_code),
         )
         self.sides[change.key] = sides
         return change

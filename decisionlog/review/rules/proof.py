@@ -43,7 +43,7 @@ def unproven(project: Project) -> Iterator[Finding]:
 
 def _unnoticed(proof: Proof) -> Iterator[Finding]:
     """What merely serves an unproven change is read with it, and has no finding of its own."""
-    changes = [change for change in proof.with_state("unproven") if not change.only_removes]
+    changes = proof.unnoticed
     with_code = {change.path for change in changes if not change.is_declaration}
     for change in changes:
         if not (change.is_declaration and change.path in with_code):
