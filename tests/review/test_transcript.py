@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from made_up import Claude, CodexStream, Cursor
+from made_up import Claude, Codex, CodexStream, Cursor
 
 GREEN = "..\n2 passed in 0.01s\n"
 RED = ".F\nFAILED test_shop.py::test_tax - SECRET-OUTPUT\n1 failed, 1 passed in 0.01s\n"
@@ -197,6 +197,18 @@ def test_hosts_with_no_times_or_no_results(project):
     assert rules(check(project, stream)) == ["refuted"]
     issued = Cursor("/elsewhere", START).bash("pytest").bash('declog log t v "ran the suite"')
     assert rules(check(project, issued)) == []
+
+
+@pytest.mark.parametrize(("output", "status", "expected"), [(GREEN, 0, []), (RED, 1, ["refuted"])])
+def test_a_claim_in_a_fork_rests_on_its_parents_run(project, tmp_path, output, status, expected):
+    parent = Codex(project.path, START).bash("pytest", output, status)
+    for ordinal, record in enumerate(parent.records):
+        record["ordinal"] = ordinal
+    parent.install(tmp_path)
+    fork = Codex(project.path, parent.clock)
+    fork.records[0]["payload"]["history_base"] = {"thread_id": parent.session, "end_ordinal_exclusive": 3}
+    log(project, fork, evidence="pytest")
+    assert rules(project.json("check", "--transcript", fork.install(tmp_path))) == expected
 
 
 def test_auto_reads_only_this_project_and_says_so(project, session, tmp_path, monkeypatch):

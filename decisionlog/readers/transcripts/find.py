@@ -12,8 +12,21 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from decisionlog.readers.transcripts.hosts.codex import parent_thread, session_meta
-from decisionlog.readers.transcripts.hosts.records import as_time, is_file_within, parse_record, records_in
+from decisionlog.readers.transcripts.hosts.codex import (
+    SESSION_FOLDERS,
+    last_name_by,
+    parent_thread,
+    session_files,
+    session_meta,
+)
+from decisionlog.readers.transcripts.hosts.records import (
+    Record,
+    as_time,
+    is_compressed,
+    is_file_within,
+    parse_record,
+    records_in,
+)
 
 _FIRST_LINES = 200  # a session names its folder within these
 _LAST_BYTES = 1 << 18
@@ -44,8 +57,11 @@ class _Search:
     def recent_files(self, folder: Path, pattern: str) -> Iterator[Path]:
         """The files that were written to since the run began. None is opened."""
         for file in sorted(folder.glob(pattern)):
-            if is_file_within(file, folder) and not (self.start and _modified(file) < self.start - _CLOCK_SLACK):
+            if is_file_within(file, folder) and self.is_recent(file):
                 yield file
+
+    def is_recent(self, file: Path) -> bool:
+        return self.start is None or _modified(file) >= self.start - _CLOCK_SLACK
 
     def overlaps(self, file: Path, began: datetime | None) -> bool:
         if self.end and began and began > self.end:
@@ -64,7 +80,7 @@ def find_transcripts(folders: Sequence[Path], start: datetime | None, end: datet
     codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser()
     return [
         *_claude_sessions(claude / "projects", search),
-        *_codex_sessions(codex / "sessions", search),
+        *_codex_sessions(codex, search),
         *_cursor_sessions(Path.home() / ".cursor" / "projects", search),
     ]
 
@@ -92,12 +108,11 @@ def _is_claude_session_of(file: Path, search: _Search) -> bool:
     return False
 
 
-def _codex_sessions(sessions: Path, search: _Search) -> list[Path]:
+def _codex_sessions(home: Path, search: _Search) -> list[Path]:
     """Codex files sessions by day, so the first line of each recent one has to be read."""
-    # A name has the local date on which the session began.
-    last_name = f"rollout-{search.end + timedelta(days=2):%Y-%m-%d}" if search.end else "rollout-9"
+    last_name = last_name_by(search.end)
     found = {}
-    for file in search.recent_files(sessions, "**/rollout-*.jsonl"):
+    for file in filter(search.is_recent, session_files(home / name for name in SESSION_FOLDERS)):
         if re.match(r"rollout-\d{4}-", file.name) and file.name > last_name:
             continue
         about = session_meta(file)
@@ -162,10 +177,15 @@ def _modified(file: Path) -> datetime:
 def _last_time(file: Path) -> datetime:
     """The time of the last record that has one, else the file's own."""
     try:
-        with file.open("rb") as opened:
-            opened.seek(max(0, file.stat().st_size - _LAST_BYTES))
-            lines = opened.read(_LAST_BYTES).splitlines()
+        times = [as_time(record.get("timestamp")) for record in filter(None, _last_records(file))]
     except OSError:
-        lines = []
-    times = (as_time(record.get("timestamp")) for record in filter(None, map(parse_record, reversed(lines))))
-    return next(filter(None, times), None) or _modified(file)
+        times = []
+    return next(filter(None, reversed(times)), None) or _modified(file)
+
+
+def _last_records(file: Path) -> Iterator[Record | None]:
+    if is_compressed(file):  # it can only be read from its start
+        return records_in(file)
+    with file.open("rb") as opened:
+        opened.seek(max(0, file.stat().st_size - _LAST_BYTES))
+        return map(parse_record, opened.read(_LAST_BYTES).splitlines())

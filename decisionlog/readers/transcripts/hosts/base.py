@@ -59,9 +59,12 @@ class Reader(ABC):
         self.read_file(self.transcript.path)
 
     def read_file(self, path: Path) -> None:
+        self.read_records(records_in(path))
+
+    def read_records(self, records: Iterable[Record | None]) -> None:
         broken = 0
         record: Record | None = {}
-        for record in records_in(path):
+        for record in records:
             if record is None:
                 broken += 1
                 continue

@@ -4,9 +4,10 @@ import json
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import MAXYEAR, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -37,6 +38,8 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 _LONGEST_UNQUOTED = 100_000  # shlex is slow on more
 _PLAIN_EVENTS = ("turn.completed", "turn.failed", "error")
 _ITEMS_WITHOUT_EVENTS = ("reasoning", "todo_list", "web_search", "error")
+
+SESSION_FOLDERS = ("sessions", "archived_sessions")  # in Codex's home
 
 _SHELL_TOOLS = ("shell", "shell_command", "container.exec", "exec_command")
 _PLAIN_ITEMS = (
@@ -242,16 +245,36 @@ class CodexReader(Reader):
         self._spawned = 0
 
     def read_files(self) -> None:
+        self._read_inherited()
         self.read_file(self.transcript.path)
         if self._spawned:
             self._read_sub_agents()
         if self._has_computed_commands and not self._has_command_items:
             self.add_gap("a script ran commands that it does not spell out")
 
+    def _read_inherited(self) -> None:
+        """A fork, or a session that was rewound, refers to its history and does not copy it."""
+        parts = _inherited(self.transcript.path)
+        if parts is None:
+            self.add_gap(MISSING_START)
+        elif parts:
+            # The first record that is read says whose session this is.
+            self.read_records(islice(records_in(self.transcript.path), 1))
+            try:
+                for file, end in parts:
+                    self.read_records(_records_before(file, end))
+            except (OSError, LookupError):
+                self.add_gap(MISSING_START)
+
     def _read_sub_agents(self) -> None:
+        name = self.transcript.path.name
+        began = name[: len("rollout-2026-01-01T00-00-00")] if name.startswith("rollout-") else ""
+        last_name = last_name_by(self.transcript.end)
         threads = {self._thread}
         found = 0
-        for file in _later_sessions(self.transcript.path):
+        for file in _sessions_near(self.transcript.path):
+            if file.name == name or not began <= file.name <= last_name:
+                continue
             about = session_meta(file)
             if parent_thread(about) in threads - {""}:
                 threads.add(str(about.get("id")))
@@ -493,14 +516,61 @@ def parent_thread(about: Record) -> str:
         return ""
 
 
-def _later_sessions(path: Path) -> Iterator[Path]:
-    """The files beside this one, and in the next day's folder, that began after it. Their names start with the time."""
-    folders = [path.parent]
-    if day := re.search(r"/(20\d\d)/(0[1-9]|1[0-2])/([0-3]\d)$", path.absolute().parent.as_posix()):
-        following = date(int(day[1]), int(day[2]), 1) + timedelta(days=int(day[3]))
-        folders.append(path.absolute().parents[3] / f"{following:%Y/%m/%d}")
-    began = path.name[: len("rollout-2026-01-01T00-00-00")] if path.name.startswith("rollout-") else ""
+def session_files(folders: Iterable[Path], pattern: str = "**/rollout-*") -> list[Path]:
+    """Oldest first, since a name starts with the time. A session that is there both plain and compressed comes once."""
+    files: dict[str, Path] = {}
     for folder in folders:
-        for file in sorted(folder.glob("rollout-*.jsonl")):
-            if file.name >= began and file.name != path.name and is_file_within(file, folder):
-                yield file
+        for file in sorted(folder.glob(pattern)):
+            name = file.name.removesuffix(".zst")
+            if name.endswith(".jsonl") and is_file_within(file, folder):
+                files.setdefault(name, file)
+    return [files[name] for name in sorted(files)]
+
+
+def last_name_by(time: datetime | None) -> str:
+    """No session that began by this time has a later name. A name has the local date."""
+    return f"rollout-{time + timedelta(days=2):%Y-%m-%d}" if time and time.year < MAXYEAR else "rollout-9"
+
+
+def _sessions_near(path: Path) -> list[Path]:
+    """The sessions that Codex keeps with this one. For a copy, those that lie beside it."""
+    folder = path.absolute().parent
+    is_by_day = re.search(r"/\d{4}/\d\d/\d\d$", folder.as_posix())
+    store = folder.parents[2] if is_by_day else folder
+    if store.name in SESSION_FOLDERS:
+        return session_files(store.with_name(name) for name in SESSION_FOLDERS)
+    return session_files([store], "*/*/*/rollout-*" if is_by_day else "rollout-*")
+
+
+def _inherited(path: Path) -> list[tuple[Path, int]] | None:
+    """The files that hold a fork's history, oldest first, each with the ordinal of the first record that is not its.
+
+    None if one of them is missing.
+    """
+    parts: dict[Path, int] = {}
+    file = path
+    while base := session_meta(file).get("history_base"):
+        match base:
+            case {"thread_id": str(rollout), "end_ordinal_exclusive": int(end)}:
+                # The id is the last in a file's name. A thread that was rewound has several files, each with its own.
+                endings = (f"-{rollout}.jsonl", f"_{rollout}.jsonl")
+                found = [each for each in _sessions_near(path) if each.name.removesuffix(".zst").endswith(endings)]
+            case _:
+                return None
+        if not found or found[0] in parts:
+            return None
+        file = found[0]
+        parts[file] = end
+    return list(reversed(parts.items()))
+
+
+def _records_before(path: Path, end: int) -> Iterator[Record | None]:
+    """Raises `LookupError` if the file does not reach that ordinal."""
+    for record in records_in(path):
+        ordinal = record.get("ordinal") if record else None
+        if isinstance(ordinal, int) and ordinal >= end:
+            return
+        yield record
+        if ordinal == end - 1:
+            return
+    raise LookupError(end)

@@ -1,10 +1,16 @@
 """The JSON records in a file, and the values in a record."""
 
 import json
+import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Record = dict[str, Any]
 
@@ -13,10 +19,18 @@ MAX_LINE_BYTES = 32_000_000
 
 def records_in(path: Path) -> Iterator[Record | None]:
     """Each line's record, read one at a time. None stands for a line that is no JSON object, or is too long."""
-    with path.open("rb", buffering=1 << 16) as file:
-        while line := file.readline(MAX_LINE_BYTES):
-            if not line.isspace():
-                yield parse_record(line)
+    with zstd.open(path) if is_compressed(path) else path.open("rb", buffering=1 << 16) as file:
+        try:
+            while line := file.readline(MAX_LINE_BYTES):
+                if not line.isspace():
+                    yield parse_record(line)
+        except (zstd.ZstdError, EOFError):
+            yield None
+
+
+def is_compressed(path: Path) -> bool:
+    """Codex compresses its older sessions."""
+    return path.name.endswith(".jsonl.zst")
 
 
 def parse_record(data: bytes | str) -> Record | None:
