@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from decisionlog.ledger.signing.signers import BY_COMMIT, Signers, message, row_digest, signature_digest
+from decisionlog.ledger.signing.signers import BY_COMMIT, RetiredKey, Signers, message, row_digest, signature_digest
 from decisionlog.trail.paths import FileKind
 from decisionlog.trail.row import Row, field, field_items, is_signature
 
@@ -18,7 +18,7 @@ class Signatures:
         self.newest: dict[str, list[str]] = {}  # by key: the digests of its signatures that no later one lists
         self._kind = kind
         self._signed: dict[str, int] = {}  # each digest, with its place in the signature that lists it
-        self._maybe_signed: set[str] = set()  # listed by a signature whose name a shallow clone cannot check
+        self._maybe_signed: set[str] = set()  # listed by a signature whose name or age a shallow clone cannot check
         if signers:
             self._verify(signers, {signature_digest(row): row for rows in files for row in rows if is_signature(row)})
 
@@ -79,6 +79,11 @@ class Signatures:
             elif key := verified_key(signers.allowed, message(repository, signs), field(row, "signature")):
                 self.newest.setdefault(key, []).append(digest)
                 self._vouch_for(digest, signatures)
+            elif signers.is_shallow:
+                if _is_by_one_of(signers.retired, row):
+                    self._maybe_signed.update(signs)
+            elif _is_by_one_of([each for each in signers.retired if digest in each.signatures], row):
+                self._vouch_for(digest, signatures)
 
     def _vouch_for(self, signature: str, signatures: dict[str, Row]) -> None:
         waiting = [(0, signature)]
@@ -93,3 +98,10 @@ def _is_for_this_repository(signers: Signers, repository: str, signature: str) -
     if repository:
         return repository in signers.names
     return signers.unnamed is None or signature in signers.unnamed
+
+
+def _is_by_one_of(keys: Iterable[RetiredKey], signature: Row) -> bool:
+    from decisionlog.ledger.signing.ssh import verified_key
+
+    text = message(field(signature, "repository"), field_items(signature, "signs"))
+    return any(verified_key(key.line, text, field(signature, "signature"), key.time) for key in keys)

@@ -7,8 +7,10 @@ It also lists its key's earlier signatures, so that verifying the newest vouches
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ from decisionlog.trail.reader import MAX_BYTES, parse
 from decisionlog.trail.row import Row, field, field_items, is_signature
 
 _DIGITS = 40
+_VALID_BEFORE = re.compile(rb'(?i)valid-before="((\d{8}|\d{12}|\d{14})(Z|UTC)?)"')
 
 # A repository with no id is named by this and the commit that added its list.
 BY_COMMIT = "commit-"
@@ -48,6 +51,14 @@ def _digest(parts: list[object]) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:_DIGITS]
 
 
+class RetiredKey(NamedTuple):
+    """A key whose `valid-before` has passed."""
+
+    line: bytes  # of the list
+    time: str  # as that line gives it
+    signatures: set[str]  # the digests of all that were on the default branch by then
+
+
 class Signers(NamedTuple):
     """The list of keys that is in force."""
 
@@ -59,6 +70,7 @@ class Signers(NamedTuple):
     is_shallow: bool = False
     maybe_older: frozenset[str] = frozenset()  # in a shallow clone: the rows that may be older than the list or the id
     lacks_list: bool = False  # a shallow clone that has only the branch's own copy
+    retired: tuple[RetiredKey, ...] = ()
 
     def cannot_tell(self, what: str) -> InputError:
         """The error for a question that a shallow clone cannot answer."""
@@ -114,13 +126,62 @@ def _signers_at(root: ProjectPaths, repo: Repo, tip: str, allowed: bytes, source
         first_with_id = repo.first_commit_of(tip, id_path, as_merged=True)
         before_id = older if first_with_id == first else _rows_at(root, repo, first_with_id)
     unnamed: set[str] | None = set() if names else None
+    retired = tuple(_retired_keys(root, repo, tip, allowed))
     if repo.lacks_history(tip):
         # The oldest commits here only seem to have added the two files.
-        return Signers(allowed, source, names, {}, unnamed, is_shallow=True, maybe_older=frozenset(older | before_id))
+        maybe_older = frozenset(older | before_id)
+        return Signers(allowed, source, names, {}, unnamed, is_shallow=True, maybe_older=maybe_older, retired=retired)
     if names:
         unnamed = {signature_digest(row) for row in before_id.values() if is_signature(row)}
     places = {digest: place for place, digest in enumerate(older)}
-    return Signers(allowed, source, [*names, BY_COMMIT + first], places, unnamed)
+    return Signers(allowed, source, [*names, BY_COMMIT + first], places, unnamed, retired=retired)
+
+
+def _retired_keys(root: ProjectPaths, repo: Repo, tip: str, allowed: bytes) -> Iterator[RetiredKey]:
+    """Anyone can backdate a commit, so nothing after the commit that retired a key counts."""
+    for line in allowed.splitlines():
+        option = _VALID_BEFORE.search(line)
+        end = _end_of_validity(option) if option else None
+        if not (option and end and end <= datetime.now(UTC)):
+            continue
+        held = []
+        if not repo.lacks_history(tip):
+            for commit in _commits_that_added(repo, tip, root.name(root.allowed_signers), option[0]):
+                last = _last_commit_by(repo, commit, end)
+                rows = _rows_at(root, repo, last).values() if last else ()
+                held.append({signature_digest(row) for row in rows if is_signature(row)})
+        # A branch that adds the same option again must not add signatures with it.
+        yield RetiredKey(line, option[1].decode(), set.intersection(*held) if held else set())
+
+
+def _end_of_validity(option: re.Match[bytes]) -> datetime | None:
+    """OpenSSH reads a time with no zone as local."""
+    zone = "Z" if option[3] else ""
+    digits = option[2].decode().ljust(14, "0")
+    try:
+        return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}{zone}").astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def _commits_that_added(repo: Repo, tip: str, path: str, text: bytes) -> Iterator[str]:
+    """The commits whose file holds this text, though none of their parents' does."""
+
+    def holds(commit: str) -> bool:
+        file = repo.file_at(commit, path)
+        return file is not None and text in repo.read(file, MAX_BYTES)
+
+    for commit in repo.ask("rev-list", "--full-history", tip, "--", f":(literal){path}").split():
+        if holds(commit) and not any(map(holds, repo.recorded_parents(commit))):
+            yield commit
+
+
+def _last_commit_by(repo: Repo, tip: str, time: datetime) -> str | None:
+    """Where the branch stood at this time. A commit that follows a later one is later too, whatever its date."""
+    lines = repo.ask("rev-list", "--first-parent", "--reverse", "--timestamp", tip).splitlines()
+    commits = [line.split() for line in lines]
+    in_time = [commit for _, commit in takewhile(lambda each: int(each[0]) <= time.timestamp(), commits)]
+    return in_time[-1] if in_time else None
 
 
 def _rows_at(root: ProjectPaths, repo: Repo, commit: str) -> dict[str, Row]:

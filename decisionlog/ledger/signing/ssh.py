@@ -97,19 +97,24 @@ def users_key(root: Path) -> SigningKey:
 
 
 @lru_cache(maxsize=4096)
-def verified_key(allowed_signers: bytes, message: bytes, signature: str) -> str:
-    """The fingerprint of the listed key that made this signature. Empty unless one did."""
+def verified_key(allowed_signers: bytes, message: bytes, signature: str, time: str = "") -> str:
+    """The fingerprint of the listed key that made this signature. Empty unless one did.
+
+    The key must be valid now, or at `time`, which is in OpenSSH's format.
+    """
     if not is_installed():
         return ""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "signers").write_bytes(allowed_signers)
         Path(folder, "signature").write_bytes(f"{_BEGIN}\n{signature}\n{_END}\n".encode())
-        files = ("-f", f"{folder}/signers", "-s", f"{folder}/signature")
+        options = ["-f", f"{folder}/signers", "-s", f"{folder}/signature"]
+        if time:
+            options.append(f"-Overify-time={time}")
         # A key may be listed more than once, as for git and for declog.
-        names = os.fsdecode(_run("-Y", "find-principals", *files).stdout).splitlines()
+        names = os.fsdecode(_run("-Y", "find-principals", *options).stdout).splitlines()
         names += re.findall(r'(?m)^\s*"?([^\s#",]+)', os.fsdecode(allowed_signers)) if names else []
         for name in dict.fromkeys(names):
-            done = _run("-Y", "verify", "-n", _NAMESPACE, "-I", name, *files, input=message)
+            done = _run("-Y", "verify", "-n", _NAMESPACE, "-I", name, *options, input=message)
             if done.returncode == 0:
                 return str(_FINGERPRINT.findall(done.stdout.decode(errors="replace"))[-1])
     return ""
