@@ -25,10 +25,10 @@ def start(project, *commands):
     return project
 
 
-def save(project):
+def save(project, did="work"):
     project.git("add", "-A")
     project.git("commit", "-qm", "work")
-    project.run("log", "night", "build", f"work {project.git('rev-parse', 'HEAD')}", "asked", "shop.py", "done")
+    project.run("log", "night", "build", f"{did} {project.git('rev-parse', 'HEAD')}", "asked", "shop.py", "done")
 
 
 def verdict(project):
@@ -50,7 +50,7 @@ def shop(project, monkeypatch):
 def test_a_passing_gate_confirms_the_branch(shop):
     start(shop, PYTEST, "test -f shop.py && true")
     shop.replace("shop.py", "n * 2", "n + n")
-    save(shop)
+    save(shop, "refactored")
     assert verdict(shop) == ("unconfirmed", [])
     shop.run("verify", "night")
     assert shop.rows("night")[1]["result"].endswith("; 2 passed")
