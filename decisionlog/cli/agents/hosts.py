@@ -1,6 +1,5 @@
 """What declog adds to each agent host's settings."""
 
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 HostName = Literal["claude", "codex", "cursor", "generic"]
@@ -33,16 +32,15 @@ _CURSOR_HOOKS = {
 }
 
 
-def settings_for(host: HostName, project: Path) -> dict[str, Settings]:
+def settings_for(host: HostName) -> dict[str, Settings]:
     """What declog adds to each of the host's settings files, by the file's path from the project."""
     match host:
         case "claude":
             server = _server("-C", "${CLAUDE_PROJECT_DIR:-.}", "mcp")
             return {".claude/settings.json": _hooks(host), ".mcp.json": {"mcpServers": server}}
         case "codex":
-            # Codex has no variable for the project's folder, and its desktop app starts servers elsewhere. The full
-            # path is only a fallback, because this file is committed and so reaches other clones and worktrees.
-            server = _server("-C", ".", "mcp", "--fallback", str(project))
+            # Codex passes a server only the variables that are listed.
+            server = _server("-C", ".", "mcp", env_vars=["DECLOG_AGENT", "DECLOG_RUN", "DECLOG_DIR"])
             return {".codex/hooks.json": _hooks(host), ".codex/config.toml": {"mcp_servers": server}}
         case "cursor":
             return {
@@ -53,8 +51,8 @@ def settings_for(host: HostName, project: Path) -> dict[str, Settings]:
             return {".mcp.json": {"mcpServers": _server("mcp")}}
 
 
-def _server(*arguments: str) -> Settings:
-    return {"declog": {"command": "declog", "args": list(arguments)}}
+def _server(*arguments: str, **more: list[str]) -> Settings:
+    return {"declog": {"command": "declog", "args": list(arguments), **more}}
 
 
 def _hooks(host: HostName) -> Settings:

@@ -25,7 +25,7 @@ def skill_file(root: ProjectPaths, host: HostName) -> dict[Path, str]:
 def merged_settings(root: ProjectPaths, host: HostName) -> dict[Path, str | None]:
     """Each settings file's new text, or None where it already has our entries. Nothing is written."""
     merged = {}
-    for name, ours in settings_for(host, root.path).items():
+    for name, ours in settings_for(host).items():
         merge = _merged_toml if name.endswith(".toml") else _merged_json
         merged[root.path / name] = merge(root.path / name, ours)
     return merged

@@ -77,7 +77,9 @@ def test_codex_keeps_its_comments_and_servers(project, theirs):
     assert "/hooks" in project.run("init", "--agent", "codex").stderr
     text = project.read(".codex/config.toml")
     servers = tomllib.loads(text)["mcp_servers"]
-    assert servers.pop("declog") == {"command": "declog", "args": ["-C", ".", "mcp", "--fallback", str(project.path)]}
+    variables = ["DECLOG_AGENT", "DECLOG_RUN", "DECLOG_DIR"]
+    assert servers.pop("declog") == {"command": "declog", "args": ["-C", ".", "mcp"], "env_vars": variables}
+    assert str(project.path) not in text
     assert servers == tomllib.loads(theirs).get("mcp_servers", {}) and text.count("#") == theirs.count("#")
     assert "declog hook stop --host codex" in project.read(".codex/hooks.json")
     assert not (project.path / ".mcp.json").exists()
