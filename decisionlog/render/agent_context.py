@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from decisionlog.ledger.points import Point
     from decisionlog.trail.logged_runs import Goal
 
-BUDGET = 9_500  # agent hosts cut a hook's output at 10,000
+BUDGET = 9_500  # Claude Code cuts a hook's output at 10,000 characters, and Codex at as many bytes
 LONG_WAIT = timedelta(days=7)
 _TITLE = "# Decisions in force (declog)"
 _FLAGGED = "Flagged by a reviewer"
@@ -189,5 +189,5 @@ def context_data(sections: Sequence[Section]) -> dict[str, object]:
 
 
 def _length(text: str) -> int:
-    """The length in UTF-16 units, which is how agent hosts, written in JavaScript, count."""
-    return len(text.encode("utf-16-le", "replace")) // 2
+    """In bytes, of which a text never has fewer than characters."""
+    return len(text.encode(errors="replace"))

@@ -46,7 +46,7 @@ def test_context_fits_and_says_what_it_cut(folder):
         link = "approves" if number else "resurface: never; rejects"
         folder.row(f"D{number} " + "😀" * 300, "x", f"{{{link}: {number:012}}}", trail=".audit/approved/decisions.tsv")
     text = folder.out("context")
-    assert len(text.encode("utf-16-le")) // 2 < 10_000 and "D399" in text and "D0 " in text and "more cut" in text
+    assert len(text.encode()) < 10_000 and "D399" in text and "D0 " in text and "more cut" in text
 
 
 @pytest.mark.parametrize(
