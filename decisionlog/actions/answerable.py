@@ -15,7 +15,7 @@ from decisionlog.review.rules.proof import RUN_VERIFY
 from decisionlog.run.project import Project
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.paths import ProjectPaths
-from decisionlog.trail.row import field
+from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import now
 from decisionlog.trail.trees import Tree, load_tree
 
@@ -54,6 +54,7 @@ class _OwnWork:
         self._project = project
         self._timeline = project.timeline
         self._rows = {(row.trail, row.id) for row in self._timeline.own_rows}
+        self._agents = {field(row, "agent") for row in self._timeline.own_rows}
 
     def includes(self, finding: Finding) -> bool:
         if finding.subject == "transcript":
@@ -68,12 +69,16 @@ class _OwnWork:
 
     @cached_property
     def _rows_of_its_runs(self) -> set[tuple[str, str]]:
-        """Without the rows that are stamped as another agent's."""
+        """With their briefs, and without the rows of other agents that share the trail."""
         own = self._timeline.own_rows
-        agents = {field(row, "agent") for row in own}
         runs = [run for run in self._project.runs.checked if own.intersection(run.rows)]
-        rows = [row for run in runs for row in run.rows if field(row, "agent") in agents or row is run.brief_row]
-        return {(row.trail, row.id) for row in rows}
+        rows = [row for run in runs for row in run.rows if row is run.brief_row or self._may_have_logged(row)]
+        return self._rows | {(row.trail, row.id) for row in rows}
+
+    def _may_have_logged(self, row: Row) -> bool:
+        """A script that the agent ran may log rows, whose words are then in none of its calls."""
+        agent = field(row, "agent")
+        return agent in self._agents and (bool(agent) or self._timeline.was_running_a_command(row))
 
     @cached_property
     def _edited_paths(self) -> set[str | None]:

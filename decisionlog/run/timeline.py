@@ -205,6 +205,9 @@ class Timeline:
     def commands(self) -> Iterator[tuple[Command, Step]]:
         return ((step.event, step) for step in self.steps if isinstance(step.event, Command))
 
+    def was_running_a_command(self, row: Row) -> bool:
+        return any(_is_about_then(command, row) for command, _ in self.commands())
+
     def is_here(self, transcript: Transcript) -> bool:
         """False for a session that ran in another worktree, whose files are not these."""
         others = self._sources.folders[1:]

@@ -83,16 +83,37 @@ def journalled_trails(root: ProjectPaths) -> list[JournalledTrail]:
 
 def journal_rows_since(root: ProjectPaths, start: datetime) -> None:
     """Journal the newer rows and their output, for a writer whose sandbox kept it out of git's folder."""
-    known = {row.id for trail in journalled_trails(root) if not trail.orphaned for row in trail.by_row}
+    own = [trail for trail in journalled_trails(root) if not trail.orphaned]
     for path in root.trails():
-        data = contents(path)
-        lines = data.splitlines()
-        for row in parse(root.name(path), data).rows:
-            if row.id in known or not (row.time and row.time >= start):
-                continue
-            record(path, lines[row.line - 1])
-            if output := read_kept(root, output_of(row), output_hashes(row)):
-                record_output(root.path / output_of(row), output)
+        newer = _unjournalled_rows(path, start, own)
+        if not newer:
+            continue
+        # A row that was pulled or merged was not logged on this branch.
+        held = {row.id for trail in own for row in trail.by_row} | ids_in(_at_head(root, path), times_of(newer))
+        for row, line in newer.items():
+            if row.id not in held:
+                record(path, line)
+                if output := read_kept(root, output_of(row), output_hashes(row)):
+                    record_output(root.path / output_of(row), output)
+
+
+def _unjournalled_rows(path: Path, start: datetime, journal: Sequence[JournalledTrail]) -> dict[Row, bytes]:
+    """The rows since then, with their lines. The stop hook asks at every turn, so known lines are not parsed."""
+    try:
+        if path.stat().st_mtime < start.timestamp():
+            return {}
+        known = {entry.line for trail in journal if trail.path == path for entry in trail.entries}
+        lines = [line for line in contents(path).splitlines() if line not in known]
+        rows = parse(path.name, b"\n".join(lines)).rows
+    except (OSError, DeclogError):
+        return {}  # `check` reports a trail that cannot be read
+    return {row: lines[row.line - 1] for row in rows if row.time and row.time >= start}
+
+
+def _at_head(root: ProjectPaths, path: Path) -> bytes:
+    with open_repo(root.path) as repo:
+        blob = repo.at(repo.head, root.name(path)) if repo else None
+        return repo.read(blob, MAX_BYTES) if repo and blob and blob.kind == "blob" else b""
 
 
 def _name_for_orphan(root: ProjectPaths, file: JournalFile, taken: Collection[str]) -> str:

@@ -1,6 +1,8 @@
 """`declog mcp` and `hook`."""
 
 import sys
+from io import BufferedIOBase
+from typing import cast
 
 import click
 
@@ -55,5 +57,5 @@ def hook(ctx: click.Context, event: str, host: str) -> None:
 
     if on_terminal():
         raise InputError("`declog hook` reads a host's JSON on stdin. Install it with `declog init --agent HOST`.")
-    if reply := answer(host, sys.stdin.buffer.read(), ctx.find_root().params["folder"]):
+    if reply := answer(host, cast(BufferedIOBase, sys.stdin.buffer), ctx.find_root().params["folder"]):
         emit_verbatim([reply])

@@ -3,6 +3,9 @@
 import json
 import re
 import time
+from contextlib import suppress
+from datetime import timedelta
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +13,14 @@ from decisionlog.actions.answerable import Answerable, answerable_findings
 from decisionlog.cli.agents.project import project_at, project_from_host
 from decisionlog.errors import InputError
 from decisionlog.redaction import mask
+from decisionlog.trail.journalled import journal_rows_since
 from decisionlog.trail.paths import ProjectPaths
+from decisionlog.trail.times import now
 
 _MOST_LISTED = 10
 _QUIET = 0.25  # seconds without a write, after which the transcript is taken to have caught up
 _MOST_WAITS = 8
+_LONGEST_TURN = timedelta(days=1)
 # Hosts keep the hook's message in the transcript, so these tags there show what the agent was already told.
 _TAG = re.compile(rb"\[declog:([0-9a-f]{8})\]")
 
@@ -27,18 +33,21 @@ _CLOSING = (
 Payload = dict[str, Any]
 
 
-def answer(host: str, stdin: bytes, folder: str | None = None) -> str:
+def answer(host: str, stdin: BufferedIOBase, folder: str | None = None) -> str:
     """The JSON that sends the agent back. Empty if it may stop. `folder` is the one that `-C` gave."""
-    payload = _parse(stdin)
-    was_sent_back = payload.get("stop_hook_active") or payload.get("loop_count")
+    payload = _read_payload(stdin)
+    roots = [root for root in _projects(payload, folder) if root.trails()]
+    for root in roots:
+        # Hooks run outside the sandbox that may have kept the agent out of git's folder.
+        journal_rows_since(root, now() - _LONGEST_TURN)
+    # Cursor's `loop_count` is no such sign: it counts the whole conversation's follow-ups.
+    was_sent_back = payload.get("stop_hook_active")
     was_interrupted = payload.get("status") in ("aborted", "error")
+    is_only_paused = payload.get("background_tasks")
     transcript_name = _text(payload, "transcript_path")
-    if was_sent_back or was_interrupted or not transcript_name:
+    if was_sent_back or was_interrupted or is_only_paused or not (transcript_name and roots):
         return ""
     transcript = Path(transcript_name).expanduser()
-    roots = [root for root in _projects(payload, folder) if root.trails()]
-    if not roots:
-        return ""
     _wait_until_written(transcript)
     last_message = _text(payload, "last_assistant_message")
     found = {each.fingerprint: each for root in roots for each in answerable_findings(root, transcript, last_message)}
@@ -51,11 +60,15 @@ def answer(host: str, stdin: bytes, folder: str | None = None) -> str:
     return json.dumps({"decision": "block", "reason": message})
 
 
-def _parse(stdin: bytes) -> Payload:
-    try:
-        payload = json.loads(stdin)
-    except (ValueError, RecursionError):
-        payload = None
+def _read_payload(stdin: BufferedIOBase) -> Payload:
+    """Stop at the end of the object, since a host may leave the pipe open."""
+    data = bytearray()
+    payload = None
+    while payload is None and (piece := stdin.read1()):
+        data += piece
+        if piece.rstrip().endswith(b"}"):
+            with suppress(ValueError, RecursionError):
+                payload = json.loads(data)
     if not isinstance(payload, dict):
         raise InputError("The hook's input is not a JSON object, so nothing was checked. Check the host's settings.")
     return payload

@@ -78,7 +78,11 @@ def _unchecked_guards(project: Project) -> Iterator[Finding]:
 
 
 def _never_committed(project: Project) -> list[str]:
-    """The trails that neither git nor the journal has, such as those that another tool wrote."""
-    in_journal = {trail.name for trail in project.journal}
-    unguarded = [trail for trail in project.trails if trail.rows and trail.name not in in_journal]
-    return [trail.name for trail in unguarded if trail.rows[0].id not in project.scope.history.added]
+    """The trails with a row that neither git nor the journal has, such as one that another tool wrote."""
+    committed = project.scope.history.added
+    journalled = {row.id for trail in project.journal for row in trail.by_row}
+    return [
+        trail.name
+        for trail in project.trails
+        if any(row.id not in journalled and row.id not in committed for row in trail.rows)
+    ]

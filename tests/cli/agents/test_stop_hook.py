@@ -2,7 +2,7 @@ import json
 import os
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
@@ -91,8 +91,8 @@ def test_the_agent_hears_of_a_finding_once(project, session):
     assert "failed" in told(project, session.bash("pytest", RED, status=1))
 
 
-@pytest.mark.parametrize("state", [{"loop_count": 1}, {"status": "aborted"}, {"status": "error"}])
-def test_cursor_is_not_sent_back_again_or_after_an_interruption(project, state):
+@pytest.mark.parametrize("state", [{"status": "aborted"}, {"status": "error"}])
+def test_cursor_is_not_sent_back_after_an_interruption(project, state):
     session = Cursor(project.path)
     log(project, session, evidence="pytest -q")
     assert told(project, session) and told(project, session, **state) == ""
@@ -229,3 +229,55 @@ def test_the_agent_is_sent_back_for_a_missing_ask(project, home, session):
     reply = told(project, session)
     assert '"Explain them", is missing' in reply and "--ask 2" in reply
     assert "Add refunds" not in reply
+
+
+def test_an_earlier_follow_up_does_not_silence_the_hook_in_cursor(project):
+    session = Cursor(project.path)
+    log(project, session, evidence="pytest -q")
+    message = told(project, session, loop_count=1)
+    assert "no run of `pytest" in message
+    session.raw({"role": "user", "message": {"content": [{"type": "text", "text": message}]}})
+    assert told(project, session, loop_count=2) == ""
+
+
+def test_a_pause_for_background_work_uses_up_no_reminder(project, session):
+    stale(project, session)
+    assert told(project, session, background_tasks=[{"command": "pytest"}]) == ""
+    assert "You edited" in told(project, session, background_tasks=[])
+
+
+def test_the_hook_answers_though_the_host_leaves_its_input_open(project, session):
+    text = payload(project, stale(project, session), last_assistant_message="{}" * 100_000)
+    command = [*DECLOG, "hook", "stop", "--host", "claude"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=project.path) as hook:
+        hook.stdin.write(text.encode())
+        hook.stdin.flush()
+        assert hook.wait(timeout=60) == 0
+        assert b"You edited" in hook.stdout.read()
+
+
+def test_a_failure_on_a_shared_trail_goes_only_to_the_agent_that_ran_it(project):
+    began = datetime.now(UTC)
+    with time_machine.travel(began, tick=False):
+        project.run("exec", "night", "verify", "ran the suite", "why", "--", "false", status=1)
+    owner = Claude(project.path, began).bash("./check.sh")
+    log(project, owner, "done", "src/a.py", "chose a queue")
+    bystander = Claude(project.path, began + timedelta(minutes=5))
+    log(project, bystander, "done", "src/a.py", "sorted the backlog")
+    assert "ran the suite" in told(project, owner)
+    assert told(project, bystander) == ""
+
+
+def test_rows_from_a_sandbox_are_safe_once_the_hook_has_run(project, session):
+    at = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    project.row("a colleague's choice", at=at, trail="pulled")
+    project.commit()
+    project.run("log", "night", "build", "chose a lock", "why", "src/a.py", "done")
+    project.row("chose a queue", at=at, trail="night")
+    assert "not-checked" in project.rules(notes=True)
+    told(project, session, stop_hook_active=True)
+    assert "not-checked" not in project.rules(notes=True)
+    assert not list(project.path.glob(".git/declog/journal/*/.audit/pulled.tsv"))
+    project.git("clean", "-fdxq")
+    project.run("restore", "night")
+    assert project.read(".audit/night.tsv").count("chose a") == 2
