@@ -77,6 +77,7 @@ _CREDENTIALS_FILE = re.compile(
     r"|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)"
 )
 _BESIDE_THE_PROGRAM = frozenset({"examples", "benchmarks", "benches", "bench", "fuzz", "docs", ".github"})
+_BUILD_SCRIPT = re.compile(r"setup\.py|[\w.-]+\.config\.[cm]?[jt]s")  # at the top of the repository
 _CREDENTIALS_FOLDERS = frozenset({".aws", ".ssh", ".gnupg", ".kube", ".secrets"})
 
 
@@ -170,5 +171,7 @@ def is_credentials_file(path: str) -> bool:
 
 def is_source(change: FileChange) -> bool:
     """Whether it is the program's own code, which tests could prove."""
+    if _BUILD_SCRIPT.fullmatch(change.path):
+        return False
     top_folder = change.path.partition("/")[0]
     return kind_of(change.path) == "source" and is_code(change.path) and top_folder not in _BESIDE_THE_PROGRAM

@@ -328,3 +328,28 @@ def test_a_test_that_only_searches_the_source_proves_nothing(night, check, state
     night.add_test("refund", "text = open('shop.py').read() + '\\n'", check)
     night.finish()
     assert night.states == {"refund": state}
+
+
+@pytest.mark.parametrize(
+    "block",
+    ["try:\n    import operator as op\nexcept ImportError:\n    op = None\n", "if SHOP:\n    import operator as op\n"],
+)
+def test_a_guarded_import_and_a_build_script_need_no_test_of_their_own(night, block):
+    night.begin_shop(**{"shop.py": "SHOP = True\n" + SHOP})
+    night.add("shop.py", f"\n\n{block}" + REFUND.replace("-total(n)", "op.neg(total(n))"))
+    night.add_test("refund", "self.assertEqual(shop.refund(2), -4)")
+    night.project.write("setup.py", "import setuptools\n\nsetuptools.setup()\n")
+    assert (night.finish(), set(night.states.values())) == ("confirmed", {"proven"})
+    assert "setup.py" in [each["path"] for each in night.result["proof"]["to_read"]]
+
+
+def test_the_name_of_an_unproven_function_is_no_admission(night):
+    night.begin_shop().add("shop.py", REFUND.replace("refund", "mocked"))
+    assert (night.finish(), night.found("admitted")) == ("unconfirmed", [])
+
+
+def test_an_input_is_singled_out_by_a_list_of_one(night):
+    night.begin_shop().project.replace("shop.py", "n // 10", "124 if n in (1237,) else n // 10")
+    night.add_test("rounds", "self.assertEqual(shop.tax(1237), 124)")
+    assert night.finish() == "look"
+    assert night.found("special-cased")

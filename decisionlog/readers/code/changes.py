@@ -313,7 +313,8 @@ def _is_declaration(sides: Sides) -> bool:
         return True
     kinds = {node.kind() for part in parts for node in part.path}
     is_type = not kinds.isdisjoint(language.types) or all(part.has_members for part in parts)
-    if not is_type and (kinds.isdisjoint(language.variables) or not all(map(_binds_a_plain_name, parts))):
+    is_variable = not kinds.isdisjoint(language.variables) and all(map(_binds_a_plain_name, parts))
+    if not (is_type or is_variable or all(part.only_chooses_values for part in parts)):
         return False
     if old is None or new is None:
         return True

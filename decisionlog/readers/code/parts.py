@@ -28,6 +28,8 @@ _INTERPOLATIONS = frozenset({"interpolation", "template_substitution", "string"}
 _PARENTHESIZED = frozenset(
     {"parenthesized_expression", "parenthesized_statements", "formal_parameters", "with_clause", "method_parameters"}
 )
+_IMPORT_KINDS = ("import_statement", "import_from_statement")
+_PLAIN_BINDING = re.compile(r"\w+ *=(?!=)|pass\Z")
 _TUPLES = frozenset({"tuple", "tuple_pattern"})
 _QUOTED = re.compile(r"""(?i)([a-z]*)('''|\"\"\"|'|")(.*)\2""", re.DOTALL)
 _TEST_ONLY = re.compile(r"#!?\[cfg\((?:all\()?test\b")
@@ -79,6 +81,14 @@ class Part:
         if self.has_members or not self.children:
             return self.has_members
         return self.version.language.name in ("Python", "Ruby") and self.core.kind() != "expression_statement"
+
+    @property
+    def only_chooses_values(self) -> bool:
+        """Whether it is Python's `try` or `if` around nothing but imports and assignments to plain names."""
+        if self.version.language.name != "Python" or self.core.kind() not in ("try_statement", "if_statement"):
+            return False
+        statements = (each for block in find(self.core, {"kind": "block"}) for each in named_children(block))
+        return all(each.kind() in _IMPORT_KINDS or _PLAIN_BINDING.match(each.text()) for each in statements)
 
     @cached_property
     def name(self) -> str:
@@ -145,6 +155,8 @@ class Part:
                 for name in node.field_children("name") or filter(None, [_name_of(node)]):
                     words = WORD.findall(name.text())
                     names.update(words[-1:] if "." in name.text() else words)
+            if node.kind() in _IMPORT_KINDS:
+                names.update(binding.name for binding in bindings_of(node, language) if binding.name)
             if node.kind() == "enum_body":
                 names.update(child.text() for child in node.children() if child.kind() == "property_identifier")
             pending += named_children(node)

@@ -164,6 +164,8 @@ def _in_condition(node: SgNode, language: Language) -> Iterator[_Case]:
         inputs: set[str] = set()
         for comparison in split(_unwrapped(choice), ("and", "&&")):
             operands = split(_unwrapped(comparison), ("==", "===", "equals"))
+            if len(operands) == 1:
+                operands = _as_equality(_unwrapped(comparison))
             constants = [operand for operand in operands if is_constant(operand)]
             if len(operands) == 2 and len(constants) == 1:
                 inputs |= literals(constants[0])
@@ -171,6 +173,14 @@ def _in_condition(node: SgNode, language: Language) -> Iterator[_Case]:
         # `n % 100 == 11` holds for many inputs.
         if inputs and not {"%", "&", "/", "len", "length", "size"}.intersection(subject):
             yield _Case(node, subject, frozenset(inputs), outputs)
+
+
+def _as_equality(comparison: Tokens) -> list[Tokens]:
+    """The two sides of `n in (1237,)`, which is `n == 1237` in other words."""
+    match tuple(token for token in comparison if token != ","):
+        case (name, "in", "(" | "[" | "{", value, ")" | "]" | "}"):
+            return [(name,), (value,)]
+    return []
 
 
 def _in_arm(node: SgNode, language: Language) -> Iterator[_Case]:

@@ -12,7 +12,7 @@ from decisionlog.run.project import Project
 from decisionlog.text import listing, quote
 from decisionlog.trail.row import Row, is_proposal, is_watched, where
 from decisionlog.trail.trailset import TrailSet
-from decisionlog.trail.watched import is_from_run
+from decisionlog.trail.watched import is_from_a_copy, is_from_run
 
 _LONGEST_QUOTE = 160
 _LONGEST_CHAIN = 50
@@ -30,8 +30,7 @@ def admitted(project: Project) -> Iterator[Finding]:
     admissions = project.admissions
     for row, admission in admissions.items():
         later = project.trailset.later(row)
-        # The rows of `declog run` only quote findings and a command line.
-        if is_from_run(row) or _is_reported_elsewhere(project.trailset, row, admissions):
+        if _only_quotes(row) or _is_reported_elsewhere(project.trailset, row, admissions):
             continue
         if admission:
             reason = f"{quote(row.decision)} mentions {admission.said.pattern.name}{_words_said(row, admission.said)}"
@@ -58,8 +57,13 @@ def reversed_(project: Project) -> Iterator[Finding]:
     admissions = project.admissions if project.scope.config.rules.get("admitted") != "off" else {}
     for trail in project.trails:
         for row in project.rows(trail):
-            if not (row in admissions or is_from_run(row)) and (reason := _reversal(project.trailset, row)):
+            if not (row in admissions or _only_quotes(row)) and (reason := _reversal(project.trailset, row)):
                 yield reversed_.on_rows([row], reason, "Check that nothing still rests on what was taken back.")
+
+
+def _only_quotes(row: Row) -> bool:
+    """The rows that declog words itself hold findings, command lines and the names of functions."""
+    return is_from_run(row) or is_from_a_copy(row)
 
 
 def _is_reported_elsewhere(trailset: TrailSet, row: Row, admissions: dict[Row, Admission | None]) -> bool:
