@@ -46,23 +46,24 @@ query_argument = click.argument("query", nargs=-1, required=True)
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "cursor"]),
+    type=click.Choice(["text", "claude", "copilot", "cursor"]),
     default="text",
-    help="cursor: the JSON that its hook wants.",
+    help="A host's name gives what its start hook must print.",
 )
 @options.json_option
 def context(task: str | None, last: int | None, form: str, as_json: bool) -> None:
-    """Print what a run should start with, in under 10,000 characters.
+    """Print what a run should start with, in under 10,000 bytes.
 
     \b
     $ declog context --task night
     """
     from decisionlog.actions.context import gather
+    from decisionlog.cli.agents.hosts import start_reply
     from decisionlog.render.agent_context import context_data, render
 
     sections = gather(find_root(), task, last, now())
-    if form == "cursor":
-        emit_json({"additional_context": render(sections)})
+    if form != "text" and (reply := start_reply(form, render(sections))):
+        emit_json(reply)
     elif as_json:
         emit_json(context_data(sections))
     else:

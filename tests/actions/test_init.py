@@ -40,7 +40,7 @@ def test_settings_are_merged_without_loss(project):
     project.write(".claude/settings.json", json.dumps({"model": "x", "hooks": {"SessionStart": [theirs], "Stop": []}}))
     project.write(".mcp.json", '\ufeff{"mcpServers": {"other": {"command": "o"}}}')
     project.run("init", "--agent", "claude")
-    ours = {"hooks": [{"type": "command", "command": "declog context"}]}
+    ours = {"hooks": [{"type": "command", "command": "declog context --format claude"}]}
     stop = {"hooks": [{"type": "command", "command": "declog hook stop --host claude"}]}
     expected = {"model": "x", "hooks": {"SessionStart": [theirs, ours], "Stop": [stop]}}
     assert json.loads(project.read(".claude/settings.json")) == expected

@@ -1,8 +1,9 @@
 """What declog adds to each agent host's settings."""
 
+import os
 from typing import Any, Literal, NamedTuple
 
-HostName = Literal["claude", "codex", "cursor", "generic"]
+HostName = Literal["claude", "codex", "copilot", "cursor", "generic"]
 
 Settings = dict[str, Any]
 
@@ -20,6 +21,7 @@ HOSTS: dict[HostName, Host] = {
         ".agents/skills",
         "Codex reads .codex/ only in a project that you trust, and skips each hook until you trust it in /hooks.",
     ),
+    "copilot": Host(".agents/skills", "declog cannot read Copilot's transcripts, so it gets no stop hook."),
     "cursor": Host(".agents/skills"),
     "generic": Host(
         ".agents/skills", "There is no common start hook, so the skill tells the agent to run `declog context` first."
@@ -42,6 +44,12 @@ def settings_for(host: HostName) -> dict[str, Settings]:
             # Codex passes a server only the variables that are listed.
             server = _server("-C", ".", "mcp", env_vars=["DECLOG_AGENT", "DECLOG_RUN", "DECLOG_DIR"])
             return {".codex/hooks.json": _hooks(host), ".codex/config.toml": {"mcp_servers": server}}
+        case "copilot":
+            start = {"type": "command", "command": "declog context --format copilot"}
+            return {
+                ".github/hooks/declog.json": {"version": 1, "hooks": {"sessionStart": [start]}},
+                ".mcp.json": {"mcpServers": _server("mcp")},
+            }
         case "cursor":
             return {
                 ".cursor/hooks.json": {"version": 1, "hooks": _CURSOR_HOOKS},
@@ -51,11 +59,23 @@ def settings_for(host: HostName) -> dict[str, Settings]:
             return {".mcp.json": {"mcpServers": _server("mcp")}}
 
 
+def start_reply(host: str, context: str) -> Settings | None:
+    """The JSON that this host wants from its start hook. None if it takes plain text."""
+    # Copilot and Cursor run Claude Code's hooks too.
+    is_borrowed = host == "claude"
+    if host == "copilot" or (is_borrowed and os.environ.get("COPILOT_CLI")):
+        return {"additionalContext": context}
+    if host == "cursor" or (is_borrowed and os.environ.get("CURSOR_VERSION")):
+        return {"additional_context": context}
+    return None
+
+
 def _server(*arguments: str, **more: list[str]) -> Settings:
     return {"declog": {"command": "declog", "args": list(arguments), **more}}
 
 
 def _hooks(host: HostName) -> Settings:
     """Claude Code and Codex share this shape."""
-    commands = {"SessionStart": "declog context", "Stop": f"declog hook stop --host {host}"}
+    start = "declog context --format claude" if host == "claude" else "declog context"
+    commands = {"SessionStart": start, "Stop": f"declog hook stop --host {host}"}
     return {"hooks": {event: [{"hooks": [{"type": "command", "command": line}]}] for event, line in commands.items()}}

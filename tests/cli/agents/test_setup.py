@@ -136,3 +136,26 @@ def test_transcripts_are_read_only_if_the_flag_says_so(project):
 def test_a_terminal_is_asked_about_transcripts(project, monkeypatch, reply, expected):
     monkeypatch.setattr("decisionlog.cli.setup.on_terminal", lambda: True)
     assert "[y/N]" in project.run("init", "--agent", "claude", input=reply).stderr and auto(project) is expected
+
+
+def test_copilot_gets_the_skill_the_context_and_the_server(project):
+    project.run("init", "--agent", "copilot")
+    [hook] = json.loads(project.read(".github/hooks/declog.json"))["hooks"]["sessionStart"]
+    reply = json.loads(project.out(*hook["command"].split()[1:]))
+    assert reply["additionalContext"].startswith("# Decisions in force")
+    assert json.loads(project.read(".mcp.json"))["mcpServers"]["declog"]["args"] == ["mcp"]
+    assert "declog verify" in project.read(".agents/skills/declog/SKILL.md")
+
+
+@pytest.mark.parametrize(
+    ("variable", "key"), [("COPILOT_CLI", "additionalContext"), ("CURSOR_VERSION", "additional_context")]
+)
+def test_a_host_that_borrows_claude_codes_start_hook_gets_its_own_json(project, monkeypatch, variable, key):
+    monkeypatch.delenv("CURSOR_VERSION", raising=False)
+    project.run("init", "--agent", "claude")
+    [hook] = json.loads(project.read(".claude/settings.json"))["hooks"]["SessionStart"][0]["hooks"]
+    arguments = hook["command"].split()[1:]
+    text = project.out(*arguments)
+    assert text.startswith("# Decisions in force")
+    monkeypatch.setenv(variable, "1")
+    assert json.loads(project.out(*arguments))[key] == text
