@@ -2,18 +2,29 @@ PYTHON ?= python3
 # The release that the models are tested with. On Linux, point pip at a CPU build to save some gigabytes.
 TORCH ?= torch==2.13.0
 JS_RUNNERS := vitest@3.2.4 jest@29.7.0
+HOSTS := @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 BIN := .venv/bin
 
-.PHONY: demo test test-models js-runners lint bench docs
+.PHONY: demo test test-models test-hosts js-runners lint bench docs
 
 demo: .venv/installed
 	$(BIN)/python examples/overnight.py
 
 test: lint
-	$(BIN)/pytest -n auto -m 'not models'
+	$(BIN)/pytest -n auto -m 'not models and not hosts'
 
 test-models: .venv/installed-models
 	$(BIN)/pytest -m models
+
+# Needs Linux, bubblewrap and Node.js 20 or later.
+test-hosts: .venv/installed-dev .hosts/installed
+	REQUIRE_TOOLS=1 $(BIN)/pytest -m hosts tests/hosts
+
+# OpenCode's install script would run it outside the tests' isolation, so its binary is linked by hand.
+.hosts/installed: Makefile
+	npm install --prefix .hosts --no-save --no-package-lock --no-audit --no-fund --ignore-scripts $(HOSTS)
+	cd .hosts/node_modules/.bin && set -- ../opencode-linux-*/bin/opencode && ln -sf "$$1" opencode
+	touch $@
 
 # The tests of Vitest and Jest are skipped without these.
 js-runners:
