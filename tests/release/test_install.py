@@ -30,7 +30,7 @@ def test_a_wheel_and_a_git_url_work_without_extras(project, tmp_path, monkeypatc
         sh(*pip, *origin)
         shutil.rmtree(project.path / ".audit", ignore_errors=True)
         sh("declog", "init", "--agent", "claude", "--workflow")
-        assert project.read(".audit/log.sh") == LOG_SH.read_text()
+        assert project.read(".audit/log.sh").startswith(LOG_SH.read_text())  # a stamp follows
         sh("declog", "log", "t", "db", "added an index", "slow page", "src/a.py:2", "FAIL")
         assert "[failed]" in sh("declog", "check")
         assert "added an index" in sh("declog", "report", "--format", "html")
