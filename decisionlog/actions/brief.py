@@ -10,8 +10,7 @@ from decisionlog.errors import InputError
 from decisionlog.ledger.guard_patterns import BadPattern, GuardPattern
 from decisionlog.readers.brief import Brief, read_brief_bytes
 from decisionlog.redaction import redacted_line
-from decisionlog.run.briefs import file_key
-from decisionlog.run.diff import Diff
+from decisionlog.run.diff import Diff, file_key
 from decisionlog.run.project import Project
 from decisionlog.text import code, plural
 from decisionlog.trail.fields import Fields, collect

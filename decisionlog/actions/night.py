@@ -26,7 +26,7 @@ from decisionlog.git.committing import require_identity
 from decisionlog.git.repo import Repo
 from decisionlog.process import Finished, Launch, handling_stop_requests, run_to_end
 from decisionlog.readers.commands.model import INTERRUPTED
-from decisionlog.readers.file_kinds import is_credentials_file
+from decisionlog.readers.file_kinds import is_code, is_credentials_file
 from decisionlog.redaction import mask, redacted_line
 from decisionlog.render.agent_context import render
 from decisionlog.render.night_prompt import night_prompt
@@ -34,6 +34,7 @@ from decisionlog.review.finding import Finding
 from decisionlog.review.registry import RULES
 from decisionlog.review.review import Review
 from decisionlog.review.rules.proof import RUN_VERIFY
+from decisionlog.run.diff import key_on_disk
 from decisionlog.run.timeline import NO_TRANSCRIPT
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trail.fields import Fields, collect
@@ -42,13 +43,14 @@ from decisionlog.trail.journalled import contents, journal_rows_since
 from decisionlog.trail.kept_files import hash_fields
 from decisionlog.trail.paths import find_root, slug
 from decisionlog.trail.reader import read_trail
-from decisionlog.trail.row import Row, brief_of, field, field_items, is_watched, output_of
+from decisionlog.trail.row import BEGAN_WITH, Row, brief_of, field, field_items, is_watched, output_of
 from decisionlog.trail.running import Begun, abandoned, recording_start, scratch_folder
 from decisionlog.trail.times import now, stamp
 from decisionlog.trail.watched import ROUND, is_from_run, is_from_verify
 
 PROMPT_VARIABLE = "DECLOG_PROMPT"
 _BEGAN = "began round "
+_MOST_NOTED = 50  # of the user's own files
 _MOST_CITED = 500  # commits in one row
 
 
@@ -232,7 +234,8 @@ class Night:
         phase = "start" if self._is_new_run or self._round == 1 else "round"
         self._is_new_run = False
         decision = f"{_BEGAN}{self._round}"
-        self._log_with_file(decision, why, mask(prompt).encode(), "started", {}, phase)
+        fields = self._users_files() if phase == "start" else {}
+        self._log_with_file(decision, why, mask(prompt).encode(), "started", fields, phase)
         own_rows = {row.id for row in self._rows()}
         begun = Begun(self.root.name(self.tree.trail), self._command, "", self.tree.branch, decision, stamp(began))
         with recording_start(self.root, begun), run_to_end(self._launch(prompt)) as finished:
@@ -246,6 +249,11 @@ class Night:
         if finished.stop_signal:
             raise KeyboardInterrupt
         return finished, bool(logged)
+
+    def _users_files(self) -> Fields:
+        """As they are before the run, so that its own edits to them still count."""
+        paths = sorted(self.tree.users_files, key=lambda path: (not is_code(path), path))
+        return collect([(BEGAN_WITH, key_on_disk(self.root.path, path)) for path in paths[:_MOST_NOTED]])
 
     def _launch(self, prompt: str) -> Launch:
         file = scratch_folder(self.root) / "prompt.md"

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from decisionlog.readers.brief import Ask, Brief
-from decisionlog.run.briefs import file_key, recorded_brief
-from decisionlog.run.diff import Diff
+from decisionlog.run.briefs import recorded_brief
+from decisionlog.run.diff import Diff, file_key
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.run.executions import Executions, as_watched
 from decisionlog.run.proof import CitedTest, Proofs, tests_cited, tests_named

@@ -7,13 +7,11 @@ from pathlib import PurePosixPath
 from decisionlog.errors import InputError
 from decisionlog.git.log import Commit
 from decisionlog.readers.brief import LONGEST_BRIEF, Brief, read_brief_bytes
-from decisionlog.readers.diff import FileChange
 from decisionlog.readers.file_kinds import is_code
-from decisionlog.run.diff import Diff
+from decisionlog.run.diff import Diff, file_key
 from decisionlog.run.evidence.preview import read_committed, read_final, read_on_disk
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.run.runs import Run
-from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.journal import Journal
 from decisionlog.trail.packages import records_of
 from decisionlog.trail.row import BEGAN_AT, BEGAN_WITH, Row, brief_of, field, field_items, output_hashes
@@ -64,10 +62,6 @@ def _versions(resolver: EvidenceResolver, row: Row) -> Iterator[bytes | None]:
     if path and (journal := Journal.of(resolver.root.path)):
         yield read_on_disk(journal.copy_of(""), path, _LARGEST_FILE)
     yield committed_brief(resolver, row)
-
-
-def file_key(file: FileChange) -> str:
-    return fingerprint(file.path, file.after)
 
 
 def changed_under_brief(diff: Diff, run: Run, next_run: Run | None) -> list[str]:

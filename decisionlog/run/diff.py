@@ -18,7 +18,8 @@ from decisionlog.readers.file_kinds import is_generated, is_source
 from decisionlog.readers.gates.loosening import loosened_gates
 from decisionlog.readers.testcode.changes import TestChanges, weakened_tests
 from decisionlog.run.evidence.resolver import EvidenceResolver
-from decisionlog.trail.row import Row, is_watched
+from decisionlog.trail.cells import fingerprint
+from decisionlog.trail.row import BEGAN_WITH, Row, field_items, is_watched
 from decisionlog.trail.watched import is_from_run
 
 # A commit that appends more rows than this hands in the trail, and is not what each of those rows is about.
@@ -139,7 +140,10 @@ class Diff:
             return frozenset()
         # Git lists a nested repository as a folder. Caches and builds are nobody's work, ignored or not.
         files = (path for path in self.repo.untracked if not (path.endswith("/") or is_generated(path)))
-        return frozenset(path for path in files if not self._is_record(path))
+        # `declog run` notes the user's own files, such as the brief and the command's script. They count once edited.
+        users = {key for row in self.rows if is_from_run(row) for key in field_items(row, BEGAN_WITH)}
+        paths = (path for path in files if not self._is_record(path))
+        return frozenset(path for path in paths if not (users and key_on_disk(self._root.path, path) in users))
 
     @cached_property
     def rebased_onto(self) -> str | None:
@@ -264,6 +268,14 @@ class Diff:
             return self.repo.read(blob, MAX_FILE_BYTES + 1)
         self.repo.refuse_if_lost(sha)
         return b""  # a submodule has no contents
+
+
+def file_key(file: FileChange) -> str:
+    return fingerprint(file.path, file.after)
+
+
+def key_on_disk(root: Path, path: str) -> str:
+    return file_key(FileChange(path, None, partial(_read_from_disk, root / path)))
 
 
 def _is_there(file: Path) -> bool:

@@ -258,3 +258,11 @@ def test_a_signal_during_the_gate_starts_no_round(shop):
 
 def test_a_command_that_does_nothing_is_not_confirmed(shop):
     assert "The command changed nothing" in night(shop, "true", status=1)
+
+
+@pytest.mark.parametrize(("also", "status"), [("", 0), ("echo 'exit' >> mine.sh\n", 1)])
+def test_the_users_untracked_script_is_no_work_of_the_run_until_it_is_edited(shop, also, status):
+    shop.write("mine.sh", f"{FIX}{TEST}{also}")
+    done = shop.spawn("run", "night", "--rounds", "2", "--", "sh", "mine.sh", timeout=120)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert committed(shop) == ["shop.py", "test_shop.py"]

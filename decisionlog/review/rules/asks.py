@@ -9,7 +9,8 @@ from decisionlog.review.finding import Finding
 from decisionlog.review.rule import Rule, rule
 from decisionlog.review.rules.proof import RUN_VERIFY
 from decisionlog.run.asks import JudgedAsk, JudgedBrief
-from decisionlog.run.briefs import changed_under_brief, file_key
+from decisionlog.run.briefs import changed_under_brief
+from decisionlog.run.diff import file_key
 from decisionlog.run.project import Project
 from decisionlog.run.runs import Run
 from decisionlog.text import code, listing, quote

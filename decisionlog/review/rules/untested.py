@@ -102,7 +102,7 @@ def _relied_on_untracked(project: Project, run: Watched, changes: Diff) -> Itera
     paths = [path for path in then if path in changes.untracked and is_code(path)]
     if paths:
         reason = f"{run.label} passed with {_names(paths)} on disk, which the branch lacks."
-        remedy = "The pass may depend on them. Have what the code needs committed, then run `declog verify`."
+        remedy = "The pass may depend on that. Have what the code needs committed, then run `declog verify`."
         yield untested.on_rows([run.row], reason, remedy, key=" ".join(["untracked", *paths]))
 
 
