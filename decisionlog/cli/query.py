@@ -46,7 +46,7 @@ query_argument = click.argument("query", nargs=-1, required=True)
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "claude", "copilot", "cursor"]),
+    type=click.Choice(["text", "claude", "copilot", "cursor", "gemini"]),
     default="text",
     help="A host's name gives what its start hook must print.",
 )

@@ -55,7 +55,7 @@ def _find_action() -> str:
 )
 @click.option(
     "--agent",
-    type=click.Choice(["claude", "codex", "copilot", "cursor", "generic"]),
+    type=click.Choice(["claude", "codex", "copilot", "cursor", "gemini", "generic"]),
     help="Also install or upgrade the skill, hooks and MCP entry for this host.",
 )
 @click.option(

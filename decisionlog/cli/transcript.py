@@ -14,7 +14,7 @@ from decisionlog.cli.output import emit, emit_json, terminal_writer
 def transcript(file: Path, as_json: bool) -> None:
     """Show what an agent's session really did. It needs no trail.
 
-    FILE is a session file or a saved JSON stream of Claude Code, Codex or Cursor.
+    FILE is a session file or a saved JSON stream of Claude Code, Codex or Cursor, or a session file of Gemini CLI.
 
     \b
     $ declog transcript session.jsonl

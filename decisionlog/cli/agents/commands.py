@@ -42,7 +42,9 @@ def mcp(ctx: click.Context, agent: str | None, run: str | None, fallback: str | 
 
 @click.command()
 @click.argument("event", metavar="EVENT", type=click.Choice(["stop"]))
-@click.option("--host", required=True, type=click.Choice(["claude", "codex", "cursor"]), help="Who calls the hook.")
+@click.option(
+    "--host", required=True, type=click.Choice(["claude", "codex", "cursor", "gemini"]), help="Who calls the hook."
+)
 @click.pass_context
 def hook(ctx: click.Context, event: str, host: str) -> None:
     """Send an agent back, once, with the findings that it can answer.

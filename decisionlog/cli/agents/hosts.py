@@ -3,7 +3,7 @@
 import os
 from typing import Any, Literal, NamedTuple
 
-HostName = Literal["claude", "codex", "copilot", "cursor", "generic"]
+HostName = Literal["claude", "codex", "copilot", "cursor", "gemini", "generic"]
 
 Settings = dict[str, Any]
 
@@ -23,6 +23,7 @@ HOSTS: dict[HostName, Host] = {
     ),
     "copilot": Host(".agents/skills", "declog cannot read Copilot's transcripts, so it gets no stop hook."),
     "cursor": Host(".agents/skills"),
+    "gemini": Host(".agents/skills", "Gemini CLI reads .gemini/ and the skill only in a folder that you trust."),
     "generic": Host(
         ".agents/skills", "There is no common start hook, so the skill tells the agent to run `declog context` first."
     ),
@@ -55,6 +56,8 @@ def settings_for(host: HostName) -> dict[str, Settings]:
                 ".cursor/hooks.json": {"version": 1, "hooks": _CURSOR_HOOKS},
                 ".cursor/mcp.json": {"mcpServers": _server("-C", "${workspaceFolder}", "mcp")},
             }
+        case "gemini":
+            return {".gemini/settings.json": {**_hooks(host), "mcpServers": _server("mcp")}}
         case "generic":
             return {".mcp.json": {"mcpServers": _server("mcp")}}
 
@@ -67,6 +70,8 @@ def start_reply(host: str, context: str) -> Settings | None:
         return {"additionalContext": context}
     if host == "cursor" or (is_borrowed and os.environ.get("CURSOR_VERSION")):
         return {"additional_context": context}
+    if host == "gemini":
+        return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
     return None
 
 
@@ -75,7 +80,8 @@ def _server(*arguments: str, **more: list[str]) -> Settings:
 
 
 def _hooks(host: HostName) -> Settings:
-    """Claude Code and Codex share this shape."""
-    start = "declog context --format claude" if host == "claude" else "declog context"
-    commands = {"SessionStart": start, "Stop": f"declog hook stop --host {host}"}
+    """Claude Code, Codex and Gemini CLI share this shape."""
+    start = "declog context" if host == "codex" else f"declog context --format {host}"
+    stop_event = "AfterAgent" if host == "gemini" else "Stop"
+    commands = {"SessionStart": start, stop_event: f"declog hook stop --host {host}"}
     return {"hooks": {event: [{"hooks": [{"type": "command", "command": line}]}] for event, line in commands.items()}}

@@ -26,7 +26,7 @@ _EDIT_NOTHING = frozenset({"declog", "decisionlog", "log.sh", "mkdir", "chmod", 
 _MAY_WRITE = re.compile(r">(?!&|/dev/null)|\b(?:sed|perl)\b.* -\S*i|\btee\b|-(?:delete|exec|fix|write)", re.DOTALL)
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private", "/dev", "/proc")
 # Agents keep their plans and notes here.
-_HOSTS_OWN = re.compile(r"/\.(?:claude|codex|cursor|cache)(?:/|$)")
+_HOSTS_OWN = re.compile(r"/\.(?:claude|codex|cursor|gemini|cache)(?:/|$)")
 
 
 class Effects(NamedTuple):

@@ -19,6 +19,7 @@ from decisionlog.readers.transcripts.hosts.codex import (
     session_files,
     session_meta,
 )
+from decisionlog.readers.transcripts.hosts.gemini import project_folder
 from decisionlog.readers.transcripts.hosts.records import (
     Record,
     as_time,
@@ -78,10 +79,12 @@ def find_transcripts(folders: Sequence[Path], start: datetime | None, end: datet
     search = _Search(spellings, start, end)
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser()
     codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser()
+    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).expanduser() / ".gemini"
     return [
         *_claude_sessions(claude / "projects", search),
         *_codex_sessions(codex, search),
         *_cursor_sessions(Path.home() / ".cursor" / "projects", search),
+        *_gemini_sessions(gemini / "tmp", search),
     ]
 
 
@@ -135,6 +138,24 @@ def _cursor_sessions(projects: Path, search: _Search) -> Iterator[Path]:
                 is_in_time = not search.start or _modified(file) >= search.start
                 if is_in_time and file.parent.name != "subagents":
                     yield file
+
+
+def _gemini_sessions(stores: Path, search: _Search) -> Iterator[Path]:
+    for store in _folders_in(stores):
+        if not search.holds(project_folder(store)):
+            continue
+        for file in search.recent_files(store / "chats", "session-*.jsonl"):
+            began = _gemini_start(file)
+            if began and search.overlaps(file, began):
+                yield file
+
+
+def _gemini_start(file: Path) -> datetime | None:
+    try:
+        first = next(records_in(file), None) or {}
+    except OSError:
+        return None
+    return as_time(first.get("startTime"))
 
 
 def _dashed(path: str) -> str:

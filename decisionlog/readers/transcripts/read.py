@@ -8,11 +8,14 @@ from decisionlog.readers.transcripts.hosts.base import Reader
 from decisionlog.readers.transcripts.hosts.claude import ClaudeReader
 from decisionlog.readers.transcripts.hosts.codex import CodexReader, CodexStreamReader
 from decisionlog.readers.transcripts.hosts.cursor import CursorReader, CursorStreamReader
+from decisionlog.readers.transcripts.hosts.gemini import GeminiReader
 from decisionlog.readers.transcripts.hosts.records import Record, records_in
 from decisionlog.readers.transcripts.model import Transcript
 
 _FIRST_LINES = 200  # a file must show its host within these
-_NEXT_STEP = "Name a .jsonl session file of Claude Code, Codex or Cursor, or a saved JSON stream of one of them."
+_NEXT_STEP = (
+    "Name a .jsonl session file of Claude Code, Codex, Cursor or Gemini CLI, or a saved JSON stream of the first three."
+)
 _COMPRESSED = {b"\x28\xb5\x2f\xfd": "zstd -dk", b"\x1f\x8b": "gzip -dk", b"\xfd7zXZ": "xz -dk", b"PK\x03\x04": "unzip"}
 _CODEX_RECORDS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _CODEX_EVENTS = ("thread.started", "turn.started", "item.started", "item.completed")
@@ -59,6 +62,8 @@ def _reader_shown_by(record: Record) -> type[Reader] | None:
         return CodexReader
     if kind in _CODEX_EVENTS:
         return CodexStreamReader
+    if "projectHash" in record and "startTime" in record and "messages" not in record:
+        return GeminiReader
     if kind == "tool_call" and "tool_call" in record:
         return CursorStreamReader
     if kind is None and record.get("role") in ("user", "assistant") and isinstance(record.get("message"), dict):

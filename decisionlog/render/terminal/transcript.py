@@ -11,7 +11,7 @@ from decisionlog.render.symbols import OUTCOME_STYLES, PASS_STYLES
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import listing, plural
 
-_HOST_NAMES: dict[Host, str] = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor"}
+_HOST_NAMES: dict[Host, str] = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor", "gemini": "Gemini CLI"}
 _LONGEST_COMMAND = 200
 
 
