@@ -9,6 +9,8 @@ SETTINGS = """\
 model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
+# Codex otherwise begins without a server that is slow to start, and the script's first call would miss it.
+mcp_optional_startup_grace_ms = 60000
 
 [model_providers.scripted]
 name = "scripted"
