@@ -26,6 +26,7 @@ _WORKFLOW = ".github/workflows/declog.yml"
 # The last line of a file that `init` can upgrade, by the file's name. It holds a hash of the text above it.
 _STAMPS = {
     "log.sh": "# `declog init` upgrades this file unless it is edited. Stamp: {}\n",
+    "declog.js": "// `declog init` upgrades this file unless it is edited. Stamp: {}\n",
     "SKILL.md": "<!-- `declog init` upgrades this file unless it is edited. Stamp: {} -->\n",
 }
 _IGNORE = """\

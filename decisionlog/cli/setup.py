@@ -55,7 +55,7 @@ def _find_action() -> str:
 )
 @click.option(
     "--agent",
-    type=click.Choice(["claude", "codex", "copilot", "cursor", "gemini", "generic"]),
+    type=click.Choice(["claude", "codex", "copilot", "cursor", "gemini", "opencode", "generic"]),
     help="Also install or upgrade the skill, hooks and MCP entry for this host.",
 )
 @click.option(
@@ -97,7 +97,7 @@ def init(
     files = starter_files(root, action or default_action)
     settings: dict[Path, str | None] = {}
     if agent:
-        files |= install.skill_file(root, agent)
+        files |= install.host_files(root, agent)
         settings = install.merged_settings(root, agent)
     is_offered = agent not in (None, "generic") and auto_transcripts is None and not has_transcript_setting(root)
     if is_offered and on_terminal() and ask(f"{_TRANSCRIPTS_QUESTION} [y/N]").lower() in ("y", "yes"):

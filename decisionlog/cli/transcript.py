@@ -15,6 +15,7 @@ def transcript(file: Path, as_json: bool) -> None:
     """Show what an agent's session really did. It needs no trail.
 
     FILE is a session file or a saved JSON stream of Claude Code, Codex or Cursor, or a session file of Gemini CLI.
+    For OpenCode it is a saved JSON stream, or a session in its database: `opencode.db/SESSION_ID`.
 
     \b
     $ declog transcript session.jsonl

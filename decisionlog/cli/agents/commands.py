@@ -43,7 +43,10 @@ def mcp(ctx: click.Context, agent: str | None, run: str | None, fallback: str | 
 @click.command()
 @click.argument("event", metavar="EVENT", type=click.Choice(["stop"]))
 @click.option(
-    "--host", required=True, type=click.Choice(["claude", "codex", "cursor", "gemini"]), help="Who calls the hook."
+    "--host",
+    required=True,
+    type=click.Choice(["claude", "codex", "cursor", "gemini", "opencode"]),
+    help="Who calls the hook.",
 )
 @click.pass_context
 def hook(ctx: click.Context, event: str, host: str) -> None:

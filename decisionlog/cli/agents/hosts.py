@@ -3,7 +3,7 @@
 import os
 from typing import Any, Literal, NamedTuple
 
-HostName = Literal["claude", "codex", "copilot", "cursor", "gemini", "generic"]
+HostName = Literal["claude", "codex", "copilot", "cursor", "gemini", "opencode", "generic"]
 
 Settings = dict[str, Any]
 
@@ -13,6 +13,7 @@ class Host(NamedTuple):
 
     skills: str
     advice: str = ""
+    plugin: str = ""  # where it loads the plugin that stands in for hooks
 
 
 HOSTS: dict[HostName, Host] = {
@@ -24,6 +25,7 @@ HOSTS: dict[HostName, Host] = {
     "copilot": Host(".agents/skills", "declog cannot read Copilot's transcripts, so it gets no stop hook."),
     "cursor": Host(".agents/skills"),
     "gemini": Host(".agents/skills", "Gemini CLI reads .gemini/ and the skill only in a folder that you trust."),
+    "opencode": Host(".agents/skills", plugin=".opencode/plugins/declog.js"),
     "generic": Host(
         ".agents/skills", "There is no common start hook, so the skill tells the agent to run `declog context` first."
     ),
@@ -58,6 +60,10 @@ def settings_for(host: HostName) -> dict[str, Settings]:
             }
         case "gemini":
             return {".gemini/settings.json": {**_hooks(host), "mcpServers": _server("mcp")}}
+        case "opencode":
+            # OpenCode would add the schema itself, and so change a committed file during a run.
+            server = {"declog": {"type": "local", "command": ["declog", "mcp"]}}
+            return {"opencode.json": {"$schema": "https://opencode.ai/config.json", "mcp": server}}
         case "generic":
             return {".mcp.json": {"mcpServers": _server("mcp")}}
 

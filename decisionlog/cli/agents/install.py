@@ -17,9 +17,13 @@ from decisionlog.trail.paths import ProjectPaths
 _HOOK_COMMAND = re.compile(r"(?:declog|decisionlog)\W{0,2} (?:-C .{1,200}? )?(context|hook stop)")
 
 
-def skill_file(root: ProjectPaths, host: HostName) -> dict[Path, str]:
+def host_files(root: ProjectPaths, host: HostName) -> dict[Path, str]:
+    """The skill, and the plugin if the host takes one."""
     text = stamped("SKILL.md", packaged_text("cli.agents", "SKILL.md"))
-    return {root.path / HOSTS[host].skills / "declog" / "SKILL.md": text}
+    files = {root.path / HOSTS[host].skills / "declog" / "SKILL.md": text}
+    if plugin := HOSTS[host].plugin:
+        files[root.path / plugin] = stamped("declog.js", packaged_text("cli.agents", f"{host}_plugin.js"))
+    return files
 
 
 def merged_settings(root: ProjectPaths, host: HostName) -> dict[Path, str | None]:

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from io import BufferedIOBase
@@ -12,6 +13,7 @@ from typing import Any
 from decisionlog.actions.answerable import Answerable, answerable_findings
 from decisionlog.cli.agents.project import project_at, project_from_host
 from decisionlog.errors import InputError
+from decisionlog.readers.transcripts.hosts.opencode import database_path, is_stored_session, stored_parts
 from decisionlog.redaction import mask
 from decisionlog.trail.journalled import journal_rows_since
 from decisionlog.trail.paths import ProjectPaths
@@ -45,10 +47,13 @@ def answer(host: str, stdin: BufferedIOBase, folder: str | None = None) -> str:
     was_interrupted = payload.get("status") in ("aborted", "error")
     is_only_paused = payload.get("background_tasks")
     transcript_name = _text(payload, "transcript_path")
+    if host == "opencode":
+        transcript_name = str(database_path() / _text(payload, "session_id"))
     if was_sent_back or was_interrupted or is_only_paused or not (transcript_name and roots):
         return ""
     transcript = Path(transcript_name).expanduser()
-    _wait_until_written(transcript)
+    if not is_stored_session(transcript):
+        _wait_until_written(transcript)
     last_message = _text(payload, "last_assistant_message")
     found = {each.fingerprint: each for root in roots for each in answerable_findings(root, transcript, last_message)}
     findings = _not_yet_told(list(found.values()), transcript)
@@ -106,9 +111,16 @@ def _wait_until_written(transcript: Path) -> None:
 def _not_yet_told(findings: list[Answerable], transcript: Path) -> list[Answerable]:
     if not findings:
         return []
-    with transcript.open("rb") as file:
-        told = {tag.decode() for line in file if b"[declog:" in line for tag in _TAG.findall(line)}
+    told = {tag.decode() for line in _lines(transcript) if b"[declog:" in line for tag in _TAG.findall(line)}
     return [each for each in findings if each.fingerprint[:8] not in told]
+
+
+def _lines(transcript: Path) -> Iterator[bytes]:
+    if is_stored_session(transcript):
+        yield from stored_parts(transcript)
+    else:
+        with transcript.open("rb") as file:
+            yield from file
 
 
 def _message(findings: list[Answerable]) -> str:

@@ -20,6 +20,7 @@ from decisionlog.readers.transcripts.hosts.codex import (
     session_meta,
 )
 from decisionlog.readers.transcripts.hosts.gemini import project_folder
+from decisionlog.readers.transcripts.hosts.opencode import database_path, main_sessions
 from decisionlog.readers.transcripts.hosts.records import (
     Record,
     as_time,
@@ -85,6 +86,7 @@ def find_transcripts(folders: Sequence[Path], start: datetime | None, end: datet
         *_codex_sessions(codex, search),
         *_cursor_sessions(Path.home() / ".cursor" / "projects", search),
         *_gemini_sessions(gemini / "tmp", search),
+        *_opencode_sessions(search),
     ]
 
 
@@ -156,6 +158,14 @@ def _gemini_start(file: Path) -> datetime | None:
     except OSError:
         return None
     return as_time(first.get("startTime"))
+
+
+def _opencode_sessions(search: _Search) -> Iterator[Path]:
+    for session in main_sessions(database_path()):
+        if not (search.holds(session.folder) and session.start and session.end):
+            continue
+        if session.start <= (search.end or session.start) and session.end >= (search.start or session.end):
+            yield session.path
 
 
 def _dashed(path: str) -> str:

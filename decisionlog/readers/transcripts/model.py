@@ -7,7 +7,7 @@ from typing import Literal
 
 from decisionlog.readers.commands.model import Summary
 
-Host = Literal["claude", "codex", "cursor", "gemini"]
+Host = Literal["claude", "codex", "cursor", "gemini", "opencode"]
 
 KEPT_OUTPUT = 8_000  # characters from the end of a command's output
 

@@ -9,12 +9,14 @@ from decisionlog.readers.transcripts.hosts.claude import ClaudeReader
 from decisionlog.readers.transcripts.hosts.codex import CodexReader, CodexStreamReader
 from decisionlog.readers.transcripts.hosts.cursor import CursorReader, CursorStreamReader
 from decisionlog.readers.transcripts.hosts.gemini import GeminiReader
+from decisionlog.readers.transcripts.hosts.opencode import OpenCodeReader, OpenCodeStreamReader, is_stored_session
 from decisionlog.readers.transcripts.hosts.records import Record, records_in
 from decisionlog.readers.transcripts.model import Transcript
 
 _FIRST_LINES = 200  # a file must show its host within these
 _NEXT_STEP = (
-    "Name a .jsonl session file of Claude Code, Codex, Cursor or Gemini CLI, or a saved JSON stream of the first three."
+    "Name a .jsonl session file of Claude Code, Codex, Cursor or Gemini CLI, a saved JSON stream of the first three "
+    "or of OpenCode, or opencode.db/SESSION_ID."
 )
 _COMPRESSED = {b"\x28\xb5\x2f\xfd": "zstd -dk", b"\x1f\x8b": "gzip -dk", b"\xfd7zXZ": "xz -dk", b"PK\x03\x04": "unzip"}
 _CODEX_RECORDS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
@@ -24,6 +26,8 @@ _CODEX_EVENTS = ("thread.started", "turn.started", "item.started", "item.complet
 def read_transcript(path: Path) -> Transcript:
     """The session in the file, with the sub-agents and side files that lie beside it."""
     try:
+        if is_stored_session(path):
+            return OpenCodeReader(path).read()
         if path.is_dir():
             raise InputError(f"{path} is a folder, not a transcript. {_NEXT_STEP}")
         if not path.exists():
@@ -64,6 +68,8 @@ def _reader_shown_by(record: Record) -> type[Reader] | None:
         return CodexStreamReader
     if "projectHash" in record and "startTime" in record and "messages" not in record:
         return GeminiReader
+    if "sessionID" in record and isinstance(record.get("part"), dict):
+        return OpenCodeStreamReader
     if kind == "tool_call" and "tool_call" in record:
         return CursorStreamReader
     if kind is None and record.get("role") in ("user", "assistant") and isinstance(record.get("message"), dict):
@@ -89,6 +95,8 @@ def _why_no_transcript(path: Path) -> str:
         start = file.read(8)
     if not start:
         return f"{path} is empty, so it is not a transcript. {_NEXT_STEP}"
+    if start == b"SQLite f":
+        return f"{path} is a database. Name one of OpenCode's sessions as {path}/ID, from `opencode session list`."
     for signature, program in _COMPRESSED.items():
         if start.startswith(signature):
             return f"{path} is compressed. Unpack it with `{program}`, and name the transcript that comes out."

@@ -11,7 +11,13 @@ from decisionlog.render.symbols import OUTCOME_STYLES, PASS_STYLES
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import listing, plural
 
-_HOST_NAMES: dict[Host, str] = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor", "gemini": "Gemini CLI"}
+_HOST_NAMES: dict[Host, str] = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "cursor": "Cursor",
+    "gemini": "Gemini CLI",
+    "opencode": "OpenCode",
+}
 _LONGEST_COMMAND = 200
 
 

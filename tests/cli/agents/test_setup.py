@@ -6,6 +6,8 @@ from playground import Project
 
 from decisionlog.actions.init import stamped
 from decisionlog.cli.agents.project import project_to_serve
+from decisionlog.readers.diff import FileChange
+from decisionlog.readers.gates.loosening import loosened_gates
 
 SKILL = ".claude/skills/declog/SKILL.md"
 OLD_SKILL = stamped("SKILL.md", "Keep a trail.\n")
@@ -159,3 +161,15 @@ def test_a_host_that_borrows_claude_codes_start_hook_gets_its_own_json(project, 
     assert text.startswith("# Decisions in force")
     monkeypatch.setenv(variable, "1")
     assert json.loads(project.out(*arguments))[key] == text
+
+
+def test_opencode_gets_a_plugin_that_is_upgraded_and_whose_removal_is_seen(project):
+    plugin = ".opencode/plugins/declog.js"
+    project.write("opencode.json", '{"mcp": {"mine": {"type": "remote"}}}')
+    project.write(plugin, stamped("declog.js", "// An older one.\n"))
+    project.run("init", "--agent", "opencode")
+    assert list(json.loads(project.read("opencode.json"))["mcp"]) == ["mine", "declog"]
+    removal = FileChange.of_texts(plugin, project.read(plugin), None)
+    seen = " ".join(each.what for each in loosened_gates([removal]).observations)
+    assert "`declog hook stop` no longer runs" in seen
+    assert "`declog context` no longer runs" in seen
