@@ -12,7 +12,7 @@ from decisionlog.git.repo import Repo, open_repo
 from decisionlog.trail.append import HEADER
 from decisionlog.trail.journal import Entry, Journal, JournalFile, record, record_output
 from decisionlog.trail.kept_files import read_kept
-from decisionlog.trail.packages import package_of
+from decisionlog.trail.packages import package_of, package_trails, records_of
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
 from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_bytes
 from decisionlog.trail.row import Row, output_hashes, output_of
@@ -84,7 +84,7 @@ def journalled_trails(root: ProjectPaths) -> list[JournalledTrail]:
 def journal_rows_since(root: ProjectPaths, start: datetime) -> None:
     """Journal the newer rows and their output, for a writer whose sandbox kept it out of git's folder."""
     own = [trail for trail in journalled_trails(root) if not trail.orphaned]
-    for path in root.trails():
+    for path in root.trails() + package_trails(root):
         newer = _unjournalled_rows(path, start, own)
         if not newer:
             continue
@@ -93,7 +93,8 @@ def journal_rows_since(root: ProjectPaths, start: datetime) -> None:
         for row, line in newer.items():
             if row.id not in held:
                 record(path, line)
-                if output := read_kept(root, output_of(row), output_hashes(row)):
+                records = records_of(root, root.name(path), output_of(row))
+                if output := read_kept(records, output_of(row), output_hashes(row)):
                     record_output(root.path / output_of(row), output)
 
 

@@ -44,12 +44,12 @@ def rules(stage, *options):
     return [finding["rule"] for finding in stage.json("check", "night", *options)["findings"]]
 
 
-def assert_rows_survive_git_clean(stage):
-    trail = stage.project.read(".audit/night.tsv")
+def assert_rows_survive_git_clean(stage, trail=".audit/night.tsv"):
+    before = stage.project.read(trail)
     stage.project.git("clean", "-fdxq")
-    assert not (stage.project.path / ".audit/night.tsv").exists()
-    stage.declog("restore", "night")
-    assert stage.project.read(".audit/night.tsv") == trail
+    assert not (stage.project.path / trail).exists()
+    stage.declog("restore", trail)
+    assert stage.project.read(trail) == before
 
 
 def test_the_host_has_only_loopback_and_none_of_our_variables(stage, monkeypatch):
@@ -128,3 +128,16 @@ def test_run_saves_the_rows_of_a_sandbox_that_has_no_hooks(stage, shop):
     assert "Read-only file system" in played.asked[1]
     assert "dropped the sign" in rows(stage)
     assert_rows_survive_git_clean(stage)
+
+
+@only("codex")
+def test_rows_are_safe_from_a_sandbox_that_may_write_only_a_subfolder(stage, shop):
+    shop.write("web/page.html", "<p>A shop.</p>\n")
+    shop.commit(at="2026-01-03T00:00:00Z")
+    stage.play(
+        Shell("declog exec night verify 'read the page' asked -- cat page.html"),
+        Say("Done."),
+        command=[*stage.host.command, "-C", "web"],
+    )
+    assert_rows_survive_git_clean(stage, "web/.audit/night.tsv")
+    assert "evidence-missing" not in rules(stage)

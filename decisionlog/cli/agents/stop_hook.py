@@ -16,6 +16,7 @@ from decisionlog.errors import InputError
 from decisionlog.readers.transcripts.hosts.opencode import database_path, is_stored_session, stored_parts
 from decisionlog.redaction import mask
 from decisionlog.trail.journalled import journal_rows_since
+from decisionlog.trail.packages import package_trails
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.times import now
 
@@ -38,7 +39,7 @@ Payload = dict[str, Any]
 def answer(host: str, stdin: BufferedIOBase, folder: str | None = None) -> str:
     """The JSON that sends the agent back. Empty if it may stop. `folder` is the one that `-C` gave."""
     payload = _read_payload(stdin)
-    roots = [root for root in _projects(payload, folder) if root.trails()]
+    roots = [root for root in _projects(payload, folder) if root.trails() or package_trails(root)]
     for root in roots:
         # Hooks run outside the sandbox that may have kept the agent out of git's folder.
         journal_rows_since(root, now() - _LONGEST_TURN)
