@@ -23,6 +23,8 @@ def plain_environment(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(("DECLOG_", "GITHUB_", "GH_", "GIT_")) or name in ("CI", "COLUMNS", "NO_COLOR"):
             monkeypatch.delenv(name)
+    for name in ("XDG_DATA_HOME", "OPENCODE_DB"):  # they would lead out of a temporary home
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("DECLOG_SEMANTIC", "0")

@@ -26,7 +26,6 @@ NIGHT = datetime(2026, 3, 1, tzinfo=UTC)
 def database(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data #1"))
-    monkeypatch.delenv("OPENCODE_DB", raising=False)
     (tmp_path / "data #1/opencode").mkdir(parents=True)
     return tmp_path / "data #1/opencode/opencode.db"
 
