@@ -1,5 +1,6 @@
 """Record a reviewer's mark."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from decisionlog.trail.times import now
 from decisionlog.trail.trailset import MIN_PREFIX
 
 _MOST_PARTS = 500  # keeps a mark well within the size of a row
+_WHOLE_ID = re.compile("[0-9a-f]{8,}")
 
 
 class MarkRow(NamedTuple):
@@ -60,8 +62,11 @@ def markable(review: Review, ref: str) -> Row:
     """As `find_row`, but a row that was deleted answers to its old id."""
     try:
         return find_row(review.project.root, review.trailset, ref)
-    except InputError:
+    except InputError as error:
         old_rows = _old_rows(review, ref)
+        if not old_rows and _WHOLE_ID.fullmatch(ref) and not review.trailset.find(ref):
+            advice = "If this command came from a page, that page is out of date: `declog report` makes a new one."
+            raise InputError(f"{error} {advice}") from error
         if len(old_rows) != 1 or len(ref) < MIN_PREFIX:
             raise
         [old_row] = old_rows.values()
@@ -162,9 +167,10 @@ def mark_finding(review: Review, finding: Finding, kind: MarkKind, note: str = "
 
 
 def flag_named(review: Review, ref: str) -> Mark | None:
-    """The open flag with this key, on a hunk or on a finding that has since gone."""
-    flags = (flag for flag in review.marks.standing() if flag.kind == "flag")
-    found = [flag for flag in flags if "about" in flag.row.fields and flag.target.startswith(ref.strip())]
+    """The open flag with this id of its own, or with this key of a hunk or of a finding that has since gone."""
+    flags = [flag for flag in review.marks.standing() if flag.kind == "flag"]
+    found = [flag for flag in flags if flag.row.id == ref.strip()]
+    found += [flag for flag in flags if "about" in flag.row.fields and flag.target.startswith(ref.strip())]
     return found[0] if len(found) == 1 and len(ref.strip()) >= MIN_PREFIX else None
 
 

@@ -151,7 +151,7 @@ class Report:
         to_read = (row for finding in self.worth_reading.findings for row in self.rows_of(finding))
         return list(dict.fromkeys(chain(self.urgent_rows(), endings, to_read, reversed(self.rows))))
 
-    def related_rows(self, row: Row) -> Iterator[tuple[str, Row]]:
+    def related_rows(self, row: Row, most: int = _MOST_RELATED) -> Iterator[tuple[str, Row]]:
         """The rows that supersede or resolve this one, or the reverse, each with words for the relation."""
         trailset = self.project.trailset
         verb = "resolves" if "resolves" in row.fields else "supersedes"
@@ -162,7 +162,7 @@ class Report:
             ("may be superseded by", trailset.later(row, maybe=True)),
         )
         for relation, others in relations:
-            for other in others[:_MOST_RELATED]:
+            for other in others[:most]:
                 yield relation, other
 
     @cached_property

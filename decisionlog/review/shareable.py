@@ -23,8 +23,11 @@ _MOST_FILES_OF_COMMIT = 30
 _MOST_LINES = 300  # of one file
 _MOST_COMMITS_READ = 300
 _SHOWN_BYTES = 3 * 2**20
+_KEPT_FOR_SHORT = 2**19  # of those bytes, so that long diffs cannot crowd out every short one
+_SHORT_LINES = 40
 _READ_BYTES = 32 * 2**20
 _LINE_BYTES = 30  # what the page adds to each line
+_NO_ROOM = "Not shown: this page holds as many diffs as it can."
 
 
 class Shareable:
@@ -118,9 +121,19 @@ class Diffs:
             proof = proofs.get(run)
             marked = proof and diff._replace(marks=proof.marks(path, diff.lines), states=proof.states_in(path))
             by_path[path].append(marked or diff)
+        for run in runs:
+            for diff in self._of_files(self._committed_parts(run, by_path.keys() & run.uncommitted)):
+                by_path[diff.path].append(diff)
         for path in by_path.keys() & (runs[-1].uncommitted if runs else ()):
             by_path[path].append(FileDiff(path, 0, 0, note="Not shown: its last change is not committed.", is_cut=True))
         return [(file, by_path[file.path]) for file in files]
+
+    def _committed_parts(self, run: Diff, paths: set[str]) -> list[FileChange]:
+        """What the run committed to files that have been edited since."""
+        if paths.isdisjoint(run.committed_ids):
+            return []
+        at_head = Diff(run.resolver, run.rows, run.commits, fork=run.fork, end=run.repo.head)
+        return [change for path, change in at_head.files.items() if path in paths]
 
     def _of_files(self, changes: Sequence[FileChange]) -> list[FileDiff]:
         shareable = Shareable(self._project, (change.path for change in changes))
@@ -155,12 +168,15 @@ class Diffs:
         return CommitDiff(commit, self._of_files(shown), len(changes) - len(shown))
 
     def _of_file(self, change: FileChange, shareable: Shareable) -> FileDiff:
-        if min(self._to_show, self._to_read) <= 0:
-            return FileDiff(change.path, 0, 0, note="Not shown: this page holds as many diffs as it can.", is_cut=True)
+        if self._to_read <= 0:
+            return FileDiff(change.path, 0, 0, note=_NO_ROOM, is_cut=True)
         self._to_read -= len(change.before) + len(change.after)
         counted = FileDiff(change.path, *count_lines(change))
         if reason := shareable.why_withheld(change):
             return counted._replace(note=f"Not shown: {reason}.")
+        is_short = counted.added + counted.removed <= _SHORT_LINES
+        if self._to_show <= (0 if is_short else _KEPT_FOR_SHORT):
+            return counted._replace(note=_NO_ROOM, is_cut=True)
         lines = hunk_lines(hunks(masked(change)), _MOST_LINES)
         self._to_show -= _size(lines)
         note = "" if lines else "No line that can be shown differs."

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from decisionlog.ledger.marks import Mark
 from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import mask, redacted_line
 from decisionlog.render import points, review_words, symbols
@@ -21,13 +22,15 @@ from decisionlog.render.html.timeline import timeline
 from decisionlog.render.symbols import HUNK_COLOURS
 from decisionlog.review.embeds import Embed, Embeds
 from decisionlog.review.facts import MARKED_KINDS
+from decisionlog.review.finding import Finding
 from decisionlog.review.report import Report, says_more
 from decisionlog.review.review import Review
-from decisionlog.review.shareable import Diffs
+from decisionlog.review.shareable import CommitDiff, Diffs
 from decisionlog.run.evidence.resolver import Evidence, was_run
 from decisionlog.run.history.row_edits import differences
 from decisionlog.text import plural
-from decisionlog.trail.row import Row, where
+from decisionlog.trail.cells import fingerprint
+from decisionlog.trail.row import Row, field_items, where
 
 # A browser slows to a crawl on many more. The other rows are included as JSON, which page.js draws on demand.
 MOST_CARDS = 1000
@@ -54,10 +57,20 @@ class Part:
         self.report = report
         result = report.review
         diffs = Diffs(report.project)
-        with_commits = (finding for finding in result.all if finding.commits)
-        self.commits_of = {each: diffs.of_commits([commit.sha for commit in each.commits]) for each in with_commits}
+        embeds = Embeds(report.project, diffs)
+        rows = report.by_importance()[:most_cards]
+        urgent_count = len(report.urgent_rows())
+        self.commits_of = _commits_of(report.attention, diffs)
+        self.cards = _cards(report, embeds, rows[:urgent_count])
         self.files = diffs.of_runs(report.changed_files)
-        self.cards = _cards(report, Embeds(report.project, diffs), most_cards)
+        self.commits_of |= _commits_of([finding for finding in result.all if finding not in self.commits_of], diffs)
+        self.cards |= _cards(report, embeds, rows[urgent_count:])
+        tree = report.project.tree
+        self.file_anchors = {file.path: f"file-{fingerprint(tree.name(file.path))}" for file, _ in self.files}
+        # Words do not answer a failure that was watched.
+        self.claimed_resolved = {run.row for run in report.project.failures.watched() if run.row.state != "standing"}
+        self._clearing = report.project.marks.clearing()
+        self._flags = {flag.mark.target: flag.mark for flag in report.flags}
         self.runs = [
             (report.project.tree.name(run.name), run, timeline(result, run)) for run in report.runs[-_MOST_RUNS:]
         ]
@@ -66,6 +79,17 @@ class Part:
         carded = [self.cards[row] for row in report.rows if row in self.cards]
         by_trail = groupby(carded, key=lambda card: card.row.trail)
         self.trails = [(report.project.tree.name(trail), list(group)) for trail, group in by_trail]
+
+    def marks_on(self, finding: Finding) -> list[Mark]:
+        """The oks that cleared it, and the flags on it or on its rows."""
+        keys = (finding.fingerprint, *finding.parts) if finding.cleared else ()
+        oks = [mark for key in keys for mark in self._clearing.get(key, ())]
+        flags = [self._flags[key] for key in (finding.fingerprint, *finding.rows) if key in self._flags]
+        return list(dict.fromkeys(oks + flags))
+
+    def depended_on(self, row: Row) -> list[Row]:
+        trailset = self.report.project.trailset
+        return [other for id in field_items(row, "depends") for other in trailset.linked(id)[:1]]
 
 
 def html_report(report: Report) -> str:
@@ -81,6 +105,7 @@ def html_report(report: Report) -> str:
         links=report.links,
         trees=parts,
         anchors=_anchors(parts),
+        edition=_edition(parts),
         row_count=len(rows),
         run_count=sum(len(each.runs) for each in reports),
         rest=_as_data(_rows_without_cards(parts, urgent)),
@@ -94,6 +119,21 @@ def html_report(report: Report) -> str:
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _edition(parts: list[Part]) -> str:
+    """Names what there is to mark. The browser keeps a person's unsaved marks under it."""
+    keys = []
+    for part in parts:
+        keys += [key for _, key in part.to_sign_off]
+        keys += [row.id for row in part.report.rows]
+        keys += [finding.fingerprint for finding in part.report.review.all]
+        keys += [row.id for row in part.report.project.marks.order.rows]
+    return fingerprint(*keys)
+
+
+def _commits_of(findings: Iterable[Finding], diffs: Diffs) -> dict[Finding, list[CommitDiff]]:
+    return {each: diffs.of_commits([commit.sha for commit in each.commits]) for each in findings if each.commits}
 
 
 def _trails_of(report: Report) -> list[str]:
@@ -162,9 +202,7 @@ def _basis_class(row: Row, result: Review) -> str:
     return "doubted" if any(finding.needs_attention for finding in result.on(row)) else symbols.basis(row, result)
 
 
-def _cards(report: Report, embeds: Embeds, most: int) -> dict[Row, Card]:
-    """Built in order of importance, so the rows that need attention get their excerpts first."""
-    rows = report.by_importance()[:most]
+def _cards(report: Report, embeds: Embeds, rows: list[Row]) -> dict[Row, Card]:
     previews = report.review.previews
     previews.prefetch(rows)
     cards: dict[Row, Card] = {}

@@ -144,7 +144,11 @@ def trail_removed(project: Project) -> Iterator[Finding]:
             f"The whole file, with {plural(len(removal.rows), 'row')}, was deleted {when_committed(removal.commit)}."
         )
         source = f"{removal.commit[:7]}^" if removal.commit else "HEAD"
-        yield _removal_finding(project, removal, reason, f"Restore it from {source}")
+        advice = f"Restore it from {source}"
+        if os.path.lexists(project.root.path / removal.trail):
+            show = f"`git show {shlex.quote(f'{source}:./{removal.trail}')}`"
+            advice = f"A new file has its name, so do not restore over it. Read the lost rows with {show}"
+        yield _removal_finding(project, removal, reason, advice)
     for removal in project.row_edits.removals_since_marked():
         reason = f"The whole file is gone, though a reviewer had marked {plural(len(removal.rows), 'row')} in it."
         yield _removal_finding(project, removal, reason, "Restore it")

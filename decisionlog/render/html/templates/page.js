@@ -10,15 +10,37 @@
     enlarged.showModal();
   });
 
+  function goTo(node) {
+    for (let fold = node.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+    node.scrollIntoView();
+  }
+
+  const contents = document.getElementById("contents");
+  const headings = [...document.querySelectorAll("main h2")];
+  contents.append(...headings.map((heading) => new Option(heading.textContent.trim())));
+  contents.addEventListener("change", () => {
+    goTo(headings[contents.selectedIndex - 1]);
+    contents.selectedIndex = 0;
+  });
+  document.querySelector("nav").hidden = false;
+  addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='#file-']");
+    if (link) goTo(document.getElementById(link.hash.slice(1)));
+  });
+
   const form = document.getElementById("filters");
   if (!form) return;
   const SCREENFUL = 200;
   const controls = form.elements;
   const rest = document.getElementById("rest");
   const cellsOf = (node) => [...node.querySelectorAll(".cell")];
+  const textOf = (nodes) => [...nodes].map((node) => node.textContent).join("\n").toLowerCase();
+  const sections = [...document.querySelectorAll(".findings > li, .file, #final-code")].map((node) => ({
+    node, text: textOf([node]),
+  }));
   const cards = [...document.querySelectorAll(".trail .row")].map((node) => ({
     ...node.dataset, node, urgent: "urgent" in node.dataset,
-    text: cellsOf(node).map((cell) => cell.textContent).join("\n").toLowerCase(),
+    text: textOf(node.querySelectorAll(":scope > summary, dd")),
   }));
   const { places, rows } = JSON.parse(document.getElementById("rows").textContent);
   const briefs = rows.map((cells) => {
@@ -59,17 +81,39 @@
     rest.querySelector("#more").hidden = !waiting.length;
   }
 
+  // The filters are for rows. Findings and diffs that have the words are listed as ways to get there.
+  function listOtherMatches(terms) {
+    const found = terms.length ? sections.filter(({ text }) => terms.every((term) => text.includes(term))) : [];
+    const list = document.getElementById("elsewhere");
+    list.hidden = !found.length;
+    list.lastElementChild.replaceChildren(...found.slice(0, SCREENFUL).map(({ node }) => {
+      const button = document.createElement("button");
+      button.textContent = (node.querySelector("b, summary code") ?? node).textContent.trim().slice(0, 80);
+      button.addEventListener("click", () => goTo(node));
+      return button;
+    }));
+  }
+
+  function countOutcomes(rows) {
+    for (const box of form.querySelectorAll("[name=outcome]")) {
+      box.nextElementSibling.textContent = rows.filter((row) => row.outcome === box.value).length;
+    }
+  }
+
   function narrow() {
     const wanted = new FormData(form);
     const terms = wanted.get("text").toLowerCase().split(/\s+/).filter(Boolean);
     const patterns = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     words = terms.length ? new RegExp(`(${patterns.join("|")})`, "i") : null;
     const outcomes = wanted.getAll("outcome");
-    const matches = (row) =>
-      (!outcomes.length || outcomes.includes(row.outcome)) &&
+    const matchesOtherFilters = (row) =>
       ["trail", "phase"].every((name) => !wanted.get(name) || row[name] === wanted.get(name)) &&
       (!wanted.has("urgent") || row.urgent) && (!wanted.has("standing") || row.state === "standing") &&
       terms.every((term) => row.text.includes(term));
+    const matches = (row) => (!outcomes.length || outcomes.includes(row.outcome)) && matchesOtherFilters(row);
+    countOutcomes([...cards, ...briefs].filter(matchesOtherFilters));
+    listOtherMatches(terms);
+    controls.clear.hidden = ![...wanted.values()].some(Boolean);
     for (const card of cards) {
       card.node.hidden = !matches(card);
       if (!card.node.hidden) highlight(card.node);
@@ -110,17 +154,17 @@
   }
 
   // A link to a row opens it, even if a filter hides it or it is not drawn yet.
-  function reveal(hash) {
+  function reveal(hash, { keepFilters = false } = {}) {
     if (!hash.startsWith("#row-")) return;
     const find = () => document.getElementById(hash.slice(1));
-    if (!find() || find().hidden) {
+    if (!keepFilters && (!find() || find().hidden)) {
       form.reset();
       narrow();
     }
     const index = find() ? -1 : waiting.findIndex((row) => `#row-${row.id}` === hash);
     if (index >= 0) rest.querySelector(".panel").prepend(drawBrief(waiting.splice(index, 1)[0]));
     const node = find();
-    if (!node) return;
+    if (!node || node.hidden) return;
     node.open = true;
     focusSoon(node.querySelector("summary"));
     node.scrollIntoView();
@@ -135,6 +179,16 @@
   form.addEventListener("input", () => {
     narrow();
     remember();
+  });
+  controls.clear.addEventListener("click", () => {
+    form.reset();
+    narrow();
+    remember();
+    controls.text.focus();
+  });
+  document.getElementById("find").addEventListener("click", () => {
+    goTo(form.previousElementSibling);
+    controls.text.focus();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
   document.getElementById("more")?.addEventListener("click", drawMore);
@@ -162,5 +216,6 @@
     }
   });
   narrow();
-  reveal(location.hash);
+  if (history.state) restore(history.state);
+  reveal(location.hash, { keepFilters: Boolean(history.state) });
 })();
