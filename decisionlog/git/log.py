@@ -69,6 +69,22 @@ def last_commit_of(repo: "Repo", path: str) -> Commit | None:
     return found[0] if found else None
 
 
+def commits_touching(repo: "Repo", tip: str, path: str) -> list[str]:
+    """On every side of a merge, even one whose version the merge dropped."""
+    return repo.ask("rev-list", "--full-history", tip, "--", f":(literal){path}").split()
+
+
+def last_commit_by(repo: "Repo", tip: str, time: datetime) -> str | None:
+    """Where the branch stood at this time. A commit that follows a later one is later too, whatever its date."""
+    last = None
+    for line in repo.ask("rev-list", "--first-parent", "--reverse", "--timestamp", tip).splitlines():
+        seconds, commit = line.split()
+        if int(seconds) > time.timestamp():
+            break
+        last = commit
+    return last
+
+
 def describe(repo: "Repo", shas: Iterable[str]) -> dict[str, Commit]:
     """The commits with these ids, by id."""
     lines = [f"{sha}\n" for sha in set(shas)]

@@ -86,7 +86,7 @@ def test_impossible_times(honest):
 def test_notes_on_the_file(honest):
     for _ in range(2):
         honest.row('a 5" screen', at="23:40")
-    assert honest.rules(notes=True) == ["duplicate", "github-table"]
+    assert honest.rules(notes=True) == ["duplicate", "github-table", "not-checked"]
 
 
 def test_levels_come_from_settings(honest):

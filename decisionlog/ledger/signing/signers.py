@@ -10,12 +10,12 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.errors import DeclogError, InputError
 from decisionlog.git.base import Base, open_base
+from decisionlog.git.log import commits_touching, last_commit_by
 from decisionlog.git.repo import Repo
 from decisionlog.git.trees import files_of
 from decisionlog.trail.paths import FileKind, ProjectPaths
@@ -147,7 +147,7 @@ def _retired_keys(root: ProjectPaths, repo: Repo, tip: str, allowed: bytes) -> I
         held = []
         if not repo.lacks_history(tip):
             for commit in _commits_that_added(repo, tip, root.name(root.allowed_signers), option[0]):
-                last = _last_commit_by(repo, commit, end)
+                last = last_commit_by(repo, commit, end)
                 rows = _rows_at(root, repo, last).values() if last else ()
                 held.append({signature_digest(row) for row in rows if is_signature(row)})
         # A branch that adds the same option again must not add signatures with it.
@@ -171,17 +171,9 @@ def _commits_that_added(repo: Repo, tip: str, path: str, text: bytes) -> Iterato
         file = repo.file_at(commit, path)
         return file is not None and text in repo.read(file, MAX_BYTES)
 
-    for commit in repo.ask("rev-list", "--full-history", tip, "--", f":(literal){path}").split():
+    for commit in commits_touching(repo, tip, path):
         if holds(commit) and not any(map(holds, repo.recorded_parents(commit))):
             yield commit
-
-
-def _last_commit_by(repo: Repo, tip: str, time: datetime) -> str | None:
-    """Where the branch stood at this time. A commit that follows a later one is later too, whatever its date."""
-    lines = repo.ask("rev-list", "--first-parent", "--reverse", "--timestamp", tip).splitlines()
-    commits = [line.split() for line in lines]
-    in_time = [commit for _, commit in takewhile(lambda each: int(each[0]) <= time.timestamp(), commits)]
-    return in_time[-1] if in_time else None
 
 
 def _rows_at(root: ProjectPaths, repo: Repo, commit: str) -> dict[str, Row]:
