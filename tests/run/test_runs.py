@@ -1,6 +1,7 @@
 """A run belongs to its branch, has a status, and is judged the same from any checkout."""
 
 import sys
+import time
 
 import pytest
 
@@ -101,6 +102,7 @@ def test_a_merged_run_leaves_the_inbox_and_the_headline(shop, how, track, delete
     shop.out("log", "work", "test", "tried the login", "asked", "", "FAIL")
     if track:
         commit(shop, "more rows")
+    time.sleep(1)  # times are to the second, and a commit in the last row's second may be the run's
     shop.git("switch", "-q", "main")
     if how != "fast-forward":
         shop.write("other.json", "{}\n")
