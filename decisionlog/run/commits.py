@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from decisionlog.git.log import Commit, non_merge_commits
+from decisionlog.git.log import Commit, branch_tip, non_merge_commits
+from decisionlog.git.reflog import Checkouts
 from decisionlog.run.evidence.resolver import NEAR, EvidenceResolver, pointers_of
 from decisionlog.run.evidence.rewrites import commits_in_prose
 from decisionlog.run.scope import Scope
@@ -36,6 +37,7 @@ class RunCommits:
         self._resolver = resolver
         self._repo = resolver.repo
         self._rewrites = resolver.commits.rewrites
+        self._checkouts = Checkouts(resolver.repo)
 
     @cached_property
     def history(self) -> list[Commit]:
@@ -47,11 +49,13 @@ class RunCommits:
     def in_order(self, commits: Iterable[Commit]) -> list[Commit]:
         return sorted(set(commits), key=lambda commit: self._index_of[commit.sha])
 
-    def extent(self, run: LoggedRun, *, has_ended: bool) -> Extent:
+    def extent(self, run: LoggedRun, branch: str, *, has_ended: bool) -> Extent:
         """A run that `has_ended`, such as a merged one, made no commit after its last row."""
         ran_on = self._indexes(map(self._ran_on, run.rows))
         own = self._named(run)
         nearby = self._while_writing(run) | self._right_after_brief(run)
+        if has_ended:
+            nearby -= self._after_its_branch(run, branch, own | ran_on)
         if ran_on:
             # Times are only to the second, but commits between two watched rows were made during the run.
             nearby |= set(range(min(ran_on) + 1, max(ran_on) + 1))
@@ -106,6 +110,15 @@ class RunCommits:
             return set()
         same_second = self._authored_between(row.time - _SECOND, row.time)
         return {index for began in self._indexes([field(row, BEGAN_AT)]) for index in same_second if index > began}
+
+    def _after_its_branch(self, run: LoggedRun, branch: str, known: set[int]) -> set[int]:
+        """The commits of the last row's second that follow both the run's known commits and its branch's last."""
+        same_second = self._authored_between(run.end - _SECOND, run.end) if run.end else set()
+        if not same_second:
+            return set()
+        tip = branch_tip(self._repo, branch) or self._checkouts.left_at(branch)
+        last = max(known | self._indexes([tip]), default=-1)
+        return {index for index in same_second if index > last}
 
     def _after_last_row(self, run: LoggedRun, last: int) -> set[int]:
         if not (run.end and is_exact(run.rows[-1].ts)):

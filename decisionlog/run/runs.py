@@ -117,7 +117,7 @@ class Runs:
         if run.branch_status == "abandoned":
             return Extent([], None)
         if run not in self._extents:
-            self._extents[run] = self.commits.extent(run, has_ended=not run.is_on_head)
+            self._extents[run] = self.commits.extent(run, run.branch, has_ended=not run.is_on_head)
         return self._extents[run]
 
     @cached_property

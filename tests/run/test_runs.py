@@ -102,7 +102,6 @@ def test_a_merged_run_leaves_the_inbox_and_the_headline(shop, how, track, delete
     shop.out("log", "work", "test", "tried the login", "asked", "", "FAIL")
     if track:
         commit(shop, "more rows")
-    time.sleep(1)  # times are to the second, and a commit in the last row's second may be the run's
     shop.git("switch", "-q", "main")
     if how != "fast-forward":
         shop.write("other.json", "{}\n")
@@ -199,3 +198,26 @@ def test_another_branchs_pass_confirms_no_merged_run(shop):
     shop.git("merge", "-q", "--no-ff", "first")
     night(shop, "second")
     assert runs(shop, "first") == [("first", "merged", "unconfirmed")]
+
+
+@pytest.mark.parametrize("delete", [False, True])
+def test_a_commit_in_the_second_of_a_merged_runs_last_row_is_the_runs_only_if_its_branch_had_it(shop, delete):
+    shop.git("switch", "-qc", "work")
+    shop.out("log", "work", "plan", "began", "asked", "", "done")
+    time.sleep(1)  # so that the run has two seconds
+    shop.out("log", "work", "test", "tried the login", "asked", "", "FAIL")
+    last_second = shop.json("show", "work")["rows"][-1]["ts"]
+
+    def commit_then(name):
+        shop.write(name, "{}\n")
+        shop.git("add", "-A")
+        shop.git("commit", "-qm", name, env={"GIT_AUTHOR_DATE": last_second})
+
+    commit_then("own.json")
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "-q", "--ff", "work")
+    if delete:
+        shop.git("branch", "-qD", "work")
+    commit_then("later.json")
+    assert [file["path"] for file in shop.json("check")["changes"]] == ["own.json"]
+    assert "tried the login" not in shop.out("check", "--fail-on", "warning")
