@@ -11,8 +11,10 @@ from decisionlog.errors import DeclogError
 from decisionlog.render.review_words import sign_off_sentence
 from decisionlog.render.symbols import run_summary
 from decisionlog.review.finding import REPOSITORY
+from decisionlog.review.first_screen import FirstScreen
 from decisionlog.review.review import Review, RunStatus
 from decisionlog.review.verdict import STATES, Verdict
+from decisionlog.review.waiting import Waiting
 from decisionlog.trail.paths import find_project_root, find_root
 
 _AT_ONCE = 4  # much of a check is spent waiting for git
@@ -31,6 +33,7 @@ class WaitingRun(NamedTuple):
     status: RunStatus = "open"
     goal: str | None = None
     judged_on: str = ""  # its branch, if that is not checked out
+    waiting: Sequence[Waiting] = ()
     is_read: bool = True  # False for a repository or a trail that cannot be read
 
 
@@ -78,10 +81,12 @@ def _waiting(review: Review) -> Iterator[WaitingRun]:
     last_runs = {run.trail: run for run in review.runs if review.awaits_person(run)}
     for trail, run in last_runs.items():
         state = review.state_of(trail)
+        screen = FirstScreen(review, trail)
         yield WaitingRun(
             root=review.project.root.path,
             trail=trail,
-            verdict=review.verdict_of_trail(trail),
+            verdict=screen.verdict,
+            waiting=screen.waiting,
             summary=run_summary(run, review),
             sign_off=sign_off_sentence(state),
             ended=run.end.timestamp() if run.end else 0,

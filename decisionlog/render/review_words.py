@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from decisionlog.ledger.marks import Mark
+from decisionlog.ledger.points import Point
 from decisionlog.readers.diff_facts import DiffFact, FactKind
 from decisionlog.render.symbols import verdict_title
 from decisionlog.review.facts import MARKED_KINDS, ChangedFile
+from decisionlog.review.finding import Finding
 from decisionlog.review.report import Report
 from decisionlog.review.review import Review
 from decisionlog.review.review_state import FlagState, ReviewState
+from decisionlog.review.verdict import Rejection, Verdict
 from decisionlog.run.runs import Run
 from decisionlog.text import code, listing, plural, quote
 from decisionlog.trail.paths import slug
@@ -24,6 +28,7 @@ _FACT_LABELS: dict[FactKind, str] = {
     "test-skipped": "Tests newly skipped",
 }
 _MOST_FACTS = 5  # of each kind
+_NOUNS = ("rejection", "error", "warning", "flag", "model flag")
 
 
 def sign_off_sentence(review: ReviewState) -> str:
@@ -40,23 +45,49 @@ def sign_off_sentence(review: ReviewState) -> str:
 
 
 def report_title(report: Report) -> str:
-    """The verdict, and in a few words what it rests on."""
-    return f"{verdict_title(report.verdict)}: {headline(report).lower()}"
+    if _is_blank(report):
+        return f"{verdict_title(report.verdict)}: {headline(report).lower()}"
+    return verdict_sentence(report.verdict, report.lacks_history)
+
+
+def verdict_sentence(verdict: Verdict, lacks_history: bool = False) -> str:
+    """The verdict, in a few words what it rests on, and whether the final code passes."""
+    sentence = f"{verdict_title(verdict)}: {_grounds(verdict, lacks_history)}"
+    if verdict.code_passes:
+        return f"{sentence}, though the tests pass" if verdict.concerns else sentence
+    return f"{sentence}, {'and' if verdict.concerns else 'but'} the code is not known to pass"
 
 
 def headline(report: Report) -> str:
-    if report.empty and not report.attention:
-        if any(tree.finished_runs for tree in report.review.trees):
-            return "No open run"
-        return "No trail on this branch" if report.project.scope.has_base else "No rows yet"
-    parts = [plural(number, noun) for noun, number in report.counts.items() if number]
-    if report.lacks_history:
+    if not _is_blank(report):
+        return _grounds(report.verdict, report.lacks_history).capitalize()
+    if any(tree.finished_runs for tree in report.review.trees):
+        return "No open run"
+    return "No trail on this branch" if report.project.scope.has_base else "No rows yet"
+
+
+def _is_blank(report: Report) -> bool:
+    return report.empty and not report.attention
+
+
+def _grounds(verdict: Verdict, lacks_history: bool) -> str:
+    counts = Counter(_noun(item) for concern in verdict.concerns for item in concern.items)
+    parts = [plural(counts[noun], noun) for noun in _NOUNS if counts[noun]]
+    if lacks_history:
         parts.append("history not checked")
-    if not parts and any(tree.unproven for tree in (report, *report.others)):
-        return "Not all of it is shown to be tested"
-    if not parts and report.verdict.own_marks:
-        return "Nothing else needs attention"
-    return ", ".join(parts).capitalize() or "Nothing needs attention"
+    if parts:
+        return ", ".join(parts)
+    if verdict.withholding:
+        return "not all of it is shown to be tested"
+    return "nothing else needs attention" if verdict.own_marks else "nothing needs attention"
+
+
+def _noun(item: Finding | Rejection | Mark | Point) -> str:
+    if isinstance(item, Finding):
+        return item.level
+    if isinstance(item, Rejection):
+        return "rejection"
+    return "flag" if isinstance(item, Mark) else "model flag"
 
 
 def elsewhere_sentence(other: Report) -> str:
@@ -103,6 +134,11 @@ def fact_sentences(facts: Sequence[DiffFact]) -> list[str]:
         if named:
             sentences.append(f"{label}: {listing(named, _MOST_FACTS)}.")
     return sentences
+
+
+def facts_counted(facts: Sequence[DiffFact]) -> str:
+    counts = Counter(fact.kind for fact in facts)
+    return " ".join(f"{label}: {counts[kind]:,}." for kind, label in _FACT_LABELS.items() if counts[kind])
 
 
 def _fact_in_words(fact: DiffFact) -> str:

@@ -98,6 +98,11 @@ def verdict_title(verdict: "Verdict") -> str:
     return title
 
 
+def finding_sign(finding: "Finding") -> tuple[str, str]:
+    """Whatever causes `stop` has an error's sign."""
+    return LEVEL_STYLES["error" if finding.causes_stop else finding.level]
+
+
 def place_of(finding: "Finding") -> tuple[str, int]:
     """The file that a finding points to, and the line. The line is 0 if it is about the whole file."""
     if finding.spots:

@@ -47,12 +47,17 @@ class Finding:
     advice: str = ""  # for the agent, where that differs from its rule's
     withholds: bool = False  # even as a note, it keeps the verdict from `confirmed`
     spots: tuple[Spot, ...] = ()  # the entries of the list to read that its reason names
+    is_doubtful: bool = False  # it rests on a reading of words alone, and so ranks below its like
 
     finished: bool = False  # it is about a finished run, and so has left the headline
 
     @property
     def message(self) -> str:
         return f"{self.reason} {self.remedy}"
+
+    @property
+    def causes_stop(self) -> bool:
+        return self.level == "error" or (self.stops and self.level != "note")
 
     @property
     def needs_attention(self) -> bool:

@@ -1,10 +1,14 @@
-"""Every rule. Findings of one level are listed in this order."""
+"""Every rule, and the rank of its findings."""
 
+from decisionlog.config import LEVELS
+from decisionlog.review.finding import Finding
 from decisionlog.review.rules import (
     admitted_or_reversed,
     approvals,
     asks,
     base_tests,
+    claims,
+    commands,
     evidence,
     failed_or_unfinished,
     file_format,
@@ -13,6 +17,7 @@ from decisionlog.review.rules import (
     ledger,
     not_checked,
     proof,
+    reported_work,
     resurfaced,
     rewritten,
     secrets,
@@ -22,31 +27,15 @@ from decisionlog.review.rules import (
     untested,
     weakened,
 )
-from decisionlog.review.rules import claims as refuted
-from decisionlog.review.rules import claims as transcript
-from decisionlog.review.rules import commands as flaky
-from decisionlog.review.rules import commands as hooks_bypassed
-from decisionlog.review.rules import commands as never_ended
-from decisionlog.review.rules import not_checked as unreadable
-from decisionlog.review.rules import reported_work as placeholder
-from decisionlog.review.rules import reported_work as unchanged
-from decisionlog.review.rules import rewritten as rows_lost
 
-_IN_ORDER = (
-    unreadable.unreadable,
-    rewritten.rewritten,
-    kept_output.output_altered,
+_ON_THE_WORK = (
+    not_checked.unreadable,
+    claims.refuted,
     resurfaced.resurfaced,
-    refuted.refuted,
-    rewritten.trail_removed,
-    rows_lost.rows_lost,
-    rewritten.result_edited,
-    approvals.unsigned,
-    approvals.self_approved,
     failed_or_unfinished.failed,
     asks.ask_unmet,
-    transcript.unlogged_failure,
-    transcript.never_ran,
+    claims.unlogged_failure,
+    claims.never_ran,
     guard_broken.guard_broken,
     asks.out_of_scope,
     weakened.tests_weakened,
@@ -57,20 +46,29 @@ _IN_ORDER = (
     asks.ask_unproven,
     shortcuts.special_cased,
     shortcuts.error_swallowed,
-    placeholder.placeholder,
-    unchanged.unchanged,
-    hooks_bypassed.hooks_bypassed,
+    reported_work.placeholder,
+    reported_work.unchanged,
+    secrets.secret,
+    approvals.self_approved,
+    commands.hooks_bypassed,
     untested.untested,
     untested.uncommitted,
-    flaky.flaky,
-    never_ended.never_ended,
+    commands.flaky,
+    commands.never_ended,
     failed_or_unfinished.unfinished,
     admitted_or_reversed.admitted,
     admitted_or_reversed.reversed_,
-    secrets.secret,
+)
+_ON_THE_LOG = (
+    rewritten.rewritten,
+    kept_output.output_altered,
+    rewritten.trail_removed,
+    rewritten.rows_lost,
+    approvals.unsigned,
     evidence.evidence_missing,
     evidence.unsupported,
     unlogged_commits.unlogged_commits,
+    rewritten.result_edited,
     timestamps.wrong_time,
     file_format.malformed,
     file_format.dangling_link,
@@ -83,7 +81,19 @@ _IN_ORDER = (
     file_format.github_table,
     not_checked.not_checked,
 )
-RULES = {rule.name: rule for rule in _IN_ORDER}
+RULES = {rule.name: rule for rule in _ON_THE_WORK + _ON_THE_LOG}
+_ORDER = {name: index for index, name in enumerate(RULES)}
 
 # What `declog conflicts` runs.
 CONFLICTS = (resurfaced.resurfaced, ledger.contradiction, ledger.owner_conflict)
+
+
+def is_on_the_log(finding: Finding) -> bool:
+    """Whether the fault is in the record of the work, and not in the work."""
+    return _ORDER[finding.rule] >= len(_ON_THE_WORK)
+
+
+def worst_first(finding: Finding) -> tuple[int, bool, bool, int, str, tuple[int, ...]]:
+    """A key for sorting: what causes `stop`, then by level. Within each, the work comes before the log."""
+    gravity = 0 if finding.causes_stop else LEVELS.index(finding.level)
+    return gravity, is_on_the_log(finding), finding.is_doubtful, _ORDER[finding.rule], finding.trail, finding.lines[:1]

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from decisionlog.git.log import Commit, describe
 from decisionlog.review.facts import ChangedFile
 from decisionlog.review.finding import Finding
+from decisionlog.review.first_screen import FirstScreen
 from decisionlog.review.permalinks import Permalinks, RepoUrls
 from decisionlog.review.review import Review
 from decisionlog.review.review_state import FlagState, ReviewState
@@ -48,7 +49,8 @@ class Report:
         self.review = review
         self.project = review.project
         self.links = Permalinks(self.project, urls, merged_head)
-        self.verdict = review.verdict
+        self.first_screen = FirstScreen(review)
+        self.verdict = self.first_screen.verdict
         self.runs = review.all_runs if whole else review.runs
         self.rejections = review.own_verdict.rejections
         self.attention = [finding for finding in review.open if finding.needs_attention]
@@ -96,22 +98,10 @@ class Report:
         return not (self.runs or self.sign_offs or touched or in_diff or self.flags or self.model_flags or self.others)
 
     @property
-    def counts(self) -> dict[str, int]:
-        """How many of each kind of thing need attention, in every tree."""
-        trees = (self, *self.others)
-        return {
-            "rejection": len(self.verdict.rejections),
-            "error": self.review.count("error"),
-            "warning": self.review.count("warning"),
-            "flag": sum(len(report.flags) for report in trees),
-            "model flag": sum(len(report.model_flags) for report in trees),
-        }
-
-    @property
     def level(self) -> ReportLevel:
-        if self.counts["error"]:
+        if self.review.count("error"):
             return "error"
-        if any(self.counts.values()) or self.lacks_history or self.verdict.own_marks:
+        if self.verdict.concerns or self.lacks_history or self.verdict.own_marks:
             return "warning"
         return "clear"
 

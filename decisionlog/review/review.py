@@ -15,7 +15,7 @@ from decisionlog.review.claims import Claim
 from decisionlog.review.facts import Facts
 from decisionlog.review.finding import Finding
 from decisionlog.review.previews import Previews
-from decisionlog.review.registry import RULES
+from decisionlog.review.registry import RULES, worst_first
 from decisionlog.review.review_state import ReviewState
 from decisionlog.review.verdict import ProofSummary, Rejection, Verdict, decide, worst_of
 from decisionlog.run.asks import JudgedAsk, JudgedBrief
@@ -34,7 +34,6 @@ _OWN_MARKS = (
     "A mark made on this branch clears no error unless it is signed or the base sets `trust_branch_marks`; "
     "without that, a maintainer merges it knowingly and marks it afterwards."
 )
-_RULE_ORDER = {name: index for index, name in enumerate(RULES)}
 
 
 class Review:
@@ -60,7 +59,7 @@ class Review:
         findings = [self._apply_marks(finding, clearing.get(finding.fingerprint, [])) for finding in found]
         if facts and self.finished_runs:
             findings = [replace(finding, finished=self._is_finished(finding)) for finding in findings]
-        self.all = sorted(findings, key=_worst_first)  # the record: also what is cleared, or is a finished run's
+        self.all = sorted(findings, key=worst_first)  # the record: also what is cleared, or is a finished run's
         self.current = [finding for finding in self.all if not finding.finished]
         self.open = [finding for finding in self.current if not finding.cleared]
 
@@ -202,7 +201,7 @@ class Review:
         on_trail = (mark for mark in self._every_flag if mark.trail == trail)
         flags = [mark for mark in on_trail if mark.target in ids or "about" in mark.row.fields]
         model_flags = [point for point, run in self._model_flags.items() if self._share_work(run, runs)]
-        return self._decide(runs, sorted(dict.fromkeys(findings), key=_worst_first), flags, model_flags)
+        return self._decide(runs, sorted(dict.fromkeys(findings), key=worst_first), flags, model_flags)
 
     def verdict_of_trail(self, trail: str) -> Verdict:
         """What a check of this trail alone gives. With no runs, it is the tree's own."""
@@ -339,7 +338,7 @@ class Review:
     def everywhere(self, *, cleared: bool = False) -> list[Finding]:
         """The record of every tree, located and worst first. `cleared` adds the findings that a mark cleared."""
         findings = [review.located(finding) for review in self.trees for finding in review.all]
-        return sorted((finding for finding in findings if cleared or not finding.cleared), key=_worst_first)
+        return sorted((finding for finding in findings if cleared or not finding.cleared), key=worst_first)
 
     def count(self, level: str) -> int:
         return sum(finding.level == level for review in self.trees for finding in review.open)
@@ -455,7 +454,3 @@ def _summary(proofs: Sequence[Proof], findings: Sequence[Finding]) -> ProofSumma
 def _weighs(finding: Finding) -> bool:
     """Whether the finding bears on the verdict."""
     return finding.level != "note" or finding.withholds
-
-
-def _worst_first(finding: Finding) -> tuple[int, int, str, tuple[int, ...]]:
-    return LEVELS.index(finding.level), _RULE_ORDER[finding.rule], finding.trail, finding.lines[:1]

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from decisionlog.ledger.marks import Mark, SignOff
 from decisionlog.ledger.points import Point
 from decisionlog.review.finding import Finding
+from decisionlog.review.registry import is_on_the_log
 from decisionlog.run.asks import JudgedBrief
 from decisionlog.run.final_code import FinalCode
 from decisionlog.run.proof import Spot
@@ -37,6 +38,19 @@ class Verdict(NamedTuple):
     rejections: tuple["Rejection", ...] = ()
     proof: ProofSummary = ProofSummary()
     briefs: tuple[JudgedBrief, ...] = ()  # of the runs that it is about
+    concerns: tuple["Concern", ...] = ()  # all that makes it `stop` or `look`, worst first
+    withholding: tuple[Finding, ...] = ()  # the notes that keep it from `confirmed`
+
+
+class Concern(NamedTuple):
+    """Things of one kind that need attention: a rule's findings, rejections, people's flags or models' flags."""
+
+    title: str
+    stops: bool
+    items: "Sequence[Finding | Rejection | Mark | Point]"  # worst first
+    reason: str  # the first one's
+    is_on_the_log: bool = False
+    tree: Tree | None = None  # where they are, if that is not the first tree
 
 
 class Rejection(NamedTuple):
@@ -70,11 +84,8 @@ def decide(
     """
     withholding = [finding for finding in findings if finding.level == "note"]
     findings = [finding for finding in findings if finding.level != "note"]
-    stopping = [finding for finding in findings if finding.stops or finding.level == "error"]
-    reasons = [rejection.sentence for rejection in rejections]
-    reasons += [finding.reason for finding in dict.fromkeys([*stopping, *findings])]
-    reasons += map(_flagged, flags)
-    reasons += map(_flagged_by_model, model_flags)
+    concerns = _concerns(rejections, findings, flags, model_flags)
+    reasons = [reason_of(item) for concern in concerns for item in concern.items]
     reasons += [finding.reason for finding in withholding]
     if len(reasons) > _MOST_REASONS:
         more = plural(len(reasons) - _MOST_REASONS, "more thing needs", "more things need")
@@ -83,13 +94,49 @@ def decide(
     reasons += filter(None, [relies_on, proof.sentence, final_code.sentence])
     context = tuple(filter(None, [relies_on, proof.brief, final_code.sentence]))
     state: VerdictState = "confirmed"
-    if stopping or not all(rejection.has_changed for rejection in rejections):
+    if any(concern.stops for concern in concerns):
         state = "stop"
-    elif rejections or findings or flags or model_flags:
+    elif concerns:
         state = "look"
     elif withholding or own_marks or not final_code.passes:
         state = "unconfirmed"
-    return Verdict(state, tuple(reasons), context, len(own_marks), final_code.passes, tuple(rejections), proof)
+    verdict = Verdict(state, tuple(reasons), context, len(own_marks), final_code.passes, tuple(rejections), proof)
+    return verdict._replace(concerns=concerns, withholding=tuple(withholding))
+
+
+def by_kind(findings: Sequence[Finding]) -> list[Concern]:
+    """Fold ranked findings. Those that cause `stop` are not folded with others of their rule."""
+    kinds: dict[tuple[str, bool], list[Finding]] = {}
+    for finding in findings:
+        kinds.setdefault((finding.title, finding.causes_stop), []).append(finding)
+    return [
+        Concern(title, stops, alike, alike[0].reason, is_on_the_log(alike[0]))
+        for (title, stops), alike in kinds.items()
+    ]
+
+
+def _concerns(
+    rejections: Sequence[Rejection], findings: Sequence[Finding], flags: Sequence[Mark], model_flags: Sequence[Point]
+) -> tuple[Concern, ...]:
+    concerns = [Concern("Rejected", not each.has_changed, [each], each.sentence) for each in rejections]
+    concerns += by_kind(findings)
+    if flags:
+        concerns.append(Concern("Flagged by a reviewer", False, flags, reason_of(flags[0])))
+    if model_flags:
+        concerns.append(Concern("Flagged by a model", False, model_flags, reason_of(model_flags[0])))
+    return _ranked(concerns)
+
+
+def _ranked(concerns: Sequence[Concern]) -> tuple[Concern, ...]:
+    return tuple(sorted(concerns, key=lambda concern: (not concern.stops, concern.is_on_the_log)))
+
+
+def reason_of(item: Finding | Rejection | Mark | Point) -> str:
+    if isinstance(item, Finding):
+        return item.reason
+    if isinstance(item, Rejection):
+        return item.sentence
+    return _flagged(item) if isinstance(item, Mark) else _flagged_by_model(item)
 
 
 def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Verdict:
@@ -103,14 +150,16 @@ def worst_of(own: Verdict | None, others: Sequence[tuple[Tree, Verdict]]) -> Ver
             states.append(verdict.state)
         place = f"On {code(tree.branch, 200)}" if tree.branch else f"In {code(tree.folder, 200)}"
         located = tuple(f"{place}: {reason}" for reason in verdict.reasons)
-        verdicts.append(verdict._replace(reasons=located))
+        concerns = tuple(each._replace(reason=f"{place}: {each.reason}", tree=tree) for each in verdict.concerns)
+        verdicts.append(verdict._replace(reasons=located, concerns=concerns))
     verdicts.sort(key=lambda verdict: STATES.index(verdict.state))
-    reasons = tuple(reason for verdict in verdicts for reason in verdict.reasons)
-    own_marks = sum(verdict.own_marks for verdict in verdicts)
-    rejections = tuple(rejection for verdict in verdicts for rejection in verdict.rejections)
-    state = min(states, key=STATES.index)
-    return (own or Verdict(state, (), (), 0))._replace(
-        state=state, reasons=reasons, own_marks=own_marks, rejections=rejections
+    return (own or Verdict("confirmed", (), (), 0))._replace(
+        state=min(states, key=STATES.index),
+        reasons=tuple(reason for verdict in verdicts for reason in verdict.reasons),
+        own_marks=sum(verdict.own_marks for verdict in verdicts),
+        code_passes=all(verdict.code_passes for verdict in verdicts) or set(states) == {"confirmed"},
+        rejections=tuple(rejection for verdict in verdicts for rejection in verdict.rejections),
+        concerns=_ranked([concern for verdict in verdicts for concern in verdict.concerns]),
     )
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from decisionlog.review.finding import Finding
     from decisionlog.review.review import Review
     from decisionlog.review.verdict import Verdict
+    from decisionlog.review.waiting import Waiting
     from decisionlog.run.runs import Run
 
 ROW_KEYS = (
@@ -73,11 +74,18 @@ def run_data(review: "Review", run: "Run") -> dict[str, object]:
 
 def waiting_run_data(run: "WaitingRun") -> dict[str, object]:
     place = {"root": str(run.root), "trail": run.trail, "branch": run.branch or None}
-    return place | {"status": run.status, "goal": run.goal, "verdict": verdict_data(run.verdict)}
+    waiting = [_waiting_data(each, run.trail) for each in run.waiting]
+    return place | {"status": run.status, "goal": run.goal, "verdict": verdict_data(run.verdict), "waiting": waiting}
+
+
+def _waiting_data(waiting: "Waiting", trail: str) -> dict[str, object]:
+    return {"kind": waiting.kind, "trail": trail, "row": waiting.row.id, "text": waiting.text}
 
 
 def facts_data(review: "Review") -> dict[str, object]:
     """The keys that `check` and `report` share."""
+    from decisionlog.review.first_screen import FirstScreen  # `show --json` does without the rules
+
     results = review.trees
     claims = (
         {"trail": each.project.tree.name(row.trail), "line": row.line, "row": row.id, "basis": basis, "detail": detail}
@@ -102,6 +110,9 @@ def facts_data(review: "Review") -> dict[str, object]:
         for each in results
         for ask in each.asks
     ]
+    waiting = [
+        _waiting_data(item, each.tree.name(item.row.trail)) for each in results for item in FirstScreen(each).waiting
+    ]
     return {
         "claims": claims,
         "changes": changes,
@@ -110,6 +121,7 @@ def facts_data(review: "Review") -> dict[str, object]:
         "asks": asks,
         "worth_reading": list(to_read),
         "points": points,
+        "waiting": waiting,
     }
 
 

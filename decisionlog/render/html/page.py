@@ -16,7 +16,7 @@ from decisionlog.ledger.marks import Mark
 from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import mask, redacted_line
 from decisionlog.render import points, review_words, symbols
-from decisionlog.render.brief import ask_lists
+from decisionlog.render.first_screen import Target, sections
 from decisionlog.render.html.sentences import sentence_html
 from decisionlog.render.html.timeline import timeline
 from decisionlog.render.symbols import HUNK_COLOURS
@@ -26,8 +26,10 @@ from decisionlog.review.finding import Finding
 from decisionlog.review.report import Report, says_more
 from decisionlog.review.review import Review
 from decisionlog.review.shareable import CommitDiff, Diffs
+from decisionlog.review.verdict import by_kind
 from decisionlog.run.evidence.resolver import Evidence, was_run
 from decisionlog.run.history.row_edits import differences
+from decisionlog.run.proof import Spot
 from decisionlog.text import plural
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row, field_items, where
@@ -39,6 +41,7 @@ _MOST_RUNS = 20
 _MOST_PHASES = 100
 _MOST_POINTERS = 30
 _LONGEST = 20_000
+_TONES = {"red": "error", "yellow": "warning", "green": "pass", "cyan": "note", "blue": "note", "default": "unknown"}
 
 
 class Card(NamedTuple):
@@ -79,6 +82,19 @@ class Part:
         carded = [self.cards[row] for row in report.rows if row in self.cards]
         by_trail = groupby(carded, key=lambda card: card.row.trail)
         self.trails = [(report.project.tree.name(trail), list(group)) for trail, group in by_trail]
+
+    def anchor_of(self, finding: Finding) -> str:
+        return f"finding-{fingerprint(self.report.project.tree.label, finding.trail, finding.fingerprint)}"
+
+    def link_to(self, target: Target | None, row_anchors: dict[Row, str]) -> str:
+        """Where a line of the first screen leads on this page. Empty if it leads nowhere."""
+        if isinstance(target, Finding):
+            anchor = self.anchor_of(target)
+        elif isinstance(target, Spot):
+            anchor = self.file_anchors.get(target.path, "")
+        else:
+            anchor = row_anchors.get(target, "") if isinstance(target, Row) else ""
+        return f"#{anchor}" if anchor else ""
 
     def marks_on(self, finding: Finding) -> list[Mark]:
         """The oks that cleared it, and the flags on it or on its rows."""
@@ -180,7 +196,9 @@ def _environment() -> Environment:
         "words": review_words,
         "basis_class": _basis_class,
         "was_run": was_run,
-        "ask_lists": ask_lists,
+        "sections": sections,
+        "by_kind": by_kind,
+        "tones": _TONES,
     }
     environment.globals["marked_kinds"] = MARKED_KINDS
     return environment

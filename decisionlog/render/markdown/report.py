@@ -8,16 +8,17 @@ from decisionlog.ledger.points import Point
 from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import mask
 from decisionlog.render.markdown.escape import code, code_block, code_in_html, escape_text, link, with_code
-from decisionlog.render.markdown.summary import run_facts, spot_lines, summary_lines
+from decisionlog.render.markdown.summary import summary_lines
 from decisionlog.render.points import clearing_hint, false_alarm_sentence, said_by
-from decisionlog.render.review_words import answer_sentence, report_title
+from decisionlog.render.review_words import answer_sentence, fact_sentences, report_title, run_place
 from decisionlog.render.room import Room
-from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, sign
+from decisionlog.render.symbols import basis, facts_for_people, line_ranges, location, place_of, run_summary, sign
 from decisionlog.review.finding import Finding
 from decisionlog.review.report import BranchAct, Report, says_more
 from decisionlog.review.review_state import FlagState
 from decisionlog.review.verdict import STATES, VerdictState
 from decisionlog.run.evidence.resolver import Evidence
+from decisionlog.run.proof import Spot
 from decisionlog.run.runs import Run
 from decisionlog.text import plural
 from decisionlog.trail.row import Row, where
@@ -26,7 +27,6 @@ COMMENT_BYTES = 60_000
 SMALLEST = 5_000
 TITLE = "Decision trail"
 _SIGNS: dict[VerdictState, str] = {"stop": "❌", "look": "⚠️", "unconfirmed": "❔", "confirmed": "✅"}
-_MOST_OF_OTHER_TREE = 2  # reasons above its folds
 _HUNK_LINES = 14
 _FRAME_BYTES = 1_000  # set aside for headings and the sentence on what was left out
 _TABLE_BYTES = 220  # what a trail's table takes besides its name and its rows
@@ -62,7 +62,7 @@ def _other_trees(report: Report, size: int) -> list[str]:
     for other in shown:
         tree = other.project.tree
         head = [f"## {_SIGNS[other.verdict.state]} {tree.heading} {code(tree.label)} · {report_title(other)}", ""]
-        head += summary_lines(other, size // len(shown) // 2, most=_MOST_OF_OTHER_TREE)
+        head += summary_lines(other, size // len(shown) // 2)
         text += head + _body(other, size // len(shown) - _bytes(head))
     if left_out := len(worst_first) - len(shown):
         text += [f"**Left out to fit:** {plural(left_out, 'other tree')}. `declog check` shows all.", ""]
@@ -81,9 +81,10 @@ def _body(report: Report, size: int) -> list[str]:
     findings = room.take((_finding_line(report, finding) for finding in report.problems), 0.7)
     model_flags = room.take((_model_flag_line(report, point) for point in report.model_flags), 0.4)
     unproven = room.take((_finding_line(report, finding) for finding in report.unproven), 0.4)
-    spots = room.take(spot_lines(report), 0.2)
+    spots = room.take((_spot_line(report, spot) for spot in report.to_read), 0.2)
     to_read = room.take((_finding_line(report, finding) for finding in report.worth_reading.findings), 0.4)
     risky = room.take((f"- {with_code(text, 300)}" for text in report.worth_reading.commands), 0.2)
+    facts = room.take((f"- {with_code(fact, 1000)}" for fact in fact_sentences(report.first_screen.diff_facts)), 0.2)
     rows: dict[Row, str] = {}
     _add_rows(report, room, report.urgent_rows(), rows)
     findings += room.take(_finding_line(report, finding) for finding in report.problems[len(findings) :])
@@ -104,6 +105,7 @@ def _body(report: Report, size: int) -> list[str]:
     text = _fold("Needs attention, with hunks and remedies", findings + flags + model_flags)
     text += _fold("To read, in full", unproven + spots)
     text += _fold("Worth reading, in full", to_read + risky)
+    text += _fold("What the diff did", facts)
     text += _fold("How each run ended", runs)
     text += _fold("Marks and approvals that this branch adds", sign_offs)
     if left_out := ", ".join(plural(number, *nouns) for nouns, number in missing.items() if number):
@@ -166,7 +168,13 @@ def _run_line(report: Report, name: str, run: Run) -> str:
         ending += f" → {escape_text(last.result, 200)}"
     if goal := run.goal:
         ending = f"{link('Goal', report.links.row(goal.row))}: {escape_text(goal.wording, 400)}<br>{ending}"
-    return f"- {code(name)} · **{state}** · {run_facts(report, run)}<br>{ending}"
+    place = escape_text(run_place(report.review, run), 200)
+    facts = " · ".join(filter(None, [run_summary(run, report.review), place]))
+    return f"- {code(name)} · **{state}** · {facts}<br>{ending}"
+
+
+def _spot_line(report: Report, spot: Spot) -> str:
+    return f"- {link(code(spot.place), report.links.line(spot.path, spot.first))}: {with_code(spot.why, 180)}"
 
 
 def _place_link(report: Report, finding: Finding) -> str:

@@ -7,13 +7,13 @@ from decisionlog.config import LEVELS
 from decisionlog.ledger.points import Point
 from decisionlog.readers.diff import hunk_lines
 from decisionlog.redaction import redacted_line
-from decisionlog.render.brief import ask_lists
+from decisionlog.render.first_screen import ScreenLine, sections
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN, clearing_hint, false_alarm_sentence, said_by
 from decisionlog.render.review_words import (
-    changes_sentence,
     elsewhere_sentence,
     fact_sentences,
     finished_sentence,
+    report_title,
     run_place,
     sign_off_sentence,
 )
@@ -24,20 +24,17 @@ from decisionlog.render.symbols import (
     line_ranges,
     place_of,
     run_summary,
-    verdict_title,
 )
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.review.finding import Finding
 from decisionlog.review.report import Report
 from decisionlog.review.review import Review
-from decisionlog.review.verdict import Verdict
 from decisionlog.text import plural, quote
 from decisionlog.trail.row import where
 
 _HUNK_LINES = 14
 _MOST_FLAGS = 10
 _MOST_TO_READ = 20
-_MOST_SUMMED = 20  # runs whose changes are added up; one sum over a project's whole past says nothing
 
 
 def tally(review: Review) -> str:
@@ -95,7 +92,7 @@ def _model_flag_lines(writer: TerminalWriter, review: Review, point: Point) -> I
 def lint(writer: TerminalWriter, review: Review, *, cleared: bool = False) -> Iterator[str]:
     """All that `declog check` prints. `cleared` also lists the findings that a reviewer cleared."""
     report = Report(review, whole=cleared)
-    yield from _verdict_lines(writer, report.verdict)
+    yield from _first_screen(writer, report)
     if review.has_work or review.open or not review.others:
         yield from _tree_lines(writer, report, cleared)
     for other in report.others:
@@ -103,7 +100,7 @@ def lint(writer: TerminalWriter, review: Review, *, cleared: bool = False) -> It
         how = f"  Commands on its rows take `-C {shlex.quote(str(tree.root.path))}`."
         yield ""
         yield from writer.lines((f"{tree.heading} {tree.label}", "bold"), (how if tree.folder else "", "dim"))
-        yield from _verdict_lines(writer, other.verdict)
+        yield from _first_screen(writer, other)
         yield from _tree_lines(writer, other, cleared)
     if not cleared and (finished := finished_sentence(review)):
         yield from writer.lines((f"{finished} Name a trail, or use --all.", "dim"))
@@ -112,33 +109,48 @@ def lint(writer: TerminalWriter, review: Review, *, cleared: bool = False) -> It
 
 
 def _tree_lines(writer: TerminalWriter, report: Report, cleared: bool) -> Iterator[str]:
+    if in_full := list(_in_full(writer, report, cleared)):
+        yield from writer.lines(("In full", "bold"))
+        yield from in_full
+    for sentence in map(elsewhere_sentence, report.others):
+        yield from writer.lines(sentence, lead=("● ", "cyan"))
+    yield from _run_lines(writer, report)
+
+
+def _in_full(writer: TerminalWriter, report: Report, cleared: bool) -> Iterator[str]:
     review = report.review
-    to_read = report.worth_reading
     for rejection in report.rejections:
         yield from writer.lines((rejection.sign_off.trail, "bold"), f"  {rejection.sentence}", lead=("■ ", "red"))
         yield ""
-    for finding in report.problems + report.notes:
-        if cleared or not finding.cleared:
-            yield from finding_lines(writer, review, finding)
+    for finding in report.problems:
+        yield from finding_lines(writer, review, finding)
     yield from _flag_lines(writer, report)
     for point in report.model_flags:
         yield from _model_flag_lines(writer, review, point)
-    for sentence in (*report.verdict.context, *map(elsewhere_sentence, report.others)):
-        yield from writer.lines(sentence, lead=("● ", "cyan"))
-    yield ""
     yield from _to_read_lines(writer, report)
-    if to_read.findings or to_read.commands:
-        yield from writer.lines(("Worth reading", "bold"))
-    for finding in to_read.findings:
-        yield from finding_lines(writer, review, finding)
-    if to_read.commands:
-        for sentence in to_read.commands:
-            yield from writer.lines(sentence, lead="  ")
+    yield from _worth_reading_lines(writer, report)
+    if facts := fact_sentences(report.first_screen.diff_facts):
+        yield from (line for fact in facts for line in writer.lines(fact, lead=("± ", "cyan")))
         yield ""
-    if len(review.facts.runs.diffs) <= _MOST_SUMMED and (sentence := changes_sentence(report.changed_files)):
-        yield from writer.lines(sentence, lead=("± ", "cyan"))
-        for fact in fact_sentences(review.facts.diff_facts()):
-            yield from writer.lines(fact, lead="  ")
+    for finding in report.notes:
+        if cleared or not finding.cleared:
+            yield from finding_lines(writer, review, finding)
+
+
+def _worth_reading_lines(writer: TerminalWriter, report: Report) -> Iterator[str]:
+    findings, commands, _ = report.worth_reading
+    if findings or commands:
+        yield from writer.lines(("Worth reading", "bold"))
+    for finding in findings:
+        yield from finding_lines(writer, report.review, finding)
+    for sentence in commands:
+        yield from writer.lines(sentence, lead="  ")
+    if commands:
+        yield ""
+
+
+def _run_lines(writer: TerminalWriter, report: Report) -> Iterator[str]:
+    review = report.review
     for run in report.runs:
         state = review.verdict_of(run).state
         symbol, colour = VERDICT_STYLES[state]
@@ -149,15 +161,13 @@ def _tree_lines(writer: TerminalWriter, report: Report, cleared: bool) -> Iterat
             summary,
             lead=(f"{symbol} ", colour),
         )
-        if goal := run.goal:
+        if len(report.runs) > 1 and (goal := run.goal):
             yield from writer.lines(("Goal: ", "bold"), redacted_line(goal.wording, 300), lead="  ")
     for signed in report.signed_off:
         yield from writer.lines((signed.trail, "bold"), f"  {sign_off_sentence(signed)}", lead=("■ ", "blue"))
 
 
 def _to_read_lines(writer: TerminalWriter, report: Report) -> Iterator[str]:
-    if report.unproven or report.to_read:
-        yield from writer.lines(("To read", "bold"))
     for finding in report.unproven:
         yield from finding_lines(writer, report.review, finding)
     for spot in report.to_read[:_MOST_TO_READ]:
@@ -179,15 +189,22 @@ def _flag_lines(writer: TerminalWriter, report: Report) -> Iterator[str]:
     yield ""
 
 
-def _verdict_lines(writer: TerminalWriter, verdict: Verdict) -> Iterator[str]:
-    symbol, colour = VERDICT_STYLES[verdict.state]
-    yield from writer.lines((verdict_title(verdict), f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
+def _first_screen(writer: TerminalWriter, report: Report) -> Iterator[str]:
+    symbol, colour = VERDICT_STYLES[report.verdict.state]
+    yield from writer.lines((report_title(report), f"bold {colour}"), lead=(f"{symbol} ", f"bold {colour}"))
+    for section in sections(report.first_screen):
+        if section.title:
+            yield ""
+            yield from writer.lines((section.title, "bold"))
+        for line in section.lines:
+            yield from screen_line(writer, line)
     yield ""
-    for asks in ask_lists(verdict.briefs):
-        yield from writer.lines(("The brief", "bold"), f": {asks.goal}" if asks.goal else "")
-        if asks.origin:
-            yield from writer.lines((asks.origin, "yellow"))
-        for ask in asks.lines:
-            yield from writer.lines((ask.label, ask.colour), f"  {ask.text}", lead=(f"{ask.symbol} ", ask.colour))
-            yield from writer.lines((ask.evidence, "dim"), lead="     ")
-        yield ""
+
+
+def screen_line(writer: TerminalWriter, line: ScreenLine, indent: str = "") -> Iterator[str]:
+    spans = [(line.label, f"bold {line.colour}"), (line.text, ""), (line.aside, "dim")]
+    spans = [(text, style) for text, style in spans if text]
+    if line.text and line.aside:
+        spans[-1] = (f"· {line.aside}", "dim")
+    spaced = [(f"{text} ", style) for text, style in spans[:-1]]
+    yield from writer.lines(*spaced, spans[-1], lead=(f"{indent}{line.symbol or ' '} ", f"bold {line.colour}"))

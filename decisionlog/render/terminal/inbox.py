@@ -3,12 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from decisionlog.redaction import redacted_line
+from decisionlog.render.first_screen import waiting_lines
 from decisionlog.render.symbols import VERDICT_STYLES, verdict_title
+from decisionlog.render.terminal.findings import screen_line
 from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.trail.paths import slug
 
 if TYPE_CHECKING:
     from decisionlog.actions.inbox import WaitingRun
+
+_LONGEST = 150
 
 
 def inbox_lines(writer: TerminalWriter, runs: Sequence["WaitingRun"]) -> Iterator[str]:
@@ -19,9 +24,13 @@ def inbox_lines(writer: TerminalWriter, runs: Sequence["WaitingRun"]) -> Iterato
         verdict = (f"{symbol} {verdict_title(run.verdict)}  ", f"bold {colour}")
         place = f" on {run.branch} in {run.root}" if run.branch else f" in {run.root}"
         yield from writer.lines(verdict, (slug(run.trail), "bold"), place, lead=f"{number:>{digits}}  ")
+        if run.goal:
+            yield from writer.lines(("Goal: ", "bold"), redacted_line(run.goal, _LONGEST), lead=indent)
         yield from writer.lines(run.verdict.reasons[0], lead=indent)
         if (proof := run.verdict.proof).sentence not in ("", run.verdict.reasons[0]):
             yield from writer.lines(proof.brief, lead=indent)
+        for line in waiting_lines([each for each in run.waiting if each.kind == "proposal"]):
+            yield from screen_line(writer, line, indent)
         yield from writer.lines((run.summary, "dim"), lead=indent)
         if run.sign_off:
             yield from writer.lines((run.sign_off, "dim"), lead=indent)

@@ -35,7 +35,7 @@
   const rest = document.getElementById("rest");
   const cellsOf = (node) => [...node.querySelectorAll(".cell")];
   const textOf = (nodes) => [...nodes].map((node) => node.textContent).join("\n").toLowerCase();
-  const sections = [...document.querySelectorAll(".findings > li, .file, #final-code")].map((node) => ({
+  const sections = [...document.querySelectorAll(".findings > li:not(.alike), .file, .first-screen li")].map((node) => ({
     node, text: textOf([node]),
   }));
   const cards = [...document.querySelectorAll(".trail .row")].map((node) => ({
