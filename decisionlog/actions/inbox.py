@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from decisionlog.actions.check import run_check
 from decisionlog.errors import DeclogError
+from decisionlog.render.first_screen import ScreenLine, goal_line
 from decisionlog.render.review_words import sign_off_sentence
 from decisionlog.render.symbols import run_summary
 from decisionlog.review.finding import REPOSITORY
 from decisionlog.review.first_screen import FirstScreen
 from decisionlog.review.review import Review, RunStatus
 from decisionlog.review.verdict import STATES, Verdict
-from decisionlog.review.waiting import Waiting
+from decisionlog.review.waiting import Waiting, waiting_for_person
 from decisionlog.trail.paths import find_project_root, find_root
 
 _AT_ONCE = 4  # much of a check is spent waiting for git
@@ -33,6 +34,7 @@ class WaitingRun(NamedTuple):
     status: RunStatus = "open"
     goal: str | None = None
     judged_on: str = ""  # its branch, if that is not checked out
+    goal_line: ScreenLine | None = None
     waiting: Sequence[Waiting] = ()
     is_read: bool = True  # False for a repository or a trail that cannot be read
 
@@ -42,6 +44,7 @@ class Inbox(NamedTuple):
 
     runs: list[WaitingRun]
     problems: list[str]
+    proposals: dict[Path, list[Waiting]]  # by root: those that outlive their run's place in the inbox
 
 
 def read_inbox(folders: Sequence[Path]) -> Inbox:
@@ -50,14 +53,16 @@ def read_inbox(folders: Sequence[Path]) -> Inbox:
     # Two of the folders may be worktrees of one repository.
     runs = {(run.root, run.trail, run.branch): run for part in parts for run in part.runs}
     ordered = sorted(runs.values(), key=lambda run: (STATES.index(run.verdict.state), -run.ended))
-    return Inbox(ordered, [problem for part in parts for problem in part.problems])
+    problems = [problem for part in parts for problem in part.problems]
+    return Inbox(ordered, problems, {root: left for part in parts for root, left in part.proposals.items()})
 
 
 def _of_folder(folder: Path) -> Inbox:
     problems: list[str] = []
     runs: list[WaitingRun] = []
+    proposals: dict[Path, list[Waiting]] = {}
     if not os.path.isdir(folder) or find_project_root(Path(os.path.realpath(folder))) is None:
-        return Inbox([], [f"{folder}: There is no repository here. Name a project's folder."])
+        return Inbox([], [f"{folder}: There is no repository here. Name a project's folder."], {})
     try:
         with run_check(warn=problems.append, root=find_root(folder)) as result:
             if result.project.git_remedy:
@@ -66,10 +71,13 @@ def _of_folder(folder: Path) -> Inbox:
                 runs += _waiting(tree)
                 unreadable = (finding for finding in tree.open if finding.rule == "unreadable")
                 runs += [_unread(tree.project.root.path, finding.trail, finding.message) for finding in unreadable]
+            listed = {each.row.id for run in runs for each in run.waiting}
+            if left := [each for each in waiting_for_person((), result.proposals) if each.row.id not in listed]:
+                proposals[result.project.root.path] = left
     except (DeclogError, OSError) as error:
         problems.append(str(error))
         runs.append(_unread(find_root(folder).path, REPOSITORY, str(error)))
-    return Inbox(runs, [f"{folder}: {problem}" for problem in problems])
+    return Inbox(runs, [f"{folder}: {problem}" for problem in problems], proposals)
 
 
 def _unread(root: Path, name: str, why: str) -> WaitingRun:
@@ -86,6 +94,7 @@ def _waiting(review: Review) -> Iterator[WaitingRun]:
             root=review.project.root.path,
             trail=trail,
             verdict=screen.verdict,
+            goal_line=goal_line(run),
             waiting=screen.waiting,
             summary=run_summary(run, review),
             sign_off=sign_off_sentence(state),

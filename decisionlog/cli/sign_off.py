@@ -66,17 +66,18 @@ def inbox(folders: tuple[Path, ...], as_json: bool) -> None:
     $ declog inbox ~/code/*
     """
     from decisionlog.actions.inbox import read_inbox
-    from decisionlog.render.data.objects import waiting_run_data
-    from decisionlog.render.terminal.inbox import inbox_lines
+    from decisionlog.render.data.objects import inbox_data
+    from decisionlog.render.terminal.inbox import inbox_lines, proposal_lines
 
     while True:
-        runs, problems = read_inbox(folders or [Path.cwd()])
+        runs, problems, proposals = read_inbox(folders or [Path.cwd()])
         for problem in problems:
             print_stderr(problem)
         if as_json:
-            data = list(map(waiting_run_data, runs))
-            emit_json({"runs": data, "problems": problems})
+            emit_json(inbox_data(runs, problems, proposals))
             return
+        if proposals:
+            emit(proposal_lines(terminal_writer(), proposals))
         if not runs:
             print_stderr("No run awaits you.")
             return

@@ -17,6 +17,7 @@ from decisionlog.review.waiting import Waiting
 from decisionlog.run.proof import Spot
 from decisionlog.run.runs import Run
 from decisionlog.text import code, plural
+from decisionlog.trail.logged_runs import Goal
 from decisionlog.trail.paths import slug
 from decisionlog.trail.row import Row
 
@@ -61,16 +62,16 @@ def _goals(screen: FirstScreen) -> Iterator[ScreenLine]:
     if not runs and screen.branch:
         yield ScreenLine("", "default", "", f"On {code(screen.branch)}")
     for run in runs[:_MOST]:
-        yield _goal(run, run.branch or screen.branch)
+        branch = run.branch or screen.branch
+        yield goal_line(run)._replace(aside=code(slug(run.trail)) + (f" on {code(branch)}" if branch else ""))
     yield from _more(len(runs) - _MOST, "earlier run")
 
 
-def _goal(run: Run, branch: str) -> ScreenLine:
-    place = code(slug(run.trail)) + (f" on {code(branch)}" if branch else "")
-    if run.goal:
-        return ScreenLine("", "default", "Goal:", redacted_line(run.goal.wording, 2 * _LONGEST), place, run.goal.row)
-    first = run.rows[0]
-    return ScreenLine("", "default", "Goal, by its first row:", redacted_line(first.decision, _LONGEST), place, first)
+def goal_line(run: Run) -> ScreenLine:
+    first = run.own_rows[0]
+    goal = run.goal or Goal(first, first.decision)
+    label = "Goal:" if run.goal else "Goal, by its first row:"
+    return ScreenLine("", "default", label, redacted_line(goal.wording, 2 * _LONGEST), target=goal.row)
 
 
 def _asks(screen: FirstScreen) -> Iterator[ScreenLine]:
@@ -97,21 +98,23 @@ def _concern(concern: Concern, level: str) -> ScreenLine:
     label = f"Stop: {concern.title}" if concern.stops else concern.title
     if len(concern.items) > 1:
         label += f" (×{len(concern.items):,})"
-    place = _place(first) if isinstance(first, Finding) else ""
+    line = ScreenLine(*LEVEL_STYLES[level], f"{label}.", _first_sentences(concern.reason))
     if concern.tree:
-        return ScreenLine(*LEVEL_STYLES[level], f"{label}.", _first_sentences(concern.reason))
-    return ScreenLine(*LEVEL_STYLES[level], f"{label}.", _first_sentences(concern.reason), place, first)
+        return line
+    return line._replace(aside=_place(first, line.text) if isinstance(first, Finding) else "", target=first)
 
 
-def _place(finding: Finding) -> str:
+def _place(finding: Finding, said: str) -> str:
+    """Empty if what was said names the file."""
     path, line = place_of(finding)
-    return code(f"{path}:{line}" if line else path) if path else ""
+    return "" if path in said else code(f"{path}:{line}" if line else path)
 
 
 def _first_sentences(reason: str) -> str:
-    """As many whole sentences as fit, where the first one does."""
-    end = reason.rfind(". ", 0, _LONGEST)
-    return redacted_line(reason if len(reason) <= _LONGEST or end < 0 else reason[: end + 1], _LONGEST)
+    """The first sentence, and as many more as fit."""
+    end = max(reason.rfind(". ", 0, _LONGEST), reason.find(". "))
+    is_whole = len(reason) <= _LONGEST or end < 0
+    return redacted_line(reason if is_whole else reason[: end + 1], 2 * _LONGEST)
 
 
 def _to_read(screen: FirstScreen) -> Iterator[ScreenLine]:

@@ -15,12 +15,11 @@ def night(project):
 
 
 @pytest.mark.parametrize("command", [("check",), ("report", "--format", "markdown"), ("report", "--format", "html")])
-def test_each_is_listed_once_under_worth_reading(project, night, command):
+def test_each_is_listed_once_on_the_first_screen_and_once_under_worth_reading(project, night, command):
     before, _, after = " ".join(project.out(*command).split()).partition("Worth reading")
     after = after.partition('id="row-')[0]  # the page also sets each finding beside its row
-    after = after.partition("<details><summary>Worth")[0]  # and the comment repeats it, in full, in a fold
     assert (after.count(ADMISSION), after.count(REVERSAL)) == (1, 1)
-    assert ADMISSION not in before and REVERSAL not in before and "Needs attention" not in before
+    assert (before.count(ADMISSION), before.count(REVERSAL)) == (1, 1) and "Needs attention" not in before
 
 
 def test_json_lists_them_with_their_places_until_a_mark_clears_one(project, night):
@@ -39,7 +38,7 @@ def test_a_report_sets_the_goal_beside_the_ending(project, night, form):
 
 
 def test_check_and_its_json_give_the_goal(project, night):
-    assert f"ended on a claimed pass · on main Goal: {GOAL}" in " ".join(project.out("check").split())
+    assert f"Goal: {GOAL} · `t` on `main`" in " ".join(project.out("check").split())
     assert project.json("check")["runs"][0]["goal"] == GOAL
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from decisionlog.render.decision_facts import current_actions, rationale, rejected_alternatives
@@ -72,7 +73,14 @@ def run_data(review: "Review", run: "Run") -> dict[str, object]:
     }
 
 
-def waiting_run_data(run: "WaitingRun") -> dict[str, object]:
+def inbox_data(
+    runs: list["WaitingRun"], problems: list[str], proposals: dict[Path, list["Waiting"]]
+) -> dict[str, object]:
+    left = [{"root": str(root)} | _waiting_data(each, each.row.trail) for root in proposals for each in proposals[root]]
+    return {"runs": list(map(_waiting_run_data, runs)), "problems": problems, "proposals": left}
+
+
+def _waiting_run_data(run: "WaitingRun") -> dict[str, object]:
     place = {"root": str(run.root), "trail": run.trail, "branch": run.branch or None}
     waiting = [_waiting_data(each, run.trail) for each in run.waiting]
     return place | {"status": run.status, "goal": run.goal, "verdict": verdict_data(run.verdict), "waiting": waiting}

@@ -15,6 +15,7 @@ from decisionlog.trail.row import Row
 
 _LONGEST = 1000
 _MOST_TREES = 5
+_JUDGING_COLOURS = ("red", "yellow", "green")
 
 
 def summary_lines(report: Report, size: int) -> list[str]:
@@ -39,7 +40,9 @@ def _line(report: Report, line: ScreenLine) -> str:
     said = " · ".join(with_code(text, _LONGEST) for text in (line.text, line.aside) if text)
     if url and not label:
         said += f" {link('↗', url)}"
-    return " ".join(filter(None, [escape_text(line.symbol), label, said]))
+    # A sign that only tells one kind of item from another would look like a second bullet.
+    sign = escape_text(line.symbol) if line.colour in _JUDGING_COLOURS else ""
+    return " ".join(filter(None, [sign, label, said]))
 
 
 def _url(report: Report, target: Target | None) -> str:

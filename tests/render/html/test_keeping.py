@@ -127,3 +127,14 @@ def test_on_a_phone_the_way_around_is_in_reach_and_everything_fits(project, visi
     page.wait_for_selector("[name=text]:focus")
     page.select_option("#contents", "Your review")
     assert 0 <= page.locator("#review h2").bounding_box()["y"] + 1 < 100
+
+
+def test_findings_of_one_kind_are_folded_and_the_first_screen_leads_to_them(project, visit):
+    for trail in "abcde":
+        project.row("cited it", evidence="src/gone.py", trail=trail)
+    page = visit()
+    assert page.locator("#attention li.warning:visible").count() == 1
+    page.click(".first-screen a[href^='#finding-']")
+    assert page.locator("#attention li:target").is_visible()
+    page.click("text=4 more of this kind")
+    assert page.locator("#attention li.warning:visible").count() == 5

@@ -24,7 +24,7 @@
   });
   document.querySelector("nav").hidden = false;
   addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#file-']");
+    const link = event.target.closest("a[href^='#file-'], a[href^='#finding-']");
     if (link) goTo(document.getElementById(link.hash.slice(1)));
   });
 
