@@ -24,8 +24,8 @@ def test_the_verdict_comes_first_and_the_rows_are_folded(branch):
     failed = branch.row("ran the suite", "2 tests failed", at="23:00")
     branch.run("mark", failed, "flag", "--note", "run it again", "--by", "Ana")
     text = branch.out("report")
-    order = ["1 warning, 1 flag", "A failure still stands", "The final code", "ended on a failure", "<details>"]
-    order += ["`failed`", "use Redis"]
+    order = ["1 warning, 1 flag", "A failure still stands", "the final code passes", "<details>", "`failed`"]
+    order += ["ended on a failure", "<del>use Redis"]
     assert sorted(order, key=text.index) == order
     for said in ("<del>use Redis</del>", "superseded by line 3", "supersedes line 2", "by Ana: run it again"):
         assert said in text
@@ -205,7 +205,7 @@ def test_the_comment_fits_one_screen_before_its_folds(branch):
         branch.row("lowered the coverage threshold", trail=f"trail-{number}")
     visible = render(branch.out("report").partition("<details>")[0]).text
     assert sum(len(line) // 110 + 1 for line in visible.splitlines() if line) <= 22
-    assert "And 75 more" in visible
+    assert "A failure still stands (×40)" in visible and "And 37 earlier runs" in visible
 
 
 def test_a_command_keeps_its_pipes_in_one_span(branch):
