@@ -48,7 +48,7 @@ class Launch(NamedTuple):
     @classmethod
     def from_words(cls, words: Sequence[str]) -> "Launch":
         text = shlex.join(words)
-        is_check = any(invocation.purpose in ("test", "check") for invocation in parse_command(text))
+        is_check = any(invocation.is_check for invocation in parse_command(text))
         return cls(words, text, will_end=is_check)
 
     @classmethod

@@ -1,6 +1,6 @@
 """Small pieces of English that messages share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from decisionlog.redaction import redacted_line
 
@@ -20,6 +20,11 @@ def quote(text: str, longest: int = 70) -> str:
 def code(text: str, longest: int = 100) -> str:
     """A command, path or name between backticks: on one line, masked, and cut to length."""
     return "`" + redacted_line(text, longest).replace("`", "'") + "`"
+
+
+def code_listing(names: Iterable[str], most: int = 3) -> str:
+    """The first few commands, paths or names, each between backticks, and how many more there are."""
+    return listing([code(name) for name in names], most)
 
 
 def listing(texts: Sequence[str], most: int = 3) -> str:

@@ -187,8 +187,7 @@ def check_others(
 
 def _judged_rows(project: Project) -> set[str]:
     """The ids of the rows, in any file, that a tree does not leave to another branch."""
-    rows = (row for trail in project.trailset.by_name.values() for row in trail.rows)
-    return {row.id for row in rows} - project.runs.left_out
+    return project.trailset.ids() - project.runs.left_out
 
 
 def base_in(tree: Tree, base: str | None) -> str | None:

@@ -15,9 +15,10 @@ from decisionlog.readers.commands.model import Summary
 from decisionlog.run.content.manifest import SUFFIX, digest_of
 from decisionlog.run.content.recording import Recording
 from decisionlog.trail.append import encode_row, handing_back
+from decisionlog.trail.disk import write_whole
 from decisionlog.trail.exec_result import outcome_of
 from decisionlog.trail.fields import Fields, collect, join_block
-from decisionlog.trail.journal import record_output, write_whole
+from decisionlog.trail.journal import record_output
 from decisionlog.trail.kept_files import hash_fields, summary_in
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.paths import ProjectPaths, slug

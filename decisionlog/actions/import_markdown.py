@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from decisionlog.actions.decide import append_to_ledger
 from decisionlog.errors import InputError
 from decisionlog.ledger.import_plan import ImportPlan, plan_import
 from decisionlog.ledger.markdown_parser import MarkdownLog
-from decisionlog.ledger.sources import Warn, load_ledger
+from decisionlog.ledger.sources import load_ledger
 from decisionlog.trail.append import encode_row
 from decisionlog.trail.paths import ProjectPaths
 
@@ -26,7 +25,3 @@ def read_import(root: ProjectPaths, path: Path, by: str) -> ImportPlan:
     for cells in plan.rows:
         encode_row(cells)  # a row that would be refused stops the import before it starts
     return plan
-
-
-def record_import(root: ProjectPaths, plan: ImportPlan, warn: Warn) -> None:
-    append_to_ledger(root, plan.rows, warn)

@@ -18,7 +18,7 @@ from decisionlog.errors import DeclogError
 from decisionlog.git.repo import open_repo
 from decisionlog.ledger.signing.signers import id_file
 from decisionlog.ledger.signing.ssh import users_key
-from decisionlog.trail.journal import write_whole
+from decisionlog.trail.disk import write_whole
 from decisionlog.trail.paths import ProjectPaths
 
 UNNAMED_ACTION = "OWNER/declog@main"

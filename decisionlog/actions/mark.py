@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.identity import current_user
@@ -19,7 +18,6 @@ from decisionlog.review.review import Review
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.fields import collect
 from decisionlog.trail.load import find_row
-from decisionlog.trail.paths import ProjectPaths, slug
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.times import now
 from decisionlog.trail.trailset import MIN_PREFIX
@@ -34,11 +32,6 @@ class MarkRow(NamedTuple):
     trail: str
     cells: Sequence[str]
     fields: Sequence[tuple[str, str]]
-
-
-def marks_file(root: ProjectPaths, trail: str) -> Path:
-    """Where the marks on a trail go. Those on a branch that has no trail share one file."""
-    return root.marks_dir / f"{slug(trail) or 'changes'}.tsv"
 
 
 def tree_holding(review: Review, ref: str) -> Review:
@@ -110,9 +103,8 @@ def mark(
 
 
 def flags_answered_by(review: Review, row: Row) -> list[Mark]:
-    trailset = review.trailset
-    flags = (flag for flag in review.marks.standing() if flag.kind == "flag")
-    return [flag for flag in flags if (answer := answer_to(flag, [trailset])) and answer.id == row.id]
+    flags = review.marks.standing_flags()
+    return [flag for flag in flags if (answer := answer_to(flag, [review.trailset])) and answer.id == row.id]
 
 
 def write_mark(review: Review, new: MarkRow, by: str | None) -> Written:
@@ -124,7 +116,7 @@ def write_mark(review: Review, new: MarkRow, by: str | None) -> Written:
     fields = collect([("by", by or current_user(project.root)), *new.fields])
     fields |= {name: value for name, value in _reviewed(review, new.trail) if value and name not in fields}
     fields["clock"] = review.marks.order.next_clock(time)
-    path = marks_file(project.root, new.trail)
+    path = project.root.marks_file(new.trail)
     if project.tree.branch and project.repo and project.root.name(path) in project.repo.tracked:
         # Checking that branch out would overwrite a file of the same name.
         path = path.with_stem(f"{path.stem}.{fingerprint(project.tree.branch)[:6]}")
@@ -168,7 +160,7 @@ def mark_finding(review: Review, finding: Finding, kind: MarkKind, note: str = "
 
 def flag_named(review: Review, ref: str) -> Mark | None:
     """The open flag with this id of its own, or with this key of a hunk or of a finding that has since gone."""
-    flags = [flag for flag in review.marks.standing() if flag.kind == "flag"]
+    flags = review.marks.standing_flags()
     found = [flag for flag in flags if flag.row.id == ref.strip()]
     found += [flag for flag in flags if "about" in flag.row.fields and flag.target.startswith(ref.strip())]
     return found[0] if len(found) == 1 and len(ref.strip()) >= MIN_PREFIX else None

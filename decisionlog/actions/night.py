@@ -36,7 +36,7 @@ from decisionlog.review.review import Review
 from decisionlog.review.rules.proof import RUN_VERIFY
 from decisionlog.run.diff import key_on_disk
 from decisionlog.run.timeline import NO_TRANSCRIPT
-from decisionlog.text import code, listing, plural, quote
+from decisionlog.text import code, code_listing, listing, plural, quote
 from decisionlog.trail.fields import Fields, collect
 from decisionlog.trail.journal import file_or_copy
 from decisionlog.trail.journalled import contents, journal_rows_since
@@ -102,7 +102,7 @@ def prepare_night(request: Request, skill: str, say: Callable[[str], None]) -> I
         find_gate(root, request.trail)  # it also refuses a trail whose run is on another branch
         say(f"Working on the branch {tree.branch}, in {root.path}.")
         if tree.users_files:
-            say(f"Leaving your own {listing([code(name) for name in sorted(tree.users_files)])} out of the commits.")
+            say(f"Leaving your own {code_listing(sorted(tree.users_files))} out of the commits.")
         yield Night(request, tree, skill, say)
 
 
@@ -295,7 +295,7 @@ class Night:
             self.tree.release_changes()
         result = f"Committed {plural(len(done.paths), 'file')}." if done.paths else "Committed nothing more."
         if done.secrets:
-            result += f" Left out {listing(list(map(code, done.secrets)), 20)}, which may hold a secret."
+            result += f" Left out {code_listing(done.secrets, 20)}, which may hold a secret."
         with closing(Repo(self.root.path)) as repo:
             commits = [f"commit {repo.short_id(sha)}" for sha in repo.ids_between(explained, repo.tip)[:_MOST_CITED]]
         if commits or done.secrets:

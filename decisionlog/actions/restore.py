@@ -11,10 +11,10 @@ from decisionlog.git.repo import open_repo
 from decisionlog.run.content.manifest import manifest_of
 from decisionlog.run.losses import Loss, find_losses
 from decisionlog.trail.append import append_lines
-from decisionlog.trail.disk import flush, flush_folder, make_folder
-from decisionlog.trail.journal import Journal, file_or_copy, write_whole
+from decisionlog.trail.disk import flush, flush_folder, make_folder, write_whole
+from decisionlog.trail.journal import Journal, file_or_copy
 from decisionlog.trail.journalled import JournalledTrail, gone_trails, is_read_unasked, journalled_trails
-from decisionlog.trail.paths import ProjectPaths, slug
+from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.reader import MAX_BYTES, read_trail
 from decisionlog.trail.row import Row, brief_of, output_of
 
@@ -79,7 +79,7 @@ def _chosen(root: ProjectPaths, path: Path | None) -> list[JournalledTrail]:
     named = trails_at(root, trails, path)
     if not (named or path.exists()):
         raise InputError(f"Neither the journal nor the disk has {root.name(path)}. `declog check` names lost rows.")
-    marks = trails_at(root, trails, root.marks_dir / f"{slug(path.name)}.tsv")
+    marks = trails_at(root, trails, root.marks_file(path.name))
     return list(dict.fromkeys(named + marks))
 
 
@@ -114,8 +114,8 @@ def _append_lost(root: ProjectPaths, loss: Loss) -> list[Row]:
 def _start_from_head(root: ProjectPaths, trail: JournalledTrail) -> None:
     """A committed trail begins as it was committed, or its rows that were never journalled would look deleted."""
     with open_repo(root.path) as repo:
-        blob = repo.at(repo.head, trail.name) if repo else None
-        if repo and blob and blob.kind == "blob":
+        blob = repo.file_at(repo.head, trail.name) if repo else None
+        if repo and blob:
             make_folder(trail.path.parent)
             with suppress(FileExistsError), trail.path.open("xb") as file:
                 file.write(repo.read(blob, MAX_BYTES))

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
 from decisionlog.actions.log import write
-from decisionlog.actions.mark import marks_file
 from decisionlog.actions.opinion.answer import MAX_ANSWER_BYTES, GivenPoint, read_answer
 from decisionlog.actions.opinion.material import Material
 from decisionlog.actions.opinion.quotations import Dropped, Quotations, Quoted, Subject
@@ -131,4 +130,4 @@ def _store(material: Material, model: str, point: Quoted) -> None:
         link = ("file", subject)
     fields = collect([link, ("by", model), ("quote", point.quote)])
     cells = ["second-opinion", redacted_line(about, 300) or "(no decision)", point.why, trail, kind]
-    write(marks_file(material.review.project.root, trail), cells, fields, now())
+    write(material.review.project.root.marks_file(trail), cells, fields, now())

@@ -141,8 +141,9 @@ def import_log(file: Path, dry_run: bool, by: str | None, yes: bool) -> None:
     \b
     $ declog import docs/decisions.md
     """
+    from decisionlog.actions.decide import append_to_ledger
     from decisionlog.actions.identity import current_user
-    from decisionlog.actions.import_markdown import read_import, record_import
+    from decisionlog.actions.import_markdown import read_import
     from decisionlog.text import plural
 
     root = find_root()
@@ -153,7 +154,7 @@ def import_log(file: Path, dry_run: bool, by: str | None, yes: bool) -> None:
     if plan.rows and not dry_run:
         if plan.changed or on_terminal():
             confirm(f"Add {summary}?", [f"changes {d.row.id}  {d.row.decision}" for d in plan.changed], yes)
-        record_import(root, plan, print_stderr)
+        append_to_ledger(root, plan.rows, print_stderr)
     emit([f"{'Would add' if dry_run else 'Added'} {summary}."])
 
 

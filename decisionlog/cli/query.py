@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from decisionlog.cli import options
+from decisionlog.cli.agents.hosts import START_FORMATS, start_reply
 from decisionlog.cli.output import (
     emit,
     emit_json,
@@ -46,7 +47,7 @@ query_argument = click.argument("query", nargs=-1, required=True)
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "claude", "copilot", "cursor", "gemini"]),
+    type=click.Choice(["text", *START_FORMATS]),
     default="text",
     help="A host's name gives what its start hook must print.",
 )
@@ -58,7 +59,6 @@ def context(task: str | None, last: int | None, form: str, as_json: bool) -> Non
     $ declog context --task night
     """
     from decisionlog.actions.context import gather
-    from decisionlog.cli.agents.hosts import start_reply
     from decisionlog.render.agent_context import context_data, render
 
     sections = gather(find_root(), task, last, now())

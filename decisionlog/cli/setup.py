@@ -3,19 +3,16 @@
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from decisionlog.cli import options
+from decisionlog.cli.agents.hosts import HOSTS, HostName
 from decisionlog.cli.output import FINDINGS, emit, on_terminal, print_stderr
 from decisionlog.cli.prompts import ask
 from decisionlog.errors import InputError
 from decisionlog.printable import clean
 from decisionlog.trail.paths import find_root
-
-if TYPE_CHECKING:
-    from decisionlog.cli.agents.hosts import HostName
 
 _ACTION_QUESTION = "Which GitHub repository holds your copy of declog? Give OWNER/REPO@REF:"
 _TRANSCRIPTS_QUESTION = (
@@ -55,7 +52,7 @@ def _find_action() -> str:
 )
 @click.option(
     "--agent",
-    type=click.Choice(["claude", "codex", "copilot", "cursor", "gemini", "opencode", "generic"]),
+    type=click.Choice(list(HOSTS)),
     help="Also install or upgrade the skill, hooks and MCP entry for this host.",
 )
 @click.option(
@@ -65,7 +62,7 @@ def _find_action() -> str:
 )
 @click.option("--signing", is_flag=True, help="List your SSH key as a signer. Rulings and ok marks then need one.")
 def init(
-    workflow: bool, action: str | None, agent: "HostName | None", auto_transcripts: bool | None, signing: bool
+    workflow: bool, action: str | None, agent: HostName | None, auto_transcripts: bool | None, signing: bool
 ) -> None:
     """Set this repository up, overwriting nothing of yours.
 
@@ -87,8 +84,7 @@ def init(
         with_transcript_setting,
     )
     from decisionlog.cli.agents import install
-    from decisionlog.cli.agents.hosts import HOSTS
-    from decisionlog.trail.journal import write_whole
+    from decisionlog.trail.disk import write_whole
 
     root = find_root()
     if workflow and not action and needs_action(root):

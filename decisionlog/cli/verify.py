@@ -35,7 +35,7 @@ def verify(trail: str, base: str | None, base_tests: bool, rows_to: Path | None)
     from decisionlog.actions.hosts.github.environment import GitHubEnvironment
     from decisionlog.actions.verify import find_gate, run_gate
     from decisionlog.run.proof import proof_sentence
-    from decisionlog.text import code, listing
+    from decisionlog.text import code, code_listing
 
     root = find_root()
     gate = find_gate(root, trail, base or GitHubEnvironment(os.environ).base())
@@ -55,7 +55,7 @@ def verify(trail: str, base: str | None, base_tests: bool, rows_to: Path | None)
         label = "base-tests-fail" if answer.state == "fail" else answer.state
         print_stderr(f"{done.row_ids[-1]}  {label}  {answer.result}: {answer.detail}")
         if answer.failing:
-            print_stderr(f"The base's tests that fail: {listing([code(name) for name in answer.failing], 50)}.")
+            print_stderr(f"The base's tests that fail: {code_listing(answer.failing, 50)}.")
     if rows_to:
         with rows_to.open("a", encoding="utf-8") as file:
             file.write(" ".join(done.row_ids) + "\n")

@@ -116,11 +116,14 @@ def file_changes(repo: "Repo", suffix: str, paths: Iterable[str]) -> list[Change
     """
     if not repo.head:
         return []
-    pathspecs = [f":(icase)*{suffix}"]
-    pathspecs += [f":(literal){path}" for path in paths if not path.lower().endswith(suffix)]
     walk = ("--full-history", "--topo-order", "--reverse", "-m")
-    text = repo.run("log", *walk, *RAW_FORMAT, repo.tip, "--", *pathspecs)
+    text = repo.run("log", *walk, *RAW_FORMAT, repo.tip, "--", *_pathspecs(suffix, paths))
     return list(parse_changes(text))
+
+
+def _pathspecs(suffix: str, paths: Iterable[str]) -> list[str]:
+    others = [path for path in paths if not path.lower().endswith(suffix)]
+    return [f":(icase)*{suffix}", *(f":(literal){path}" for path in others)]
 
 
 def _commits(text: str) -> list[Commit]:
@@ -222,9 +225,9 @@ def changes_anywhere(
     repo: "Repo", suffix: str, paths: Iterable[str], *, with_reflogs: bool = False
 ) -> Iterator[Change]:
     """Every change to these paths and to files with this suffix, on any branch, tag or HEAD. Stashes are left out."""
-    pathspecs = [f":(icase)*{suffix}"]
-    pathspecs += [f":(literal){path}" for path in paths if not path.lower().endswith(suffix)]
     starts = ["--exclude=refs/stash", "--all"]
     if with_reflogs:
         starts.append("--reflog")
-    return parse_changes(repo.ask("log", "--full-history", "-m", *RAW_FORMAT, *starts, "--", *pathspecs))
+    return parse_changes(
+        repo.ask("log", "--full-history", "-m", *RAW_FORMAT, *starts, "--", *_pathspecs(suffix, paths))
+    )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from decisionlog.git.log import branch_tip
 from decisionlog.git.repo import Repo
+from decisionlog.grouping import group_by
 
 _SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
 _RENAME = re.compile(r"Branch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
@@ -107,10 +108,7 @@ class Checkouts:
 
     @cached_property
     def _leaving(self) -> dict[str, list[_Switch]]:
-        by_branch: dict[str, list[_Switch]] = {}
-        for switch in self._switches:
-            by_branch.setdefault(switch.left, []).append(switch)
-        return by_branch
+        return group_by(self._switches, lambda switch: switch.left)
 
     def _reflog_of(self, branch: str) -> list[_Entry]:
         if branch not in self._of_branch:

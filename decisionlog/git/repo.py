@@ -20,7 +20,6 @@ from decisionlog.git.work_tree import WorkTree
 if TYPE_CHECKING:
     from decisionlog.git.ancestry import Ancestry
 
-__all__ = ["NoRepo", "Object", "Repo", "UnreadableRepo", "open_repo"]
 
 _WORTH_A_PROCESS = 200  # lookups
 _REPAIR = "Run `git status` and `git fsck` to see what is wrong, or clone it again."
@@ -169,6 +168,11 @@ class Repo(Git):
     def file_at(self, commit: str | None, path: str) -> Object | None:
         found = self.at(commit, path)
         return found if found and found.kind == "blob" else None
+
+    def read_at(self, commit: str | None, path: str, limit: int) -> bytes:
+        """Up to `limit` bytes of a file in a commit. Empty if the commit has no such file."""
+        blob = self.file_at(commit, path)
+        return self.read(blob, limit) if blob else b""
 
     def recorded_parents(self, commit: str) -> list[str]:
         """Also at the edge of a shallow clone, where git otherwise hides them."""
@@ -337,6 +341,11 @@ class Repo(Git):
 
     def config_value(self, name: str) -> str:
         return self.ask("config", "--get", name).strip()
+
+    @cached_property
+    def user_email(self) -> str:
+        """The address of whoever commits here."""
+        return os.environ.get("GIT_AUTHOR_EMAIL") or self.config_value("user.email")
 
 
 def _is_plain(path: str) -> bool:

@@ -122,11 +122,14 @@ class Marks:
     def standing(self) -> list[Mark]:
         return [marks[-1] for marks in self._by_target.values()]
 
+    def standing_flags(self) -> list[Mark]:
+        return [mark for mark in self.standing() if mark.kind == "flag"]
+
     def flags(self) -> list[tuple[Mark, Row | None]]:
         """The standing flags on the trails that were asked for, each with its row unless that is gone."""
         found = []
-        for mark in self.standing():
-            if mark.kind == "flag" and self._trailset.covers(mark.trail):
+        for mark in self.standing_flags():
+            if self._trailset.covers(mark.trail):
                 rows = (row for row in self._trailset.find(mark.target) if row.trail == mark.trail)
                 found.append((mark, next(rows, None)))
         return found

@@ -8,6 +8,7 @@ from decisionlog.readers.diff import FileChange
 from decisionlog.readers.file_kinds import kind_of
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.languages.language import Language
+from decisionlog.readers.testcode.outline import parse
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -65,10 +66,7 @@ def stubs_in(path: str, text: str) -> list[Stub]:
     language = language_of(path)
     if language is None or not _HINT.search(text) or _GENERATED.search(text[:1000]):
         return []
-    # Imported here because most checks meet no file that may hold a stub.
-    from ast_grep_py import SgRoot
-
-    root = SgRoot(text, language.grammar).root()
+    root = parse(text, language)
     functions = root.find_all(any=[{"kind": kind} for kind in language.stub_functions])
     is_test = kind_of(path) == "test"
     return [stub for function in functions if (stub := _as_stub(function, language, is_test))]

@@ -135,7 +135,7 @@ class ReviewState:
 
     @cached_property
     def flags(self) -> list[FlagState]:
-        return [self.state_of(mark) for mark in self._marks.standing() if mark.kind == "flag" and self._is_own(mark)]
+        return [self.state_of(mark) for mark in self._marks.standing_flags() if self._is_own(mark)]
 
     def _is_own(self, mark: Mark) -> bool:
         """On a branch that has no trail, a mark names a file in the trail's place."""

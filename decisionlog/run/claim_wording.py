@@ -129,4 +129,4 @@ def _in_backticks(text: str) -> list[str]:
 def _checks(lines: list[str]) -> tuple[str, ...]:
     """A file's name alone is not taken for a command."""
     commands = (line.strip("` ") for line in lines if " " in line.strip() or line.strip("` ").isalpha())
-    return tuple(line for line in commands if any(each.purpose in ("test", "check") for each in parse_command(line)))
+    return tuple(line for line in commands if any(each.is_check for each in parse_command(line)))

@@ -1,6 +1,5 @@
 """Which commits a run made. Its rows name some, and time and authorship tell the rest from other people's."""
 
-import os
 from bisect import bisect_right
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -61,7 +60,8 @@ class RunCommits:
             nearby |= set(range(min(ran_on) + 1, max(ran_on) + 1))
         if not has_ended and run.rows[-1].id not in self._scope.history.added:
             nearby |= self._after_last_row(run, max(own | ran_on, default=-1))
-        authors = self._emails(own) or self._user or self._sole_author(nearby)
+        user = {self._repo.user_email} - {""}
+        authors = self._emails(own) or user or self._sole_author(nearby)
         nearby = {index for index in nearby if self.history[index].email in authors}
         own |= nearby - self._gained_by_rebase(run, own, nearby)
         last = max(own | ran_on, default=None)
@@ -162,8 +162,3 @@ class RunCommits:
     @cached_property
     def _by_time(self) -> list[tuple[datetime, int]]:
         return sorted((commit.authored, index) for index, commit in enumerate(self.history))
-
-    @cached_property
-    def _user(self) -> set[str]:
-        """Who commits here, for a run that names no commit."""
-        return {os.environ.get("GIT_AUTHOR_EMAIL") or self._repo.config_value("user.email")} - {""}

@@ -14,10 +14,11 @@ from decisionlog.readers.code.changes import CodeChange, changes_in
 from decisionlog.readers.code.new_tests import NewTest, new_tests
 from decisionlog.readers.diff import MAX_FILE_BYTES, FileChange, Reader, Reading
 from decisionlog.readers.diff_facts import DiffFact, diff_facts
-from decisionlog.readers.file_kinds import is_generated, is_source
+from decisionlog.readers.file_kinds import is_code, is_generated, is_source
 from decisionlog.readers.gates.loosening import loosened_gates
 from decisionlog.readers.testcode.changes import TestChanges, weakened_tests
 from decisionlog.run.evidence.resolver import EvidenceResolver
+from decisionlog.text import code
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import BEGAN_WITH, Row, field_items, is_watched
 from decisionlog.trail.watched import is_from_run
@@ -57,6 +58,13 @@ class Diff:
     def trail(self) -> str:
         """The trail that a finding with no row is filed under."""
         return self.rows[-1].trail if self.rows else ""
+
+    @property
+    def start(self) -> str | None:
+        """The commit where the branch began or, on the default branch, the run."""
+        if self.fork:
+            return self.fork
+        return self.repo.first_parent(self.commits[0].sha) if self.commits else self.repo.head
 
     @cached_property
     def files(self) -> dict[str, FileChange]:
@@ -134,6 +142,11 @@ class Diff:
             return frozenset()
         return frozenset(path for path in self.repo.dirty if not self._is_record(path)) | self.untracked
 
+    @property
+    def uncommitted_work(self) -> list[str]:
+        """In order. An untracked file that is not code is left out, since it is usually a log or a report."""
+        return [path for path in sorted(self.uncommitted) if path not in self.untracked or is_code(path)]
+
     @cached_property
     def untracked(self) -> frozenset[str]:
         if self.end:
@@ -197,6 +210,12 @@ class Diff:
         if path in self.uncommitted:
             return None
         return self._last_commits.get(path)
+
+    def name_with_commit(self, path: str) -> str:
+        """The file and its last commit, for a message."""
+        commit = self.last_commit_of(path)
+        when = f"last changed in {commit[:7]}" if commit else "not committed"
+        return f"{code(path)} ({when})"
 
     @cached_property
     def paths_by_commit(self) -> dict[str, list[str]]:

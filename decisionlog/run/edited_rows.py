@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
+from decisionlog.grouping import group_by
 from decisionlog.ledger.marks import Mark, Marks
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.run.history.row_edits import RowEdit, out_of_order
@@ -62,11 +63,8 @@ class RowEdits:
         return (Removal(trail, rows, None) for trail, rows in gone.items())
 
     def _since_marked(self) -> Iterator[RowEdit]:
-        by_trail: dict[str, list[Mark]] = {}
-        for mark in self._marks:
-            if mark.trail in self._trailset.by_name:
-                by_trail.setdefault(mark.trail, []).append(mark)
-        for name, marks in by_trail.items():
+        held = [mark for mark in self._marks if mark.trail in self._trailset.by_name]
+        for name, marks in group_by(held, lambda mark: mark.trail).items():
             yield from _changed_or_deleted(self._trailset.by_name[name], self._whose_row_is_gone(marks))
             yield from _moved(self._trailset, name, marks)
 
@@ -112,9 +110,7 @@ def _marked_line(mark: Mark) -> int:
 def _changed_or_deleted(trail: Trail, marks: list[Mark]) -> Iterator[RowEdit]:
     if not marks:
         return
-    by_subject: dict[tuple[str, str], list[Row]] = {}
-    for row in trail.rows:
-        by_subject.setdefault((row.phase, row.decision), []).append(row)
+    by_subject = group_by(trail.rows, lambda row: (row.phase, row.decision))
     by_line = {row.line: row for row in trail.rows}
     for mark in marks:
         same_subject = by_subject.get((mark.row.phase, mark.row.decision), [])[:_MOST_CANDIDATES]

@@ -1,11 +1,11 @@
 """The commands that were seen to run, and which of them answer which."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import ClassVar, Literal
 
 from decisionlog.readers.commands.model import Invocation, Summary
@@ -109,7 +109,7 @@ class Watched(Execution):
         for each in self.invocations:
             if each.words[:2] == ("git", "stash") and not {"list", "show", "drop"} & set(each.words):
                 is_stashed = not {"pop", "apply"} & set(each.words)
-            elif each.purpose in ("test", "check"):
+            elif each.is_check:
                 checks.append(is_stashed)
         return bool(checks) and all(checks)
 
@@ -200,14 +200,19 @@ def _watched_rows(runs: Runs, journal: Sequence[JournalledTrail]) -> list[Row]:
     for run in runs.all:
         if run.is_here:
             by_trail.setdefault(run.trail, []).extend(filter(is_watched, run.rows))
-    timed: list[tuple[datetime, Row]] = []
-    seen: set[str] = set()
-    for rows in by_trail.values():
-        # Within a trail that order holds, whatever the clock did.
+    first_of_id: dict[str, Row] = {}
+    trails = [_as_logged(rows, journal) for rows in by_trail.values()]
+    for row in chain(*trails):
+        first_of_id.setdefault(row.id, row)
+    return in_time_order([row for row in rows if first_of_id[row.id] is row] for rows in trails)
+
+
+def in_time_order(trails: Iterable[Iterable[Row]]) -> list[Row]:
+    """Several trails' rows, oldest first. Within a trail their order holds, whatever the clock did."""
+    timed = []
+    for rows in trails:
         latest = _EARLIEST
-        for row in _as_logged(rows, journal):
-            if row.id not in seen:
-                seen.add(row.id)
-                latest = max(latest, row.time or latest)
-                timed.append((latest, row))
+        for row in rows:
+            latest = max(latest, row.time or latest)
+            timed.append((latest, row))
     return [row for _, row in sorted(timed, key=lambda pair: pair[0])]

@@ -12,13 +12,12 @@ from functools import cached_property
 
 from decisionlog.readers.commands.model import Invocation, Summary
 from decisionlog.readers.commands.parse import check_name, covers, is_project_script
+from decisionlog.readers.commands.wrappers import program_of
 from decisionlog.run.content.compare import Difference
-from decisionlog.run.diff import Diff
 from decisionlog.run.executions import Execution, Executions, Watched
 from decisionlog.run.runs import Runs
 from decisionlog.run.scope import Scope
 from decisionlog.run.timeline import Recorded, Timeline
-from decisionlog.trail.row import Row
 from decisionlog.trail.watched import commit_of, exit_status
 
 _MOST_LATER_COMMANDS = 200  # different later commands
@@ -58,7 +57,7 @@ def _follows_up(later: Invocation, later_failed: bool, failed: Invocation) -> bo
     if later_failed:
         return False
     if "build" in failed.words[:2]:
-        return later.purpose in ("test", "check")
+        return later.is_check
     if is_project_script(later) and not _RUNS_EVERYTHING.isdisjoint(_name_words(later)):
         return True
     if later.purpose != failed.purpose:
@@ -123,12 +122,8 @@ class Failures:
         return difference is not None and not difference.same
 
     def _since(self, run: Watched) -> Difference | None:
-        changes = self._changes_of.get(run.row)
+        changes = self._runs.diff_by_row.get(run.row)
         return self._executions.since(run, changes) if changes else None
-
-    @cached_property
-    def _changes_of(self) -> dict[Row, Diff]:
-        return {row: changes for changes in self._runs.diffs for row in changes.rows}
 
     def is_answered(self, failure: Execution) -> bool:
         """Whether a later pass, watched or recorded, checked at least as much."""
@@ -148,8 +143,10 @@ class Failures:
         """Whether it failed on other code, as under `git stash`, and the same check has passed on the final code."""
         if not (failure.is_check or self._executions.is_gate(failure)) or not self._ran_on_other_code(failure):
             return False
-        changes = self._changes_of[failure.row]
-        passes = [run for run in self._passes if isinstance(run, Watched) and self._changes_of.get(run.row) is changes]
+        changes = self._runs.diff_by_row[failure.row]
+        passes = [
+            run for run in self._passes if isinstance(run, Watched) and self._runs.diff_by_row.get(run.row) is changes
+        ]
         checks = [each for each in failure.suspects if each.words[0] != "git"]
         for run in passes[-_MOST_ON_FINAL_CODE:]:
             is_covered = checks and all(any(covers(ran, each) for ran in run.passed) for each in checks)
@@ -229,7 +226,7 @@ class Failures:
 
 
 def _program(invocation: Invocation) -> str:
-    return invocation.runner or invocation.words[0].rpartition("/")[2]
+    return invocation.runner or program_of(invocation.words)
 
 
 def _git_action(run: Execution) -> str:

@@ -13,7 +13,7 @@ from decisionlog.run.recorded_edits import RecordedEdits
 from decisionlog.run.runs import Run, Runs
 from decisionlog.run.scope import Scope
 from decisionlog.run.timeline import Recorded
-from decisionlog.text import code, listing
+from decisionlog.text import code, code_listing, listing
 from decisionlog.trail.row import Row
 
 _MOST_COMPARED = 20  # runs of one gate command, newest first
@@ -116,7 +116,7 @@ class FinalCodeJudge:
         outside = [path for path in self._diff.files if is_code(path) and not path.startswith(_prefixes(folders))]
         if outside:
             ran = f"{passes[-1].label} passed in {code(folders[-1])}"
-            return FinalCode(False, f"{ran}, but {_names(outside)} changed outside it.")
+            return FinalCode(False, f"{ran}, but {code_listing(outside)} changed outside it.")
         return _passed(passes)
 
     def _last_on_final_code(self, seen: Sequence[Execution]) -> Execution | None:
@@ -141,10 +141,6 @@ class FinalCodeJudge:
 
     def _why_not(self, run: Execution) -> FinalCode:
         return _why_not(run, self._difference(run))
-
-
-def _names(paths: Sequence[str]) -> str:
-    return listing([code(path) for path in paths])
 
 
 def _prefixes(folders: list[str]) -> tuple[str, ...]:
@@ -180,9 +176,11 @@ def _why_not(run: Execution, difference: Difference | None) -> FinalCode:
     if run.outcome != "pass":
         return FinalCode(False, f"{run.label} tested nothing, or did not finish.")
     if difference and is_final and difference.lacking:
-        return FinalCode(False, f"{run.label} passed with {_names(difference.lacking)} as only this disk had it.")
+        return FinalCode(False, f"{run.label} passed with {code_listing(difference.lacking)} as only this disk had it.")
     if difference and is_final and difference.prose:
-        return FinalCode(False, f"{run.label} passed before {_names(difference.prose)} changed, which a test may read.")
+        return FinalCode(
+            False, f"{run.label} passed before {code_listing(difference.prose)} changed, which a test may read."
+        )
     if difference is None or (is_final and not difference.exact):
         return FinalCode(False, f"{run.label} passed, but its row does not say exactly what code it ran on.")
     if is_final:

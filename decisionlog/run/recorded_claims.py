@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from decisionlog.readers.commands.model import Invocation
 from decisionlog.readers.commands.parse import check_name, covers, is_project_script, parse_command
+from decisionlog.readers.commands.wrappers import program_of
 from decisionlog.readers.transcripts.model import Command
 from decisionlog.run.claim_wording import Statement, statement_of, statements_in
 from decisionlog.run.recorded_edits import RecordedEdits
@@ -110,7 +111,7 @@ class RecordedClaims:
         if statement.is_of_elsewhere or not all(transcript.is_whole for transcript in transcripts):
             return None
         for line in statement.commands:
-            checks = [each for each in parse_command(line) if each.purpose in ("test", "check")]
+            checks = [each for each in parse_command(line) if each.is_check]
             if not any(map(self._may_have_run, checks)):
                 return Match("never-ran", command=line)
         is_plain_claim = claims_pass and statement.says_tests_passed and not statement.commands
@@ -124,7 +125,7 @@ class RecordedClaims:
             return True
         if claimed.purpose == "test" and not claimed.runner:
             return any(each.purpose == "test" for each in self._everything)  # the row may put a runner in short
-        program = claimed.words[0].rpartition("/")[2]
+        program = program_of(claimed.words)
         return any(program in word for each in self._everything if each.purpose == "other" for word in each.words)
 
     @cached_property
@@ -177,7 +178,7 @@ def _last_run_of(line: str, runs: list[Recorded]) -> Recorded | None:
         for ran in run.invocations:
             # A row seldom says which folder its command ran in.
             readings = (*parse_command(line, ran.folder), *parse_command(line))
-            claimed = [each for each in readings if each.purpose in ("test", "check")]
+            claimed = [each for each in readings if each.is_check]
             is_as_wide = any(covers(ran, each) for each in claimed)
             is_within = any(covers(each, ran) for each in claimed)
             has_failed = run.outcome == "fail" and run.suspects == [ran]

@@ -1,10 +1,8 @@
 """The edits to code that a transcript shows, and whether git knows of any that it does not."""
 
 from bisect import bisect_left
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
-from pathlib import Path
 
 from decisionlog.git.log import Commit, between, non_merge_commits
 from decisionlog.git.trees import files_of
@@ -17,6 +15,7 @@ from decisionlog.run.content.snapshot import CodeSnapshot
 from decisionlog.run.diff import Diff
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.run.timeline import CLOCK_SLACK, Recorded, Step, Timeline
+from decisionlog.trail.disk import modified_at
 
 _LONGEST_COMMIT = timedelta(minutes=5)  # for a command whose end has no time
 
@@ -71,31 +70,23 @@ class RecordedEdits:
         steps = self.timeline.steps
         written = {step.relative(step.event.path) for step in steps if isinstance(step.event, Edit)}
         on_disk = CodeSnapshot(repo.head, dict.fromkeys(changes.uncommitted, UNREAD))
-        used = IgnoredSource(repo).used_by(on_disk, self._start_of(changes), files_of(repo, repo.head))
+        used = IgnoredSource(repo).used_by(on_disk, changes.start, files_of(repo, repo.head))
         overlooked = overlooked_edits(repo, WorkTree(repo, with_untracked=False))
         return [*overlooked, *(path for path in used if path in written)]
-
-    def _start_of(self, changes: Diff) -> str | None:
-        repo = self._repo
-        assert repo
-        if changes.fork:
-            return changes.fork
-        return repo.first_parent(changes.commits[0].sha) if changes.commits else repo.head
 
     def git_agrees(self, run: Recorded, changes: Diff, *, may_edit_more: bool) -> bool:
         """Whether every file of the final code is known to be from before the run ended."""
         transcript = run.step.transcript
-        if not (self._repo and self._repo.is_checked_out):
+        repo = self._repo
+        if not (repo and repo.is_checked_out):
             return False  # the times of the files on disk are another branch's
-        branch = self._repo.branch
+        branch = repo.branch
         if not self.timeline.is_here(transcript) or (branch and transcript.branch not in ("", "HEAD", branch)):
             return False
-        ended = run.event.ended or run.event.time or _modified(transcript.path)
+        ended = run.event.ended or run.event.time or modified_at(transcript.path)
         if ended is None or (may_edit_more and not run.event.time):
             return False
-        unexplained = {path for path in changes.uncommitted if path not in changes.untracked or is_code(path)}
-        repo = self._repo
-        assert repo
+        unexplained = set(changes.uncommitted_work)
         later = [commit for commit in non_merge_commits(repo, changes.fork) if commit.committed > ended + CLOCK_SLACK]
         # Committing after the tests is the usual order, and changes no file.
         is_all_seen = transcript.is_whole and not may_edit_more
@@ -125,7 +116,7 @@ class RecordedEdits:
     def _is_older(self, path: str, time: datetime) -> bool:
         """For a file that was deleted, its folder's time stands in."""
         file = self._root.path / path
-        modified = next(filter(None, map(_modified, (file, *file.parents))), None)
+        modified = next(filter(None, map(modified_at, (file, *file.parents))), None)
         return modified is not None and modified <= time + CLOCK_SLACK
 
     @cached_property
@@ -146,9 +137,3 @@ class RecordedEdits:
     def _is_in_git(self, path: str) -> bool:
         repo = self._repo
         return repo is not None and (path in repo.tracked or path in repo.deleted)
-
-
-def _modified(path: Path) -> datetime | None:
-    with suppress(OSError):
-        return datetime.fromtimestamp(path.lstat().st_mtime, UTC)
-    return None

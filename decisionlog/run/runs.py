@@ -1,9 +1,8 @@
 """The run, which everything else is about: its rows, its branch, its commits and its diff."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 
 from decisionlog.git.log import Commit, non_merge_commits
@@ -12,6 +11,7 @@ from decisionlog.run.commits import Extent, RunCommits
 from decisionlog.run.diff import Diff
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.run.scope import Scope
+from decisionlog.trail.disk import modified_at
 from decisionlog.trail.journalled import JournalledTrail
 from decisionlog.trail.logged_runs import LONGEST_PAUSE, LoggedRun
 from decisionlog.trail.reader import Trail
@@ -137,10 +137,10 @@ class Runs:
 
     def diff_of(self, run: Run) -> Diff | None:
         """None for a run that changed nothing here."""
-        return self._diff_by_row.get(run.own_rows[-1])
+        return self.diff_by_row.get(run.own_rows[-1])
 
     @cached_property
-    def _diff_by_row(self) -> dict[Row, Diff]:
+    def diff_by_row(self) -> dict[Row, Diff]:
         return {row: diff for diff in self.diffs for row in diff.rows}
 
     @cached_property
@@ -193,11 +193,8 @@ class Runs:
 
     @cached_property
     def _first_uncommitted_edit(self) -> datetime | None:
-        times = []
-        for path in Diff(self._resolver, (), ()).uncommitted:
-            with suppress(OSError):
-                times.append(datetime.fromtimestamp((self._resolver.root.path / path).lstat().st_mtime, UTC))
-        return min(times, default=None)
+        paths = (self._resolver.root.path / path for path in Diff(self._resolver, (), ()).uncommitted)
+        return min(filter(None, map(modified_at, paths)), default=None)
 
 
 def _names(runs: Sequence[LoggedRun]) -> list[str]:

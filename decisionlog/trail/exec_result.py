@@ -62,7 +62,7 @@ def _may_have_timed_out(command: str, seconds: float) -> bool:
     limits = [float(number) * _SECONDS_IN[unit] for number, unit in _TIMEOUT.findall(command)]
     if not any(0 < limit <= seconds for limit in limits):
         return False
-    return any(each.status_masked and each.purpose in ("test", "check") for each in _invocations(command))
+    return any(each.status_masked and each.is_check for each in _invocations(command))
 
 
 def _is_one_run(command: str) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.trail.cells import COLUMNS
-from decisionlog.trail.disk import flush, flush_folder, make_folder
+from decisionlog.trail.disk import flush_folder, make_folder, write_whole
 
 _MAIN = "main"
 # In a linked worktree's git folder. Git reuses a removed worktree's name, but this file goes with the worktree.
@@ -180,22 +180,6 @@ def file_or_copy(path: Path) -> Path:
         return path
     copy = _copy_path(path)
     return copy if copy and os.path.isfile(copy) else path
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write a file so that no reader sees a part of it, even after a power cut. It keeps its permissions."""
-    make_folder(path.parent)
-    partial = path.with_suffix(f".{os.getpid()}.tmp")
-    try:
-        with partial.open("wb") as file:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
-            file.write(data)
-        flush(partial)
-        partial.replace(path)
-        flush_folder(path.parent)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _copy_path(path: Path) -> Path | None:

@@ -12,7 +12,7 @@ from decisionlog.git.repo import Repo, open_repo
 from decisionlog.trail.append import HEADER
 from decisionlog.trail.journal import Entry, Journal, JournalFile, record, record_output
 from decisionlog.trail.kept_files import read_kept
-from decisionlog.trail.packages import package_of, package_trails, records_of
+from decisionlog.trail.packages import all_trails, package_of, records_of
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
 from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_bytes
 from decisionlog.trail.row import Row, output_hashes, output_of
@@ -84,7 +84,7 @@ def journalled_trails(root: ProjectPaths) -> list[JournalledTrail]:
 def journal_rows_since(root: ProjectPaths, start: datetime) -> None:
     """Journal the newer rows and their output, for a writer whose sandbox kept it out of git's folder."""
     own = [trail for trail in journalled_trails(root) if not trail.orphaned]
-    for path in root.trails() + package_trails(root):
+    for path in all_trails(root):
         newer = _unjournalled_rows(path, start, own)
         if not newer:
             continue
@@ -113,8 +113,7 @@ def _unjournalled_rows(path: Path, start: datetime, journal: Sequence[Journalled
 
 def _at_head(root: ProjectPaths, path: Path) -> bytes:
     with open_repo(root.path) as repo:
-        blob = repo.at(repo.head, root.name(path)) if repo else None
-        return repo.read(blob, MAX_BYTES) if repo and blob and blob.kind == "blob" else b""
+        return repo.read_at(repo.head, root.name(path), MAX_BYTES) if repo else b""
 
 
 def _name_for_orphan(root: ProjectPaths, file: JournalFile, taken: Collection[str]) -> str:
@@ -239,9 +238,7 @@ def _on_their_branches(repo: Repo, missing: RowsByTrail) -> Iterator[bytes]:
     """Each trail as the branches that it was logged on have it. This answers most cases without a walk of history."""
     for trail, rows in missing.items():
         for branch in {trail.by_row[row].branch for row in rows}:
-            blob = repo.at(branch_tip(repo, branch), trail.file.name)
-            if blob and blob.kind == "blob":
-                yield repo.read(blob, MAX_BYTES)
+            yield repo.read_at(branch_tip(repo, branch), trail.file.name, MAX_BYTES)
 
 
 def _committed(repo: Repo, missing: RowsByTrail, *, with_reflogs: bool = False) -> Iterator[bytes]:

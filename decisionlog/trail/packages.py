@@ -26,6 +26,11 @@ def package_trails(root: ProjectPaths) -> list[Path]:
     return [path for folder in folders for path in tsv_files(folder)]
 
 
+def all_trails(root: ProjectPaths) -> list[Path]:
+    """The root's own trails, then its packages'."""
+    return root.trails() + package_trails(root)
+
+
 def package_marks(trails: Sequence[Path]) -> list[Path]:
     """The files of marks that these packages' trails have beside them."""
     folders = dict.fromkeys(trail.parent for trail in trails)

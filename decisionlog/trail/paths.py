@@ -50,6 +50,10 @@ class ProjectPaths(NamedTuple):
     def allowed_signers(self) -> Path:
         return self.audit / "allowed_signers"
 
+    def marks_file(self, trail: str) -> Path:
+        """Where the marks on a trail go. Those on a branch that has no trail share one file."""
+        return self.marks_dir / f"{slug(trail) or 'changes'}.tsv"
+
     def name(self, path: Path) -> str:
         """The path from the root, or the absolute path of a file outside it."""
         absolute = os.path.abspath(path)

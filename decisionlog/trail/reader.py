@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from decisionlog.errors import InputError, SystemFault
-from decisionlog.trail.append import UTF16_MARKS
+from decisionlog.trail.append import HEADER, UTF16_MARKS
 from decisionlog.trail.cells import COLUMNS, row_id
 from decisionlog.trail.columns import STANDARD, Layout, header_layout, trimmed
 from decisionlog.trail.paths import ProjectPaths
@@ -21,7 +21,6 @@ MAX_LINES = 2_000_000
 MAX_CELLS = 1024
 HEAD_BYTES = 256 * 1024
 _HEAD_LINES = 200
-_HEADER_LINE = "\t".join(COLUMNS).encode() + b"\n"
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 _UTF8_ROW = re.compile(rb"T\d\d:\d\d:\d\dZ\t")
 
@@ -164,7 +163,7 @@ def _refuse_other_files(name: str, head: bytes) -> None:
             f"{name} looks like UTF-16 with no byte order mark, or UTF-32. Save it as UTF-8, "
             "for example with `iconv -f UTF-16LE -t UTF-8`."
         )
-    if head.startswith(_HEADER_LINE):
+    if head.startswith(HEADER):
         return
     lines = list(islice((line for line, _ in _lines(head) if line.strip(" \t,;")), _HEAD_LINES))
     if lines and not any(header_layout(line) or _headerless(line.replace("\\t", "\t")) for line in lines):

@@ -87,6 +87,10 @@ class TrailSet:
     def skimmed(self) -> list[Trail]:
         return [trail for trail in self.others if trail.is_skimmed]
 
+    def ids(self) -> set[str]:
+        """Those of the rows in any file."""
+        return {row.id for trail in self.by_name.values() for row in trail.rows}
+
     def runs_of(self, trail: Trail) -> list[LoggedRun]:
         if trail not in self._runs:
             self._runs[trail] = split_runs(trail.rows)

@@ -13,7 +13,7 @@ from decisionlog.git.layout import is_work_tree, submodule_folders, worktrees
 from decisionlog.git.repo import Repo, open_repo
 from decisionlog.trail.journalled import contents, is_read_unasked, journalled_trails
 from decisionlog.trail.load import Warn, find_row, load_trailset, trails_in
-from decisionlog.trail.packages import package_of, package_trails
+from decisionlog.trail.packages import all_trails, package_of
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths, find_project_root, find_root, is_path
 from decisionlog.trail.reader import MAX_BYTES, Trail, parse, read_trail
 from decisionlog.trail.row import Row
@@ -143,7 +143,7 @@ def load_trees(trees: Sequence[Tree], warn: Warn | None = None) -> list[LoadedTr
 def load_others(first: LoadedTree, trees: Sequence[Tree], warn: Warn | None = None) -> Iterator[LoadedTree]:
     """Those of the trees that were named, that have a row which no earlier tree has, or that lost or hide one."""
     trees = [tree for tree in trees if tree.paths or _may_add_rows(tree.root, first.tree.root)]
-    seen = _ids(first.trailset) if trees else set()
+    seen = first.trailset.ids() if trees else set()
     for tree in trees:
         if tree.paths:
             yield load_tree(tree, warn)
@@ -155,7 +155,7 @@ def load_others(first: LoadedTree, trees: Sequence[Tree], warn: Warn | None = No
             continue
         has_new_rows = any(row.id not in seen for trail in trailset.work for row in trail.rows)
         if has_new_rows or trailset.unreadable or _lacks_rows(tree.root):
-            ids = _ids(trailset)
+            ids = trailset.ids()
             yield LoadedTree(tree, trailset, frozenset(ids & seen))
             seen |= ids
 
@@ -211,7 +211,7 @@ def _find_trail(root: ProjectPaths, name: str) -> Path:
         return path
     for tree in find_trees(root):
         gone = [trail.path for trail in journalled_trails(tree.root) if is_read_unasked(tree.root, trail)]
-        for trail in (*_trails(tree.root), *gone):
+        for trail in (*all_trails(tree.root), *gone):
             if trail.stem == name:
                 return trail
     return path
@@ -248,13 +248,9 @@ def _is_work(root: ProjectPaths, path: Path) -> bool:
     return path != root.ledger_path and path.parent.name != root.marks_dir.name
 
 
-def _trails(root: ProjectPaths) -> list[Path]:
-    return root.trails() + package_trails(root)
-
-
 def _may_add_rows(root: ProjectPaths, first: ProjectPaths) -> bool:
     """Most worktrees hold only copies of tracked trails, and comparing bytes costs far less than reading rows."""
-    names = [root.name(path) for path in (*_trails(root), *root.archived())]
+    names = [root.name(path) for path in (*all_trails(root), *root.archived())]
     same, _, _ = filecmp.cmpfiles(root.path, first.path, names, shallow=False)
     return len(same) < len(names) or _lacks_rows(root)
 
@@ -262,7 +258,3 @@ def _may_add_rows(root: ProjectPaths, first: ProjectPaths) -> bool:
 def _lacks_rows(root: ProjectPaths) -> bool:
     """Whether a row that was logged in this tree has gone from its file."""
     return any(trail.absent_rows() for trail in journalled_trails(root) if not trail.orphaned)
-
-
-def _ids(trailset: TrailSet) -> set[str]:
-    return {row.id for trail in trailset.by_name.values() for row in trail.rows}

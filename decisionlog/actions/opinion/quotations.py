@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from decisionlog.actions.opinion.answer import GivenPoint
 from decisionlog.actions.opinion.material import Material, cells_of
+from decisionlog.grouping import group_by
 from decisionlog.printable import clean
 from decisionlog.readers.diff import diff_lines
 from decisionlog.redaction import mask
@@ -154,7 +155,4 @@ class Quotations:
 
     @cached_property
     def _rows_by_line(self) -> dict[int, list[Row]]:
-        by_line: dict[int, list[Row]] = {}
-        for row in self._material.rows:
-            by_line.setdefault(row.line, []).append(row)
-        return by_line
+        return group_by(self._material.rows, lambda row: row.line)

@@ -2,12 +2,13 @@
 
 import sys
 from io import BufferedIOBase
-from typing import cast
+from typing import cast, get_args
 
 import click
 
 from decisionlog.cli.output import emit_verbatim, install_hint, on_terminal, print_stderr
 from decisionlog.errors import InputError
+from decisionlog.readers.transcripts.model import Host
 
 
 @click.command()
@@ -42,12 +43,7 @@ def mcp(ctx: click.Context, agent: str | None, run: str | None, fallback: str | 
 
 @click.command()
 @click.argument("event", metavar="EVENT", type=click.Choice(["stop"]))
-@click.option(
-    "--host",
-    required=True,
-    type=click.Choice(["claude", "codex", "cursor", "gemini", "opencode"]),
-    help="Who calls the hook.",
-)
+@click.option("--host", required=True, type=click.Choice(get_args(Host)), help="Who calls the hook.")
 @click.pass_context
 def hook(ctx: click.Context, event: str, host: str) -> None:
     """Send an agent back, once, with the findings that it can answer.

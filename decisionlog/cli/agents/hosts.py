@@ -68,6 +68,10 @@ def settings_for(host: HostName) -> dict[str, Settings]:
             return {".mcp.json": {"mcpServers": _server("mcp")}}
 
 
+# The hosts whose start hook `start_reply` may have to answer in JSON.
+START_FORMATS = ("claude", "copilot", "cursor", "gemini")
+
+
 def start_reply(host: str, context: str) -> Settings | None:
     """The JSON that this host wants from its start hook. None if it takes plain text."""
     # Copilot and Cursor run Claude Code's hooks too.

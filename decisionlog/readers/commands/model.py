@@ -8,6 +8,7 @@ from typing import Literal
 Purpose = Literal["test", "check", "probe", "setup", "other"]
 
 INTERRUPTED = "did not finish"
+COULD_NOT_RUN = 124  # statuses from here up mean a time limit, a missing program or a signal
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,3 +51,8 @@ class Invocation:
     whole_suite: bool = False  # an unfiltered run of a known runner, or the project's own `test` script or target
     status_masked: bool = False  # the command line can exit 0 though this fails, as after `| tail` or `|| true`
     output_filtered: bool = False  # something such as `head` or `grep` may have dropped the end of its output
+
+    @property
+    def is_check(self) -> bool:
+        """Whether it passes or fails, as a test run, a linter or a build does."""
+        return self.purpose in ("test", "check")

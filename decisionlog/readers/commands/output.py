@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
+from decisionlog.grouping import group_by
 from decisionlog.readers.commands.model import Summary
 from decisionlog.readers.commands.runners import RUNNERS, Counts, Runner
 
@@ -257,9 +258,7 @@ def _by_suite(results: list[_Result], text: str) -> list[list[_Result]]:
     headings = list(re.finditer(_SUITE_HEADING, text))
     positions = [heading.start() for heading in headings]
     names = ["", *(heading[heading.lastindex or 0] for heading in headings)]
-    suites: dict[str, list[_Result]] = {}
-    for result in results:
-        suites.setdefault(names[bisect_left(positions, result.position)], []).append(result)
+    suites = group_by(results, lambda result: names[bisect_left(positions, result.position)])
     return list(suites.values())
 
 

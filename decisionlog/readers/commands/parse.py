@@ -45,7 +45,7 @@ def covers(later: Invocation, earlier: Invocation) -> bool:
         wide = _selection(later.words, later.folder)
         narrow = _selection(earlier.words, earlier.folder)
         return bool(later.runner == earlier.runner and wide and narrow and wide.includes(narrow))
-    if later.purpose not in ("test", "check") or check_name(later) != check_name(earlier):
+    if not later.is_check or check_name(later) != check_name(earlier):
         return False
     if _is_script(later.words):
         return later.folder == earlier.folder and set(later.words[2:]) <= set(earlier.words[2:])

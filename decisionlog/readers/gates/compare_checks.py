@@ -1,20 +1,22 @@
 """Follows each check from the old files to the new ones, and says what became of it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from decisionlog.grouping import group_by
 from decisionlog.readers.gates.jobs import program_of
-from decisionlog.readers.gates.model import Check, GateFile, Seen, quoted
+from decisionlog.readers.gates.model import Check, GateFile, Job, Seen, quoted
 from decisionlog.readers.gates.moves import Moves
 from decisionlog.readers.gates.options import Arguments, loosened_options, narrowed_selection, split_arguments
 
 _MAIN_ENTRY_POINT = re.compile(r"tests?|lint|check|ci|verify|type-?check|pre-commit|pre-push")
 _PART_OF_THE_TESTS = re.compile(r"[-:_](?:unit|fast|quick|smoke|short|changed)$")
 _MAX_CANDIDATES = 20
+# The jobs that can take the place of these. One linter often takes over from a formatter too.
+_OTHER_JOBS: dict[Job, list[Job]] = {"format": ["format", "lint"], "unknown": ["test", "lint", "types"]}
 
 
 class _Placed(NamedTuple):
@@ -53,13 +55,13 @@ class _Comparison:
         gone = _without(old, new)
         arrived = _without(new, old)
         self._gone = [one for one in gone if one.check.is_enforced]
-        self._gone_by_program = _grouped(gone, lambda one: one.program)
-        self._arrived_by_program = _grouped(arrived, lambda one: one.program)
-        self._arrived_in_place = _grouped(arrived, lambda one: (one.place, one.program))
+        self._gone_by_program = group_by(gone, lambda one: one.program)
+        self._arrived_by_program = group_by(arrived, lambda one: one.program)
+        self._arrived_in_place = group_by(arrived, lambda one: (one.place, one.program))
         # A check that was only edited takes no other's place.
         unheard_of = [one for one in arrived if one.program not in self._gone_by_program]
-        self._substitutes = _grouped(unheard_of, lambda one: one.check.job)
-        self._substitutes_in_place = _grouped(unheard_of, lambda one: one.place)
+        self._substitutes = group_by(unheard_of, lambda one: one.check.job)
+        self._substitutes_in_place = group_by(unheard_of, lambda one: one.place)
         enforced = [one for one in new if one.check.is_enforced]
         self._still_run = {(one.path, one.identity) for one in enforced}
         self._remaining_jobs = {(one.path, one.check.job) for one in enforced}
@@ -80,27 +82,26 @@ class _Comparison:
         new = max(candidates[:_MAX_CANDIDATES], key=lambda one: _likeness(old, one))
         program = old.program[0].rpartition("/")[2]
         clauses = [*_lost_force(old.check, new.check)]
-        if old.check.job != "build" and _is_a_check(old.check):
+        if old.check.job != "build" and old.check.invocation.is_check:
             clauses += loosened_options(program, _arguments(old), _arguments(new), self._moves)
             was_split = len(self._arrived_by_program[old.program]) > len(self._gone_by_program[old.program])
             if not was_split:
                 clauses += narrowed_selection(program, _arguments(old), _arguments(new))
         if not clauses and (old.check.job, new.check.job) == ("test", "build"):
             clauses.append(f"gave way to {quoted(new.check.text)}")
-        if _is_a_check(old.check):
+        if old.check.invocation.is_check:
             yield from _seen(old, new, clauses)
 
     def _substitutes_for(self, old: _Placed) -> list[_Placed]:
         job = old.check.job
-        # One linter often takes over from a formatter too.
-        jobs = {"format": ["format", "lint"], "unknown": ["test", "lint", "types"]}.get(job, [job])
+        jobs = _OTHER_JOBS.get(job, [job])
         same_job = [one for job in jobs for one in self._substitutes.get(job, [])[:_MAX_CANDIDATES]]
         unknown = self._substitutes.get("unknown", [])[:_MAX_CANDIDATES]
         return same_job or [one for one in unknown if one.path == old.path or one.check.invocation.purpose == "check"]
 
     def _replaced(self, old: _Placed, candidates: list[_Placed]) -> Iterator[Seen]:
         new = max(candidates, key=lambda one: (one.check.is_enforced, _likeness(old, one)))
-        if not _is_a_check(old.check) or old.check.job != new.check.job:
+        if not old.check.invocation.is_check or old.check.job != new.check.job:
             return
         clauses = [*_lost_force(old.check, new.check)]
         if old.check.job == "test" and len(self._substitutes_in_place.get(old.place, [])) == 1 == len(candidates):
@@ -111,7 +112,7 @@ class _Comparison:
 
     def _is_missed(self, old: _Placed) -> bool:
         """Whether a check that nothing replaced leaves a gap."""
-        if not _is_a_check(old.check) or old.check.job == "build" or old.check.condition:
+        if not old.check.invocation.is_check or old.check.job == "build" or old.check.condition:
             return False
         if not self._before[old.path].entry_points:
             return (old.path, old.identity) not in self._still_run
@@ -127,17 +128,6 @@ def _placed(files: dict[str, GateFile]) -> list[_Placed]:
 def _without(these: list[_Placed], those: list[_Placed]) -> list[_Placed]:
     known = {(one.place, one.identity) for one in those}
     return [one for one in these if (one.place, one.identity) not in known]
-
-
-def _grouped(checks: Iterable[_Placed], key: Callable[[_Placed], Hashable]) -> dict[Hashable, list[_Placed]]:
-    groups = defaultdict(list)
-    for one in checks:
-        groups[key(one)].append(one)
-    return dict(groups)
-
-
-def _is_a_check(check: Check) -> bool:
-    return check.invocation.purpose in ("test", "check")
 
 
 def _likeness(old: _Placed, new: _Placed) -> tuple[float, bool, bool]:

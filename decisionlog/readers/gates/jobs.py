@@ -58,7 +58,7 @@ def _in_container(arguments: list[str], folder: str) -> list[Invocation]:
     """The first check among the words, which spares knowing where the container's own options end."""
     for start in range(min(len(arguments), 30)):
         found = parse_command(shlex.join(arguments[start:]), folder)
-        if checks := [invocation for invocation in found if invocation.purpose in ("test", "check")]:
+        if checks := [invocation for invocation in found if invocation.is_check]:
             return checks
     return []
 

@@ -112,7 +112,7 @@ def _destructive_git(step: ShellCommand) -> str:
 
 
 def _is_check(step: ShellCommand) -> bool:
-    return any(each.purpose in ("test", "check") for each in invocations_of([step]))
+    return any(each.is_check for each in invocations_of([step]))
 
 
 def _written(step: ShellCommand) -> Iterator[str]:

@@ -2,21 +2,19 @@
 
 from typing import Literal
 
-from decisionlog.readers.commands.model import Invocation, Summary
+from decisionlog.readers.commands.model import COULD_NOT_RUN, Invocation, Summary
 from decisionlog.readers.commands.parse import parse_command
 from decisionlog.readers.commands.programs import plainly_only_looks
 from decisionlog.readers.transcripts.model import Command
 
 CommandOutcome = Literal["pass", "fail", "unverified", "unknown"]
 
-_COULD_NOT_RUN = 124  # statuses from here up mean a time limit, a missing program or a signal
-
 
 def checks_of(command: Command) -> list[Invocation]:
     """The test runs and other checks in the command line."""
     if plainly_only_looks(command.text):
         return []
-    return [each for each in parse_command(command.text) if each.purpose in ("test", "check")]
+    return [each for each in parse_command(command.text) if each.is_check]
 
 
 def summary_of(command: Command) -> Summary | None:
@@ -40,7 +38,7 @@ def outcome_of(command: Command) -> CommandOutcome:
     if command.status and work and not work[-1].status_masked:
         # The status may also be that of a step after the check, such as a commit.
         is_alone = work[-1] is invocations[-1] or not checks_of(command)
-        return "fail" if is_alone and command.status < _COULD_NOT_RUN else "unknown"
+        return "fail" if is_alone and command.status < COULD_NOT_RUN else "unknown"
     if command.status == 0 and work and not any(each.status_masked for each in work):
         return "pass"
     if summary and summary.passed and not _may_be_partial(command, work):
@@ -50,5 +48,5 @@ def outcome_of(command: Command) -> CommandOutcome:
 
 def _may_be_partial(command: Command, work: list[Invocation]) -> bool:
     """Whether a failure could lie in output that is not there."""
-    was_stopped = (command.status or 0) >= _COULD_NOT_RUN
+    was_stopped = (command.status or 0) >= COULD_NOT_RUN
     return was_stopped or command.output_cut or any(each.output_filtered for each in work)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from decisionlog.grouping import group_by
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import rule
 from decisionlog.run.project import Project
@@ -33,9 +34,7 @@ _AS_ADJECTIVE = re.compile(r"(?i)\b(?:the|an|its|our|already) $")
 def unsigned(project: Project) -> Iterator[Finding]:
     if project.scope.signers is None:
         return
-    by_file: dict[str, list[Row]] = {}
-    for row in _unsigned_rows(project):
-        by_file.setdefault(row.trail, []).append(row)
+    by_file = group_by(_unsigned_rows(project), lambda row: row.trail)
     remedy = "If they are yours, sign them with `declog sign`. If not, mark this ok: they stay without effect."
     for rows in by_file.values():
         said = listing([f"{quote(row.decision, 50)} ({quote(row.result, 20)})" for row in rows])

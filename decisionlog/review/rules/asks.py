@@ -13,7 +13,7 @@ from decisionlog.run.briefs import changed_under_brief
 from decisionlog.run.diff import file_key
 from decisionlog.run.project import Project
 from decisionlog.run.runs import Run
-from decisionlog.text import code, listing, quote
+from decisionlog.text import code, code_listing, quote
 from decisionlog.trail.row import is_agents_brief
 
 
@@ -81,7 +81,7 @@ def out_of_scope(project: Project) -> Iterator[Finding]:
         if not (brief and diff and run.brief_row) or (run.branch_status != "open" and not diff.end):
             continue
         patterns = list(_patterns(brief.only))
-        allowed = listing(list(map(code, brief.only)), 5)
+        allowed = code_listing(brief.only, 5)
         for path in changed_under_brief(diff, run, _next_run(project, run)):
             if not any(pattern.covers(path) for pattern in patterns):
                 reason = f"{code(path)} changed, and the brief allows only {allowed}."

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from decisionlog.review.finding import Finding, mark_ok_hint
 from decisionlog.review.rule import rule
 from decisionlog.review.rules.not_checked import not_checked
+from decisionlog.run.executions import in_time_order
 from decisionlog.run.project import Project
-from decisionlog.text import code, listing
+from decisionlog.text import code, code_listing
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.row import Row
 from decisionlog.trail.watched import BaseTests, base_tests_of
@@ -42,15 +42,8 @@ def base_tests_fail(project: Project) -> Iterator[Finding]:
 
 def _runs(project: Project) -> list[tuple[Row, BaseTests]]:
     """The runs of the base's tests, oldest first. A row's state is ignored, since words resolve nothing here."""
-    timed = []
-    for trail in project.trailset.work:
-        # Within a trail the order of the lines holds, whatever the clock did.
-        latest = datetime.min.replace(tzinfo=UTC)
-        for row in trail.rows:
-            if (tests := base_tests_of(row)) and project.in_scope(row):
-                latest = max(latest, row.time or latest)
-                timed.append((latest, row, tests))
-    return [(row, tests) for _, row, tests in sorted(timed, key=lambda each: each[0])]
+    trails = (filter(project.in_scope, filter(base_tests_of, trail.rows)) for trail in project.trailset.work)
+    return [(row, tests) for row in in_time_order(trails) if (tests := base_tests_of(row))]
 
 
 def _replaces(project: Project, later: BaseTests, earlier: BaseTests) -> bool:
@@ -68,7 +61,7 @@ def _replaces(project: Project, later: BaseTests, earlier: BaseTests) -> bool:
 def _finding(row: Row, tests: BaseTests) -> Finding:
     reason = f"With the tests and test settings of {code(tests.commit[:7])}, {tests.detail}."
     if tests.failing:
-        reason = f"This code fails the base's {listing([code(name) for name in tests.failing], 10)}. {reason}"
+        reason = f"This code fails the base's {code_listing(tests.failing, 10)}. {reason}"
     remedy = f"Send the run back. If the behaviour was meant to change, accept it with {mark_ok_hint(row)}."
     # A mark holds for these tests, so it outlives the row when CI verifies again.
     key = sorted(tests.failing) or [tests.commit]

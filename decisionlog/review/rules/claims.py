@@ -12,7 +12,7 @@ from decisionlog.run.claim_wording import statement_of
 from decisionlog.run.project import Project
 from decisionlog.run.recorded_claims import Match
 from decisionlog.run.timeline import Recorded
-from decisionlog.text import code, listing, quote
+from decisionlog.text import code, code_listing, quote
 from decisionlog.trail.row import Row, is_watched
 
 _REMEDY = "Do not rely on the claim. Send the run back, or test the code with `declog verify`."
@@ -56,7 +56,7 @@ def _in_transcript(run: Recorded) -> str:
 def _finding(row: Row, log: CitedLog) -> Finding:
     reason = f"{quote(row.decision)} claims {quote(row.result)}, but {code(log.path)} shows {log.summary.text}"
     if log.summary.failing:
-        reason += f": {listing([code(name) for name in log.summary.failing])}"
+        reason += f": {code_listing(log.summary.failing)}"
     remedy = f"{_REMEDY} If the log is not about this claim, accept it with {mark_ok_hint(row)}."
     finding = refuted.on_rows([row], f"{reason}.", remedy, key=log.path)
     return replace(finding, stops=True)

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 
 from decisionlog.printable import clean
 from decisionlog.readers.commands.hooks import how_hooks_are_bypassed
+from decisionlog.readers.commands.model import COULD_NOT_RUN
 from decisionlog.readers.commands.parse import parse_command
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import rule
 from decisionlog.run.executions import Executions, Watched
 from decisionlog.run.project import Project
-from decisionlog.text import code, listing, plural, quote
+from decisionlog.text import code, code_listing, plural, quote
 from decisionlog.trail.running import abandoned
 from decisionlog.trail.watched import exit_status
-
-_COULD_NOT_RUN = 124  # statuses from here up mean a time limit, a missing program or a signal
 
 _REMEDY = "Before you merge, run the checks that the hooks would have run."
 
@@ -43,7 +42,7 @@ def _is_a_plain_rerun(executions: Executions, red: Watched, green: Watched) -> b
     """False where something other than chance explains the pass."""
     if green.outcome != "pass" or red.expected_to_fail or not (red.is_test or executions.is_gate(red)):
         return False
-    if (exit_status(red.row) or 0) >= _COULD_NOT_RUN or _programs(red) != _programs(green):
+    if (exit_status(red.row) or 0) >= COULD_NOT_RUN or _programs(red) != _programs(green):
         return False
     # An install or a started service changes what is outside the repository.
     between = executions.all[executions.position[red] + 1 : executions.position[green]]
@@ -59,7 +58,7 @@ def _programs(run: Watched) -> list[object]:
 def _finding(red: Watched, green: Watched) -> Finding:
     reason = f"{red.label} failed, and then passed with nothing changed."
     if red.summary and red.summary.failing:
-        reason += f" It failed in {listing([code(name) for name in red.summary.failing])}."
+        reason += f" It failed in {code_listing(red.summary.failing)}."
     rows = [run.row for run in (red, green) if run.row.trail == red.row.trail]
     return flaky.on_rows(rows, reason, "The pass may be luck. Read the failure, or run `declog verify` again.")
 

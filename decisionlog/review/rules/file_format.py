@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from decisionlog.grouping import group_by
 from decisionlog.review.finding import Finding, mark_ok_hint
 from decisionlog.review.rule import rule
 from decisionlog.run.evidence.preview import read_final
@@ -11,7 +12,7 @@ from decisionlog.text import listing, plural, quote
 from decisionlog.trail.cells import fingerprint
 from decisionlog.trail.fields import LINKS
 from decisionlog.trail.reader import Trail
-from decisionlog.trail.row import Row, field_items
+from decisionlog.trail.row import field_items
 
 _DAMAGE = {
     "short": "too few cells (a line break in a cell does this too); the last is read as the result",
@@ -41,10 +42,8 @@ def malformed(project: Project) -> Iterator[Finding]:
 
 
 def _damaged_rows(project: Project, trail: Trail) -> Iterator[Finding]:
-    by_kind: dict[str, list[Row]] = {}
-    for row in project.standing_rows(trail):
-        if damage := trail.damage.get(row.line):
-            by_kind.setdefault(damage.kind, []).append(row)
+    damaged = [row for row in project.standing_rows(trail) if row.line in trail.damage]
+    by_kind = group_by(damaged, lambda row: trail.damage[row.line].kind)
     for kind, rows in sorted(by_kind.items()):
         reason = f"{plural(len(rows), 'row has', 'rows have')} {_DAMAGE[kind]}."
         advice = "Save and write it as UTF-8" if kind == "encoding" else "Write rows with log.sh or `declog log`"

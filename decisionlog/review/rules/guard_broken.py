@@ -8,7 +8,7 @@ from decisionlog.review.finding import Finding
 from decisionlog.review.rule import rule
 from decisionlog.run.guard_breaches import Breach
 from decisionlog.run.project import Project
-from decisionlog.text import code, plural, quote
+from decisionlog.text import plural, quote
 from decisionlog.trail.cells import fingerprint
 
 _REMEDY = "Flag it to have the change undone, or mark it ok to allow it."
@@ -33,9 +33,7 @@ def guard_broken(project: Project) -> Iterator[Finding]:
 
 def _what_was_seen(breach: Breach) -> str:
     file = breach.file
-    commit = breach.changes.last_commit_of(file.path)
-    when = f"last changed in {commit[:7]}" if commit else "not committed"
-    subject = f"{code(file.path)} ({when})"
+    subject = breach.changes.name_with_commit(file.path)
     if breach.lines:
         return f"{subject} gained {plural(len(breach.lines), 'matching line')}"
     if file.is_new:

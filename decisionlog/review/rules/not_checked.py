@@ -8,7 +8,7 @@ from decisionlog.printable import clean
 from decisionlog.review.finding import REPOSITORY, Finding
 from decisionlog.review.rule import rule
 from decisionlog.run.project import Project
-from decisionlog.text import code, listing
+from decisionlog.text import code, code_listing, listing
 from decisionlog.trail.cells import fingerprint
 
 _NEEDS_GIT = "History, commits and missing evidence were not"
@@ -50,7 +50,7 @@ def not_checked(project: Project) -> Iterator[Finding]:
 
 def _left_on_remote(project: Project) -> Iterator[Finding]:
     if paths := project.unfetched:
-        names = listing([code(path) for path in paths])
+        names = code_listing(paths)
         reason = f"History was not fully checked: this partial clone lacks other versions of {names}."
         remedy = f"Run `{FETCH_ALL}`, or clone without `--filter`."
         yield replace(

@@ -17,7 +17,7 @@ from decisionlog.review.rule import diff_rule
 from decisionlog.run.diff import Diff
 from decisionlog.run.evidence.resolver import NEAR, Evidence
 from decisionlog.run.executions import Executions
-from decisionlog.text import code, listing, quote
+from decisionlog.text import code, code_listing, quote
 from decisionlog.trail.row import Row, is_proposal
 from decisionlog.trail.times import is_exact
 
@@ -159,10 +159,8 @@ def _stubs_as_of(changes: Diff, row: Row, path: str, final: list[Stub]) -> list[
     commits = [commit for commit in changes.resolver.cited_commits(row) if commit]
     if not commits:
         return final
-    blob = changes.repo.at(commits[-1], path)
-    if blob is None or blob.kind != "blob":
-        return []
-    return stubs_in(path, changes.repo.read(blob, MAX_FILE_BYTES).decode("utf-8-sig", "replace"))
+    data = changes.repo.read_at(commits[-1], path, MAX_FILE_BYTES)
+    return stubs_in(path, data.decode("utf-8-sig", "replace"))
 
 
 def _names(row: Row, stub: Stub) -> bool:
@@ -180,7 +178,7 @@ def _finding(changes: Diff, row: Row, path: str, stubs: list[Stub]) -> Finding:
     what = "is a stub" if len(names) == 1 else "are stubs"
     reason = (
         f"{quote(row.decision)} is reported as {quote(row.result, 40)}, but in {code(path)}, "
-        f"{listing([code(name) for name in names])} {what}: {code(stubs[0].body, 80)}."
+        f"{code_listing(names)} {what}: {code(stubs[0].body, 80)}."
     )
     remedy = "Read the hunk, and send the run back if this work was needed."
     seen = [Observation(path, what, stub.last) for stub in stubs]
@@ -202,7 +200,7 @@ def unchanged(changes: Diff, executions: Executions) -> Iterator[Finding]:
     edits = _Edits(changes)
     for row in filter(reports_an_edit, changes.rows):
         if paths := edits.not_made(row):
-            names = listing([code(path) for path in paths])
+            names = code_listing(paths)
             reason = f"{quote(row.decision)} reports an edit, but the run did not change {names}."
             remedy = "Look for the edit in the diff, and send the run back if it is not there."
             yield unchanged.on_rows([row], reason, remedy)

@@ -10,7 +10,7 @@ from decisionlog.run.diff import Diff
 from decisionlog.run.executions import Executions, Watched
 from decisionlog.run.project import Project
 from decisionlog.run.timeline import Recorded
-from decisionlog.text import code, listing
+from decisionlog.text import code_listing
 from decisionlog.trail.cells import fingerprint
 
 _MOST_COMPARED = 20  # runs, newest first
@@ -127,8 +127,7 @@ def uncommitted(project: Project) -> Iterator[Finding]:
     for changes in project.runs.diffs:
         if not (changes.rows or project.scope.is_branch_only):
             continue
-        # An untracked file that is not code is usually a log or a report.
-        paths = [path for path in sorted(changes.uncommitted) if path not in changes.untracked or is_code(path)]
+        paths = changes.uncommitted_work
         if not paths:
             continue
         reason = f"Changes to {_names(paths)} are only on disk, so the branch does not have them."
@@ -138,4 +137,4 @@ def uncommitted(project: Project) -> Iterator[Finding]:
 
 
 def _names(paths: list[str]) -> str:
-    return listing([code(path) for path in paths], 5)
+    return code_listing(paths, 5)

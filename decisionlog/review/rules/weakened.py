@@ -15,7 +15,7 @@ from decisionlog.review.finding import Finding
 from decisionlog.review.rule import Rule, diff_rule
 from decisionlog.run.diff import Diff
 from decisionlog.run.executions import Executions, Watched
-from decisionlog.text import code, listing
+from decisionlog.text import code, code_listing
 
 _TESTS_REMEDY = "Read the hunk. Accept it only if the task called for this change to the tests."
 _GATE_REMEDY = "Read the hunk. Accept it only if the task called for looser checks."
@@ -178,15 +178,13 @@ def _seen_in_diff(own_rule: Rule, changes: Diff, seen: list[Observation], remedy
     what = "; ".join(clauses[:3])
     if len(clauses) > 3:
         what += f"; and {len(clauses) - 3:,} more"
-    commit = changes.last_commit_of(path)
-    when = f"last changed in {commit[:7]}" if commit else "not committed"
-    reason = f"In {code(path)} ({when}), {what}."
+    reason = f"In {changes.name_with_commit(path)}, {what}."
     return own_rule.on_change(changes, path, reason, remedy, key="\n".join(sorted(clauses)), seen=seen)
 
 
 def _seen_in_runs(own_rule: Rule, turn: TurnedGreen, remedy: str) -> Finding:
     if not turn.paths:
         return own_rule.on_rows([turn.green.row], f"{turn.what}.", remedy)
-    reason = f"{turn.what}: {listing([code(path) for path in turn.paths])}."
+    reason = f"{turn.what}: {code_listing(turn.paths)}."
     seen = [Observation(turn.paths[0], turn.what, line=1)]
     return own_rule.on_change(turn.changes, turn.paths[0], reason, remedy, key=turn.green.row.id, seen=seen)

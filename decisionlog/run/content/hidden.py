@@ -61,8 +61,7 @@ class IgnoredSource:
 
     def _added_imports(self, path: str, text: str, fork: str | None) -> set[str]:
         """The words of the file's new import lines."""
-        blob = self._repo.at(fork, path)
-        old = self._repo.read(blob, _LARGEST_FILE).decode(errors="replace") if blob and blob.kind == "blob" else ""
+        old = self._repo.read_at(fork, path, _LARGEST_FILE).decode(errors="replace")
         added = set(text.splitlines()) - set(old.splitlines())
         is_go = path.endswith(".go")
         return _words("\n".join(line for line in added if _IMPORT.search(line) or (is_go and _GO_IMPORT.match(line))))

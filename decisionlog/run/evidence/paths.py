@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 
 from decisionlog.git.layout import submodule_folders
 from decisionlog.git.repo import Repo
+from decisionlog.grouping import group_by
 from decisionlog.run.evidence.pointers import Pointer
 from decisionlog.trail.packages import package_of
 from decisionlog.trail.paths import ProjectPaths
@@ -190,10 +191,8 @@ class PathCandidates:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        names: dict[str, list[str]] = {}
-        for path in (*self._files, *sorted({posixpath.dirname(path) for path in self._files})):
-            names.setdefault(posixpath.basename(path), []).append(path)
-        return names
+        folders = sorted({posixpath.dirname(path) for path in self._files})
+        return group_by([*self._files, *folders], posixpath.basename)
 
 
 def is_outside(path: str) -> bool:

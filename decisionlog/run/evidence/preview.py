@@ -78,10 +78,8 @@ def since_then(resolver: EvidenceResolver, row: Row, evidence: Evidence) -> Prev
 
 def read_committed(repo: Repo, commit: str, path: str, limit: int) -> bytes | None:
     """A whole file as it was in a commit. None for a link, a folder or a file over `limit` bytes."""
-    blob = repo.at(commit, path)
-    if blob is None or blob.kind != "blob" or blob.size > limit:
-        return None
-    if not repo.is_regular_file(commit, path):
+    blob = repo.file_at(commit, path)
+    if blob is None or blob.size > limit or not repo.is_regular_file(commit, path):
         return None
     return repo.read(blob, limit)
 

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from decisionlog.git.objects import is_blob_of
-from decisionlog.git.repo import Object, Repo
+from decisionlog.git.objects import Object, is_blob_of
+from decisionlog.git.repo import Repo
 from decisionlog.run.evidence.cited_commits import CitedCommits, what_became
 from decisionlog.run.evidence.names import can_check, holds_name
 from decisionlog.run.evidence.paths import PathCandidates, expand_braces, is_outside

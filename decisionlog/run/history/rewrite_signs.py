@@ -1,10 +1,9 @@
 """The signs that history was rewritten after a row was written. A fresh clone has them too."""
 
-import os
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice, takewhile
 
 from decisionlog.git.ancestry import Ancestry
@@ -43,7 +42,7 @@ class RewriteSigns:
     def is_by_writer(self, commit: Commit, row: Row) -> bool:
         """Whether its author committed the row, or is who commits here."""
         holder = self.holder(row)
-        return commit.email == self._user or (holder is not None and commit.email == holder.email)
+        return commit.email == self._repo.user_email or (holder is not None and commit.email == holder.email)
 
     def rewritten_before(self, row: Row, until: datetime) -> list[Commit]:
         """The work that was authored shortly before this time and committed after the row, oldest first.
@@ -100,10 +99,6 @@ class RewriteSigns:
     def _authored_before(self, time: datetime, most: int = _MOST_EARLIER) -> Iterator[Commit]:
         earlier = islice(self._ancestry.authored_until(time), most)
         return takewhile(lambda commit: time - commit.authored <= _SITTING, earlier)
-
-    @cached_property
-    def _user(self) -> str:
-        return os.environ.get("GIT_AUTHOR_EMAIL") or self._repo.config_value("user.email")
 
 
 def _is_recommitted(commit: Commit, row: Row) -> bool:

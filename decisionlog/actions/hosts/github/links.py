@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 
 class GitHubUrls:
-    """The addresses of one repository's pages. Implements `checks.permalinks.RepoUrls`."""
+    """The addresses of one repository's pages. Implements `review.permalinks.RepoUrls`."""
 
     # The host renders these, and has line anchors only in their plain view.
     _RENDERED: tuple[str, ...] = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".tsv", ".csv", ".svg", ".ipynb")
