@@ -1,5 +1,6 @@
-"""`declog propose`, `approve`, `reject`, `guard`, `reopen` and `assign`."""
+"""`declog propose`, `approve`, `reject`, `guard`, `reopen`, `assign` and `sign`."""
 
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,8 +14,10 @@ from decisionlog.cli.prompts import (
     open_ledger_service,
     person_options,
     require_person,
+    yes_option,
 )
 from decisionlog.cli.write import subject_arguments
+from decisionlog.errors import InputError
 
 if TYPE_CHECKING:
     from decisionlog.actions.approve import Approval
@@ -183,3 +186,33 @@ def assign(row: str, action: str, by: str | None, yes: bool, **fields: Any) -> N
             return
         draft, _ = service.assignment(row, action, fields | {"supersedes": displaced.row.id})
     emit([service.record(draft, by).id])
+
+
+@click.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@yes_option
+def sign(ids: tuple[str, ...], yes: bool) -> None:
+    """Sign rulings, ok marks and sign-offs that lack a signature.
+
+    It lists them first. Name some by id to leave the others unsigned.
+
+    \b
+    $ declog sign
+    """
+    from decisionlog.actions.check import open_project
+    from decisionlog.actions.sign import rows_to_sign, sign_rows, to_sign
+    from decisionlog.text import plural
+    from decisionlog.trail.row import where
+
+    with closing(open_project(warn=print_stderr)) as project:
+        if project.scope.signers is None:
+            raise InputError("Signing is not set up. Run `declog init --signing`, and commit on the default branch.")
+        rows = rows_to_sign(project, ids)
+    if not rows:
+        print_stderr("Everything is signed.")
+        return
+    shown = [f"{row.id}  {row.result}: {row.decision}  ({row.ts}, {where(row)})" for row in rows]
+    confirm(f"Sign {plural(len(rows), 'row')} as your own?", shown, yes)
+    root = project.root
+    sign_rows(root, [to_sign(root, root.path / row.trail, row) for row in rows], None, print_stderr)
+    emit([f"Signed {plural(len(rows), 'row')}."])

@@ -14,15 +14,14 @@ from typing import Any
 import click
 
 from decisionlog.caller import PersonOnly
-from decisionlog.cli.output import BAD_INPUT, SYSTEM_FAULT, discard_stdout, print_stderr
-from decisionlog.cli.streams import prepare_streams
+from decisionlog.cli.output import BAD_INPUT, SYSTEM_FAULT, discard_stdout, prepare_streams, print_stderr
 from decisionlog.errors import InputError, SystemFault
 
 # Job -> command -> the module in this package that defines it.
 JOBS = {
     "Write": {
         "run": "run",
-        "brief": "brief",
+        "brief": "run",
         "log": "write",
         "exec": "write",
         "verify": "verify",
@@ -48,7 +47,7 @@ JOBS = {
         "guard": "decide",
         "reopen": "decide",
         "assign": "decide",
-        "sign": "sign",
+        "sign": "decide",
         "decisions": "ledger_views",
         "conflicts": "ledger_views",
         "overdue": "ledger_views",

@@ -16,9 +16,8 @@ from decisionlog.redaction import mask
 if TYPE_CHECKING:
     from decisionlog.actions.decide import LedgerDraft, LedgerService
 
-person_options = options.together(
-    options.by_option, click.option("--yes", is_flag=True, help="A person has decided: do not ask.")
-)
+yes_option = click.option("--yes", is_flag=True, help="A person has decided: do not ask.")
+person_options = options.together(options.by_option, yes_option)
 
 
 def open_ledger_service(*refs: str) -> "LedgerService":

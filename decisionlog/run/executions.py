@@ -6,7 +6,6 @@ from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import ClassVar, Literal
 
 from decisionlog.readers.commands.model import Invocation, Summary
 from decisionlog.readers.commands.parse import covers, parse_command
@@ -19,8 +18,6 @@ from decisionlog.trail.journalled import JournalledTrail
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, field, is_watched
 from decisionlog.trail.watched import CHECK_OF, summary_of
-
-Source = Literal["watched", "recorded"]
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
@@ -35,8 +32,6 @@ class Execution:
     summary: Summary | None
     _: KW_ONLY
     project: str = ""  # the root's absolute path, which the command may name
-
-    source: ClassVar[Source]
 
     @property
     def time(self) -> datetime | None:
@@ -90,8 +85,6 @@ class Watched(Execution):
     """A command that declog watched."""
 
     row: Row
-
-    source: ClassVar[Source] = "watched"
 
     @property
     def time(self) -> datetime | None:

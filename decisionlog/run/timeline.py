@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from decisionlog.errors import DeclogError
 from decisionlog.git.layout import worktrees
@@ -16,7 +16,7 @@ from decisionlog.readers.commands.parse import parse_command
 from decisionlog.readers.transcripts.model import Command, Edit, Event, RowWrite, Transcript
 from decisionlog.readers.transcripts.outcome import checks_of, outcome_of, summary_of
 from decisionlog.readers.transcripts.shared_command import shared_command
-from decisionlog.run.executions import Execution, Source
+from decisionlog.run.executions import Execution
 from decisionlog.run.runs import Runs
 from decisionlog.text import code
 from decisionlog.trail.load import Warn
@@ -121,8 +121,6 @@ class Recorded(Execution):
     step: Step
     index: int  # its place among the timeline's steps
     shown: str  # as much of the command as others may read
-
-    source: ClassVar[Source] = "recorded"
 
     @property
     def time(self) -> datetime | None:

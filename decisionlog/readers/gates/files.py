@@ -1,14 +1,22 @@
-"""Chooses the reader for a settings file by its path."""
+"""Chooses the reader for a settings file by its path, and holds the short ones."""
 
 import re
 from collections.abc import Callable
 
 from decisionlog.readers.gates import ci, tasks
-from decisionlog.readers.gates.documents import Value, as_table, load, load_xml, table_at, texts
-from decisionlog.readers.gates.gradle import read_gradle
+from decisionlog.readers.gates.documents import (
+    MAX_DEPTH,
+    Table,
+    UnreadableError,
+    Value,
+    as_table,
+    load,
+    load_xml,
+    table_at,
+    texts,
+)
 from decisionlog.readers.gates.model import GateFile
 from decisionlog.readers.gates.pytest_hooks import read_conftest
-from decisionlog.readers.gates.ruby import read_rakefile, read_simplecov
 from decisionlog.readers.gates.tools import (
     PACKAGE_TABLES,
     PYPROJECT_TABLES,
@@ -19,6 +27,8 @@ from decisionlog.readers.gates.tools import (
 )
 
 FileReader = Callable[[str, str], GateFile]  # takes the path and the text
+
+_GRADLE_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"[^"\n]*"|'[^'\n]*'|[{}\n;]|[\w.]+""")
 
 
 def reader_for(path: str) -> FileReader | None:
@@ -83,6 +93,53 @@ def _read_declog(path: str, text: str) -> GateFile:
     return GateFile(checks, {"declog": flatten(path, document)})
 
 
+def _read_rakefile(path: str, text: str) -> GateFile:
+    defaults = " ".join(_ruby_statements(text, r"task\W{1,3}default\b"))
+    settings: Table = {
+        "default": [*re.findall(r"\b(?:spec|tests?|rubocop|standard|lint)\b", defaults)],
+        "fail_on_error": [*_ruby_statements(text, r"\w{1,30}\.fail_on_error *=")],
+    }
+    return GateFile(tools={"rake": flatten(path, settings)})
+
+
+def _read_simplecov(path: str, text: str) -> GateFile:
+    settings: Table = {}
+    for name in ("minimum_coverage", "minimum_coverage_by_file"):
+        if numbers := re.findall(r"\d[\d.]*", " ".join(_ruby_statements(text, rf"(?:SimpleCov\.)?{name}\b"))):
+            settings[name] = numbers[0]
+    if filters := _ruby_statements(text, r"(?:SimpleCov\.)?add_filter\b"):
+        settings["add_filter"] = [name.strip("()'\"") for name in filters]
+    return GateFile(tools={"simplecov": flatten(path, settings)})
+
+
+def _ruby_statements(text: str, start: str) -> list[str]:
+    """The rest of each line that starts so."""
+    return [rest.strip() for rest in re.findall(rf"^[ \t]*{start}([^#\n]*)", text, re.MULTILINE)]
+
+
+def _read_gradle(path: str, text: str) -> GateFile:
+    """Groovy has no parser here, so blocks are followed by their braces."""
+    blocks: list[str] = []
+    words: list[str] = []
+    statements: list[Value] = []
+    for token in _GRADLE_TOKEN.findall(text + "\n"):
+        if token.startswith("/"):
+            continue
+        if token not in ("{", "}", "\n", ";"):
+            words.append(token.strip("\"'"))
+            continue
+        if token == "{":
+            blocks.append(".".join(words)[:100])
+        elif words:
+            statements.append({".".join([*blocks, words[0]]): [*words[1:]]})
+        if token == "}":
+            del blocks[-1:]
+        if len(blocks) > MAX_DEPTH:
+            raise UnreadableError("it is nested too deeply")
+        words = []
+    return GateFile(tools={"gradle": flatten(path, statements)})
+
+
 _FILES: dict[str, FileReader] = {
     r"\.github/(?:workflows|actions)/.*\.ya?ml": ci.read_github,
     r"[^/]*gitlab-ci\.ya?ml|\.gitlab/.*\.ya?ml": ci.read_gitlab,
@@ -115,11 +172,11 @@ _FILES: dict[str, FileReader] = {
     r"cargo\.toml|\.cargo/config\.toml|nextest\.toml": _whole_file("cargo"),
     r"pom\.xml": _read_pom,
     r"maven\.config": _lines_as("maven", "options"),
-    r"build\.gradle(?:\.kts)?": read_gradle,
+    r"build\.gradle(?:\.kts)?": _read_gradle,
     r"\.rspec": _lines_as("rspec", "options"),
     r"\.rubocop(?:_todo)?\.yml": _whole_file("rubocop"),
-    r"rakefile": read_rakefile,
-    r"\.simplecov|\w+_helper\.rb": read_simplecov,
+    r"rakefile": _read_rakefile,
+    r"\.simplecov|\w+_helper\.rb": _read_simplecov,
     r"noxfile\.py": tasks.read_noxfile,
     r"[^/]*\.(?:sh|bash)|(?!jenkinsfile)[^/.]+": tasks.read_script,
 }
