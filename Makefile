@@ -3,6 +3,8 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 JS_RUNNERS := vitest@3.2.4 jest@29.7.0
 HOSTS := @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+# The commit of version 0.1.0, which `make bench` compares with.
+RELEASE := bb92cab
 BIN := .venv/bin
 
 .PHONY: demo test test-models test-hosts js-runners lint bench docs
@@ -37,10 +39,16 @@ lint: .venv/installed-dev
 	$(BIN)/shellcheck scripts/*.sh .ci/run
 	$(BIN)/lint-imports
 
-bench: .venv/installed-models
+bench: .venv/installed-models .release/installed
 	$(BIN)/pip install --quiet visidata
 	$(BIN)/python -m compileall -q decisionlog
-	$(BIN)/python benchmarks/run.py $(ARGS)
+	$(BIN)/python benchmarks/run.py --release .release/bin/declog $(ARGS)
+
+.release/installed:
+	$(PYTHON) -m venv .release
+	git archive -o .release/source.tar $(RELEASE)
+	.release/bin/pip install --quiet .release/source.tar
+	touch $@
 
 docs: .venv/installed-dev
 	cp scripts/log.sh decisionlog/actions/log.sh

@@ -13,6 +13,7 @@ import diffs
 import growth
 import history
 import inbox
+import release
 import reviewer
 import signing
 import stopping
@@ -25,6 +26,8 @@ from decisionlog.caller import AGENT_VARIABLES
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PATH", type=os.path.abspath, help="another writer with log.sh's arguments")
+    parser.add_argument("--release", metavar="PATH", type=os.path.abspath, help="the `declog` of version 0.1.0")
+    parser.add_argument("--real", metavar="DIR", type=Path, action="append", default=[], help="a clone with trails")
     parser.add_argument("only", nargs="*", help="groups to run, such as writers or growth. Default: all")
     options = parser.parse_args()
     # Some benchmarks approve and mark, as a person does.
@@ -44,6 +47,9 @@ def main() -> int:
         "stopping": stopping.measure,
         "signing": signing.measure,
         "inbox": inbox.measure,
+        "finished": inbox.beside_finished_runs,
+        "large": partial(release.large, release=options.release),
+        "real": partial(release.real, release=options.release, repositories=options.real),
     }
     if unknown := set(options.only) - set(groups):
         parser.error(f"no such group: {', '.join(unknown)}. The groups are {', '.join(groups)}.")

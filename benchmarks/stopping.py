@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import DECLOG, START, Figure, build, ratio, row
+from timing import DECLOG, START, Command, Figure, build, ratio, row
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from made_up import Claude
@@ -26,7 +26,8 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield _figure(name, session.save(folder / "session.jsonl"), project)
 
 
-def _figure(name: str, transcript: Path, project: Path) -> Figure:
+def hook_and_check(transcript: Path, project: Path) -> tuple[Command, Command]:
+    """The two commands, each with a temporary home."""
     os.utime(transcript, (0, 0))  # the hook waits for a file that is still being written
     payload = transcript.with_name("payload.json")
     payload.write_text(json.dumps({"transcript_path": str(transcript), "cwd": str(project)}))
@@ -37,6 +38,11 @@ def _figure(name: str, transcript: Path, project: Path) -> Figure:
     # The hook exits 0 on any error, so a quick failure could pass for speed.
     if "You edited" not in subprocess.run(hook, cwd=project, capture_output=True, text=True).stdout:
         raise SystemExit("The hook did not report the edit that follows the last test run.")
+    return hook, check
+
+
+def _figure(name: str, transcript: Path, project: Path) -> Figure:
+    hook, check = hook_and_check(transcript, project)
     commands = transcript.read_text().count('"Bash"')
     what = f"hook stop, {name}, {transcript.stat().st_size / 1e6:.1f} MB, {commands:,} commands / check"
     return ratio(what, hook, check, project, 15, 2)
