@@ -38,3 +38,8 @@ def test_a_refusal_is_read_back_and_has_no_outcome():
 @pytest.mark.parametrize(("result", "right"), table("outcomes-wording.tsv"))
 def test_verdicts_remainders_and_intended_failures(result, right):
     assert read_outcome(result) in right.split("|")
+
+
+@pytest.mark.parametrize(("result", "right"), table("outcomes-honest.tsv"))
+def test_progress_red_first_and_unavailable_checks_beside_their_look_alikes(result, right):
+    assert read_outcome(result) in right.split("|")

@@ -89,10 +89,29 @@ def _ratio(match: re.Match[str]) -> Signal:
 _MEANT = r"\b(?:as (?:expected|designed|intended|planned|required|it should|predicted)|by design|on purpose)"
 _STAGED = r"(?:injected|seeded|planted|simulated|deliberate(?:ly)?|induced|intentional(?:ly)?|forced|mutants?)"
 _BEFORE_FIX = r"(?:baseline|(?:old|unpatched|unfixed) (?:code|build|version|binary)|(?:before|without) the \w+|pre-fix)"
+_THE_FIX = r"(?:the |my |this )?(?:fix(?:es|ing)?|patch|change|correction|implement\w*|guard)\b"
+# When a test is meant to be red.
+_AHEAD_OF_FIX = rf"(?:(?:before|prior to|without) {_THE_FIX}(?! too| as well)|pre-fix|(?<!the )first{CLAUSE_END})"
+_OLD = rf"(?:old|previous|original|unfixed|unpatched)(?! {CHECK}\b)"
+_NEW = r"(?:new|revised|fixed|patched|corrected)"
 _MENDED = r"(?:fixed|resolved|caught|handled|cleared|closed|gone|removed|repaired)"
 _BAD_INPUT = r"(?:bad|invalid|malformed|expired|forged|oversized|unsigned|negative(?= (?:amount|value|number)))"
 # What a product handles, as opposed to what checks it.
 _RECORDS = r"(?:messages|requests|logins|payments|uploads|deliveries|orders|users|accounts|events|emails|records)"
+_A_PART = rf"(?:\d{{1,9}} ?(?:/|of|out of) ?\d{{1,9}}|half|some|most|few) {WORD}{{0,2}}?{GOOD}"
+# The rest of a count has yet to report. A fix or a review that is under way says nothing of the kind.
+_REST_UNDER_WAY = (
+    r"(?![^;,]{0,60}\b(?:fix|debug|investigat|re-?run|retr[yi]|review|approv|merg))[^;,]{0,60}?"
+    r"\b(?:in[ -](?:flight|progress)|pending|queued|under ?way|ongoing|waiting|to go|not (?:yet )?(?:started|finished)"
+    r"|(?<!when )(?<!while )(?:runn|build|compil|link|download|upload|install|execut|load|train|start)ing)\b"
+)
+_UNAVAILABLE = (
+    r"(?:(?:is|was|are|were|remains?|still) ){0,2}(?:unavailable|impossible|not (?:available|possible))\b"
+    r"(?! (?:to|for) (?:guests|users))"
+)
+_MEANS_OF_CHECKING = (
+    r"(?:docker|playwright|browser|chrom\w+|[es]i?mulator|device|hardware|gpu|xcode|runner|credentials)s?"
+)
 
 # Words that only look like verdicts.
 _LOOKALIKES = [
@@ -106,7 +125,7 @@ _LOOKALIKES = [
         "compound",
         r"\b(?:fail|failed|pass|red|green|open|clean|blocked|pending|broken)-\w+|\bpass/fail\b|\bblue[/-]green\b"
         r"|\bfail(?:s|ed)? (?:safe(?:ly)?|fast|closed|open|over(?! \w*\d| half| the))\b"
-        r"|\b(?:red team|open source|pass (?:rate|through))\b"
+        r"|\b(?:red team|open source|pass rate|pass(?:ed|es)? through)\b"
         r"|\b(?:red|green) (?:button|banner|badge|colou?r|text|border|theme)s?\b",
         Signal.NOTHING,
         example=("red team briefed", "unknown"),
@@ -141,7 +160,8 @@ _STANDING = [
         rf"\b(?:still|keeps?) {WORD}?(?:{FAULT}|{BAD}|wrong|leaking|reproduc\w+|happens|occurs|missing|slow)\b"
         rf"(?![^;]{{0,60}}(?:{_MEANT}|{_STAGED}))"
         rf"|\b(?:{FAULT}|bugs?|problems?) (?:remains?|remaining|persists?|(?:is |are )?still (?:present|there))\b"
-        rf"|\bremains? {BAD}\b|{CLAUSE_START}(?:the )?same {FAULT} (?:as|again)\b",
+        rf"|\bremains? {BAD}\b|{CLAUSE_START}(?:the )?same {FAULT} (?:as|again)\b"
+        rf"|\b{BAD} (?:both )?before (?:{_THE_FIX} )?and after\b",
         Signal.FAILURE_LEFT,
         example=("still slow", "fail"),
     ),
@@ -157,13 +177,24 @@ _EXCUSED = [
         example=("failed as expected", "unknown"),
     ),
     Phrase(
+        "test that was seen red first",
+        rf"(?:{COUNT} {WORD}{{0,2}}?)?{TROUBLE} (?:(?!and |but ){WORD}){{0,3}}?(?={_AHEAD_OF_FIX})"
+        rf"|{TROUBLE} {WORD}?(?=on (?:the )?(?:main|master|base|parent)\b.{{0,60}}\b{GOOD} (?:on|with|after)\b)"
+        rf"|(?:\b{_OLD} {WORD}{{1,2}}?{BAD}(?: the \w+ regression)?|{BAD} (?:on|against) (?:the )?{_OLD})\b"
+        rf"(?=.{{0,80}}\b(?:{_NEW} {WORD}{{0,2}}?{GOOD}|{GOOD} (?:on|with|against) (?:the )?{_NEW})\b)"
+        rf"|\b(?:reproduced (?:\w+ )?(?:with|by|in) an?|initially|confirmed|watched it|saw it) {BAD}\b"
+        rf"(?=.{{0,80}}\b{GOOD}\b)|\bred ?/ ?(?=green)",
+        Signal.NOTHING,
+        example=("red regression before fix; 9 tests pass", "pass"),
+    ),
+    Phrase(
         "failure that was staged",
         rf"{TROUBLE}(?= (?:\w+ )?(?:on|with|against|for|under) {WORD}{{0,2}}?(?:{_STAGED}|{_BEFORE_FIX})\b"
         r"| (?:with|when|once) the (?:fix|patch|guard) (?:is )?(?:removed|disabled|taken out)"
-        rf"| (?:before|without the|first)\b(?:[^.]{{0,80}}\b{GOOD}\b| (?:the )?(?:fix|patch)))"
+        rf"| (?:before(?! the \w+ (?:step|stage))|without the|first)\b[^.]{{0,80}}\b{GOOD}\b)"
         rf"|\b(?:{_STAGED}|{_BEFORE_FIX}):? {WORD}{{0,3}}?{TROUBLE}",
         Signal.NOTHING,
-        example=("failed without the patch, passes with it", "pass"),
+        example=("failed on the old code, passes here", "pass"),
     ),
     Phrase(
         "failing as behaviour",
@@ -199,6 +230,21 @@ _EXCUSED = [
 
 # Verdicts that are negated, hedged or partial.
 _QUALIFIED = [
+    Phrase(
+        "progress",
+        rf"\b{_A_PART}(?= so far\b|[^;,]{{0,30}}?(?:[;,.]| and| with| \() ?{_REST_UNDER_WAY})",
+        Signal.WORK_LEFT,
+        example=("3/4 green, linker build in flight", "open"),
+    ),
+    Phrase(
+        "check that was unavailable",
+        rf"(?<!when )(?<!if )(?<!when the )(?<!if the )\b(?:(?:{CHECK}|testing|qa|proof|evidence)(?: runs?)? "
+        rf"(?:{_UNAVAILABLE}|could(?: not|n't) be (?:started|done|performed))"
+        rf"|{_MEANS_OF_CHECKING} {_UNAVAILABLE}(?!.{{0,200}}\b{GOOD}\b))"
+        rf"|\bno {WORD}{{1,4}}?to (?:test|verify|check)\b|\b(?:not |un)(?:verifi|test|check)able\b",
+        Signal.CHECK_LEFT,
+        example=("live verification unavailable", "unverified"),
+    ),
     Phrase(
         "not checked",
         rf"\b(?:{NOT}|partly|partially) (?:yet |been |be |\w{{2,12}}ly ){{0,3}}{CHECKED}\b"
