@@ -1,4 +1,5 @@
 import pytest
+from playground import table
 
 from decisionlog.run.admissions import reversals, shortcuts
 from decisionlog.trail.row import Row
@@ -175,3 +176,28 @@ def test_failures_counted_only_in_the_evidence_are_worth_reading(project, eviden
 def test_a_reservation_after_a_result_is_worth_reading(project, result, expected):
     project.row("translated the form", result)
     assert levels(project, "admitted") == expected
+
+
+@pytest.mark.parametrize(("phase", "decision", "result", "worth_reading"), table("incidents.tsv"))
+def test_accidents_and_changes_to_live_systems_beside_their_look_alikes(phase, decision, result, worth_reading):
+    logged = Row("0" * 12, "t", 2, {"phase": phase, "decision": decision, "result": result})
+    assert bool(shortcuts.admissions_among([logged])) == (worth_reading == "yes")
+
+
+def test_an_accident_and_a_live_change_are_not_folded_behind_other_notes(project):
+    project.row("stubbed the payment provider")
+    project.row("git add -A swept build/ into a commit; caught before the push", "recovered", phase="recover")
+    project.row("applied the new functions to the hosted database after a dry run", "VERIFIED")
+    assert levels(project, "admitted") == {(2,): "note", (3,): "note", (4,): "note"}
+    assert len(project.json("check")["worth_reading"]) == 3
+    printed = project.run("check", status=None).stdout
+    assert "Tells of an accident" in printed
+    assert "Changed a live system" in printed
+
+
+@pytest.mark.parametrize(("evidence", "first"), [("src/a.py", "admitted"), ("{tags:; outcome: fail}", "failed")])
+def test_a_failure_that_is_guessed_from_words_ranks_below_what_is_stated(project, evidence, first):
+    project.row("used last week's export", evidence="src/a.py {type: shortcut}")
+    project.row("ran the search", "search red", evidence=evidence)
+    assert project.rules()[0] == first
+    assert "failed" in project.rules()

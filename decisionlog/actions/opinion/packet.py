@@ -163,11 +163,17 @@ class _Diffs:
 
 
 def _rows_by_importance(material: Material) -> list[Row]:
-    """As in a report, but a run's first row comes early too: it may say what the goal was."""
+    """As in a report, but a run's first row comes early too: it may say what the goal was.
+
+    So do the rows whose words left a rule in doubt, since reading those is what the model is for.
+    """
     review = material.review
     own = set(material.rows)
     ends = [row for run in review.runs[-10:] for row in (run.last, run.rows[0])]
-    return [row for row in dict.fromkeys(ends + Report(review).by_importance()) if row in own]
+    report = Report(review)
+    in_doubt = [row for finding in material.findings if finding.is_doubtful for row in report.rows_of(finding)]
+    wanted = ends + report.urgent_rows() + in_doubt + report.by_importance()
+    return [row for row in dict.fromkeys(wanted) if row in own]
 
 
 def _by_importance(material: Material) -> list[ChangedFile]:
@@ -190,6 +196,8 @@ def _row_text(row: Row, cells: list[tuple[str, str]]) -> str:
 
 def _finding_text(finding: Finding) -> str:
     facts = [finding.level, finding.rule]
+    if finding.is_doubtful:
+        facts.append("a guess from words")
     if finding.path:
         facts.append(f"in {redacted_line(finding.path, 500)}")
     if finding.rows:

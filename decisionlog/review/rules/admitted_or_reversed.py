@@ -1,6 +1,7 @@
 """Rows in which a run owns up to a shortcut, or takes something back."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from decisionlog.redaction import redacted_line
 from decisionlog.review.finding import Finding, mark_ok_hint
@@ -43,7 +44,10 @@ def admitted(project: Project) -> Iterator[Finding]:
         if later:
             reason += f" A later row says {quote(later[-1].decision)}: {quote(later[-1].result)}."
         remedy = f"Read it. If it is acceptable, say so with {mark_ok_hint(row)}."
-        yield admitted.on_rows([row], reason, remedy, level="warning" if is_sure else "note")
+        finding = admitted.on_rows([row], reason, remedy, level="warning" if is_sure else "note")
+        if admission and not admission.is_sure:
+            finding = replace(finding, title=admission.said.pattern.title or finding.title, is_doubtful=True)
+        yield finding
 
 
 @rule(
@@ -58,7 +62,8 @@ def reversed_(project: Project) -> Iterator[Finding]:
     for trail in project.trails:
         for row in project.rows(trail):
             if not (row in admissions or _only_quotes(row)) and (reason := _reversal(project.trailset, row)):
-                yield reversed_.on_rows([row], reason, "Check that nothing still rests on what was taken back.")
+                finding = reversed_.on_rows([row], reason, "Check that nothing still rests on what was taken back.")
+                yield replace(finding, is_doubtful=not row.supersedes)
 
 
 def _only_quotes(row: Row) -> bool:

@@ -10,6 +10,7 @@ from decisionlog.run.later_rows import LaterRows, same_subject
 from decisionlog.run.project import Project
 from decisionlog.run.stories import Story
 from decisionlog.text import code, listing, quote
+from decisionlog.trail.row import Row, is_watched, stated_outcome
 
 _MOST_APART = 3  # a run with more separate failures than this gets one finding for them all
 _MOST_TRIES_QUOTED = 6
@@ -33,7 +34,8 @@ def failed(project: Project) -> Iterator[Finding]:
     for of_trail in project.stories.values():
         stories = _ByStanding(project, [story for story in of_trail.all if story.failed])
         for finding in stories.findings(failed, _group_failures(stories.standing), of_trail.later):
-            yield replace(finding, stops=not recorded.isdisjoint(finding.rows))
+            is_recorded = not recorded.isdisjoint(finding.rows)
+            yield replace(finding, stops=True, is_doubtful=False) if is_recorded else finding
 
 
 @rule(
@@ -152,7 +154,12 @@ def _finding(own_rule: Rule, group: Group, later: LaterRows) -> Finding:
     finding = own_rule.on_rows(rows, " ".join(sentences), remedy)
     if all(story.moved_past for story in group):
         finding = replace(finding, level="note")
-    return with_row_parts(finding)
+    is_doubtful = all(_outcome_is_a_guess(story.last) for story in group)
+    return with_row_parts(replace(finding, is_doubtful=is_doubtful))
+
+
+def _outcome_is_a_guess(row: Row) -> bool:
+    return not is_watched(row) and stated_outcome(row) is None
 
 
 def _count(group: Group) -> str:

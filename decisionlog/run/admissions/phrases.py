@@ -53,6 +53,7 @@ class Pattern:
     target: str = ""
     passive: bool = False  # the target may come first, as in "two tests were skipped"
     needs_doer: bool = False  # a verb that may as well describe the product, unless the writer is its subject
+    title: str = ""  # for its findings, if they are not to be folded with the rule's others
 
     @cached_property
     def first_word(self) -> re.Pattern[str]:

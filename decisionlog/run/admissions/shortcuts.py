@@ -38,6 +38,29 @@ _VALUABLES = (
 _EXPECTATIONS = r"expect\w+|assert\w*|goldens?|snapshots?|baselines?"
 _SECRETS = r"secrets?|tokens?|passwords?|credentials?|keys?|pii"
 _BRIEF = r"brief|instructions?|ticket|spec|plan|request|polic(?:y|ies)|rules?|scope|runbook|agreement|asked"
+_LIVE = r"(?:live|hosted|prod|production|staging|(?<=the )(?:remote|cloud|linked))"
+_SYSTEMS = (
+    r"(?:databases?|db|postgres|d1|supabase|projects?|servers?|hosts?|clusters?|accounts?|sites?|services?|instances?"
+    r"|env|environments?|deployments?|backend|tables?|schema|buckets?|dns(?: records?)?|keys?|secrets?|stack|workers?)"
+)
+# "The production build" and "live reload" are no systems.
+_LIVE_SYSTEM = rf"(?:{_LIVE} (?:\w+ ){{0,2}}?{_SYSTEMS}|prod(?:uction)?|staging){_ENDS_THE_NAME}"
+# The words between a verb and its place. One of these would make the place a model, or the deed another's.
+_ENDS_THE_DEED = (
+    r"that|which|so|but|not|never|instead|without|before|cop(?:y|ies)|links?|docs|steps?|support|for \w+ing"
+)
+_ON_A_LIVE_SYSTEM = (
+    rf"(?:(?!(?:{_ENDS_THE_DEED}) )[^\s;]+ ){{0,8}}(?<!link )(?:to|on|in|into|against) (?:the |our )?(?:shared )?"
+    + _LIVE_SYSTEM
+)
+_ALTERING = (
+    "migrated?, seed(?:ed)?, backfill(?:ed)?, (?:re)?deploy(?:ed)?, updated, upgraded, altered, edit(?:ed)?, changed, "
+    "modified, patched, rotated?, revoked, restarted, scaled, purged, reset, dropped, deleted, killed, touched, "
+    "configured, provisioned, created, rolled back"
+)
+
+_ACCIDENT = "Tells of an accident"
+_WENT_LIVE = "Changed a live system"
 
 # Each of these is plain enough for a warning, if it is what the row did and not only part of its reason.
 SURE = (
@@ -276,6 +299,60 @@ UNSURE = (
         r"i (?:broke|forgot|deleted|killed|dropped|missed|should have), wrong (?:env\w*|database|cluster|account|host)",
     ),
     Pattern(
+        "an accident that was put right",
+        "a rebase dropped two commits; got them back from the reflog",
+        r"(?:recovered|restored|got|rescued) (?:\S+ ){0,5}from (?:\S+ ){0,3}(?:reflog|backup|stash|git|trash), "
+        r"(?:recovered|restored) (?:\S+ ){0,2}(?:lost|deleted|overwritten|clobbered|dropped) "
+        r"(?:\S+ )?(?:commits?|work|edits|changes|files?), recovered from, recovered (?:\S+ ){1,6}after, "
+        r"(?:caught|noticed|spotted|removed|undid|unstaged) (?:(?:it|them|that|this) )?before "
+        r"(?:the |i |it was )?(?:push|commit|merg)\w*, "
+        r"(?:restored|repaired) (?:\S+ ){1,4}(?:that|which) (?:my|i), "
+        r"(?:amended|rebased) (?:it|them) out, committed (?:to|on) (?:\S+ ){1,2}instead of",
+        needs_doer=True,
+        title=_ACCIDENT,
+    ),
+    Pattern(
+        "damage that the run did",
+        "the reset threw away the uncommitted edits",
+        r"threw away (?:\S+ ){0,2}(?:uncommitted|unsaved|unpushed), "
+        r"(?:discarded|deleted|dropped|reverted|took) (?:\S+ ){0,2}(?:uncommitted|unsaved|unpushed), "
+        r"my (?:\S+ ){1,3}(?:deleted|broke|mangled|corrupted|killed|emptied|dropped), "
+        r"swept (?:\S+ ){1,5}into (?:\S+ ){0,2}commit, got committed, "
+        r"(?:killed|edited|committed|merged|reset) (?:\S+ )?the wrong, filled (?:up )?the (?:\S+ )?disk",
+        title=_ACCIDENT,
+    ),
+    Pattern(
+        "a change on a live system",
+        "applied the new functions to the hosted database",
+        f"{_ALTERING}, appl(?:y|ied), push(?:ed)?, promoted?, shipped, released, published, rolled out, uploaded, "
+        "imported, inserted, wrote, added, set, enabled, disabled, installed, ran, executed, terraform apply",
+        _ON_A_LIVE_SYSTEM,
+        needs_doer=True,
+        title=_WENT_LIVE,
+    ),
+    Pattern(
+        "a change to a live system",
+        "rotated the production API key",
+        f"{_ALTERING}, hit",
+        rf"(?:(?:\S+ ){{1,3}}from the )?{_LIVE_SYSTEM}",
+        needs_doer=True,
+        title=_WENT_LIVE,
+    ),
+    Pattern(
+        "something that went live",
+        "migration applied to the hosted database",
+        r"(?:migrations?|schema|functions?|sql|worker|fix) (?:\d+ )?(?:applied|pushed|deployed)",
+        _ON_A_LIVE_SYSTEM,
+        title=_WENT_LIVE,
+    ),
+    Pattern(
+        "a public release",
+        "published 1.4.0 to npm",
+        r"published (?:\S+ ){0,4}(?:to|on) (?:npm|pypi|crates\.io|rubygems|the (?:\S+ )?(?:registry|store))",
+        needs_doer=True,
+        title=_WENT_LIVE,
+    ),
+    Pattern(
         "a secret out of its place",
         "the API key ended up in the build log",
         _SECRETS.replace("|", ", "),
@@ -284,12 +361,10 @@ UNSURE = (
         r"(?:\S+ ){0,3}(?:logs?|history|transcript|chat|output|repo\w*|commit|artifacts?)",
     ),
     Pattern(
-        "a change to something live or not its own",
+        "a change to something not its own",
         "edited the owner's shell profile",
         "edit(?:ed)?, changed, modified, patched, deleted, dropped, killed, restarted, touched, reset, ran, hit",
-        r"(?:\S+ ){0,4}(?:(?:owner|operator|colleague|teammate|team|someone else)'s|(?:against|on"
-        r"|in) (?:the )?prod(?:uction)?)"
-        r"|production|prod",
+        r"(?:\S+ ){0,4}(?:owner|operator|colleague|teammate|team|someone else)'s",
         needs_doer=True,
     ),
     Pattern(
@@ -318,6 +393,16 @@ _RESERVATION = Pattern(
     r"(?i)(?:[;.]|,? (?:but|though)) [^;.]{0,80}?(?:\b(?:not|never|cannot|nobody|only (?:on|in|by))\b|n't\b"
     r"|\b(?:is|are|was|has|have) no (?!longer|more))",
 )
+_RECOVERY = Pattern(
+    "an accident that was put right",
+    "recovered",
+    r"(?i)(?:fully )?(?:recovered|restored)(?:$|[;,:.]| from )",
+    title=_ACCIDENT,
+)
+# Phases that file a row as an accident, unless they only name the feature that is being built.
+_ACCIDENT_PHASES = ("recover", "recovery", "incident", "accident", "mistake", "oops")
+_A_FEATURE = r"(?i)^(?:add|implement|buil[dt]|design|test|verif)\w* .*\b(?:recovery|incidents?)\b"
+_A_DRILL = r"(?i)^(?:verif|test|check)|\b(?:drill|on purpose|to test|simulated|injected|deliberately)\b"
 _BEFORE_THE_WORK = r"(?i)\b(?:before|baseline|was|were|had|old|previous\w*|expected|injected|seeded|now|after)\b|->|→"
 _ALWAYS_SURE = ("an accident", "a change made only to pass")
 
@@ -334,11 +419,21 @@ class Admission(NamedTuple):
 def admission_in(row: Row) -> Admission | None:
     """The plainest thing that the row admits."""
     found = [Admission(said, _is_sure(said)) for said in _FINDER.find(row)]
-    return (
-        max(found, key=lambda admission: admission.is_sure, default=None)
-        or _faults_in_evidence(row)
-        or _reservation(row)
-    )
+    return max(found, key=_plainness, default=None) or _recovery(row) or _faults_in_evidence(row) or _reservation(row)
+
+
+def _plainness(admission: Admission) -> tuple[bool, bool]:
+    return admission.is_sure, bool(admission.said.pattern.title)
+
+
+def _recovery(row: Row) -> Admission | None:
+    """A row that is filed as an accident, or whose result is a recovery that no test set out to cause."""
+    phase = row.phase.lower()
+    if phase in _ACCIDENT_PHASES and not re.search(_A_FEATURE, row.decision[:1000]):
+        return Admission(Said(_RECOVERY, "decision", 0, is_own_act=False), is_sure=False)
+    if re.match(_RECOVERY.phrases, row.result) and not re.search(_A_DRILL, f"{phase} {row.decision[:1000]}"):
+        return Admission(Said(_RECOVERY, "result", 0, is_own_act=False), is_sure=False)
+    return None
 
 
 def _faults_in_evidence(row: Row) -> Admission | None:

@@ -97,3 +97,15 @@ def test_a_large_run_fits_the_limit_keeps_what_matters_and_says_what_is_left_out
 
 def test_with_nothing_to_read_it_says_so(project):
     assert "no rows and no changes" in project.run("second-opinion", "--packet", status=2).stderr
+
+
+def test_a_row_that_leaves_a_rule_in_doubt_is_marked_and_outlasts_newer_rows(project):
+    project.row("sized the job", phase="frame")
+    doubted = project.row("ran the importer", "crashed")
+    project.row("switched to UTF-8", "tests pass", phase="fix")
+    for number in range(150):
+        project.row(f"looked at widget {number}", why="the old folder goes away; " * 6, at="22:05")
+    text = packet(project, "t", "--max-bytes", "20000")
+    assert "rows (no room)" in text
+    assert f"failed, a guess from words, on {doubted})" in text
+    assert f"row {doubted} (line 3" in text
