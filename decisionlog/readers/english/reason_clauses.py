@@ -94,6 +94,11 @@ def takes_back(before: str, after: str) -> bool:
     )
 
 
+def sets_a_limit(clause: str) -> bool:
+    """Whether a clause denies or restricts something."""
+    return bool(NEGATIONS.intersection(WORD.findall(clause)) or _RESTRICTS.search(clause))
+
+
 def _follows_from(after: str, english: bool) -> bool:
     first = WORD.search(after)
     if not first:
