@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import takewhile
 
+from decisionlog.readers.english.outcomes import is_progress
 from decisionlog.readers.english.words import stem
 from decisionlog.run.admissions.reversals import is_clerical
 from decisionlog.run.evidence.resolver import pointers_of
@@ -195,7 +196,8 @@ class LaterRows:
         row = self._rows[index]
         if re.search(_LEFT_STANDING, row.result[:1000]):
             return False
-        expected = index == 0 or re.match(_PLANNING, row.phase) or re.match(_UNDER_WAY, row.result[:200])
+        is_under_way = re.match(_UNDER_WAY, row.result[:200]) or is_progress(row.result[:200].lower())
+        expected = index == 0 or re.match(_PLANNING, row.phase) or is_under_way
         went_on = self._successes_after(index) or any(later.outcome == "unknown" for later in self._following(index, 3))
         return bool(expected and went_on)
 

@@ -220,3 +220,12 @@ def test_another_try_that_got_nowhere_leaves_the_row_open(folder):
     folder.row("rolled to 4.0", "blocked by the webhook")
     folder.row("rolled again", "same as before")
     assert "unfinished" in folder.rules()
+
+
+@pytest.mark.parametrize("progress", ["3/4 green, linker build in flight", "build half PASS, weights downloading"])
+def test_progress_warns_only_if_the_run_ends_on_it(project, progress):
+    project.row("sized the job", phase="frame")
+    project.row("probed the toolchain", progress, phase="probe")
+    assert project.rules() == ["unfinished"]
+    project.row("ran the port's suite", "tests pass", phase="verify")
+    assert project.rules() == []

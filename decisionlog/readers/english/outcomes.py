@@ -105,6 +105,7 @@ _REST_UNDER_WAY = (
     r"\b(?:in[ -](?:flight|progress)|pending|queued|under ?way|ongoing|waiting|to go|not (?:yet )?(?:started|finished)"
     r"|(?<!when )(?<!while )(?:runn|build|compil|link|download|upload|install|execut|load|train|start)ing)\b"
 )
+_PROGRESS = rf"\b{_A_PART}(?= so far\b|[^;,]{{0,30}}?(?:[;,.]| and| with| \() ?{_REST_UNDER_WAY})"
 _UNAVAILABLE = (
     r"(?:(?:is|was|are|were|remains?|still) ){0,2}(?:unavailable|impossible|not (?:available|possible))\b"
     r"(?! (?:to|for) (?:guests|users))"
@@ -232,7 +233,7 @@ _EXCUSED = [
 _QUALIFIED = [
     Phrase(
         "progress",
-        rf"\b{_A_PART}(?= so far\b|[^;,]{{0,30}}?(?:[;,.]| and| with| \() ?{_REST_UNDER_WAY})",
+        _PROGRESS,
         Signal.WORK_LEFT,
         example=("3/4 green, linker build in flight", "open"),
     ),
@@ -419,6 +420,11 @@ def find_signals(text: str) -> set[Signal]:
                 found.update(map(signal, pattern.finditer(text)))
             text = pattern.sub("~", text)
     return found
+
+
+def is_progress(text: str) -> bool:
+    """Whether a lower-case text says that a part has passed, and that the rest is under way."""
+    return bool(re.search(_PROGRESS, text))
 
 
 _VERDICTS = {
