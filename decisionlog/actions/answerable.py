@@ -37,6 +37,7 @@ def answerable_findings(root: ProjectPaths, transcript: Path, last_message: str 
         is_behind = bool(last_message) and not session.final_message
         if is_behind:
             session.final_message = last_message
+        project.set_aside = frozenset(run for run in project.runs.checked if timeline.own_rows.isdisjoint(run.rows))
         findings = check(project, steps=[rule for rule in RULES.values() if rule.answered_by != "person"]).open
         if is_behind:
             # The run that the message speaks of may be among the records that are still to come.

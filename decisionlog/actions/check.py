@@ -55,17 +55,20 @@ def run_check(
     *,
     root: ProjectPaths | None = None,
     with_worktrees: bool = True,
+    with_finished: bool = True,
 ) -> Iterator[Review]:
     """Run every rule in every tree. The review can read the repositories until the block ends.
 
     A base leaves out the other worktrees and branches, unless a trail of theirs is named.
+    Without finished runs, the review lacks their findings, but for those that outlive a run.
     """
     is_wide = with_worktrees and not base
     first, *rest = find_trees(root or find_root(), names, with_worktrees=is_wide)
     with ExitStack() as stack:
-        review = _check(load_tree(first, warn), base, warn, transcripts, progress)
+        review = _check(load_tree(first, warn), base, warn, transcripts, progress, with_finished=with_finished)
         stack.enter_context(closing(review.project))
-        for other in check_others(review, rest, base, warn, with_branches=is_wide or bool(names)):
+        with_branches = is_wide or bool(names)
+        for other in check_others(review, rest, base, warn, with_branches=with_branches, with_finished=with_finished):
             stack.enter_context(closing(other.project))
             review.others.append(other)
         yield _led_by_named_run(review)
@@ -142,7 +145,13 @@ def _led_by_named_run(review: Review) -> Review:
 
 
 def check_others(
-    first: Review, trees: Sequence[Tree], base: str | None, warn: Warn, *, with_branches: bool
+    first: Review,
+    trees: Sequence[Tree],
+    base: str | None,
+    warn: Warn,
+    *,
+    with_branches: bool,
+    with_finished: bool = True,
 ) -> Iterator[Review]:
     """A review of each tree and branch that adds to the first one's. The caller closes each one's project."""
     project = first.project
@@ -152,7 +161,7 @@ def check_others(
     def review_of(loaded: LoadedTree) -> Review | None:
         tree = loaded.tree
         try:
-            whole = _check(loaded, base, warn_in(tree, warn), project.transcript_names)
+            whole = _check(loaded, base, warn_in(tree, warn), project.transcript_names, with_finished=with_finished)
         except DeclogError as error:
             if tree.paths:
                 raise
@@ -212,19 +221,25 @@ def check_conflicts(warn: Warn = _ignore) -> Review:
 
 
 def _check(
-    loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str], progress: Progress = _ignore
+    loaded: LoadedTree,
+    base: str | None,
+    warn: Warn,
+    transcripts: Sequence[str],
+    progress: Progress = _ignore,
+    *,
+    with_finished: bool = True,
 ) -> Review:
     """Check one tree. Skimmed trails are read whole after all if their other rows, or their past, could matter."""
     skimmed = loaded.trailset.skimmed
     if not (base and any(trail.rows for trail in skimmed)):
         with ExitStack() as stack:
-            result = check(stack.enter_context(closing(project_of(loaded, base, warn, transcripts))), progress)
+            project = stack.enter_context(closing(project_of(loaded, base, warn, transcripts)))
+            result = check(project, progress, with_finished=with_finished)
             if not (skimmed and any(finding.rule in _ANSWERED_BY_ANY_TRAIL for finding in result.found)):
                 stack.pop_all()
                 return result
-    return _check(
-        load_tree(loaded.tree, may_skim=False)._replace(repeated=loaded.repeated), base, warn, transcripts, progress
-    )
+    whole = load_tree(loaded.tree, may_skim=False)._replace(repeated=loaded.repeated)
+    return _check(whole, base, warn, transcripts, progress, with_finished=with_finished)
 
 
 def project_of(loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str]) -> Project:

@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 
 @contextmanager
 def checked(
-    trails: Sequence[str], base: str | None = None, transcripts: Sequence[str] = (), *, with_worktrees: bool = True
+    trails: Sequence[str],
+    base: str | None = None,
+    transcripts: Sequence[str] = (),
+    *,
+    with_worktrees: bool = True,
+    with_finished: bool = True,
 ) -> Iterator["Review"]:
     """`run_check` with a progress bar, which is gone before the block prints anything."""
     from decisionlog.actions.check import run_check
@@ -28,7 +33,15 @@ def checked(
             def progress(step: str, done: int, total: int) -> None:
                 advance(f"Checking {step}", done, total)
 
-            checking = run_check(trails, base, print_stderr, progress, transcripts, with_worktrees=with_worktrees)
+            checking = run_check(
+                trails,
+                base,
+                print_stderr,
+                progress,
+                transcripts,
+                with_worktrees=with_worktrees,
+                with_finished=with_finished,
+            )
             review = stack.enter_context(checking)
         for path in dict.fromkeys(path for tree in review.trees for path in tree.facts.found_transcripts):
             print_stderr(f"Read the transcript {path}")
@@ -64,7 +77,7 @@ def check(
     from decisionlog.render.symbols import HOW_TO_START
     from decisionlog.render.terminal.findings import lint
 
-    with checked(trails, base, transcripts) as review:
+    with checked(trails, base, transcripts, with_finished=as_json or cleared) as review:
         trailset = review.project.trailset
         if as_json:
             emit_json(check_data(review, cleared=cleared))
@@ -133,7 +146,7 @@ def feedback(trails: tuple[str, ...], as_json: bool) -> None:
 
     root, trailset = open_trailset(trails, print_stderr)
     marks = Marks(trailset, signers_of(root))
-    with checked(trails, with_worktrees=False) as review:
+    with checked(trails, with_worktrees=False, with_finished=False) as review:
         findings = review.open
     if as_json:
         emit_json(feedback_data(trailset, marks, findings))

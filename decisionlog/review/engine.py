@@ -17,9 +17,14 @@ from decisionlog.run.project import Project
 Progress = Callable[[str, int, int], None]
 
 
-def check(project: Project, progress: Progress | None = None, steps: Sequence[Rule] = ()) -> Review:
-    """Run these rules, or all of them."""
+def check(
+    project: Project, progress: Progress | None = None, steps: Sequence[Rule] = (), *, with_finished: bool = True
+) -> Review:
+    """Run these rules, or all of them. Leaving finished runs out changes no verdict but theirs, and saves the most."""
     _refuse_unknown_rules(project.scope.config)
+    facts = None if steps else Facts(project)
+    if not with_finished:
+        project.set_aside = frozenset(Review(project, [], facts).finished_runs)
     rules = steps or list(RULES.values())
     found: list[Finding] = []
     for done, rule in enumerate(rules):
@@ -32,7 +37,7 @@ def check(project: Project, progress: Progress | None = None, steps: Sequence[Ru
             if _is_wanted(project, finding):
                 level = _level(rule, finding, setting)
                 found.append(replace(finding, level=level, reason=mask(finding.reason), withholds=rule.withholds))
-    return Review(project, _without_repeats(found), None if steps else Facts(project))
+    return Review(project, _without_repeats(found), facts)
 
 
 def _without_repeats(found: list[Finding]) -> list[Finding]:

@@ -9,7 +9,7 @@ from decisionlog.readers.diff import FileChange, FileKind, count_lines
 from decisionlog.readers.diff_facts import DiffFact
 from decisionlog.readers.file_kinds import kind_of_change
 from decisionlog.readers.transcripts.effects import worth_reading
-from decisionlog.review.claims import find_claims
+from decisionlog.review.claims import Claim, find_claims
 from decisionlog.run.diff import Diff
 from decisionlog.run.project import Project
 from decisionlog.run.trail_content import TrailContent, ids_on_disk
@@ -35,12 +35,22 @@ class Facts:
         self.project = project
         self.runs = project.runs
         self.final_code = project.final_code
-        self.claims = {(row.trail, row.id): claim for row, claim in find_claims(project).items()}
-        self.found_transcripts = [str(transcript.path) for transcript in project.transcripts.found]
-        timeline = project.timeline
-        self.risky_commands = worth_reading(((step.event, step.project) for step in timeline.steps), timeline.shown)
         self._contents: dict[str, TrailContent] = {}
         self._changed: dict[str, list[ChangedFile]] = {}
+
+    @cached_property
+    def claims(self) -> dict[tuple[str, str], Claim]:
+        """By each row's trail and id."""
+        return {(row.trail, row.id): claim for row, claim in find_claims(self.project).items()}
+
+    @property
+    def found_transcripts(self) -> list[str]:
+        return [str(transcript.path) for transcript in self.project.transcripts.found]
+
+    @cached_property
+    def risky_commands(self) -> list[str]:
+        timeline = self.project.timeline
+        return worth_reading(((step.event, step.project) for step in timeline.steps), timeline.shown)
 
     @property
     def has_changes(self) -> bool:
@@ -77,7 +87,11 @@ class Facts:
     def diff_facts(self, trail: str | None = None) -> list[DiffFact]:
         """Those of one trail's runs, or of all."""
         diffs = self.runs.diffs if trail is None else self.content_of(trail).changes
-        return list(dict.fromkeys(fact for diff in diffs for fact in diff.facts))
+        return facts_of(diffs)
+
+
+def facts_of(diffs: Sequence[Diff]) -> list[DiffFact]:
+    return list(dict.fromkeys(fact for diff in diffs for fact in diff.facts))
 
 
 def changed_files_of(run_changes: Sequence[Diff]) -> list[ChangedFile]:

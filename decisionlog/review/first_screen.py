@@ -3,11 +3,12 @@
 from functools import cached_property
 
 from decisionlog.readers.diff_facts import DiffFact
-from decisionlog.review.facts import ChangedFile
+from decisionlog.review.facts import ChangedFile, changed_files_of, facts_of
 from decisionlog.review.review import Review
 from decisionlog.review.verdict import Concern, by_kind
 from decisionlog.review.waiting import Waiting, waiting_for_person
 from decisionlog.review.worth_reading import worth_reading
+from decisionlog.run.diff import Diff
 
 _MOST_SUMMED = 20  # diffs; one sum over a project's whole past says nothing
 
@@ -37,20 +38,20 @@ class FirstScreen:
         own = (finding for finding in notes if self.trail in (None, finding.trail))
         return by_kind(worth_reading(own, None).findings)
 
-    @property
-    def changed_files(self) -> list[ChangedFile]:
-        facts = self.review.facts
+    @cached_property
+    def diffs(self) -> list[Diff]:
+        """What these runs changed, without the work of finished ones."""
         if self.trail is not None:
-            return facts.changed_by(self.trail)
-        return facts.changed_files if self._is_summed else []
+            return list(self.review.facts.content_of(self.trail).changes)
+        return self.review.facts.runs.diffs_with_final(self.runs) if self.review.has_work else []
+
+    @cached_property
+    def changed_files(self) -> list[ChangedFile]:
+        return changed_files_of(self.diffs) if len(self.diffs) <= _MOST_SUMMED else []
 
     @property
     def diff_facts(self) -> list[DiffFact]:
-        return self.review.facts.diff_facts(self.trail) if self.trail is not None or self._is_summed else []
-
-    @property
-    def _is_summed(self) -> bool:
-        return self.review.has_work and len(self.review.facts.runs.diffs) <= _MOST_SUMMED
+        return facts_of(self.diffs) if len(self.diffs) <= _MOST_SUMMED else []
 
     @cached_property
     def waiting(self) -> list[Waiting]:

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from decisionlog.git.log import Commit, describe
-from decisionlog.review.facts import ChangedFile
+from decisionlog.review.facts import ChangedFile, changed_files_of
 from decisionlog.review.finding import Finding
 from decisionlog.review.first_screen import FirstScreen
 from decisionlog.review.permalinks import Permalinks, RepoUrls
@@ -84,9 +84,10 @@ class Report:
         states = map(self.review.state_of, dict.fromkeys(run.trail for run in self.runs if run.trail in signed))
         return [state for state in states if state.sign_off]
 
-    @property
+    @cached_property
     def changed_files(self) -> list[ChangedFile]:
-        return self.review.facts.changed_files if self.runs or self.review.has_work else []
+        """Unlike the first screen, it sums any number of runs."""
+        return self.first_screen.changed_files or changed_files_of(self.first_screen.diffs)
 
     @property
     def empty(self) -> bool:

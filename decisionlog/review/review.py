@@ -354,9 +354,19 @@ class Review:
     def _is_finished(self, finding: Finding) -> bool:
         if RULES[finding.rule].outlives_run or self._is_on_whole_project(finding):
             return False
-        if finding.path and finding.path in self._final_paths:
+        if self._is_on_final_diff(finding):
             return False
         return self._are_finished(finding.trail, finding.rows)
+
+    def _is_on_final_diff(self, finding: Finding) -> bool:
+        """Not if it is from an earlier run's diff of the same file."""
+        final = next(reversed(self.facts.runs.diffs), None)
+        if not (finding.path and final and finding.path in final.files):
+            return False
+        if not finding.rows:
+            return finding.trail == final.trail
+        run = self.facts.runs.of_row(finding.trail, finding.rows[0])
+        return run is None or self.facts.runs.diff_of(run) is final
 
     def _are_finished(self, trail: str, ids: Sequence[str]) -> bool:
         """Whether these rows are all of finished runs. Where they are in no run, the whole trail stands in."""
@@ -432,12 +442,8 @@ class Review:
         return by_row
 
     @cached_property
-    def _final_paths(self) -> set[str]:
-        return {path for diff in self.facts.runs.diffs[-1:] for path in diff.files}
-
-    @cached_property
     def _on_final_diff(self) -> list[Finding]:
-        return [finding for finding in self.all if finding.path in self._final_paths]
+        return list(filter(self._is_on_final_diff, self.all))
 
     @cached_property
     def _on_whole_project(self) -> list[Finding]:

@@ -137,6 +137,6 @@ def diff_rule(
     """As `rule`, for a function that judges one diff."""
 
     def on_each_diff(find: DiffLogic) -> Logic:
-        return lambda project: (each for diff in project.runs.diffs for each in find(diff, project.executions))
+        return lambda project: (each for diff in project.diffs for each in find(diff, project.executions))
 
     return lambda find: Rule(name, level, explanation, on_each_diff(find), title, **options)

@@ -107,10 +107,9 @@ class Diffs:
         self._commits: dict[str, CommitDiff] = {}
         self._held: dict[str, bool] = {}
 
-    def of_runs(self, changed: Sequence[ChangedFile]) -> list[tuple[ChangedFile, list[FileDiff]]]:
+    def of_runs(self, runs: Sequence[Diff], changed: Sequence[ChangedFile]) -> list[tuple[ChangedFile, list[FileDiff]]]:
         """The first files to read. Runs on the default branch may each have changed one."""
         files = sorted(changed, key=reading_order)[:_MOST_FILES]
-        runs = self._project.runs.diffs
         by_path: dict[str, list[FileDiff]] = {file.path: [] for file in files}
         committed = [
             (run, path) for path in by_path for run in runs if path in run.files and path not in run.uncommitted

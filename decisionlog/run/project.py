@@ -11,6 +11,7 @@ from decisionlog.ledger.similarity.models.loader import Models, models_for
 from decisionlog.run.admissions.shortcuts import Admission, admissions_among
 from decisionlog.run.asks import Asks
 from decisionlog.run.cited_logs import CitedLogs
+from decisionlog.run.diff import Diff
 from decisionlog.run.edited_rows import RowEdits
 from decisionlog.run.evidence.resolver import EvidenceResolver
 from decisionlog.run.executions import Executions
@@ -22,7 +23,7 @@ from decisionlog.run.marked_rows import marked_rows
 from decisionlog.run.proof import Proof, Proofs
 from decisionlog.run.recorded_claims import RecordedClaims
 from decisionlog.run.recorded_edits import RecordedEdits
-from decisionlog.run.runs import Runs
+from decisionlog.run.runs import Run, Runs
 from decisionlog.run.scope import Scope
 from decisionlog.run.stories import TrailStories
 from decisionlog.run.timeline import Timeline, TranscriptSources
@@ -62,6 +63,8 @@ class Project:
         except NoRepo as reason:
             self.no_git = str(reason)
         self.scope = Scope(loaded, self.repo, base, warn, is_unreadable=bool(self.git_remedy))
+        # The rules skip these runs, unless a fault outlives its run. Set it before any rule runs.
+        self.set_aside: frozenset[Run] = frozenset()
 
     def close(self) -> None:
         if self.repo:
@@ -94,10 +97,20 @@ class Project:
     def runs(self) -> Runs:
         return Runs(self.trailset, self.scope, self.resolver, self.journal)
 
-    @property
+    @cached_property
+    def judged_runs(self) -> list[Run]:
+        return [run for run in self.runs.checked if run not in self.set_aside]
+
+    @cached_property
     def trails(self) -> list[Trail]:
-        """The trails of work that are being checked."""
-        return self.runs.trails
+        """The trails of work that are being checked, without those whose runs are all set aside."""
+        skipped = {run.trail for run in self.set_aside} - {run.trail for run in self.judged_runs}
+        return [trail for trail in self.runs.trails if trail.name not in skipped]
+
+    @cached_property
+    def diffs(self) -> list[Diff]:
+        """Those that the rules judge."""
+        return self.runs.diffs_with_final(self.judged_runs)
 
     @property
     def trails_and_ledger(self) -> list[Trail]:
@@ -166,7 +179,7 @@ class Project:
 
     @property
     def proofs_in_force(self) -> list[Proof]:
-        return list(map(self.proofs.of, self.runs.diffs)) if self.needs_proof else []
+        return list(map(self.proofs.of, self.diffs)) if self.needs_proof else []
 
     @cached_property
     def stories(self) -> dict[str, TrailStories]:
@@ -190,7 +203,7 @@ class Project:
 
     @cached_property
     def guard_breaches(self) -> GuardBreaches:
-        return GuardBreaches(self.scope, self.runs.diffs, self.now.date())
+        return GuardBreaches(self.scope, self.diffs, self.now.date())
 
     @cached_property
     def unfetched(self) -> list[str]:

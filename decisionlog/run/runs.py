@@ -135,6 +135,11 @@ class Runs:
         alone = self._diffs([run for run in self.checked if run.trail == trail])
         return [diff for diff in alone if diff.rows]
 
+    def diffs_with_final(self, runs: Sequence[Run]) -> list[Diff]:
+        """These runs' diffs, and the one that reaches the final code, which comes last."""
+        own = set(map(self.diff_of, runs))
+        return [diff for diff in self.diffs if diff in own or not diff.end]
+
     def diff_of(self, run: Run) -> Diff | None:
         """None for a run that changed nothing here."""
         return self.diff_by_row.get(run.own_rows[-1])

@@ -151,7 +151,7 @@ def from_comment(project, *args):
 
 def from_page(project, *args):
     text = project.out("report", "--format", "html", *args)
-    heads = re.findall(r'<li class="(?:error|warning)">\s*<p class="head">\s*(.*)', text)
+    heads = re.findall(r'<li class="(?:error|warning)" id="[^"]+">\s*<p class="head">\s*(.*)', text)
     return answer(re.search("<h1>.*</h1>", text)[0], re.findall(r'"quiet">([a-z-]+)<', "".join(heads)))
 
 

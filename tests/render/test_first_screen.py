@@ -57,8 +57,9 @@ def test_the_five_parts_come_in_order(project, bad_night, front_end):
 def test_only_three_things_are_listed_and_the_rest_are_counted(project, bad_night, front_end):
     project.run("log", "t", "build", "lowered the coverage threshold", "it was in the way", "shop.py", "noted")
     screen = first_screen(project, front_end)
-    assert "Stop: 6 warnings, and the code is not known to pass" in screen
-    assert "Admits a shortcut" in screen and "Cites evidence" not in screen and "And 3 more." in screen
+    listed = screen.partition("Worst first")[2].partition("To read")[0]
+    assert "Stop: 7 warnings, and the code is not known to pass" in screen
+    assert "Cites evidence" not in listed and listed.strip().endswith("And 4 more.")
 
 
 def test_faults_in_the_work_outrank_those_in_the_log_and_one_kind_is_one_line(project, front_end):
@@ -92,3 +93,19 @@ def test_the_inbox_and_json_name_a_waiting_proposal_even_once_its_run_is_signed_
     assert project.json("inbox")["proposals"] == [{"root": str(project.path), **waiting}]
     project.run("approve", id, "--yes")
     assert "Proposal" not in project.out("inbox") + project.out("check")
+
+
+def test_a_finished_runs_changes_and_findings_are_no_part_of_a_later_runs(project, front_end):
+    test = "def test_it():\n    assert 1 == 1\n"
+    project.write("tests/test_a.py", test)
+    project.commit(at="20:00")
+    project.write("tests/test_a.py", "import pytest\n\n@pytest.mark.skip\n" + test)
+    project.write("old.py", "x = 1\n")
+    project.row("skipped it", evidence=f"commit {project.commit(at='21:00')}", trail="old", at="21:01")
+    assert "tests-weakened" in project.rules()
+    project.run("sign-off", "old", "accept", "--yes")
+    project.write("tests/test_a.py", project.read("tests/test_a.py") + "# a note\n")
+    project.row("noted it", evidence=f"commit {project.commit('note', 'tests', at='23:30')}", trail="new", at="23:31")
+    screen = first_screen(project, front_end)
+    assert "1 file changed (+1 −0)" in screen and "weakened" not in screen
+    assert [each["finished"] for each in project.findings() if each["rule"] == "tests-weakened"] == [True]

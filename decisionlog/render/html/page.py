@@ -65,7 +65,7 @@ class Part:
         urgent_count = len(report.urgent_rows())
         self.commits_of = _commits_of(report.attention, diffs)
         self.cards = _cards(report, embeds, rows[:urgent_count])
-        self.files = diffs.of_runs(report.changed_files)
+        self.files = diffs.of_runs(report.first_screen.diffs, report.changed_files)
         self.commits_of |= _commits_of([finding for finding in result.all if finding not in self.commits_of], diffs)
         self.cards |= _cards(report, embeds, rows[urgent_count:])
         tree = report.project.tree

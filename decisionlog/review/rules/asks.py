@@ -27,7 +27,7 @@ from decisionlog.trail.row import is_agents_brief
     withholds=True,
 )
 def ask_unmet(project: Project) -> Iterator[Finding]:
-    for brief in project.asks.of(project.runs.checked):
+    for brief in project.asks.of(project.judged_runs):
         for ask in brief.asks:
             if ask.state == "missing":
                 finding = _on_ask(ask_unmet, brief, ask, "is missing", "Send the run back, or do without it")
@@ -46,7 +46,7 @@ def ask_unmet(project: Project) -> Iterator[Finding]:
     withholds=True,
 )
 def ask_unproven(project: Project) -> Iterator[Finding]:
-    for brief in project.asks.of(project.runs.checked):
+    for brief in project.asks.of(project.judged_runs):
         if not brief.asks:
             yield ask_unproven.on_rows([brief.row], brief.origin, "Have it staged with `declog track`, and committed.")
         for ask in brief.asks:
@@ -74,7 +74,7 @@ def _on_ask(own_rule: Rule, brief: JudgedBrief, ask: JudgedAsk, what: str, choic
     answered_by="run",
 )
 def out_of_scope(project: Project) -> Iterator[Finding]:
-    for run in project.runs.checked:
+    for run in project.judged_runs:
         brief = project.asks.brief_of(run) if run.brief_row else None
         diff = project.runs.diff_of(run) if brief and brief.only else None
         # What changes after a merge is other work, though its diff may hold the merged run's rows.

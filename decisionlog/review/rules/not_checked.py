@@ -59,7 +59,7 @@ def _left_on_remote(project: Project) -> Iterator[Finding]:
 
 
 def _unread_files(project: Project) -> Iterator[Finding]:
-    for changes in project.runs.diffs:
+    for changes in project.diffs:
         for path, why in (*changes.weakened_tests.unread, *changes.loosened_gates.unread):
             reason = f"Changes to {code(path)} were not checked: {why}."
             yield not_checked.on_change(changes, path, reason, "Read its diff yourself.", key=why)
@@ -83,6 +83,6 @@ def _never_committed(project: Project) -> list[str]:
     journalled = {row.id for trail in project.journal for row in trail.by_row}
     return [
         trail.name
-        for trail in project.trails
+        for trail in project.runs.trails
         if any(row.id not in journalled and row.id not in committed for row in trail.rows)
     ]

@@ -66,7 +66,7 @@ def _may_hold_tests(path: str) -> bool:
     answered_by="editor",
 )
 def error_swallowed(project: Project) -> Iterator[Finding]:
-    for changes in project.runs.diffs:
+    for changes in project.diffs:
         for file in _source_files(changes):
             if catch_alls := new_catch_alls(file):
                 hidden = [spot for spot in project.proofs.of(changes).trials.hiding_failures if spot.path == file.path]

@@ -88,10 +88,12 @@ def unlogged_commits(project: Project) -> Iterator[Finding]:
     # Verifying a branch that keeps no trail does not make it a run that failed to log.
     if not (repo and runs.diffs) or all(is_from_verify(row) for run in runs.checked for row in run.own_rows):
         return
-    named = {row: runs.commits.named_by(row) for trail in project.trailset.work for row in trail.rows}
-    accounted_for = set[str]().union(*named.values())
     answering = _answering(project)
     answered_for = {commit.sha for _, commits in answering for commit in commits}
+    if not answered_for:
+        return
+    named = {row: runs.commits.named_by(row) for trail in project.trailset.work for row in trail.rows}
+    accounted_for = set[str]().union(*named.values())
     paths = repo.commit_changes.paths_of(list(answered_for - accounted_for))
     citations = _Citations(project)
     stored = set(project.marks.clearing())
@@ -127,7 +129,9 @@ def _answering(project: Project) -> list[tuple[list[Row], list[Commit]]]:
         own = commits.setdefault(run.trail, [])
         if run.start and run.end:
             own += [commit for commit in runs.commits_of(run) if run.start < commit.authored <= run.end]
-    return [(rows[trail], runs.commits.in_order(commits[trail])) for trail in rows]
+    # A trail that is set aside still takes its share of the commits that it has in common with the others.
+    judged = {commit for trail in project.trails for commit in commits.get(trail.name, ())}
+    return [(rows[trail], runs.commits.in_order(judged.intersection(commits[trail]))) for trail in rows]
 
 
 class _Citations:
@@ -165,7 +169,7 @@ class _Citations:
 
     @cached_property
     def _trail_names(self) -> frozenset[str]:
-        return frozenset(trail.name for trail in self._project.trails)
+        return frozenset(trail.name for trail in self._project.runs.trails)
 
     @cached_property
     def _times(self) -> dict[str, list[datetime]]:

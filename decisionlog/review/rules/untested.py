@@ -30,7 +30,7 @@ def untested(project: Project) -> Iterator[Finding]:
     last_recorded = next((run for run in reversed(project.timeline.runs) if _is_a_test(project, run)), None)
     if last_recorded and not _was_watched_since(project, last_recorded):
         yield from _edited_since(project, last_recorded)
-    for changes in project.runs.diffs:
+    for changes in project.diffs:
         runs = executions.of(changes)
         tests = [run for run in runs if run.is_test or executions.is_gate(run)]
         checks = (tests or [run for run in runs if run.is_check])[-_MOST_COMPARED:]
@@ -124,7 +124,7 @@ def _relied_on_hidden(executions: Executions, run: Watched, changes: Diff) -> It
     advice="Commit them, or undo them.",
 )
 def uncommitted(project: Project) -> Iterator[Finding]:
-    for changes in project.runs.diffs:
+    for changes in project.diffs:
         if not (changes.rows or project.scope.is_branch_only):
             continue
         paths = changes.uncommitted_work

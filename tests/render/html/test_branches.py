@@ -50,7 +50,7 @@ def test_a_rejection_heads_the_report(merged, form):
     merged.out("sign-off", "work", "reject", "--note", "half <done>", "--yes")
     text = text_of(merged, form)
     assert "Stop: 1 rejection" in text and "on work, rejected" in text
-    assert text.count("half <done>") == 1 and text.index("half <done>") < text.index("The final code")
+    assert text.index("Stop: Rejected") < text.index("half <done>") < text.index("To read")
     assert merged.json("report")["level"] == "warning"
 
 

@@ -19,7 +19,7 @@ def test_the_problems_are_on_the_first_screen(project, visit):
     for number in range(12):
         project.row("ported it", "FAIL", trail=f"t{number}")
     page = visit(viewport=PHONE)
-    first = page.locator("#attention li").first.bounding_box()
+    first = page.locator(".first-screen li", has_text="A failure still stands (×12)").bounding_box()
     assert first["y"] + first["height"] < PHONE["height"]
 
 

@@ -168,7 +168,7 @@ def test_a_removed_worktrees_run_is_not_judged_under_a_base(run):
     helper = worktree(run, "w", "helper")
     decisionlog.log(str(helper.path / TRAIL), "build", "theirs", "needed", "src/absent.py", "FAIL")
     run.git("worktree", "remove", str(helper.path))
-    assert (run.rules(), run.rules("--base", "main")) == (["rows-lost", "failed"], [])
+    assert (run.rules(), run.rules("--base", "main")) == (["failed", "rows-lost"], [])
 
 
 def test_a_merged_worktrees_lost_rows_count_under_a_base(run):
