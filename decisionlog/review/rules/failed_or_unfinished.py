@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from decisionlog.grouping import group_by
 from decisionlog.review.finding import MOST_QUOTED, Finding, mark_flag_hint, mark_ok_hint, with_row_parts
 from decisionlog.review.rule import Rule, rule
-from decisionlog.run.executions import Watched
 from decisionlog.run.later_rows import LaterRows, same_subject
 from decisionlog.run.project import Project
 from decisionlog.run.stories import Story
-from decisionlog.text import code, listing, quote
+from decisionlog.text import code, code_listing, listing, quote
 from decisionlog.trail.row import Row, is_watched, stated_outcome
 
 _MOST_APART = 3  # a run with more separate failures than this gets one finding for them all
@@ -83,9 +83,7 @@ class _ByStanding:
 
 
 def _group_failures(stories: Sequence[Story]) -> list[Group]:
-    by_run: dict[int, list[Story]] = {}
-    for story in stories:
-        by_run.setdefault(story.run.rows[0].line, []).append(story)
+    by_run = group_by(stories, lambda story: story.run.rows[0].line)
     groups: list[Group] = []
     for of_run in by_run.values():
         if len(of_run) > _MOST_APART:
@@ -124,17 +122,15 @@ def _join_repeats(groups: list[list[Story]]) -> list[list[Story]]:
 def _watched_failures(project: Project) -> Iterator[Finding]:
     """One finding for each command that still fails, on its last run."""
     checked = {trail.name for trail in project.trails}
-    by_command: dict[tuple[str, str, str], list[Watched]] = {}
-    for run in project.failures.watched():
-        if run.row.trail in checked:
-            by_command.setdefault((run.row.trail, run.command, run.folder), []).append(run)
+    failures = [run for run in project.failures.watched() if run.row.trail in checked]
+    by_command = group_by(failures, lambda run: (run.row.trail, run.command, run.folder))
     for runs in by_command.values():
         last = runs[-1]
         reason = f"{quote(last.row.decision)} failed: {code(last.command)} gave {quote(last.row.result)}."
         if last.summary and last.summary.text not in last.row.result:
             reason += f" Its output shows {last.summary.text}."
         if last.summary and last.summary.failing:
-            reason += f" It failed in {listing([code(name) for name in last.summary.failing])}."
+            reason += f" It failed in {code_listing(last.summary.failing)}."
         if later := project.trailset.later(last.row):
             reason += f" A later row says {quote(later[-1].result)}, but no pass was seen."
         remedy = "Send the run back, or accept the failure knowingly. Otherwise only a pass of this check clears it."
