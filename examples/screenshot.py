@@ -19,14 +19,10 @@ FONTS = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace'
 
 async def photograph() -> str:
     app = make_app(theme="dark")
-    async with app.run_test(size=(132, 34)) as pilot:
-        # The row that claims a pass, beside the findings on its diff.
-        for key in (None, *"nnnnn"):
-            if key:
-                await pilot.press(key)
-            await pilot.pause(0.1)
-            while app.busy or app.review_screen.snapshot.checked is None:
-                await pilot.pause(0.02)
+    async with app.run_test(size=(132, 25)) as pilot:
+        await pilot.pause(0.1)
+        while app.busy or app.review_screen.snapshot.checked is None:
+            await pilot.pause(0.02)
         await pilot.pause()
         return app.export_screenshot(title="declog review", simplify=True)
 

@@ -119,11 +119,8 @@ class NightTree:
             paths = [path for path in changed if path not in secrets]
             if not paths:
                 return Committed([], secrets, "")
-            finished = committing.commit(repo, paths, message)
-        if finished.status:
-            said = (finished.answer + finished.output.kept()).decode(errors="replace").strip()
-            return Committed([], secrets, said or finished.ending)
-        return Committed(paths, secrets, "")
+            refusal = committing.commit(repo, paths, message)
+        return Committed([] if refusal else paths, secrets, refusal)
 
     def _changed(self, repo: Repo) -> list[str]:
         """Without declog's records, which `track` shares, and without caches, builds and nested repositories."""

@@ -1,5 +1,6 @@
 """Stage trails for their reviewers, unless they hold a secret. A host's transcript is never staged."""
 
+import glob
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -47,6 +48,12 @@ def track_trails(trails: Sequence[tuple[ProjectPaths, Path]]) -> TrackResult:
     return result
 
 
+def files_to_share(root: ProjectPaths, path: Path) -> tuple[list[str], list[str]]:
+    """The names of a trail's own files that `track` would stage, and where the secrets are in them."""
+    files = _without_transcripts(root, path, TrackResult([], [], []))
+    return list(map(root.name, files)), list(_secrets_in(root, files))
+
+
 def _without_transcripts(root: ProjectPaths, path: Path, result: TrackResult) -> list[Path]:
     files = []
     for file in _files_of(root, path):
@@ -83,7 +90,9 @@ def _files_of(root: ProjectPaths, path: Path) -> list[Path]:
     cited = {*map(output_of, rows), *map(manifest_of, rows), *map(brief_of, rows)}
     kept = (file for folder in (root.output, root.briefs) for file in (folder / slug(path.name)).glob("*"))
     output = [file for file in sorted(kept) if root.name(file) in cited]
-    others = (*output, root.marks_dir / f"{slug(path.name)}.tsv")
+    # Marks that were made from another checkout may have a file of their own, with six hex digits in its name.
+    from_elsewhere = root.marks_dir.glob(f"{glob.escape(slug(path.name))}.{'[0-9a-f]' * 6}.tsv")
+    others = (*output, root.marks_dir / f"{slug(path.name)}.tsv", *sorted(from_elsewhere))
     return [path, *(file for file in others if file.is_file() and not file.is_symlink())]
 
 

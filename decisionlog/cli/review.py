@@ -45,6 +45,9 @@ def open_reviewer(
     sys.setswitchinterval(0.0005)
     app = make_app(trails, theme, base, transcripts, branch)
     with signing_afterwards(print_stderr):
-        app.run()
+        accepted = app.run()
     if app.return_code:
         sys.exit(SYSTEM_FAULT)
+    if accepted:
+        # Only now are the marks signed, and the terminal free for a key's passphrase.
+        print_stderr(accepted.commit())

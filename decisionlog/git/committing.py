@@ -5,10 +5,11 @@ from pathlib import Path
 
 from decisionlog.errors import InputError
 from decisionlog.git.launcher import Git
-from decisionlog.process import Finished, Launch, run_to_end
+from decisionlog.process import Launch, run_to_end
 
 _COMMIT_SECONDS = 30 * 60  # a hook may run the tests
 _MOST_HOOK_BYTES = 16 * 1024 * 1024
+_FROM_INPUT = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def require_identity(git: Git) -> None:
@@ -45,17 +46,49 @@ def add_worktree(git: Git, folder: Path, new_branch: str) -> None:
     git.run("worktree", "add", "--quiet", "-b", new_branch, "--", str(folder))
 
 
-def commit(git: Git, paths: Collection[str], message: str) -> Finished:
-    """Commit these files as they are on disk, and nothing else that is staged. Nobody is there to answer a hook."""
+def ignoring_rule(git: Git, path: str) -> tuple[str, str] | None:
+    """The file and the pattern by which git ignores a path. None for a path that is tracked, or is not ignored."""
+    answer = git.ask("check-ignore", "-z", "--stdin", "--verbose", lines=[f"./{path}\0"])
+    if not answer:
+        return None
+    file, _, pattern, *_ = answer.split("\0")
+    return None if pattern.startswith("!") else (file, pattern)
+
+
+def commit(git: Git, paths: Collection[str], message: str) -> str:
+    """Commit these files as they are on disk, and unstage all else. Returns what git said, if it refused."""
     staged = set(git.run("diff-index", "--cached", "--name-only", "-z", "HEAD", "--").split("\0")) - {""}
     if others := staged.difference(paths):
-        from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        git.run("--literal-pathspecs", "reset", "--quiet", "HEAD", *from_input, lines=(f"{path}\0" for path in others))
-    options = ("--add", "--remove", "--replace", "-z", "--stdin")
-    git.run("update-index", *options, lines=(f"{path}\0" for path in sorted(paths)))
-    words = ["git", "commit", "--quiet", "--message", message]
+        git.run("--literal-pathspecs", "reset", "--quiet", "HEAD", *_FROM_INPUT, lines=_separated(others))
+    git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", lines=_separated(paths))
+    return _run_commit(git, message)
+
+
+def commit_only(git: Git, paths: Collection[str], message: str) -> str:
+    """As `commit`, but all else stays staged, and a refusal leaves the index as it was."""
+    new = set(paths).difference(git.run("ls-files", "-z").split("\0"))
+    git.run("update-index", "--add", "-z", "--stdin", lines=_separated(new))
+    refusal = "interrupted"
+    try:
+        refusal = _run_commit(git, message, "--only", "--", *(f":(literal){path}" for path in paths))
+    finally:
+        if refusal:
+            git.run("update-index", "--force-remove", "-z", "--stdin", lines=_separated(new))
+    return refusal
+
+
+def _run_commit(git: Git, message: str, *options: str) -> str:
+    """A hook gets no input."""
+    words = ["git", "commit", "--quiet", "--message", message, *options]
     launch = Launch(words, "git commit", git.root, input=b"", seconds=_COMMIT_SECONDS, answer_limit=_MOST_HOOK_BYTES)
     with run_to_end(launch) as finished:
         if finished.stop_signal:
             raise KeyboardInterrupt
-    return finished
+    if not finished.status:
+        return ""
+    said = (finished.answer + finished.output.kept()).decode(errors="replace").strip()
+    return said or finished.ending
+
+
+def _separated(paths: Collection[str]) -> list[str]:
+    return [f"{path}\0" for path in sorted(paths)]

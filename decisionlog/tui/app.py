@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 
@@ -25,11 +25,17 @@ from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.review import ReviewScreen
 from decisionlog.tui.workers.loader import Loader
 
+if TYPE_CHECKING:
+    from decisionlog.actions.commit_trail import TrailCommit  # noqa: F401 (it is the type of the result)
+
 POLL_SECONDS = 0.3
 
 
-class ReviewApp(App[None]):
-    """The reviewer. `head` is the start of one trail, which is drawn before anything else is read."""
+class ReviewApp(App["TrailCommit"]):
+    """The reviewer. Its result is the commit that the person asked for, if any.
+
+    `head` is the start of one trail, which is drawn before anything else is read.
+    """
 
     TITLE = "declog"
     CSS_PATH = "review.tcss"

@@ -22,8 +22,8 @@ KEYS = {
         Key("pageup,ctrl+u", "page(-1)"),
         Key("g,home", "end(-1)"),
         Key("G,end", "end(1)"),
-        Key("n", "next_finding(1)", "n N", "Next and previous that needs attention, in any trail"),
-        Key("N", "next_finding(-1)"),
+        Key("n", "walk(1)", "n N", "On through the review, up to the sign-off; back"),
+        Key("N", "walk(-1)"),
         Key("s", "earlier", "s S", "To the row this supersedes, and to its successor"),
         Key("S", "later"),
         Key("b", "briefing", "b", "The briefing"),
@@ -65,10 +65,12 @@ KEYS = {
 }
 
 CHANGES_KEYS = [
-    Key("j,down", "move(1)", "j k n N", "Next and previous file; next and previous hunk"),
+    Key("j,down", "move(1)", "j k ] [", "Next and previous file; next and previous hunk"),
     Key("k,up", "move(-1)"),
-    Key("n", "hunk(1)"),
-    Key("N", "hunk(-1)"),
+    Key("right_square_bracket", "hunk(1)"),
+    Key("left_square_bracket", "hunk(-1)"),
+    Key("n", "walk(1)", "n N", "Through the lines to read; with none, by hunk"),
+    Key("N", "walk(-1)"),
     Key("space,J,pagedown", "scroll(1)"),
     Key("K,pageup", "scroll(-1)"),
     Key("right", "slide(1)"),
@@ -93,14 +95,15 @@ CHANGES_BINDINGS: list[BindingType] = [Binding(key.keys, key.action, show=False,
 # The hints at the bottom of the screen. Those at the end are dropped when they do not fit.
 _IN_LIST = [("/", "search"), ("f", "filter"), ("t", "trails"), ("y", "feedback"), ("l", "ledger")]
 ON_BRIEFING = [
-    ("n", "next finding"),
-    ("c", "changes"),
-    ("v", "verify"),
+    ("n", "next"),
     ("o", "sign off"),
+    ("j", "rows"),
+    ("c", "changes"),
     ("space", "more"),
+    ("v", "verify"),
     *_IN_LIST,
 ]
-ON_CHANGES = [("n", "hunk"), ("a", "tick"), ("x", "flag"), ("enter", "row"), ("esc", "back")]
+ON_CHANGES = [("n", "next"), ("a", "tick"), ("x", "flag"), ("enter", "row"), ("esc", "back"), ("] [", "hunk")]
 ON_ROW = [
     ("n", "next"),
     ("a", "ok"),

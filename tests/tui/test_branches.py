@@ -28,11 +28,11 @@ async def test_a_run_of_another_branch_is_read_marked_and_rejected_there(shop, t
         await s.press("escape", "down")
         await s.until(lambda: "+TAX = 7" in s.page)
         await s.press("a")
-        await s.until(lambda: "1/2 reviewed" in heading(s))
+        await s.until(lambda: s.main.snapshot.marks.all)
         await s.press("o", "r", *"no", "enter")
         await s.until(lambda: "■ rejected" in heading(s))
         await s.press("home")
-        assert 'rejected this run: "no"' in s.main.detail.lines[1].text.plain
+        assert 'rejected this run: "no"' in " ".join(s.pane.split())
     [marks] = (shop.path / ".audit/reviews").glob("broken*.tsv")
     assert marks.read_text().count(tip) == 2
     assert shop.git("branch", "--show-current") == "good"
@@ -78,7 +78,7 @@ async def test_each_inbox_entry_of_a_reused_trail_opens_on_its_own_branch(shop):
     for entry in entries:
         async with reviewing("nightly", branch=entry.judged_on) as s:
             assert f"on {entry.branch}" in heading(s)
-            assert s.main.snapshot.verdicts[entry.trail] == entry.verdict
+            assert s.main.snapshot.verdicts[entry.trail].reasons == entry.verdict.reasons
 
 
 async def test_a_merged_run_leaves_the_headline_and_the_walk_but_opens_by_name(shop):
@@ -93,7 +93,7 @@ async def test_a_merged_run_leaves_the_headline_and_the_walk_but_opens_by_name(s
         assert "1 finished trail" in s.page
         await s.press("n")
         assert s.main.trail_view.name == ".audit/good.tsv"
-        await s.press("t", "down", "enter")
+        await s.press("escape", "t", "down", "enter")
         assert "■ merged" in heading(s) and "to see" in heading(s)
     async with reviewing("old") as s:
         assert "Merged: the changes of old" in s.page

@@ -5,13 +5,12 @@ from tui.driving import reviewing
 
 
 @pytest.mark.parametrize("opening", ["done means p95 is under 200 ms", "Goal: done means p95 is under 200 ms"])
-async def test_the_goal_stands_beside_the_ending_on_a_small_screen(project, opening):
+async def test_the_goal_stands_under_the_verdict_on_a_small_screen(project, opening):
     project.row(opening, phase="start")
     project.row("ran the suite", "12 passed")
     async with reviewing(size=(80, 24)) as session:
-        lines = session.pane.splitlines()
-        [goal_at] = [number for number, line in enumerate(lines) if "Goal: done means p95 is under 200 ms" in line]
-        assert "The run ended" in lines[goal_at + 1]
+        first, second, *_ = session.pane.splitlines()
+        assert "Unconfirmed: " in first and "Goal: done means p95 is under 200 ms" in second
         assert session.page.count("Goal") == 1
 
 
@@ -22,8 +21,8 @@ async def test_admissions_and_reversals_are_listed_once_until_they_are_accepted(
     async with reviewing() as session:
         before, _, after = session.page.partition("Worth reading")
         assert (after.count("admitted"), after.count("reversed")) == (1, 1)
-        assert "Needs attention" not in before and "Goal" not in before and "Notes" not in after
+        assert "In full" not in before and "Notes" not in after
         await session.press("n")
         assert session.decision == "lowered the coverage threshold"
-        await session.press("a", "b")
+        await session.press("a", "escape")
         assert "admitted" not in session.page and "reversed" in session.page

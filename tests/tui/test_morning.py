@@ -133,8 +133,8 @@ async def test_times_are_local_and_titles_have_room(project, set_zone):
     project.row(title, at="22:00")
     project.row("only a date", at="2026-03-02")
     async with reviewing(size=(80, 24)) as s:
-        assert f"07:00 build {title}" in s.drawn(s.main.rows) and "03-02" in s.drawn(s.main.rows)
         await s.press("j")
+        assert f"07:00 build {title}" in s.drawn(s.main.rows) and "03-02" in s.drawn(s.main.rows)
         assert "Mar 02 07:00" in s.page and "src/a.py as it is now" in s.pane
 
 
@@ -165,6 +165,7 @@ async def test_random_keys_crash_nothing_and_change_no_row(night, monkeypatch, s
     monkeypatch.setattr("decisionlog.tui.external_programs.open_evidence", lambda *arguments: None)
     night.row("use tabs", "proposed")
     night.row("ran it", "FAIL", "src/gone.py")
+    night.write(".git/info/exclude", "t.tsv")  # the offer to commit it would end the reviewer
     before = night.read(".audit/t.tsv")
     bound = {key for each in (*keys.BINDINGS, *keys.CHANGES_BINDINGS) for key in each.key.split(",")}
     choices = [*sorted(bound - {"q", "ctrl+c"}), *["enter", "escape", "y"] * 4]

@@ -28,7 +28,7 @@ async def test_opens_on_the_briefing_of_the_last_trail_written(project):
             "Not checked",
         ):
             assert words in s.page
-        assert "0/1 reviewed" in s.drawn(s.main.heading)
+        assert "! 1 to see" in s.drawn(s.main.heading)
 
 
 async def test_keys_and_mouse_move(project):

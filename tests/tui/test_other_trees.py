@@ -24,7 +24,7 @@ async def test_another_worktrees_trail_is_listed_opened_and_marked_there(project
         assert "tax = 7" in session.page
         await session.press("a")
         assert (worktree.path / ".audit/reviews/night.tsv").exists()
-        await session.press("t", "down", "enter")
+        await session.press("escape", "t", "down", "enter")
         await session.until(lambda: session.listed == ["handed the work over"])
 
 

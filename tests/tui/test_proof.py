@@ -6,11 +6,10 @@ from tui.driving import reviewing
 async def test_an_unproven_change_is_found_and_accepted_in_two_keys(half_tested):
     async with reviewing(size=(80, 24)) as s:
         assert "1 of 3 changes proven, 1 covered. Read " in s.page
-        assert s.page.count("refund") == 1 and "shop.py:2: tests run it" in s.page
-        assert "No rule found anything" not in s.page
+        assert s.page.partition("In full")[0].count("refund") == 1 and "`shop.py:2`: tests run it" in s.page
         await s.press("n")
         assert "+def refund(n):" in s.page
-        await s.press("a")
+        await s.press("a", "escape", "b")
         await s.until(lambda: "Confirmed" in s.page)
 
 

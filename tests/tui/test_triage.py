@@ -24,12 +24,12 @@ async def test_five_problems_in_forty_rows_are_cleared_in_six_keys_and_stay_clea
     assert len(project.findings()) == 5
     async with reviewing() as s:
         await s.press("n", *"aaaaa")
-        assert s.main.row is None and "5 findings cleared" in s.page
+        assert "Verdict: Unconfirmed" in s.app.screen.lines
     assert project.findings() == []
     async with reviewing() as s:
-        assert "5/40 reviewed" in s.drawn(s.main.heading) and "new row" not in s.page
+        assert "no open findings" in s.drawn(s.main.heading) and "new row" not in s.page
         await s.press("n")
-        assert "No row needs attention" in s.toasts
+        assert "Verdict: Unconfirmed" in s.app.screen.lines
 
 
 async def test_in_an_agents_shell_the_reviewer_clears_nothing(project, monkeypatch):
@@ -49,20 +49,7 @@ async def test_keys_typed_ahead_of_the_screen_are_neither_lost_nor_misread(proje
         await s.settle()
         await s.press("enter")
         marks = [(mark.row.decision, mark.kind, mark.note) for mark in s.main.snapshot.marks.all]
-    assert marks == [(PROBLEMS[5][0], "ok", ""), (PROBLEMS[12][0], "ok", ""), (PROBLEMS[20][0], "flag", "a qa")]
-
-
-async def test_n_goes_both_ways_and_on_into_other_trails(project):
-    project.row("first", evidence="src/absent.py", trail="a")
-    project.row("second", "in progress", trail="a")
-    project.row("third", "FAILED", trail="b")
-    async with reviewing("a", "b") as s:
-        seen = []
-        for key in "nnnnNN":
-            await s.press(key)
-            seen.append(s.decision)
-        assert seen == ["first", "second", "third", "first", "third", "second"]
-        assert "unfinished It was left open" in s.page and "Accept that" in s.page
+    assert marks == [(PROBLEMS[20][0], "ok", ""), (PROBLEMS[39][0], "ok", ""), (PROBLEMS[5][0], "flag", "a qa")]
 
 
 async def test_one_finding_on_many_rows_is_one_alarm_and_one_stop(project):
@@ -70,8 +57,8 @@ async def test_one_finding_on_many_rows_is_one_alarm_and_one_stop(project):
     short = "".join(f"2026-03-01T22:0{n}:00Z\tbuild\tshort {n}\tsrc/a.py\tdone\n" for n in range(6))
     project.write(".audit/t.tsv", project.read(".audit/t.tsv") + short)
     async with reviewing() as s:
-        await s.press("n", "n")
-        assert s.decision == "short 0" and "raw line" in s.page
+        await s.press("n")
+        assert s.decision == "short 0" and "raw line" in s.page and "1 of 1" in s.drawn(s.main.hints)
         assert (s.drawn(s.main.rows).count("!"), s.drawn(s.main.rows).count("╎")) == (1, 5)
 
 
@@ -83,7 +70,7 @@ async def test_a_flag_takes_back_an_ok_and_is_copied(project):
         assert "Nothing is flagged" in s.toasts
         await s.press("j", "a")
         assert s.decision == "risky"
-        await s.press("a", "G", "x", *"no", "escape")
+        await s.press("a", "escape", "G", "x", *"no", "escape")
         assert not s.main.snapshot.review.count("warning")
         await s.press("x", *"redo", "enter", "y")
         assert s.main.snapshot.review.count("warning") == 1 and "flagged by Test Runner: redo" in s.page
@@ -132,7 +119,7 @@ async def test_unlogged_commits_open_like_evidence_and_clear_alone(project):
         assert "+b = 'quiet'" in s.pane
         await s.press("tab")
         assert "+c = 'quiet'" in s.pane
-        await s.press("a")
+        await s.press("a", "escape", "n")
         assert s.decision == "began"
         await s.press("x", "enter", "j", "a")
         assert "flagged" in s.toasts
@@ -154,7 +141,7 @@ async def test_bad_settings_are_reported_and_never_read_as_a_clean_run(project):
         assert "No rule could run" in s.page and "not checked" in s.drawn(s.main.heading)
         project.write(".audit/config.toml", "")
         await s.press("ctrl+r")
-        assert "No rule found anything" in s.page
+        assert "nothing needs attention" in s.page
 
 
 async def test_with_a_base_it_finds_what_the_pull_request_will(project):

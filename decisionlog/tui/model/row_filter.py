@@ -56,7 +56,7 @@ def offered_filters(snapshot: Snapshot, trail_view: TrailView) -> Iterator[tuple
     if trail_view.new_rows:
         yield WHAT_IS_NEW, sum(_is_new(snapshot, trail_view, item) for item in trail_view.items)
     yield Filter("needs attention", _needs_attention), with_findings
-    yield Filter("not reviewed", _not_reviewed), len(trail_view.trail.rows) - snapshot.reviewed(trail_view.name)
+    yield Filter("not marked", _not_marked), sum(not snapshot.mark_on(row) for row in trail_view.trail.rows)
     yield Filter("flagged", _flagged), sum(mark.kind == "flag" for mark in snapshot.marks_in(trail_view.name))
     yield _having("state", "standing"), trail_view.standing.total()
     for outcome in OUTCOME_STYLES:
@@ -90,7 +90,7 @@ def _is_new(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
 WHAT_IS_NEW = Filter("new or still open", _is_new)
 
 
-def _not_reviewed(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
+def _not_marked(snapshot: Snapshot, trail_view: TrailView, item: ListItem) -> bool:
     return isinstance(item, Row) and not snapshot.mark_on(item)
 
 

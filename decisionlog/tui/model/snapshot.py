@@ -1,6 +1,5 @@
 """Everything known at one moment. Workers build it, and the screens only read it."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
@@ -15,10 +14,10 @@ from decisionlog.tui.model.trail_view import ListItem, LooseItem, TrailView, row
 
 if TYPE_CHECKING:
     from decisionlog.review.finding import Finding
+    from decisionlog.review.first_screen import FirstScreen
     from decisionlog.review.previews import Previews
     from decisionlog.review.review import Review
     from decisionlog.review.review_state import ReviewState
-    from decisionlog.review.verdict import Verdict
 
 Step = Literal[1, -1]  # forwards or backwards
 
@@ -88,7 +87,8 @@ class Snapshot:
         self._trail_views: dict[str, TrailView] = {}
         for name in (*self.names, *(trail.name for trail in trailset.others)):
             self.trail_view(name)
-        self.verdicts = dict(self._verdicts())
+        self.first_screens = dict(self._first_screens())
+        self.verdicts = {name: screen.verdict for name, screen in self.first_screens.items()}
         proofs = (proof for name in self.verdicts if review for proof in review.proofs_of(review.runs_of(name)))
         self.proofs = {proof.diff: proof for proof in proofs}
 
@@ -102,11 +102,17 @@ class Snapshot:
             _ = state.awaits_person, state.new_changes  # these ask git, which the screen's thread must not do
             yield name, state
 
-    def _verdicts(self) -> Iterator[tuple[str, "Verdict"]]:
-        """Each trail's verdict: the same as a check of it gives. The name "" stands for a branch with no trail."""
+    def _first_screens(self) -> Iterator[tuple[str, "FirstScreen"]]:
+        """Each trail's: the same as a check of it gives. The name "" stands for a branch with no trail."""
         if self.review and self.checked is not None:
+            from decisionlog.review.first_screen import FirstScreen
+
             for name in self.last_runs or [*(trail.name for trail in self.trailset.trails), ""]:
-                yield name, self.review.verdict_of_trail(name)
+                yield name, FirstScreen(self.review, name)
+
+    def awaits_sign_off(self, name: str) -> bool:
+        run = self.last_runs.get(name)
+        return bool(self.review and run and self.review.awaits_person(run))
 
     @property
     def first_name(self) -> str:
@@ -126,10 +132,6 @@ class Snapshot:
 
     def marks_in(self, name: str) -> list[Mark]:
         return self._marks_by_trail.get(name, [])
-
-    def reviewed(self, name: str) -> int:
-        """How many of this trail's rows have a mark."""
-        return sum(row.trail == name for mark in self.marks_in(name) for row in self.trailset.find(mark.target))
 
     def mark_on(self, item: ListItem) -> Mark | None:
         if isinstance(item, LooseItem):
@@ -154,27 +156,3 @@ class Snapshot:
         if name == self.first_name:
             return []
         return [finding for finding in self.trail_view(self.first_name).findings if finding.trail not in self.names]
-
-    def stops(self, name: str, index: int, step: Step) -> Iterator[ListItem]:
-        """The items that need attention: from this index on, then the other trails, then the rest of this trail."""
-        current = self.trail_view(name)
-        if step > 0:
-            split = bisect_right(current.stops, index)
-            ahead = current.stops[split:]
-            behind = current.stops[:split]
-        else:
-            split = bisect_left(current.stops, index)
-            ahead = current.stops[:split]
-            behind = current.stops[split:]
-        others = [self.trail_view(other) for other in self._names_after(name)[::step] if other not in self.finished]
-        route = [(current, ahead), *((other, other.stops) for other in others), (current, behind)]
-        for trail_view, stops in route:
-            for stop in stops[::step]:
-                yield trail_view.items[stop]
-
-    def _names_after(self, name: str) -> list[str]:
-        """The other trails, starting after this one and wrapping round."""
-        if name not in self.names:
-            return self.names
-        index = self.names.index(name)
-        return self.names[index + 1 :] + self.names[:index]

@@ -75,6 +75,11 @@ def identity(item: ListItem) -> tuple[str, str]:
     return type(item).__name__, row.id if row else ""
 
 
+def shown_level(finding: "Finding") -> "Level":
+    """What causes `stop` has the sign of an error."""
+    return "error" if finding.causes_stop else finding.level
+
+
 class TrailStats:
     """Counts and times that depend only on a trail's own rows. They are slow to compute, so they are cached."""
 
@@ -137,9 +142,12 @@ class TrailView:
         self._add_loose_items(state.flags if state else ())
         self.answered = {item for flag, item in self.item_of_flag.items() if flag.awaits_person}
         self.new_rows = frozenset(state.new_rows if state else ())
-        self.stop_items = {item for finding, item in self.main_item.items() if finding.awaits_answer}
-        stops = self.stop_items | self.model_flags_on.keys() | self.answered
-        self.stops = [index for index, item in enumerate(self.items) if item in stops]
+        self.to_answer = [item for finding, item in self.main_item.items() if finding.awaits_answer]
+        self.stop_items = set(self.to_answer)
+        # By a finding's fingerprint, or by the id of a person's or a model's flag.
+        self.item_by_id = {finding.fingerprint: item for finding, item in self.main_item.items()}
+        self.item_by_id |= {flag.mark.row.id: item for flag, item in self.item_of_flag.items()}
+        self.item_by_id |= {point.id: item for item, points in self.model_flags_on.items() for point in points}
 
     def _add_loose_items(self, flags: Sequence["FlagState"]) -> None:
         """List what has no row under the briefing, and give each flag the item at which it is judged."""
@@ -169,7 +177,7 @@ class TrailView:
 
     def level(self, item: ListItem) -> "Level | None":
         """The level of the item's worst finding that needs attention."""
-        return next((finding.level for finding in self.findings_on.get(item, ()) if finding.awaits_answer), None)
+        return next((shown_level(each) for each in self.findings_on.get(item, ()) if each.awaits_answer), None)
 
     def _attach_findings(self) -> None:
         rows_by_id = self._rows_with_findings()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, zip_longest
+from typing import Literal
 
 from textual.app import ComposeResult
 from textual.widgets import Static
@@ -12,7 +13,7 @@ from decisionlog.readers.diff import Hunk, first_changed_line, hunks
 from decisionlog.render.symbols import HUNK_COLOURS, PROOF_STYLES
 from decisionlog.review.change_rows import ChangeList, ListedFile
 from decisionlog.review.facts import MARKED_KINDS
-from decisionlog.run.proof import LineMark
+from decisionlog.run.proof import LineMark, Spot
 from decisionlog.text import plural
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row
@@ -26,12 +27,20 @@ from decisionlog.tui.widgets.styled_text import MUTED, Line, bold_if, cursor_sym
 _MOST_LINES = 5000  # of one file's diff
 
 
-class ChangesScreen(SnapshotScreen[Row | None]):
-    """Shows one of `lists` at a time. Its result is the row that the user wants to go to, if any."""
+class ChangesScreen(SnapshotScreen[Row | Step | None]):
+    """Shows one of `lists` at a time. Its result is the row to go to, or the way in which `n` ran out of `spots`."""
 
     BINDINGS = keys.CHANGES_BINDINGS
 
-    def __init__(self, root: ProjectPaths, snapshot: Snapshot, trail: str, lists: Sequence[ChangeList]) -> None:
+    def __init__(
+        self,
+        root: ProjectPaths,
+        snapshot: Snapshot,
+        trail: str,
+        lists: Sequence[ChangeList],
+        spots: Sequence[Spot] = (),
+        index: int | None = None,
+    ) -> None:
         super().__init__(root, snapshot)
         assert snapshot.review
         self.files = ScrollPane()
@@ -50,13 +59,17 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         self._marks: list[list[LineMark | None]] = []  # for each line of each hunk; empty without a proof
         self._hunk = 0
         self._hunk_tops: list[int] = []
+        self._spots = spots
+        self.index = -1 if index is None else index  # of the last spot that was shown
+        self._spot: Spot | None = None  # that one, until the cursor leaves it
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self.files, self.diff, self._hints)
 
     def on_mount(self) -> None:
-        self._hints.show("", keys.ON_CHANGES + [("w", "new or all")] * (len(self._lists) > 1))
         self._open(0)
+        if self.index >= 0:
+            self.action_walk(0)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw)
@@ -85,26 +98,37 @@ class ChangesScreen(SnapshotScreen[Row | None]):
 
     # Drawing
 
-    def _open(self, index: int, hunk: int = 0) -> None:
+    def _open(self, index: int, hunk: int = 0, spot: Spot | None = None) -> None:
+        self._spot = spot
         self._cursor = max(min(index, len(self._listed) - 1), 0)
         self._hunks = hunks(self.file.change)
         texts = [each.text.split("\n") for each in self._hunks]
         proof = self._proofs.get(self.file.run)
         marks = iter(proof.marks(self.file.facts.path, list(chain(*texts))) if proof else ())
         self._marks = [list(islice(marks, len(lines))) for lines in texts]
+        if spot:
+            hunk = max(sum(each.line <= spot.first for each in self._hunks) - 1, 0)
         self._hunk = hunk % max(len(self._hunks), 1)
         self._draw()
 
     def _draw(self, *, keep_place: bool = False) -> None:
         ticked = sum(self._key(file) in self._ticks for file in self._listed)
         counts = f" · {plural(len(self._listed), 'file')}, {ticked:,} ticked"
-        self._heading.update(styled((" Changes  ", "bold"), self._lists[0].title, (counts, MUTED)))
+        if self._spot:
+            self._heading.update(styled((" To read  ", "bold"), self._spot.sentence))
+        else:
+            self._heading.update(styled((" Changes  ", "bold"), self._lists[0].title, (counts, MUTED)))
         self.files.styles.height = min(len(self._listed), max(self.size.height // 4, 1))
         lines = [self._file_line(index, file) for index, file in enumerate(self._listed)]
         self.files.show(lines, self._cursor - self.files.size.height // 2)
         lines = list(self._diff_lines())
         top = self._hunk_tops[self._hunk] - 1 if 0 < self._hunk < len(self._hunk_tops) else 0
+        if self._spot:
+            first = next((index for index, line in enumerate(lines) if line.highlighted), top)
+            top = max(top, first - self.diff.size.height // 3)
         self.diff.show(lines, self.diff.top if keep_place else top, pinned=0)
+        status = f"to read: {self.index + 1:,} of {len(self._spots):,}" if self._spot else ""
+        self._hints.show(status, keys.ON_CHANGES + [("w", "new or all")] * (len(self._lists) > 1))
 
     def _file_line(self, index: int, file: ListedFile) -> Line:
         facts = file.facts
@@ -135,10 +159,12 @@ class ChangesScreen(SnapshotScreen[Row | None]):
             self._hunk_tops.append(min(len(lines), _MOST_LINES))
             is_current = index == self._hunk
             place = f"line {first_changed_line(hunk)} · hunk {index + 1} of {len(self._hunks)}"
-            lines.append(Line(styled(cursor_symbol(is_current), (place, "cyan")), highlighted=is_current))
+            title = styled(cursor_symbol(is_current), (place, "cyan"))
+            lines.append(Line(title, highlighted=is_current and not self._spot))
             if hunk_key(hunk) in self._notes:
                 lines += wrap(width, (self._notes[hunk_key(hunk)] or "flagged", "red"), lead=("⚑ ", "bold red"))
-            lines += islice(_hunk_lines(hunk, self._marks[index], width), max(_MOST_LINES - len(lines), 0) + 1)
+            room = max(_MOST_LINES - len(lines), 0) + 1
+            lines += islice(_hunk_lines(hunk, self._marks[index], width, self._spot), room)
         yield from lines[:_MOST_LINES]
         if len(lines) > _MOST_LINES:
             yield from wrap(width, ("The diff goes on; git has the rest.", f"italic {MUTED}"))
@@ -164,7 +190,27 @@ class ChangesScreen(SnapshotScreen[Row | None]):
     def action_move(self, files: int) -> None:
         self._open(self._cursor + files)
 
+    def action_walk(self, step: Step | Literal[0]) -> None:
+        """A spot that has not changed since the last review is only in the list of the whole run."""
+        if step and not self._spots:
+            self.action_hunk(step)
+            return
+        self.index += step
+        if step and not 0 <= self.index < len(self._spots):
+            if self.is_active:
+                self.dismiss(step)
+            return
+        spot = self._spots[self.index]
+        if all(file.facts.path != spot.path for file in self._listed):
+            self._lists.reverse()
+        files = {file.facts.path: index for index, file in enumerate(self._listed)}
+        if spot.path in files:
+            self._open(files[spot.path], spot=spot)
+        else:
+            self.tell(spot.sentence)
+
     def action_hunk(self, step: Step) -> None:
+        self._spot = None
         if 0 <= self._hunk + step < len(self._hunks):
             self._hunk += step
             self._draw()
@@ -186,11 +232,17 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         self._open(0)
 
     def action_tick(self) -> None:
-        path = self.file.facts.path
+        """At a spot it only ticks, since the next spot may be in the same file."""
         key = self._key(self.file)
         is_ticked = key not in self._ticks
-        if self.write(partial(tick, self._review, self._trail, path, is_ticked, self.snapshot.user_name)):
+        if is_ticked or not self._spot:
+            append = partial(tick, self._review, self._trail, self.file.facts.path, is_ticked, self.snapshot.user_name)
+            if not self.write(append):
+                return
             self._ticks ^= {key}
+        if self._spot:
+            self.action_walk(1)
+        else:
             self._open(self._cursor + is_ticked)
 
     async def action_flag(self) -> None:
@@ -216,8 +268,9 @@ class ChangesScreen(SnapshotScreen[Row | None]):
         self.in_background(partial(self.file.row_of, hunk), go)
 
 
-def _hunk_lines(hunk: Hunk, marks: Sequence[LineMark | None], width: int) -> Iterator[Line]:
-    """Each marked line has its sign, and a label stands wherever the mark changes."""
+def _hunk_lines(hunk: Hunk, marks: Sequence[LineMark | None], width: int, spot: Spot | None) -> Iterator[Line]:
+    """Each marked line has its sign, and a label stands wherever the mark changes. The spot is highlighted."""
+    number = hunk.line
     has_marks = any(marks)
     labelled = None
     for text, mark in islice(zip_longest(hunk.text.split("\n"), marks), 1, None):
@@ -226,4 +279,7 @@ def _hunk_lines(hunk: Hunk, marks: Sequence[LineMark | None], width: int) -> Ite
             yield from wrap(width, (mark.label, f"italic {colour}"), lead=(f"{sign} ", f"bold {colour}"))
             labelled = mark
         gutter = (f"{sign} " if has_marks else "", f"bold {colour}")
-        yield Line(styled(gutter, (text.expandtabs(4), HUNK_COLOURS.get(text[:1], ""))), slides=True)
+        is_in_spot = spot is not None and text.startswith(("+", "-")) and spot.first <= number <= spot.last
+        line = styled(gutter, (text.expandtabs(4), HUNK_COLOURS.get(text[:1], "")))
+        yield Line(line, highlighted=is_in_spot, slides=True)
+        number += text.startswith((" ", "+"))

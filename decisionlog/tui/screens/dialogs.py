@@ -122,7 +122,7 @@ class Help(ModalScreen[None]):
 class Confirm(ModalScreen[str | None]):
     """Shows what would be recorded. Its result is the key of a choice, or None. Enter chooses nothing."""
 
-    BINDINGS = [Binding("escape,n,q", "dismiss")]
+    BINDINGS = [Binding("escape,n,N,q", "dismiss")]
 
     def __init__(self, title: str, lines: Sequence[str], choices: dict[str, str]) -> None:
         super().__init__()

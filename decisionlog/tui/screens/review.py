@@ -13,6 +13,7 @@ from decisionlog.tui.model.pending_marks import MOVE_TO_A_ROW
 from decisionlog.tui.model.row_filter import RowFilter
 from decisionlog.tui.model.snapshot import Step
 from decisionlog.tui.model.trail_view import Briefing, ListItem, UnloggedCommits, row_of
+from decisionlog.tui.model.walk import LinesToRead, Stop, Walk
 from decisionlog.tui.screens.trail_screen import TrailScreen
 from decisionlog.tui.themes import DARK, LIGHT
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from decisionlog.ledger.recall import Recalled
     from decisionlog.review.change_rows import ChangeList
     from decisionlog.review.review import Review
+    from decisionlog.run.proof import Spot
     from decisionlog.tui.screens.approval_flow import Verb
 
 
@@ -28,11 +30,69 @@ class ReviewScreen(TrailScreen):
 
     BINDINGS = keys.BINDINGS
 
+    # The walk through the review
+
+    async def action_walk(self, step: Step) -> None:
+        self._join_walk()
+        await self._walk_on(step)
+
+    def _join_walk(self) -> None:
+        """A briefing starts a walk afresh. From a row that is no stop, it goes on from where it was left."""
+        name = self.trail_view.name
+        is_at_start = isinstance(self.item, Briefing) and self.snapshot.checked is not None
+        if is_at_start or (name != self._walk.trail and self.item not in self._walk):
+            self._walk = Walk(name)
+        if not self._walk.has_begun:
+            self._walk.catch_up(self.snapshot)
+        if self.item in self._walk:
+            self._walk.arrive(self.item)
+        self._walk.catch_up(self.snapshot)
+
+    async def _walk_on(self, step: Step, *, skips_flagged: bool = False) -> None:
+        def is_done(stop: Stop) -> bool:
+            if isinstance(stop, LinesToRead):
+                return False
+            is_flagged = self._pending_marks.is_flagged(self.snapshot, stop)
+            return self._pending_marks.is_cleared(stop) or (skips_flagged and is_flagged)
+
+        stop = self._walk.next(is_done) if step > 0 else self._walk.previous()
+        if isinstance(stop, LinesToRead):
+            last = len(stop.spots) - 1
+            await self._read_lines(stop, min(self._walk.next_spot, last) if step > 0 else last)
+        elif stop:
+            self._walk.arrive(stop)
+            self.go_to(stop)
+            self._show_hints()
+        elif step < 0:
+            self.go_to(Briefing(self._walk.trail))
+        elif self._checked():
+            await self._end_walk(self._walk.trail)
+
+    async def _read_lines(self, lines: LinesToRead, index: int) -> None:
+        from decisionlog.review.change_rows import whole_run
+
+        if review := self._checked():
+            if lines.trail != self.trail_view.name:
+                self.go_to(Briefing(lines.trail))
+            await self._open_changes([whole_run(review, lines.trail)], lines.spots, index)
+
+    async def _end_walk(self, name: str) -> None:
+        """At the sign-off. Once that is given, at the next trail that awaits one."""
+        snapshot = self.snapshot
+        waiting = next(filter(snapshot.awaits_sign_off, (name, *snapshot.names)), None)
+        self.go_to(Briefing(waiting or name))
+        if waiting == name:
+            await self.action_sign_off()
+        elif not waiting and snapshot.waiting_elsewhere:
+            self.tell("No run here awaits you, but one elsewhere does. t lists them.")
+        elif not waiting:
+            self.tell("No run here awaits a sign-off.")
+
     # Keys for evidence
 
-    def action_enter(self) -> None:
+    async def action_enter(self) -> None:
         if isinstance(self.item, Briefing):
-            self.action_next_finding(1)
+            await self.action_walk(1)
         else:
             self._set_inside(not self.detail.inside)
 
@@ -99,7 +159,9 @@ class ReviewScreen(TrailScreen):
             lists = [whole_run(review, name)]
             if state and state.new_changes:
                 lists.insert(0, since_review(review, name, state.new_changes))
-            await self._open_changes(lists)
+            verdict = self.snapshot.verdicts.get(name)
+            spots = [spot for finding in verdict.withholding for spot in finding.spots] if verdict else []
+            await self._open_changes(lists, [*spots, *(verdict.proof.to_read if verdict else ())])
 
     async def action_row_changes(self) -> None:
         from decisionlog.review.change_rows import of_commits, of_row
@@ -116,18 +178,34 @@ class ReviewScreen(TrailScreen):
             else:
                 self.tell("No commit belongs to this. c shows all that the run changed.")
 
-    async def _open_changes(self, lists: Sequence["ChangeList"]) -> None:
+    async def _open_changes(
+        self, lists: Sequence["ChangeList"], spots: Sequence["Spot"] = (), index: int | None = None
+    ) -> None:
+        """`n` goes through the `spots` there, and then on with the walk. It opens at the one with this index."""
         from decisionlog.tui.screens.changes import ChangesScreen
 
-        def closed(row: Row | None) -> None:
+        name = self.trail_view.name
+        lists = [each for each in lists if each.files]
+        if not lists:
+            self.tell("No change to a file was found.")
+            return
+        screen = ChangesScreen(self.root, self.snapshot, name, lists, spots, index)
+
+        async def closed(result: Row | Step | None) -> None:
+            if isinstance(result, int):
+                self._join_walk()
+                if (lines := LinesToRead(name, ())) in self._walk:
+                    self._walk.arrive(lines)
+                self._walk.next_spot = 0
+                await self._walk_on(result)
+                return
+            if index is not None:
+                self._walk.next_spot = screen.index + 1
             # The diff may have been read before the trail was last loaded.
-            if found := row and self.snapshot.trailset.find(row.id):
+            if found := result and self.snapshot.trailset.find(result.id):
                 self.go_to(found[0])
 
-        if lists := [each for each in lists if each.files]:
-            await self.app.push_screen(ChangesScreen(self.root, self.snapshot, self.trail_view.name, lists), closed)
-        else:
-            self.tell("No change to a file was found.")
+        await self.app.push_screen(screen, closed)
 
     async def action_verify(self) -> None:
         from decisionlog.tui.screens.run_flow import verify
@@ -145,16 +223,16 @@ class ReviewScreen(TrailScreen):
 
     # Keys that mark and decide
 
-    def action_accept(self) -> None:
-        had_findings = self.trail_view.needs_attention(self.item)
+    async def action_accept(self) -> None:
+        self._join_walk()
+        is_stop = self.trail_view.needs_attention(self.item) or self.item in self._walk
         if not self._mark(self.item, "ok"):
             return
-        if not had_findings:
+        if is_stop:
+            await self._walk_on(1, skips_flagged=True)
+        else:
             self._set_inside(False)
             self._move_to(self.rows.cursor + 1)
-            return
-        unflagged = (stop for stop in self._stops(1) if not self._pending_marks.is_flagged(self.snapshot, stop))
-        self.go_to(next(unflagged, Briefing(self.trail_view.name)))
 
     async def action_flag(self) -> None:
         item = self.item

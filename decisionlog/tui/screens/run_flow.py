@@ -5,6 +5,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+from decisionlog.actions.commit_trail import TrailCommit
 from decisionlog.actions.sign_off import SigningOff
 from decisionlog.actions.verify import Gate, find_gate, run_gate, run_of_another_branch
 from decisionlog.errors import DeclogError
@@ -18,15 +19,20 @@ from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.screens.dialogs import Confirm
 
 _SIGN_OFF_CHOICES = {"y": "accept the run", "w": "accept it with a note", "r": "reject it, with a note"}
+_COMMIT_CHOICES = {"y": "commit them, and quit"}
 
 
 async def sign_off(screen: SnapshotScreen[Any], review: Review, trail: str) -> None:
     signing_off = SigningOff(review, trail)
 
     def record(kind: SignOffKind, note: str = "") -> None:
-        if screen.write(partial(signing_off.record, kind, note, screen.snapshot.user_name)):
-            signing = " You sign as you quit." if review.needs_signatures else ""
-            screen.tell(f"The run is {kind}.{signing}")
+        if not screen.write(partial(signing_off.record, kind, note, screen.snapshot.user_name)):
+            return
+        said = f"The run is {kind}." + " You sign as you quit." * review.needs_signatures
+        if kind == "accepted":
+            _offer_commit(screen, TrailCommit(review, trail), said)
+        else:
+            screen.tell(said)
 
     async def chosen(key: str | None) -> None:
         if key == "y":
@@ -37,6 +43,23 @@ async def sign_off(screen: SnapshotScreen[Any], review: Review, trail: str) -> N
             await screen.ask("Reject the run: why? The next run will read this", partial(record, "rejected"))
 
     await screen.app.push_screen(Confirm("Sign off?", signing_off.describe(), _SIGN_OFF_CHOICES), chosen)
+
+
+def _offer_commit(screen: SnapshotScreen[Any], commit: TrailCommit, said: str) -> None:
+    def chosen(key: str | None) -> None:
+        if key:
+            screen.app.exit(commit)
+        else:
+            screen.tell(said)
+
+    try:
+        if commit.is_offered():
+            question = Confirm("Accepted. Commit the trail and the marks?", commit.describe(), _COMMIT_CHOICES)
+            screen.app.push_screen(question, chosen)
+        else:
+            screen.tell(said)
+    except (DeclogError, OSError) as error:
+        screen.tell(f"{said} {error}")
 
 
 async def verify(screen: SnapshotScreen[Any], review: Review, trail: str) -> None:

@@ -1,6 +1,6 @@
 """A trail's items beside the reading pane, and the keys that move among them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from textual.app import ComposeResult
@@ -16,6 +16,7 @@ from decisionlog.tui.model.pending_marks import PendingMarks
 from decisionlog.tui.model.row_filter import WHAT_IS_NEW, RowFilter, offered_filters
 from decisionlog.tui.model.snapshot import Snapshot, Step
 from decisionlog.tui.model.trail_view import Briefing, ListItem, identity, trail_of
+from decisionlog.tui.model.walk import Walk
 from decisionlog.tui.screens.base import SnapshotScreen
 from decisionlog.tui.widgets.briefing import other_trail_summary, trail_names, trail_summary
 from decisionlog.tui.widgets.detail_pane import DetailPane
@@ -43,6 +44,7 @@ class TrailScreen(SnapshotScreen[None]):
         self.detail = DetailPane(snapshot, self.trail_view)
         self.hints = Hints()
         self._pending_marks = PendingMarks()
+        self._walk = Walk(self.trail_view.name)
         self._has_opened = False
         self._filtering = LatestOnlyWorker(self.report_error)
 
@@ -103,6 +105,7 @@ class TrailScreen(SnapshotScreen[None]):
         self._pending_marks = PendingMarks()
         self.row_filter = RowFilter()
         self.trail_view = snapshot.trail_view(snapshot.first_name)
+        self._walk = Walk(self.trail_view.name)
         self._set_inside(False)
         self._show_items(self.trail_view.items, 0)
 
@@ -163,6 +166,7 @@ class TrailScreen(SnapshotScreen[None]):
         self._show_current_item()
 
     def _show_current_item(self) -> None:
+        self.set_class(isinstance(self.item, Briefing) and not self.row_filter.query, "-briefing")
         self.detail.show_item(self.snapshot, self.trail_view, self.item)
         self.timeline.point_at(self.item)
         self._show_hints()
@@ -174,7 +178,7 @@ class TrailScreen(SnapshotScreen[None]):
             hints = keys.ON_ROW
         else:
             hints = keys.ON_BRIEFING
-        status = ""
+        status = self._walk.progress(self.item)
         if label := self.row_filter.label:
             status = f"{plural(len(self.rows.items) - 1, 'match', 'matches')}: {label}"
             if not self.detail.inside:
@@ -221,23 +225,6 @@ class TrailScreen(SnapshotScreen[None]):
 
     def action_briefing(self) -> None:
         self.go_to(Briefing(self.trail_view.name))
-
-    def action_next_finding(self, step: Step) -> None:
-        if stop := next(self._stops(step), None):
-            self.go_to(stop)
-        elif self.snapshot.checked is None:
-            self.tell("Still checking.")
-        elif any(trail.state in ("stop", "look") for trail in self.snapshot.waiting_elsewhere):
-            self.tell("No row here needs attention, but a trail elsewhere does. t lists them.")
-        else:
-            self.tell("No row needs attention. o signs the run off.")
-
-    def _stops(self, step: Step) -> Iterator[ListItem]:
-        """The items that still need attention, starting from the cursor."""
-        items = self.trail_view.items
-        index = items.index(self.item) if self.item in items else 0
-        stops = self.snapshot.stops(self.trail_view.name, index, step)
-        return (stop for stop in stops if not self._pending_marks.is_cleared(stop))
 
     def action_earlier(self) -> None:
         trailset = self.snapshot.trailset

@@ -1,9 +1,8 @@
-"""The first page: how the run ended, and where to look."""
+"""The first page: the first screen that every front end shares, and below it all else about the trail."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from decisionlog.render.brief import ask_lists
 from decisionlog.render.symbols import (
     HOW_TO_START,
     LEVEL_STYLES,
@@ -11,28 +10,28 @@ from decisionlog.render.symbols import (
     VERDICT_STYLES,
     ending,
     outcome_sign,
-    verdict_title,
 )
 from decisionlog.review.worth_reading import WorthReading, worth_reading
 from decisionlog.text import plural
 from decisionlog.trail.paths import slug
 from decisionlog.tui.model.other_trails import OtherTrail
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import Briefing, TrailView
+from decisionlog.tui.model.trail_view import Briefing, ListItem, TrailView, shown_level
+from decisionlog.tui.model.walk import item_of
 from decisionlog.tui.widgets.row_detail import false_alarm_lines, finding_title, model_flag_lines
 from decisionlog.tui.widgets.second_review import review_lines, sign_off_lines
 from decisionlog.tui.widgets.status_bars import attention
-from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, divider, wrap
+from decisionlog.tui.widgets.styled_text import BLANK, MUTED, Line, Part, divider, shortened, wrap
 
 if TYPE_CHECKING:
+    from decisionlog.render.first_screen import ScreenLine
     from decisionlog.review.finding import Finding
-    from decisionlog.review.verdict import Verdict
-    from decisionlog.run.proof import Spot
+    from decisionlog.review.first_screen import FirstScreen
 
 _MOST = 25  # findings, flags or trails in a section
 
 
-def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
+def briefing(snapshot: Snapshot, trail_view: TrailView, width: int, height: int) -> Iterator[Line]:
     if not snapshot.is_read and trail_view.name:
         yield from wrap(width, (f"Reading {trail_view.name}…", MUTED))
         return
@@ -43,74 +42,74 @@ def briefing(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[
         yield from (divider(width, ("Elsewhere", "bold")), *_elsewhere(snapshot, width))
         return
     facts = snapshot.review.facts if snapshot.review else None
-    if not (trail_view.name or trail_view.stops or (facts and facts.has_changes)):
+    if not (trail_view.name or trail_view.to_answer or (facts and facts.has_changes)):
         for text in HOW_TO_START.split("\n"):
             yield from wrap(width, text)
         yield BLANK
         yield from wrap(width, ("Its rows will appear here as they are written.", MUTED))
         return
+    if screen := snapshot.first_screens.get(trail_view.name):
+        yield from _first_screen(snapshot, screen, width, height)
+    else:
+        yield from _why_no_verdict(snapshot, trail_view, width)
     every = (*trail_view.findings, *snapshot.shared_findings(trail_view.name))
-    to_read = worth_reading([finding for finding in every if not finding.cleared], facts)
-    all_notes = [finding for finding in to_read.rest if not finding.awaits_answer]
-    notes = [finding for finding in all_notes if finding.subject != "limit"]
-    limits = [finding for finding in all_notes if finding.subject == "limit"]
+    rest = worth_reading([finding for finding in every if not finding.cleared], facts)
+    to_answer = [finding for finding in rest.rest if finding.awaits_answer]
+    notes = [finding for finding in rest.rest if not finding.awaits_answer]
     state = snapshot.states.get(trail_view.name)
-    verdict = snapshot.verdicts.get(trail_view.name)
-    if verdict:
-        yield from _verdict(verdict, width)
-        yield from _asks(verdict, trail_view, width)
-    yield from _status(snapshot, trail_view.name, width)
-    sections = {
+    below = {
         "Your review": review_lines(state, trail_view, width) if state else (),
-        "Needs attention": _attention(snapshot, trail_view, to_read, width),
+        "In full": _finding_list(snapshot, trail_view, to_answer, width),
         "Second opinion": _model_flags(trail_view, width),
-        "The final code": (line for sentence in (verdict.context if verdict else ()) for line in wrap(width, sentence)),
-        "To read": _unproven(trail_view, to_read, verdict.proof.to_read if verdict else (), width),
-        "Worth reading": _worth_reading(snapshot, trail_view, to_read, width),
-        "What changed": _changed(snapshot, trail_view, width),
+        "Worth reading": _worth_reading(snapshot, trail_view, rest, width),
         "The run": _ending(snapshot, trail_view, width),
         "Elsewhere": _elsewhere(snapshot, width),
-        "Waiting for you": _waiting(snapshot, width),
+        "The ledger": _proposals(snapshot, width),
         "Other trails": _other_trails(snapshot, trail_view, width),
-        "Notes": _finding_list(snapshot, trail_view, notes, width),
+        "Notes": _finding_list(snapshot, trail_view, [note for note in notes if note.subject != "limit"], width),
         "Transcripts read": _transcripts_read(snapshot, width),
-        "Not checked": _not_checked(limits, width),
+        "Not checked": _not_checked([note for note in notes if note.subject == "limit"], width),
     }
-    for number, (title, section) in enumerate(sections.items()):
+    for title, section in below.items():
         if lines := list(section):
-            # The verdict's reasons follow it with no gap, since a small screen has no line to spare.
-            yield from [BLANK] * (number > 1)
-            yield from (divider(width, (title, "bold")), *lines)
+            yield from (BLANK, divider(width, (title, "bold")), *lines)
 
 
-def _verdict(verdict: "Verdict", width: int) -> Iterator[Line]:
-    symbol, colour = VERDICT_STYLES[verdict.state]
-    title: list[Part] = [(verdict_title(verdict), f"bold {colour}")]
-    if verdict.state in ("stop", "look"):
-        title.append(f"  The final code {'passes' if verdict.code_passes else 'is not known to pass'}.")
-    yield from wrap(width, *title, lead=(f"{symbol} ", f"bold {colour}"))
+def _first_screen(snapshot: Snapshot, screen: "FirstScreen", width: int, height: int) -> list[Line]:
+    from decisionlog.render.first_screen import sections
+    from decisionlog.render.review_words import verdict_sentence
+
+    name = screen.trail or ""
+    symbol, colour = VERDICT_STYLES[screen.verdict.state]
+    style = f"bold {colour}"
+    paragraphs = [wrap(width, (verdict_sentence(screen.verdict), style), lead=(f"{symbol} ", style))]
+    for section in sections(screen):
+        if section.title:
+            paragraphs.append([divider(width, (section.title, "bold"))])
+        paragraphs += [_paragraph(line, item_of(snapshot, name, line.target), width) for line in section.lines]
+        if not section.title:
+            paragraphs.append(list(_status(snapshot, name, width)))
+    return shortened(paragraphs, width, height)
 
 
-def _asks(verdict: "Verdict", trail_view: TrailView, width: int) -> Iterator[Line]:
-    for asks in ask_lists(verdict.briefs):
-        yield divider(width, ("The brief", "bold"))
-        if asks.origin:
-            yield from wrap(width, (asks.origin, "yellow"))
-        for ask in asks.lines:
-            parts: list[Part] = [(ask.label, ask.colour), f" {ask.text}", (f" · {ask.evidence}", MUTED)]
-            target = ask.row if ask.row.trail == trail_view.name else None
-            yield from wrap(width, *parts, lead=(f"{ask.symbol} ", f"bold {ask.colour}"), target=target)
+def _paragraph(line: "ScreenLine", target: ListItem | None, width: int) -> list[Line]:
+    label = f"{line.label} " if line.label else ""
+    aside = f" · {line.aside}" if line.text and line.aside else line.aside
+    parts: list[Part] = [(label, f"bold {line.colour}"), line.text, (aside, MUTED)]
+    return wrap(width, *parts, lead=(f"{line.symbol or ' '} ", f"bold {line.colour}"), target=target)
+
+
+def _why_no_verdict(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
+    if snapshot.checked is None:
+        yield from wrap(width, ("Checking the rows against git and the disk…", MUTED))
+    elif trail_view.trail.rows and trail_view.name not in snapshot.checked:
+        yield from wrap(width, f"This trail has not been checked. `declog review {trail_view.name}` checks it.")
 
 
 def _status(snapshot: Snapshot, name: str, width: int) -> Iterator[Line]:
-    """A rejection, which is the verdict's first reason, then any other sign-off, and what became of the branch."""
-    review = snapshot.review
-    rejections = review.rejections(review.runs_of(name)) if review and name in snapshot.verdicts else []
-    for rejection in rejections:
-        colour = "yellow" if rejection.has_changed else "red"
-        yield from wrap(width, (rejection.sentence, colour), lead=("■ ", colour))
+    """The sign-off, unless it is a rejection, which the verdict gives. Then what became of the branch."""
     state = snapshot.states.get(name)
-    if state and not (rejections and state.rejection):
+    if state and not (snapshot.verdicts[name].rejections and state.rejection):
         yield from sign_off_lines(state, width)
     run = snapshot.last_runs.get(name)
     if run is None:
@@ -126,16 +125,6 @@ def _status(snapshot: Snapshot, name: str, width: int) -> Iterator[Line]:
         yield from wrap(width, (f"Judged on the branch {branch}, which is not checked out.", MUTED), lead="  ")
 
 
-def _changed(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
-    if snapshot.review and snapshot.checked is not None and trail_view.name in (*snapshot.checked, ""):
-        from decisionlog.render.review_words import changes_sentence, fact_sentences
-
-        if sentence := changes_sentence(snapshot.review.facts.changed_by(trail_view.name)):
-            yield from wrap(width, sentence, (" c shows the diff.", MUTED))
-        for fact in fact_sentences(snapshot.review.facts.diff_facts(trail_view.name)):
-            yield from wrap(width, fact, lead=("• ", "cyan"))
-
-
 def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
     runs = trail_view.stats.runs
     if not trail_view.name:
@@ -146,8 +135,6 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
         yield from wrap(width, (f"{trail_view.name} {problem}.", "bold"))
         return
     run = runs[-1]
-    if goal := run.goal:
-        yield from wrap(width, ("Goal: ", "bold"), goal.wording[:300], lead="  ", target=goal.row)
     symbol, colour = outcome_sign(run.last, snapshot.review)
     subject = "The run" if len(runs) == 1 else f"The last of {len(runs):,} runs"
     yield from wrap(width, (f"{subject} {ending(run, snapshot.review)}", colour), lead=(f"{symbol} ", f"bold {colour}"))
@@ -162,45 +149,17 @@ def _ending(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[L
         yield from wrap(width, (f"{start:%b %d %H:%M} to {end:{end_format} %Z}", MUTED), lead="  ")
 
 
-def _attention(snapshot: Snapshot, trail_view: TrailView, to_read: WorthReading, width: int) -> Iterator[Line]:
-    findings = [finding for finding in to_read.rest if finding.needs_attention]
-    yield from _finding_list(snapshot, trail_view, findings, width)
-    if not (findings or trail_view.trail.rows):
-        return
-    if snapshot.checked is None:
-        yield from wrap(width, ("Checking the rows against git and the disk…", MUTED))
-    elif trail_view.name not in snapshot.checked and not findings:
-        yield from wrap(width, f"This trail has not been checked. `declog review {trail_view.name}` checks it.")
-    elif not (any(finding.awaits_answer for finding in to_read.rest) or to_read.findings or trail_view.model_flags):
-        words = "No rule found anything."
-        if cleared := sum(bool(finding.cleared) for finding in trail_view.findings):
-            words = f"Nothing more: {plural(cleared, 'finding')} cleared."
-        yield from wrap(width, words)
-
-
 def _finding_list(
     snapshot: Snapshot, trail_view: TrailView, findings: Sequence["Finding"], width: int
 ) -> Iterator[Line]:
     for finding in findings[:_MOST]:
-        symbol, colour = LEVEL_STYLES[finding.level]
+        symbol, colour = LEVEL_STYLES[shown_level(finding)]
         item = trail_view.main_item.get(finding)
         yield from wrap(width, *finding_title(finding), lead=(f"{symbol} ", f"bold {colour}"), target=item)
         yield from wrap(width, finding.reason if item else finding.message, lead="  ", target=item)
         yield from false_alarm_lines(snapshot, finding, width)
     if len(findings) > _MOST:
         yield from wrap(width, (f"and {len(findings) - _MOST:,} more", MUTED))
-
-
-def _unproven(trail_view: TrailView, to_read: WorthReading, spots: Sequence["Spot"], width: int) -> Iterator[Line]:
-    notes = [finding for finding in to_read.rest if finding.is_withholding_note]
-    for finding in notes[:_MOST]:
-        yield from wrap(width, finding.reason, lead=("! ", "bold yellow"), target=trail_view.main_item.get(finding))
-    for spot in spots[:_MOST]:
-        yield from wrap(width, spot.sentence, lead=("• ", "cyan"))
-    if more := len(notes[_MOST:]) + len(spots[_MOST:]):
-        yield from wrap(width, (f"and {more:,} more; c marks them all in the diff", MUTED))
-    if notes:
-        yield from wrap(width, ("Each ! withholds `confirmed`. n goes to it, and a marks it ok.", MUTED))
 
 
 def _model_flags(trail_view: TrailView, width: int) -> Iterator[Line]:
@@ -221,7 +180,7 @@ def _transcripts_read(snapshot: Snapshot, width: int) -> Iterator[Line]:
         yield from wrap(width, (path, MUTED))
 
 
-def _waiting(snapshot: Snapshot, width: int) -> Iterator[Line]:
+def _proposals(snapshot: Snapshot, width: int) -> Iterator[Line]:
     if snapshot.proposals:
         yield from wrap(
             width, f"{plural(len(snapshot.proposals), 'proposal')} to approve or reject. l opens the ledger."

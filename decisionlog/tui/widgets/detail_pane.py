@@ -147,7 +147,7 @@ class DetailPane(ScrollPane):
     def _draw(self) -> None:
         width = self.text_width
         if isinstance(self._item, Briefing):
-            self.show(list(briefing(self._snapshot, self._trail_view, width)), self.top)
+            self.show(list(briefing(self._snapshot, self._trail_view, width, self.size.height)), self.top)
             return
         if isinstance(self._item, LooseItem):
             self.show(list(what_is_on(self._snapshot, self._trail_view, self._item, width, roomy=True)), self.top)

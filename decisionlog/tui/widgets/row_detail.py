@@ -21,6 +21,7 @@ from decisionlog.tui.model.trail_view import (
     TrailView,
     UnloggedCommits,
     row_of,
+    shown_level,
     underlying_row,
 )
 from decisionlog.tui.widgets.row_list import DELETED_STYLE, MARK_STYLES, commits_title
@@ -92,8 +93,9 @@ def what_is_on(snapshot: Snapshot, trail_view: TrailView, item: ListItem, width:
 
 def finding_title(finding: "Finding") -> list[Part]:
     """What happened, and then the rule's name."""
-    _, colour = LEVEL_STYLES[finding.level]
-    return [(finding.title, f"bold {colour}"), (f"  {finding.rule}", MUTED)]
+    _, colour = LEVEL_STYLES[shown_level(finding)]
+    title = f"Stop: {finding.title}" if finding.causes_stop else finding.title
+    return [(title, f"bold {colour}"), (f"  {finding.rule}", MUTED)]
 
 
 def reason_beside(finding: "Finding", item: ListItem) -> str:
@@ -162,7 +164,7 @@ def _fact(width: int, label: str, *parts: Part) -> list[Line]:
 
 
 def _finding(finding: "Finding", item: ListItem, width: int, *, with_remedy: bool) -> Iterator[Line]:
-    symbol, colour = LEVEL_STYLES[finding.level]
+    symbol, colour = LEVEL_STYLES[shown_level(finding)]
     if finding.cleared:
         yield from wrap(
             width, (f"{finding.title} ({finding.rule}), {finding.cleared}", MUTED), lead=(f"{symbol} ", MUTED)

@@ -10,20 +10,17 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN
-from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, VERDICT_STYLES, ending, outcome_sign
+from decisionlog.render.symbols import LEVEL_STYLES, VERDICT_STYLES, ending, outcome_sign
 from decisionlog.text import plural
-from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.paths import slug
 from decisionlog.trail.times import span
 from decisionlog.tui.model.snapshot import Snapshot
-from decisionlog.tui.model.trail_view import TIME_SLICES, ListItem, TrailView, UnloggedCommits, row_of
+from decisionlog.tui.model.trail_view import TIME_SLICES, ListItem, TrailView, UnloggedCommits, row_of, shown_level
 from decisionlog.tui.widgets.styled_text import FAINT, MUTED, Part, spread, styled, to_strip
 
 _HEIGHTS = "▂▃▄▅▆▇"
 _MOST_ON_TIMELINE = 2000  # findings
-_COUNTED_OUTCOMES: dict[Outcome, str] = {"fail": "failed", "open": "open", "unverified": "unverified"}
-_LAST_RANK = 4
+_LAST_RANK = 3
 
 
 class Bar(Widget):
@@ -76,49 +73,39 @@ def _run_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Ranked]
         yield _Ranked(0, (f"{symbol} {verdict.state.capitalize()}  ", f"bold {colour}"))
     if (last := snapshot.last_runs.get(trail_view.name)) and last.branch:
         # The branch matters most where it is not the one that is checked out.
-        yield _Ranked(1 if snapshot.tree.branch else 3, (f"on {last.branch[:30]} · ", "cyan"))
+        yield _Ranked(1 if snapshot.tree.branch else 3, (f"on {last.branch[:30]}  ", "cyan"))
     stats = trail_view.stats
-    yield _Ranked(3, f"{plural(len(trail_view.trail.rows), 'row')} · ")
+    yield _Ranked(3, f"{plural(len(trail_view.trail.rows), 'row')}  ")
     if stats.start and stats.end and stats.end > stats.start:
-        yield _Ranked(3, f"{span(stats.end - stats.start)} · ")
+        yield _Ranked(3, f"{span(stats.end - stats.start)}  ")
     run = stats.runs[-1]
     _, colour = outcome_sign(run.last, snapshot.review)
     yield _Ranked(2, (ending(run, snapshot.review), colour))
 
 
 def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Ranked]:
-    for outcome, label in _COUNTED_OUTCOMES.items():
-        if count := trail_view.standing[outcome]:
-            symbol, colour = OUTCOME_STYLES[outcome]
-            yield _Ranked(_LAST_RANK, (f"{symbol} {count:,} {label}  ", colour))
-    if edited := sum(len(finding.edits) for finding in trail_view.findings):
-        yield _Ranked(_LAST_RANK, (f"✎ {edited:,} edited  ", "red"))
     yield _Ranked(1, attention(snapshot, trail_view))
-    yield _Ranked(1, "  ")
-    state = snapshot.states.get(trail_view.name)
+    yield _Ranked(1, " ")
     status = snapshot.statuses.get(trail_view.name, "open")
-    is_back = status in ("accepted", "rejected") and state and state.awaits_person
-    if status != "open" and not is_back:
-        yield _Ranked(0, (f"■ {status} ", "bold blue"))
-        return
-    yield _Ranked(2, f"{snapshot.reviewed(trail_view.name):,}/{len(trail_view.trail.rows):,} reviewed ")
+    if status != "open" and not snapshot.awaits_sign_off(trail_view.name):
+        yield _Ranked(0, (f" ■ {status} ", "bold blue"))
 
 
 def attention(snapshot: Snapshot, trail_view: TrailView) -> Part:
-    """Say in a few words how many of a trail's findings and models' flags need attention."""
-    answers = len(trail_view.answered)
-    if levels := [finding.level for finding in trail_view.findings if finding.awaits_answer]:
-        symbol, colour = LEVEL_STYLES[levels[0]]
-        return f"{symbol} {len(levels) + len(trail_view.model_flags) + answers:,} to see", f"bold {colour}"
-    if answers:
-        return f"⚑ {answers:,} answered", "bold yellow"
-    if trail_view.model_flags:
-        return f"{MODEL_FLAG_SIGN} {len(trail_view.model_flags):,} to see", f"bold {MODEL_COLOUR}"
+    """Say in a few words how much needs attention. The count is the verdict's own."""
     if snapshot.checked is None:
         return "checking…", MUTED
-    if trail_view.name in snapshot.checked:
-        return "no findings", "green"
-    return "not checked", MUTED
+    verdict = snapshot.verdicts.get(trail_view.name)
+    if verdict is None and trail_view.to_answer:
+        return f"! {len(trail_view.to_answer):,} to see", "bold yellow"
+    if verdict is None:
+        return "not checked", MUTED
+    if count := sum(len(concern.items) for concern in verdict.concerns):
+        symbol, colour = LEVEL_STYLES["error" if verdict.state == "stop" else "warning"]
+        return f"{symbol} {count:,} to see", f"bold {colour}"
+    if verdict.withholding:
+        return f"? {len(verdict.withholding):,} unproven", "bold yellow"
+    return "no open findings", "green"
 
 
 class TimelineBar(Bar):
@@ -194,7 +181,7 @@ class TimelineBar(Bar):
         # The worst findings come first, so draw them last, over the others.
         for finding, item in reversed(list(trail_view.main_item.items())[:_MOST_ON_TIMELINE]):
             if finding.needs_attention and (time_slice := self._slice_of(item)) is not None:
-                symbol, colour = LEVEL_STYLES[finding.level]
+                symbol, colour = LEVEL_STYLES[shown_level(finding)]
                 cells[time_slice * columns // TIME_SLICES] = (symbol, f"bold {colour}")
         return styled((format(start, label_format), MUTED), *cells, (format(end, label_format), MUTED))
 

@@ -1,5 +1,6 @@
 """Lines of styled text. Users' words reach the screen through `styled`, so they are never read as markup."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -72,6 +73,22 @@ def wrap(width: int, *parts: Part, lead: Part = "", target: Target | None = None
     for piece in pieces:
         lines.append(Line(prefix.append_text(piece), target))
         prefix = Text(" " * indent)
+    return lines
+
+
+def shortened(paragraphs: Sequence[Sequence[Line]], width: int, height: int) -> list[Line]:
+    """Fit the height by cutting the ends of the longest paragraphs, later ones first. Each keeps its first line."""
+    kept = [len(paragraph) for paragraph in paragraphs]
+    while sum(kept) > height and max(kept) > 1:
+        longest = max(reversed(range(len(kept))), key=kept.__getitem__)
+        kept[longest] -= 1
+    lines: list[Line] = []
+    for paragraph, count in zip(paragraphs, kept, strict=True):
+        lines += paragraph[:count]
+        if count < len(paragraph):
+            text = lines[-1].text
+            text.plain = text.plain.rstrip(" ,.·…")
+            fit(text.append("…"), width)
     return lines
 
 

@@ -128,12 +128,11 @@ async def test_the_reviewer_shows_points_stops_at_them_and_clears_them(night):
         assert "flagged by the model gemini: This is no limit at all." in session.page
         assert "Looks like a false alarm to the model gemini" in session.page
         assert "3 to see" in session.drawn(session.main.heading)
-        assert "0/2 reviewed" in session.drawn(session.main.heading)
-        await session.press("n")
-        assert session.decision is None and "This is no limit at all." in session.page
         await session.press("n")
         assert session.decision == "raised the limit" and "It hides a slowdown." in session.page
         assert "⚐" in session.drawn(session.main.rows)
         await session.press("a")
+        assert session.decision is None and "This is no limit at all." in session.page
+        await session.press("n")
         assert session.decision == "wrote the guide" and "The guide moved." in session.page
     assert [point["path"] for point in points(night) if point["kind"] == "model-flag"] == ["src/a.py"]

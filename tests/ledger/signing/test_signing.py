@@ -192,7 +192,7 @@ async def test_a_review_of_twenty_marks_asks_for_the_key_once(signing, calls):
     with signing_afterwards(print):
         async with reviewing() as session:
             await session.press("j", *"a" * 20)
-            assert session.main.snapshot.reviewed(".audit/t.tsv") == 20
+            assert len(session.main.snapshot.marks_in(".audit/t.tsv")) == 20
         assert calls("sign") == 0
     assert calls("sign") == 1
     assert signing.rules() == []
