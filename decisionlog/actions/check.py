@@ -8,7 +8,7 @@ from decisionlog.errors import DeclogError
 from decisionlog.git.base import Base
 from decisionlog.git.branches import default_branch
 from decisionlog.git.repo import open_repo
-from decisionlog.review.engine import Progress, check
+from decisionlog.review.engine import Judged, Progress, check
 from decisionlog.review.finding import Finding
 from decisionlog.review.previews import Previews
 from decisionlog.review.registry import CONFLICTS, RULES
@@ -55,20 +55,20 @@ def run_check(
     *,
     root: ProjectPaths | None = None,
     with_worktrees: bool = True,
-    with_finished: bool = True,
+    judged: Judged = "all",
 ) -> Iterator[Review]:
     """Run every rule in every tree. The review can read the repositories until the block ends.
 
     A base leaves out the other worktrees and branches, unless a trail of theirs is named.
-    Without finished runs, the review lacks their findings, but for those that outlive a run.
+    The review lacks the findings of runs that are not `judged`, but for those that outlive a run.
     """
     is_wide = with_worktrees and not base
     first, *rest = find_trees(root or find_root(), names, with_worktrees=is_wide)
     with ExitStack() as stack:
-        review = _check(load_tree(first, warn), base, warn, transcripts, progress, with_finished=with_finished)
+        review = _check(load_tree(first, warn), base, warn, transcripts, progress, judged=judged)
         stack.enter_context(closing(review.project))
         with_branches = is_wide or bool(names)
-        for other in check_others(review, rest, base, warn, with_branches=with_branches, with_finished=with_finished):
+        for other in check_others(review, rest, base, warn, with_branches=with_branches, judged=judged):
             stack.enter_context(closing(other.project))
             review.others.append(other)
         yield _led_by_named_run(review)
@@ -151,17 +151,17 @@ def check_others(
     warn: Warn,
     *,
     with_branches: bool,
-    with_finished: bool = True,
+    judged: Judged = "all",
 ) -> Iterator[Review]:
     """A review of each tree and branch that adds to the first one's. The caller closes each one's project."""
     project = first.project
     reported = {finding.fingerprint for finding in first.found}
-    judged = _judged_rows(project)
+    seen_rows = _judged_rows(project)
 
     def review_of(loaded: LoadedTree) -> Review | None:
         tree = loaded.tree
         try:
-            whole = _check(loaded, base, warn_in(tree, warn), project.transcript_names, with_finished=with_finished)
+            whole = _check(loaded, base, warn_in(tree, warn), project.transcript_names, judged=judged)
         except DeclogError as error:
             if tree.paths:
                 raise
@@ -173,13 +173,13 @@ def check_others(
             review.project.close()
             return None
         reported.update(finding.fingerprint for finding in found)
-        judged.update(_judged_rows(review.project))
+        seen_rows.update(_judged_rows(review.project))
         return review
 
     branches = {run.branch for run in project.runs.elsewhere}
     for loaded in load_others(LoadedTree(project.tree, project.trailset), trees, warn):
         # A run that this checkout has a copy of may belong to that worktree's branch.
-        if review := review_of(loaded._replace(repeated=loaded.repeated & judged)):
+        if review := review_of(loaded._replace(repeated=loaded.repeated & seen_rows)):
             yield review
             if loaded.tree.kind == "worktree":
                 branches.update(run.branch for run in review.project.runs.elsewhere)
@@ -189,8 +189,8 @@ def check_others(
         branches.update(branches_with_trails(project.root, project.tree.paths))
     for branch in sorted(branches - {"", project.repo.branch if project.repo else ""}):
         loaded = load_tree(project.tree.on_branch(branch), warn)
-        has_new_rows = any(row.id not in judged for row in loaded.trailset.rows)
-        if has_new_rows and (review := review_of(loaded._replace(repeated=frozenset(judged)))):
+        has_new_rows = any(row.id not in seen_rows for row in loaded.trailset.rows)
+        if has_new_rows and (review := review_of(loaded._replace(repeated=frozenset(seen_rows)))):
             yield review
 
 
@@ -227,19 +227,19 @@ def _check(
     transcripts: Sequence[str],
     progress: Progress = _ignore,
     *,
-    with_finished: bool = True,
+    judged: Judged = "all",
 ) -> Review:
     """Check one tree. Skimmed trails are read whole after all if their other rows, or their past, could matter."""
     skimmed = loaded.trailset.skimmed
     if not (base and any(trail.rows for trail in skimmed)):
         with ExitStack() as stack:
             project = stack.enter_context(closing(project_of(loaded, base, warn, transcripts)))
-            result = check(project, progress, with_finished=with_finished)
+            result = check(project, progress, judged=judged)
             if not (skimmed and any(finding.rule in _ANSWERED_BY_ANY_TRAIL for finding in result.found)):
                 stack.pop_all()
                 return result
     whole = load_tree(loaded.tree, may_skim=False)._replace(repeated=loaded.repeated)
-    return _check(whole, base, warn, transcripts, progress, with_finished=with_finished)
+    return _check(whole, base, warn, transcripts, progress, judged=judged)
 
 
 def project_of(loaded: LoadedTree, base: str | None, warn: Warn, transcripts: Sequence[str]) -> Project:

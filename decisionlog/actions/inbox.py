@@ -64,7 +64,7 @@ def _of_folder(folder: Path) -> Inbox:
     if not os.path.isdir(folder) or find_project_root(Path(os.path.realpath(folder))) is None:
         return Inbox([], [f"{folder}: There is no repository here. Name a project's folder."], {})
     try:
-        with run_check(warn=problems.append, root=find_root(folder), with_finished=False) as result:
+        with run_check(warn=problems.append, root=find_root(folder), judged="waiting") as result:
             if result.project.git_remedy:
                 problems.append(f"Its history was not checked, because {result.project.no_git}.")
             for tree in result.trees:

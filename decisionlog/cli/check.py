@@ -11,6 +11,7 @@ from decisionlog.cli.output import FINDINGS, emit, emit_json, print_stderr, prog
 
 if TYPE_CHECKING:
     from decisionlog.ledger.marks import MarkKind
+    from decisionlog.review.engine import Judged
     from decisionlog.review.review import Review
 
 
@@ -21,7 +22,7 @@ def checked(
     transcripts: Sequence[str] = (),
     *,
     with_worktrees: bool = True,
-    with_finished: bool = True,
+    judged: "Judged" = "all",
 ) -> Iterator["Review"]:
     """`run_check` with a progress bar, which is gone before the block prints anything."""
     from decisionlog.actions.check import run_check
@@ -40,13 +41,13 @@ def checked(
                 progress,
                 transcripts,
                 with_worktrees=with_worktrees,
-                with_finished=with_finished,
+                judged=judged,
             )
             review = stack.enter_context(checking)
         for path in dict.fromkeys(path for tree in review.trees for path in tree.facts.found_transcripts):
             print_stderr(f"Read the transcript {path}")
-        judged = {run.trail for tree in review.trees for run in tree.all_runs if tree.project.tree.branch}
-        if left_out := {run.trail for run in review.project.runs.elsewhere} - judged:
+        on_branches = {run.trail for tree in review.trees for run in tree.all_runs if tree.project.tree.branch}
+        if left_out := {run.trail for run in review.project.runs.elsewhere} - on_branches:
             print_stderr(f"Left out runs of other branches, in {listing(sorted(left_out))}. Name a trail to check it.")
         yield review
 
@@ -77,7 +78,7 @@ def check(
     from decisionlog.render.symbols import HOW_TO_START
     from decisionlog.render.terminal.findings import lint
 
-    with checked(trails, base, transcripts, with_finished=as_json or cleared) as review:
+    with checked(trails, base, transcripts, judged="all" if as_json or cleared else "headline") as review:
         trailset = review.project.trailset
         if as_json:
             emit_json(check_data(review, cleared=cleared))
@@ -146,7 +147,7 @@ def feedback(trails: tuple[str, ...], as_json: bool) -> None:
 
     root, trailset = open_trailset(trails, print_stderr)
     marks = Marks(trailset, signers_of(root))
-    with checked(trails, with_worktrees=False, with_finished=False) as review:
+    with checked(trails, with_worktrees=False, judged="headline") as review:
         findings = review.open
     if as_json:
         emit_json(feedback_data(trailset, marks, findings))

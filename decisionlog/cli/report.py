@@ -73,7 +73,7 @@ def report(
     if not form and output and output.suffix.lower() in (".html", ".htm"):
         form = "html"
     environment = GitHubEnvironment(os.environ)
-    with checked(trails, base or environment.base(), transcripts, with_finished=as_json) as review:
+    with checked(trails, base or environment.base(), transcripts, judged="all" if as_json else "headline") as review:
         checkout = review.project.repo
         if not base:
             environment.require_head(checkout)
@@ -143,7 +143,7 @@ def publish(
 
     environment = GitHubEnvironment(os.environ, repo)
     # A comment is about one branch, even where no base is given.
-    with checked(trails, base or environment.base(), transcripts, with_worktrees=False, with_finished=False) as review:
+    with checked(trails, base or environment.base(), transcripts, with_worktrees=False, judged="headline") as review:
         checkout = review.project.repo
         environment.require_head(checkout, pr)
         report = Report(review, urls_for(environment.repo_url(checkout)), environment.merged_head(checkout))

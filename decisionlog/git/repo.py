@@ -145,8 +145,24 @@ class Repo(Git):
 
     def prefetch(self, files: Iterable[tuple[str, str]] = (), blobs: Iterable[str] = ()) -> None:
         """Call this before many calls of `at`, with their commits and paths, or of `blob`. It asks git once."""
-        wanted = {*blobs, *(f"{commit}:{path}" for commit, path in files if _is_plain(path))}
-        names = sorted(name for name in wanted if name not in self._objects)
+        self._look_up_all(blobs)
+        wanted = [(commit, path) for commit, path in files if _is_plain(path)]
+        if len(wanted) < _WORTH_A_PROCESS or self.partial:
+            return
+        # Many commits share a folder, and git reads every tree on the way for each question.
+        folders = {(commit, path): f"{commit}:{path.rpartition('/')[0]}" for commit, path in wanted}
+        self._look_up_all(folders.values())
+        in_folder = {}
+        for (commit, path), name in folders.items():
+            if (folder := self.lookup(name)) and folder.kind == "tree":
+                in_folder[f"{commit}:{path}"] = f"{folder.sha}:{path.rpartition('/')[2]}"
+            else:
+                self._objects[f"{commit}:{path}"] = None
+        self._look_up_all(in_folder.values())
+        self._objects.update((name, self.lookup(short)) for name, short in in_folder.items())
+
+    def _look_up_all(self, wanted: Iterable[str]) -> None:
+        names = sorted(set(wanted).difference(self._objects))
         if len(names) < _WORTH_A_PROCESS or self.partial:
             return
         answers = self.ask("cat-file", "--batch-check", "--buffer", lines=(f"{name}\n" for name in names))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from decisionlog.config import LEVELS, Config, Level
 from decisionlog.errors import InputError
@@ -12,19 +13,23 @@ from decisionlog.review.registry import RULES
 from decisionlog.review.review import Review
 from decisionlog.review.rule import Rule
 from decisionlog.run.project import Project
+from decisionlog.run.runs import Run
 
 # Hears a rule's name, how many rules are done, and how many there are.
 Progress = Callable[[str, int, int], None]
+# Which runs the rules judge: every one, those in the headline, or those of the trails that await a person.
+# Leaving runs out changes no verdict but theirs, and on a project with a past it saves most of the work.
+Judged = Literal["all", "headline", "waiting"]
 
 
 def check(
-    project: Project, progress: Progress | None = None, steps: Sequence[Rule] = (), *, with_finished: bool = True
+    project: Project, progress: Progress | None = None, steps: Sequence[Rule] = (), *, judged: Judged = "all"
 ) -> Review:
-    """Run these rules, or all of them. Leaving finished runs out changes no verdict but theirs, and saves the most."""
+    """Run these rules, or all of them."""
     _refuse_unknown_rules(project.scope.config)
     facts = None if steps else Facts(project)
-    if not with_finished:
-        project.set_aside = frozenset(Review(project, [], facts).finished_runs)
+    if judged != "all":
+        project.set_aside = _not_judged(Review(project, [], facts), judged)
     rules = steps or list(RULES.values())
     found: list[Finding] = []
     for done, rule in enumerate(rules):
@@ -38,6 +43,13 @@ def check(
                 level = _level(rule, finding, setting)
                 found.append(replace(finding, level=level, reason=mask(finding.reason), withholds=rule.withholds))
     return Review(project, _without_repeats(found), facts)
+
+
+def _not_judged(review: Review, judged: Judged) -> frozenset[Run]:
+    if judged == "headline":
+        return frozenset(review.finished_runs)
+    waiting = {run.trail for run in review.runs if review.awaits_person(run)}
+    return frozenset(review.finished_runs).union(run for run in review.runs if run.trail not in waiting)
 
 
 def _without_repeats(found: list[Finding]) -> list[Finding]:

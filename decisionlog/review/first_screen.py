@@ -43,7 +43,7 @@ class FirstScreen:
         """What these runs changed, without the work of finished ones."""
         if self.trail is not None:
             return list(self.review.facts.content_of(self.trail).changes)
-        return self.review.facts.runs.diffs_with_final(self.runs) if self.review.has_work else []
+        return self.review.facts.runs.diffs_for(self.runs) if self.review.has_work else []
 
     @cached_property
     def changed_files(self) -> list[ChangedFile]:

@@ -355,7 +355,7 @@ class Review:
         if RULES[finding.rule].outlives_run or self._is_on_whole_project(finding):
             return False
         if self._is_on_final_diff(finding):
-            return False
+            return not self._final_diff_counts
         return self._are_finished(finding.trail, finding.rows)
 
     def _is_on_final_diff(self, finding: Finding) -> bool:
@@ -440,6 +440,10 @@ class Review:
             for id in dict.fromkeys(finding.rows):
                 by_row.setdefault((finding.trail, id), []).append(finding)
         return by_row
+
+    @cached_property
+    def _final_diff_counts(self) -> bool:
+        return self.facts.runs.diffs[-1] in self.facts.runs.diffs_for(self.runs)
 
     @cached_property
     def _on_final_diff(self) -> list[Finding]:

@@ -110,7 +110,7 @@ class Project:
     @cached_property
     def diffs(self) -> list[Diff]:
         """Those that the rules judge."""
-        return self.runs.diffs_with_final(self.judged_runs)
+        return self.runs.diffs_for(self.judged_runs)
 
     @property
     def trails_and_ledger(self) -> list[Trail]:

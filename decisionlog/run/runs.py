@@ -135,10 +135,10 @@ class Runs:
         alone = self._diffs([run for run in self.checked if run.trail == trail])
         return [diff for diff in alone if diff.rows]
 
-    def diffs_with_final(self, runs: Sequence[Run]) -> list[Diff]:
-        """These runs' diffs, and the one that reaches the final code, which comes last."""
+    def diffs_for(self, runs: Sequence[Run]) -> list[Diff]:
+        """These runs' diffs, and what has changed that no run answers for."""
         own = set(map(self.diff_of, runs))
-        return [diff for diff in self.diffs if diff in own or not diff.end]
+        return [diff for diff in self.diffs if diff in own or not diff.rows]
 
     def diff_of(self, run: Run) -> Diff | None:
         """None for a run that changed nothing here."""

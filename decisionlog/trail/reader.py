@@ -47,6 +47,7 @@ class Trail:
         self.lines = 0
         self.shared_lines = 0  # rows up to this line belong to a TrailSet, so they must not change
         self.is_skimmed = False  # only the rows that can bear on another trail were read
+        self.source_hash: int | None = None  # of all the bytes that it was read from, if it was read in one go
         self._header = ""
 
     def has_column(self, name: str) -> bool:
@@ -57,6 +58,7 @@ class Trail:
             raise InputError(f"{self.name} has over {MAX_LINES:,} lines, the limit. Split it into parts.")
         if self.layout is None:
             _refuse_other_files(self.name, data[:HEAD_BYTES])
+        self.source_hash = None if self.lines else hash(data)
         for line, not_utf8 in _lines(data):
             self.lines += 1
             if not_utf8 or not self._read_usual(line):

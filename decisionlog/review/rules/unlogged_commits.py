@@ -123,15 +123,24 @@ def _answering(project: Project) -> list[tuple[list[Row], list[Commit]]]:
         return [([row for run in runs.checked for row in run.own_rows], list(runs.diffs[-1].commits))]
     rows: dict[str, list[Row]] = {}
     commits: dict[str, list[Commit]] = {}
+    judged_trails = {trail.name for trail in project.trails}
+    judged = [run for run in runs.checked if run.trail in judged_trails]
+    judged_commits = {commit for run in judged for commit in _between_rows(runs, run)}
+    times = sorted(commit.authored for commit in judged_commits)
     for run in runs.checked:
         rows.setdefault(run.trail, []).extend(run.own_rows)
-        # A run commits its work after its last row, so only what it committed between rows lacks one.
         own = commits.setdefault(run.trail, [])
-        if run.start and run.end:
-            own += [commit for commit in runs.commits_of(run) if run.start < commit.authored <= run.end]
-    # A trail that is set aside still takes its share of the commits that it has in common with the others.
-    judged = {commit for trail in project.trails for commit in commits.get(trail.name, ())}
-    return [(rows[trail], runs.commits.in_order(judged.intersection(commits[trail]))) for trail in rows]
+        # A run that is set aside still takes its share of the commits that it has in common with the others.
+        if run.start and run.end and bisect_right(times, run.start) < bisect_right(times, run.end):
+            own += judged_commits.intersection(_between_rows(runs, run))
+    return [(rows[trail], runs.commits.in_order(commits[trail])) for trail in rows if commits[trail]]
+
+
+def _between_rows(runs: Runs, run: Run) -> list[Commit]:
+    """A run commits its work after its last row, so only what it committed between rows lacks one."""
+    if not (run.start and run.end):
+        return []
+    return [commit for commit in runs.commits_of(run) if run.start < commit.authored <= run.end]
 
 
 class _Citations:

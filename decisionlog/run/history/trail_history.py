@@ -56,7 +56,7 @@ class TrailHistory:
         self._root = root
         self._repo = repo
         self._scope = scope
-        self._versions = TrailVersions(repo)
+        self._versions = TrailVersions(repo, trailset.by_name)
         self._changed_lines = ChangedLines(repo)
         self._ids_of: dict[tuple[str, str | None], set[str]] = {}
         self._audit = root.name(root.audit)

@@ -1,10 +1,9 @@
 """Past versions of trails, read from git as seldom as possible."""
 
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from decisionlog.errors import InputError
@@ -43,8 +42,10 @@ class TrailVersions:
     and costs far less than reading and parsing the old version.
     """
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, loaded: Mapping[str, Trail] = {}) -> None:
+        """A version that is one of the `loaded` trails, byte for byte, is not parsed again."""
         self._repo = repo
+        self._loaded = loaded
         self._last_parsed: dict[str, _Parsed] = {}
         self._prefixes: dict[Trail, dict[str, int]] = {}  # for each, the sizes of its prefixes by their ids
         self.get = lru_cache(maxsize=8)(self._get)
@@ -61,12 +62,16 @@ class TrailVersions:
             return version
         try:
             data = as_utf8(path, self._repo.read(blob, MAX_BYTES))
-            trail = parse(path, data)
+            loaded = self._loaded.get(path)
+            trail = loaded if loaded and loaded.source_hash == hash(data) else parse(path, data)
         except InputError:
             return None
-        line_ends = [match.end() for match in re.finditer(rb"\r\n?|\n", data)]
+        line_ends = list(accumulate(map(len, data.splitlines(keepends=True))))
+        is_torn = not data.endswith((b"\n", b"\r"))
+        if is_torn:
+            del line_ends[-1:]
         self._last_parsed[path] = _Parsed(data, line_ends, trail)
-        return Version(trail, len(trail.rows), torn=not data.endswith((b"\n", b"\r")))
+        return Version(trail, len(trail.rows), is_torn)
 
     def _unfetched(self, path: str, sha: str) -> Version | None:
         """A partial clone has the ids of old versions. One that is the id of a prefix needs no fetching."""
