@@ -134,6 +134,7 @@ class PythonSuite(Suite):
         self._folder = Path(tempfile.mkdtemp(prefix="python-", dir=copy.workspace))
         self._hooks = self._folder / "hooks"
         self._report_file = self._folder / "report"
+        self._errors_file = self._folder / "errors"
         self._given_line = line
         self._line = _SETS_SEARCH_PATH.sub(self._with_hooks_first, line)
         self._plain = PlainSuite(copy, TestCommand(line, folder=""))
@@ -159,6 +160,8 @@ class PythonSuite(Suite):
             if path.endswith(".py"):
                 with suppress(OSError, SyntaxError, ValueError):
                     self._sources[path] = decode_source((self._copy.path / path).read_bytes())
+        if _DIRECT.fullmatch(self._given_line.strip()):
+            self._warm = self._start_warm(seconds)  # it runs no test yet, so it can start up beside the survey
         run = self._survey(list(self._sources), deadline)
         if self._fails_only_with_marks(run, deadline):
             run = self._survey([], deadline)
@@ -186,7 +189,8 @@ class PythonSuite(Suite):
     def _warm_up(self, survey: SuiteRun, deadline: float) -> None:
         """Keep the warmest interpreter in which a test still passes."""
         passing = [result for result in survey.results if result.outcome == "pass"]
-        if not passing or self._surveyed.runners != 1 or not _DIRECT.fullmatch(self._given_line.strip()):
+        if not (self._warm and passing and self._surveyed.runners == 1):
+            self.close()
             return
         libraries = self._surveyed.libraries
         # These must patch other modules before those load. On macOS, many libraries do not survive a fork.
@@ -233,25 +237,26 @@ class PythonSuite(Suite):
         self._report_file.write_bytes(b"")
         return self._copy.run(self._line, seconds, self._variables(plan, search_path))
 
+    def _start_warm(self, seconds: float) -> "_WarmRunner":
+        variables = self._variables(self._plan(serves=True))
+        return _WarmRunner(self._copy.command(self._line, seconds, variables), self._errors_file)
+
     def _run_warm(self, tests: Sequence[TestResult], seconds: float) -> SuiteRun | None:
         """None if the interpreter could not be forked, or went away."""
         deadline = time.monotonic() + seconds
-        errors = self._folder / "errors"
         self._report_file.write_bytes(b"")
-        errors.write_bytes(b"")
+        self._errors_file.write_bytes(b"")
         if self._warm and not self._warm.is_alive():
             self.close()
         plan = self._plan_for(tests)
         try:
-            if not self._warm:
-                variables = self._variables(self._plan(preload=self._preload))
-                self._warm = _WarmRunner(self._copy.command(self._line, seconds, variables), errors)
-                self._warm.wait_for("ready", deadline)
+            self._warm = self._warm or self._start_warm(seconds)
+            self._warm.make_ready(self._preload or {}, deadline)
             is_in_time = self._warm.run(plan, deadline)
         except (EOFError, TimeoutError, BrokenPipeError):
             self.close()
             return None
-        printed = errors.read_text(errors="replace")
+        printed = self._errors_file.read_text(errors="replace")
         detail = why_broken(printed) if "Error" in printed else ""
         return self._read_report().as_run([test.id for test in tests], out_of_time=not is_in_time, detail=detail)
 
@@ -270,7 +275,7 @@ class PythonSuite(Suite):
         )
 
     def _variables(self, plan: dict[str, Any], search_path: str | None = None) -> dict[str, str]:
-        plan_file = self._folder / "plan"
+        plan_file = self._folder / ("warm-plan" if plan.get("serves") else "plan")
         plan_file.write_text(json.dumps(plan))
         hooks = os.pathsep.join([str(self._hooks), str(self._copy.workspace / "python")])
         folders = self._copy.environment["PYTHONPATH"] if search_path is None else search_path
@@ -357,6 +362,7 @@ class _WarmRunner:
     """The gate's own command, paused before it loads the project. It ends when its input closes, as at our death."""
 
     def __init__(self, launch: Launch, errors: Path) -> None:
+        self._is_ready = False
         with errors.open("ab") as error_file:
             self._process = subprocess.Popen(
                 launch.words,
@@ -371,11 +377,20 @@ class _WarmRunner:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
+    def make_ready(self, libraries: Mapping[str, str], deadline: float) -> None:
+        if not self._is_ready:
+            self._send(libraries)
+            self.wait_for("ready", deadline)
+            self._is_ready = True
+
+    def _send(self, message: Mapping[str, Any]) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(json.dumps(message).encode() + b"\n")
+        self._process.stdin.flush()
+
     def run(self, plan: dict[str, Any], deadline: float) -> bool:
         """Whether it ended in time."""
-        assert self._process.stdin
-        self._process.stdin.write(json.dumps(plan).encode() + b"\n")
-        self._process.stdin.flush()
+        self._send(plan)
         try:
             self.wait_for("done", deadline)
         except TimeoutError:

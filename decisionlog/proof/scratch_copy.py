@@ -7,6 +7,7 @@ import shutil
 import stat
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -28,6 +29,7 @@ MAX_COPIED_DEPENDENCY_BYTES = 32 * 1024**2  # the files beyond this are linked
 _PREFIX = "declog-copy-"
 # Go, for one, leaves folders that their owner may not write to.
 _REMOVE = 'rm -rf -- "$1" || { find "$1" -type d -exec chmod u+rwx {} \\; ; sleep 1; rm -rf -- "$1"; }'
+_REMOVAL_SECONDS = 2  # how long it is waited for
 _DEPENDENCY_FOLDERS = ("node_modules", "site-packages", "vendor", "Pods", ".yarn")
 _PACKAGE_STORES = (".pnpm", ".store", ".bun")
 # A folder with one of these holds a cache, or a build that is tied to the original's path.
@@ -189,7 +191,7 @@ class _Copier:
         self._root = repo.root
         self._copy = copy
         self._root_in_text = re.compile(rf"(?<![\w./-]){re.escape(str(repo.root))}(?![^/:;\s'\"])")
-        self._ignored = {repo.root / name for name in repo.ignored_entries()}
+        self._ignored = {str(repo.root / name) for name in repo.ignored_entries()}
         self._room_for_dependencies = MAX_COPIED_DEPENDENCY_BYTES
 
     def relocated(self, text: str) -> str:
@@ -200,32 +202,32 @@ class _Copier:
         self._copy_folder(self._root, self._copy, is_ignored=False, is_dependency=False)
 
     def _copy_folder(self, source: Path, target: Path, *, is_ignored: bool, is_dependency: bool) -> None:
+        """A tree may hold a great many files, so each is handled by its directory entry, and never as a `Path`."""
         target.mkdir(exist_ok=True)
-        for entry in source.iterdir():
-            ignored = is_ignored or entry in self._ignored
-            if entry.name == ".git" or not (entry.is_symlink() or os.access(entry, os.R_OK)):
-                continue
-            if not is_dependency and (entry.name == "__pycache__" or (ignored and _is_build_folder(entry))):
-                continue
-            if ignored and not is_ignored and _is_too_large(entry):
-                continue
-            if ignored and not is_dependency and self._is_withheld(entry):
-                continue
-            dependency = ignored and _is_dependency(entry, is_dependency)
-            status = entry.lstat()
-            if stat.S_ISLNK(status.st_mode):
-                (target / entry.name).symlink_to(self._link_target(entry))
-            elif stat.S_ISDIR(status.st_mode) and os.access(entry, os.X_OK):
-                self._copy_folder(entry, target / entry.name, is_ignored=ignored, is_dependency=dependency)
-            elif not stat.S_ISREG(status.st_mode):
-                continue
-            elif dependency:
-                self._copy_or_link(entry, target / entry.name, status.st_size)
-            elif ignored:
-                shutil.copy2(entry, target / entry.name)
-            else:
-                # Source gets the present time, so that no build takes the original's output for its own.
-                shutil.copy(entry, target / entry.name)
+        with os.scandir(source) as entries:
+            for entry in entries:
+                ignored = is_ignored or entry.path in self._ignored
+                if entry.name == ".git" or not (entry.is_symlink() or os.access(entry, os.R_OK)):
+                    continue
+                if not is_dependency and (entry.name == "__pycache__" or (ignored and _is_build_folder(entry))):
+                    continue
+                if ignored and not is_ignored and _is_too_large(Path(entry)):
+                    continue
+                if ignored and not is_dependency and self._is_withheld(Path(entry)):
+                    continue
+                dependency = ignored and _is_dependency(source.name, entry.name, is_dependency)
+                copied = f"{target}/{entry.name}"
+                if entry.is_symlink():
+                    os.symlink(self._link_target(Path(entry)), copied)
+                elif entry.is_dir() and os.access(entry, os.X_OK):
+                    self._copy_folder(Path(entry), Path(copied), is_ignored=ignored, is_dependency=dependency)
+                elif not entry.is_file():
+                    continue
+                elif dependency:
+                    self._copy_or_link(entry, copied)
+                else:
+                    # Source gets the present time, so that no build takes the original's output for its own.
+                    _copy_file(entry, copied, keeps_time=ignored)
         if (source / "pyvenv.cfg").is_file():
             self._relocate_virtual_environment(target)
 
@@ -233,12 +235,12 @@ class _Copier:
         name = ignored.relative_to(self._root).as_posix()
         return self._for_trials is not None and ignored.is_file() and is_withheld(name, self._for_trials)
 
-    def _copy_or_link(self, source: Path, target: Path, size: int) -> None:
+    def _copy_or_link(self, source: os.DirEntry[str], target: str) -> None:
         """Only files are linked, never folders. So adding, deleting or replacing one changes only the copy."""
-        cost = max(size, 16 * 1024)  # a small file takes about as long
+        cost = max(source.stat().st_size, 16 * 1024)  # a small file takes about as long
         if cost <= self._room_for_dependencies:
             self._room_for_dependencies -= cost
-            shutil.copy2(source, target)
+            _copy_file(source, target, keeps_time=True)
             return
         try:
             os.link(source, target)  # node follows a symbolic link, and would look for imports beside the original
@@ -265,17 +267,27 @@ class _Copier:
                     file.chmod(mode)
 
 
-def _is_dependency(path: Path, parent_is_one: bool) -> bool:
+def _copy_file(source: os.DirEntry[str], target: str, *, keeps_time: bool) -> None:
+    """`shutil.copy` asks about each file six times, which for a small one takes longer than copying it."""
+    status = source.stat()
+    with open(source, "rb", buffering=0) as reader, open(target, "xb") as writer:
+        shutil.copyfileobj(reader, writer)
+        os.fchmod(writer.fileno(), stat.S_IMODE(status.st_mode))
+    if keeps_time:
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _is_dependency(folder_name: str, name: str, parent_is_one: bool) -> bool:
     # Tools keep caches and generated code in folders such as node_modules/.vite, and rewrite them in place.
-    if path.parent.name == "node_modules" and path.name.startswith("."):
-        return path.name in _PACKAGE_STORES
-    return parent_is_one or path.name in _DEPENDENCY_FOLDERS
+    if folder_name == "node_modules" and name.startswith("."):
+        return name in _PACKAGE_STORES
+    return parent_is_one or name in _DEPENDENCY_FOLDERS
 
 
-def _is_build_folder(path: Path) -> bool:
-    if not os.path.isdir(path) or os.path.exists(path / "pyvenv.cfg"):
+def _is_build_folder(entry: os.DirEntry[str]) -> bool:
+    if not os.path.isdir(entry) or os.path.exists(f"{entry.path}/pyvenv.cfg"):
         return False  # some tools tag a virtual environment as a cache
-    return any(os.path.exists(path / marker) for marker in _BUILD_MARKERS)
+    return any(os.path.exists(f"{entry.path}/{marker}") for marker in _BUILD_MARKERS)
 
 
 def _is_too_large(path: Path) -> bool:
@@ -316,5 +328,11 @@ def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
 
 
 def _remove(folder: Path) -> None:
-    # In a session of its own, it goes on through a second Ctrl-C.
-    subprocess.call(["/bin/sh", "-c", _REMOVE, "sh", folder], stderr=subprocess.DEVNULL, start_new_session=True)
+    """A large tree can take a minute to remove, and nothing needs to wait for that."""
+    words = ["/bin/sh", "-c", _REMOVE, "sh", str(folder)]
+    quiet = subprocess.DEVNULL
+    # In a session of its own, it goes on through a second Ctrl-C, and after this process has ended.
+    shell = subprocess.Popen(words, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
+    waiting = threading.Thread(target=shell.wait, daemon=True)
+    waiting.start()
+    waiting.join(_REMOVAL_SECONDS)

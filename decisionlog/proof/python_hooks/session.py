@@ -40,6 +40,7 @@ class Session:
         self._encode = json.JSONEncoder().encode
         self._first_environment: dict[str, str] = {}
         self._imported_early: list[str] = []
+        self._is_fork = False
         atexit.register(self._finish)
 
     def report(self, event: str, **facts: object) -> None:
@@ -58,7 +59,7 @@ class Session:
         self.is_taken = True
         os.environ.pop(PLAN_VARIABLE, None)
         sys.settrace(None)  # nobody reads what `coverage run` measures here
-        if "preload" in self.plan:
+        if self.plan.get("serves"):
             self._serve()
         self._first_environment = dict(os.environ)
         self.report("runner")
@@ -116,6 +117,8 @@ class Session:
         if self.tracer:
             self.report("shared", marks=self.tracer.all_shared())
         self._report.close()
+        if self._is_fork:
+            os._exit(0)  # the project's own exit handlers have run, and freeing every object would only take time
 
     def _report_modules(self) -> None:
         if not self.plan["reports_modules"]:
@@ -145,14 +148,15 @@ class Session:
             sys.path = search_path
 
     def _serve(self) -> None:
-        """Fork for each plan that arrives on standard input, until that closes."""
+        """Standard input gives the libraries to import. Then fork for each plan that arrives, until it closes."""
         requests = os.fdopen(os.dup(0), "rb")
         answers = os.dup(1)
         nowhere = os.open(os.devnull, os.O_RDWR)
         os.dup2(nowhere, 0)
         os.dup2(nowhere, 1)
         answer = partial(_answer, answers)
-        if not self._prepare_to_fork():
+        libraries = requests.readline()
+        if not (libraries and self._prepare_to_fork(json.loads(libraries))):
             os._exit(0)
         gc.freeze()  # or each fork would copy all memory when it collects
         answer("ready")
@@ -163,6 +167,7 @@ class Session:
                 requests.close()
                 os.close(answers)
                 self.plan = json.loads(request)
+                self._is_fork = True
                 return
             is_wanted = True
             while is_wanted and not os.waitpid(child, os.WNOHANG)[0]:
@@ -172,9 +177,8 @@ class Session:
             answer("done")
         os._exit(0)
 
-    def _prepare_to_fork(self) -> bool:
+    def _prepare_to_fork(self, libraries: dict[str, str]) -> bool:
         """Import the libraries. False if a fork would not be as good as a fresh start."""
-        libraries = self.plan["preload"]
         try:
             for name in libraries:
                 import_module(name)
