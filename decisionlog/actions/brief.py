@@ -1,6 +1,7 @@
 """Keep what a person asked for, and open a run with it."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.actions.exec import keep_output
@@ -38,8 +39,7 @@ def record_brief(root: ProjectPaths, trail: str, data: bytes) -> RecordedBrief:
     brief = usable_brief(data)
     path = trail_path(root, trail)
     is_agents = bool(starting_agent())
-    loaded = LoadedTree(Tree(root, [path]), load_trailset(root, [path] if path.exists() else []))
-    with closing(Project(loaded, now())) as project:
+    with closing(_project_of_trail(root, path)) as project:
         earlier = _brief_of_open_run(project, root.name(path))
         before = _before_the_run(project)
     if earlier:
@@ -62,6 +62,18 @@ def record_brief(root: ProjectPaths, trail: str, data: bytes) -> RecordedBrief:
     cells = ["start", "recorded the brief", "the run is held to it", root.name(kept), plural(len(brief.asks), "ask")]
     written = write(path, cells, hashes | facts | before | stamped_fields(root, {}), now())
     return RecordedBrief(brief, written, written.row(root))
+
+
+def count_asks(root: ProjectPaths, written: Written) -> int:
+    """How many asks the row's run has."""
+    with closing(_project_of_trail(root, written.path)) as project:
+        run = project.runs.of_row(root.name(written.path), written.id)
+        brief = project.asks.brief_of(run) if run else None
+    return len(brief.asks) if brief else 0
+
+
+def _project_of_trail(root: ProjectPaths, path: Path) -> Project:
+    return Project(LoadedTree(Tree(root, [path]), load_trailset(root, [path] if path.exists() else [])), now())
 
 
 def usable_brief(data: bytes) -> Brief:

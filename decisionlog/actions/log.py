@@ -160,6 +160,27 @@ def _full_id(root: ProjectPaths, ref: str) -> str:
     return open_row(root, ref)[1].id
 
 
+def ask_warnings(root: ProjectPaths, written: Written) -> list[str]:
+    """For a row that answers an ask which its run does not have."""
+    numbers = items(split_block(written.cells[COLUMNS.index("evidence")])[1].get("ask", ""))
+    if not numbers:
+        return []
+    # Imported here, so that other rows are logged as quickly as ever.
+    from decisionlog.actions.brief import count_asks
+    from decisionlog.text import listing, plural
+
+    try:
+        count = count_asks(root, written)
+    except DeclogError as error:
+        return [f"The row was logged, but not compared with the brief. {error}"]
+    known = [str(number) for number in range(1, count + 1)]
+    unknown = [number for number in numbers if number not in known]
+    if not unknown:
+        return []
+    cause = f"its brief has {plural(count, 'ask')}, which `declog context` lists" if count else "its run has no brief"
+    return [f"The row was logged, but there is no ask {listing(unknown)} to answer: {cause}."]
+
+
 def repeat_warnings(root: ProjectPaths, decision: str, result: str) -> list[str]:
     """Empty for a row that is no proposal. No model is loaded."""
     if result.strip().lower() != "proposed":

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from decisionlog.actions import log as log_action
-from decisionlog.actions.log import repeat_warnings
+from decisionlog.actions.log import ask_warnings, repeat_warnings
 from decisionlog.cli import options
 from decisionlog.cli.output import emit, print_stderr
 from decisionlog.cli.prompts import confirm, open_ledger_service, person_options
@@ -44,7 +44,7 @@ def log(trail: str, phase: str, decision: str, why: str, evidence: str, result: 
     root = find_root()
     written = log_action.log(root, trail, cells, fields, parse_inline_fields=True)
     emit([written.id])
-    for warning in repeat_warnings(root, decision, result):
+    for warning in [*repeat_warnings(root, decision, result), *ask_warnings(root, written)]:
         print_stderr(warning)
 
 
@@ -69,7 +69,10 @@ def exec_command(
     from decisionlog.process import Launch
 
     cells = [phase, decision, why]
-    executed = execute(find_root(), trail, cells, Launch.from_words(command), fields, expect_fail=expect_fail)
+    root = find_root()
+    executed = execute(root, trail, cells, Launch.from_words(command), fields, expect_fail=expect_fail)
+    for warning in ask_warnings(root, executed.written):
+        print_stderr(warning)
     click.echo(executed.written.id, err=True)
     raise click.exceptions.Exit(executed.status)
 
@@ -102,4 +105,7 @@ def resolve(row: str, result: str, why: str, evidence: str, by: str | None, yes:
         confirm("Close this decision?", resolution.describe(), yes)
     if resolution.leaves_decision_open:
         print_stderr("The decision in the ledger stays open. A person closes it by adding --yes.")
-    emit([resolution.record(by, parse_inline_fields=True).id])
+    written = resolution.record(by, parse_inline_fields=True)
+    emit([written.id])
+    for warning in ask_warnings(service.root, written):
+        print_stderr(warning)

@@ -165,6 +165,19 @@ def test_an_edited_or_deleted_brief_is_an_error_and_its_asks_stand(shop):
     assert errors() == ["rewritten"]
 
 
+def test_an_answer_to_an_ask_that_is_not_there_is_kept_and_said(shop):
+    cells = ["night", "build", "did it", "why"]
+    assert "its run has no brief" in shop.run("log", *cells, "shop.py", "done", "--ask", "1").stderr
+    brief(shop, "- One\n- Two\n- Three\n")
+    assert shop.run("log", *cells, "shop.py", "open", "--ask", "3").stderr == ""
+    said = "there is no ask 9 to answer: its brief has 3 asks"
+    logged = shop.run("log", *cells, "test_shop.py", "open", "--ask", "2", "--ask", "9")
+    assert said in logged.stderr
+    assert said in shop.run("resolve", logged.stdout.strip(), "done", "--ask", "9").stderr
+    assert said in shop.run("exec", *cells, "--ask", "9", "--", "true").stderr
+    assert states(shop)[1] == ["missing", "claimed", "claimed"]
+
+
 def test_every_writer_takes_asks(shop):
     brief(shop, "".join(f"- Part {number}\n" for number in range(1, 8)))
     cells = ["night", "build", "by script", "why", "shop.py", "done"]

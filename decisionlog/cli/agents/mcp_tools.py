@@ -9,7 +9,7 @@ from decisionlog.actions.answerable import for_the_agent
 from decisionlog.actions.check import run_check
 from decisionlog.actions.context import gather
 from decisionlog.actions.decide import LedgerService
-from decisionlog.actions.log import log, repeat_warnings
+from decisionlog.actions.log import ask_warnings, log, repeat_warnings
 from decisionlog.actions.resolve import open_decision_warning, resolve_in_trail
 from decisionlog.config import read_config
 from decisionlog.errors import InputError
@@ -74,7 +74,7 @@ class Tools:
             if supersedes:
                 facts["supersedes"] = self._row(self._trailset(), supersedes).id
         written = log(self._root, path, cells, facts | self._stamps(path, phase, decision))
-        warnings = repeat_warnings(self._root, decision, result)
+        warnings = repeat_warnings(self._root, decision, result) + ask_warnings(self._root, written)
         return row_data(written.row(self._root)) | ({"warnings": warnings} if warnings else {})
 
     def propose_decision(
@@ -121,7 +121,8 @@ class Tools:
         written = resolve_in_trail(self._root, trailset, target, result, why, evidence, given)
         how_to_close = f"Only a person closes it, with `declog resolve {target.id} RESULT --yes`."
         warning = open_decision_warning(self._root, trailset, target, how_to_close)
-        return row_data(written.row(self._root)) | {"warnings": [warning] if warning else []}
+        warnings = ([warning] if warning else []) + ask_warnings(self._root, written)
+        return row_data(written.row(self._root)) | {"warnings": warnings}
 
     def search_decisions(self, query: str, limit: int = 20) -> Data:
         """Find rows by keyword, newest last. Takes AND, OR and "quoted phrases"."""
