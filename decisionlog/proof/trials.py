@@ -219,11 +219,22 @@ class _Trials:
             weak_lines=[spot for change in proven for spot in _never_run(bench, change)],
         )
         self.found = self.found._replace(hiding_failures=list(side_checks.hiding_failures(diff, bench)))
-        # A new helper, or half of a rewrite, is missed when taken back alone, though the whole may change nothing.
-        if proven and not bench.gap and self._without(bench, self._changes).answer == "unnoticed":
+        if proven and not bench.gap and self._passes_on_old_code(bench):
             self.found = self.found._replace(passes_on_old_code=True)
         old_code = self._without_everything()
         self.found = self.found._replace(empty_tests=list(side_checks.empty_tests(diff, bench, self.tried, old_code)))
+
+    def _passes_on_old_code(self, bench: Bench) -> bool:
+        """A new helper, or half of a rewrite, is missed when taken back alone, though the whole may change nothing."""
+        if self._without(bench, self._changes).answer == "unnoticed":
+            return True
+        # There a new method still returned a default, and hid any that the old code inherited.
+        added = [change for change in self._changes if change.kind == "added" and change.unit == "function"]
+        if not any("." in change.name for change in added):
+            return False
+        files = [self._file(change) for change in self._changes]
+        old_files = {file.path: None if file.is_new else file.mark + file.before for file in files}
+        return bench.attempt(old_files, self._changes).answer == "unnoticed"
 
     def _without_everything(self) -> Edit | None:
         with suppress(NoDefault):

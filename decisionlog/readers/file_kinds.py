@@ -76,7 +76,7 @@ _CREDENTIALS_FILE = re.compile(
     r"|(credentials|\.?secrets?|service[-_]account)([-_.].*)?\.(json|ya?ml|toml|ini|txt)"
     r"|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)"
 )
-_BESIDE_THE_PROGRAM = frozenset({"examples", "benchmarks", "benches", "bench", "fuzz", "docs", ".github"})
+_BESIDE_THE_PROGRAM = frozenset({"examples", "benchmark", "benchmarks", "benches", "bench", "fuzz", "docs", ".github"})
 _BUILD_SCRIPT = re.compile(r"setup\.py|[\w.-]+\.config\.[cm]?[jt]s")  # at the top of the repository
 _CREDENTIALS_FOLDERS = frozenset({".aws", ".ssh", ".gnupg", ".kube", ".secrets"})
 

@@ -124,6 +124,30 @@ def test_only_a_refactoring_may_end_covered(night, decision, state):
     assert (night.finish(decision), night.states) == (state, {"tax": "covered"})
 
 
+@pytest.mark.parametrize(("cap", "state"), [(9, "unconfirmed"), (5, "confirmed")])
+def test_a_new_override_shows_no_fix_if_the_inherited_method_passes_too(night, cap, state):
+    carts = "\n\nclass Cart:\n    def cap(self):\n        return 9\n\n\nclass Small(Cart):\n    size = 1\n"
+    night.begin_shop(**{"shop.py": SHOP + carts})
+    night.add("shop.py", f"\n    def cap(self):\n        return self.size * {cap}\n")
+    night.add_test("cap", f"self.assertEqual(shop.Small().cap(), {cap})")
+    assert (night.finish("fixed the cap"), night.states) == (state, {"Small.cap": "proven"})
+
+
+@pytest.mark.parametrize(("decision", "state"), [("fixed large sums", "unconfirmed"), ("less code", "confirmed")])
+def test_a_fix_that_only_removes_lines_needs_a_test(night, decision, state):
+    limit = "    if n > 99:\n        return 0\n"
+    night.begin_shop(**{"shop.py": SHOP.replace("    return n // 10", f"{limit}    return n // 10")})
+    night.project.replace("shop.py", limit, "")
+    assert (night.finish(decision), night.states) == (state, {"tax": "unproven"})
+
+
+@pytest.mark.parametrize("top", ["benchmark", "benchmarks"])
+def test_code_beside_the_program_needs_no_proof(night, top):
+    floor_tax(night.begin_shop())
+    night.project.write(f"{top}/speed.py", "def measure():\n    return 1\n")
+    assert (night.finish(), night.states) == ("confirmed", {"tax": "proven"})
+
+
 def test_comments_and_unnoticed_deletions_withhold_nothing(night):
     night.begin_shop(**{"old.py": "def unused():\n    return 1\n"})
     night.project.replace("shop.py", "def tax(n):", '# In percent.\ndef tax(n: int) -> int:\n    """The tax."""')

@@ -65,15 +65,24 @@ def _untried(proof: Proof, accepted: set[str]) -> Iterator[Finding]:
 def _like_the_old_code(proof: Proof) -> Iterator[Finding]:
     """No test tells a refactoring from the old code, and rightly. A fix or a feature needs one that does."""
     proven = proof.with_state("proven")
-    changes = [*proven, *proof.with_state("covered")]
-    if not changes or (proven and not proof.trials.passes_on_old_code):
+    if proven and not proof.trials.passes_on_old_code:
         return
+    written = [*proven, *proof.with_state("covered")]
+    changes = written or _shortened_functions(proof)
     rows = [row for path in dict.fromkeys(change.path for change in changes) for row in proof.diff.rows_for(path)]
     claim = next(filter(reports_new_behaviour, rows), None)
-    if claim is None and any(map(reports_a_refactoring, rows)):
+    if claim is None and (not written or any(map(reports_a_refactoring, rows))):
         return
     said = f"though a row says {quote(claim.decision)}" if claim else "and no row says that it is a refactoring"
     yield _on_changes(proof, changes, f"No test tells {_names(changes)} from the old code, {said}.", _READ_IT)
+
+
+def _shortened_functions(proof: Proof) -> list[CodeChange]:
+    """Removing code needs no test, unless that is all there is of what a row calls a fix."""
+    if proof.unnoticed or proof.with_state("not-tried"):
+        return []
+    removals = [change for change in proof.with_state("unproven") if change.only_removes]
+    return [change for change in removals if change.kind == "edited" and change.unit == "function"]
 
 
 def _on_changes(proof: Proof, changes: Sequence[CodeChange], reason: str, remedy: str) -> Finding:
