@@ -209,8 +209,7 @@ def _is_meant(statement: Statement, run: Recorded) -> bool:
 
 def _is_described_by(statement: Statement, run: Recorded) -> bool:
     counted = statement.passed_count
-    # Without -v, Go counts packages.
-    if counted is not None and run.summary and run.summary.runner != "go" and counted != run.summary.passed:
+    if counted is not None and run.summary and not run.summary.packages and counted != run.summary.passed:
         return False
     if any(each.whole_suite for each in run.passed):
         return True

@@ -8,7 +8,7 @@ from decisionlog.readers.commands.model import INTERRUPTED, Invocation, Summary
 from decisionlog.trail.outcome import Outcome
 
 _RESULT = re.compile(r"exit (\d{1,3})(?: \(([^()]*)\))? after (\d+(?:\.\d+)?) s(?:; ([^;]*).*)?")
-_COUNT = re.compile(r"(\d{1,12}) (failed|passed|skipped)")
+_COUNT = re.compile(r"(\d{1,12}) (failed|passed|package|skipped)")
 _TIMEOUT = re.compile(
     r"(?<![\w-])g?timeout(?: +(?:(?:-[sk]|--signal|--kill-after) +|-)\S+)* +(\d+(?:\.\d+)?)([smhd]?)\s"
 )
@@ -80,6 +80,7 @@ def _invocations(command: str) -> tuple[Invocation, ...]:
 @lru_cache(maxsize=1000)
 def _read_counts(text: str) -> Summary | None:
     counts = {word: int(number) for number, word in _COUNT.findall(text)}
-    numbers = (counts.get("passed", 0), counts.get("failed", 0), counts.get("skipped", 0))
-    summary = Summary("", *numbers, interrupted=text.endswith(INTERRUPTED))
+    packages = counts.get("package", 0)
+    numbers = (counts.get("passed", 0) + packages, counts.get("failed", 0), counts.get("skipped", 0))
+    summary = Summary("", *numbers, interrupted=text.endswith(INTERRUPTED), packages=packages)
     return summary if summary.text == text else None

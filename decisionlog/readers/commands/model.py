@@ -22,6 +22,7 @@ class Summary:
     failing: tuple[str, ...] = ()  # the failing tests' names, as far as the output gives them
     interrupted: bool = False  # nothing failed, but a run stopped before its end
     may_be_fixed: bool = False  # after each run that failed, one that may be of the same tests passed
+    packages: int = 0  # how many of the passes are whole packages, whose tests the runner did not count
 
     @property
     def outcome(self) -> Literal["pass", "fail", "unverified"]:
@@ -32,7 +33,12 @@ class Summary:
     @property
     def text(self) -> str:
         """The counts in words, such as "1 failed, 11 passed"."""
-        counts = {"failed": self.failed, "passed": self.passed, "skipped": self.skipped}
+        counts = {
+            "failed": self.failed,
+            "passed": self.passed - self.packages,
+            "package passed" if self.packages == 1 else "packages passed": self.packages,
+            "skipped": self.skipped,
+        }
         parts = [f"{number} {word}" for word, number in counts.items() if number]
         if self.interrupted:
             parts.append(INTERRUPTED)

@@ -94,6 +94,7 @@ def read_output(text: str) -> Summary | None:
     return Summary(
         runner=", ".join(dict.fromkeys(summary.runner for summary in summaries)),
         passed=sum(summary.passed for summary in summaries),
+        packages=sum(summary.packages for summary in summaries),
         failed=sum(summary.failed for summary in summaries),
         skipped=sum(summary.skipped for summary in summaries),
         failing=tuple(names)[:MAX_NAMES],
@@ -176,7 +177,7 @@ def _of_suite(runner: Runner, results: list[_Result], text: str) -> Iterator[Sum
         if result.counts is None:
             continue
         if result.position in positions:
-            yield Summary(runner.name, *result.counts, failing=result.failing)
+            yield Summary(runner.name, failing=result.failing, **result.counts._asdict())
         elif result.counts.failed:
             may_be_fixed = is_uncounted or passed_since >= result.counts.passed + result.counts.failed
             yield Summary(runner.name, failed=result.counts.failed, failing=result.failing, may_be_fixed=may_be_fixed)

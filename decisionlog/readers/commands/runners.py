@@ -11,6 +11,7 @@ class Counts(NamedTuple):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
+    packages: int = 0  # how many of the passes are whole packages
 
 
 _PASSED = {"passed", "pass", "passing", "succeeded", "flaky", "xpassed"}
@@ -69,7 +70,7 @@ def _go(summary: str, before: str) -> Counts:
         return Counts(passed, results.count("FAIL") or 1, skipped)
     if "[no test" in summary:
         return Counts()
-    return Counts(passed or int(not skipped), 0, skipped)
+    return Counts(passed, 0, skipped) if passed or skipped else Counts(passed=1, packages=1)
 
 
 def _gradle(summary: str, before: str) -> Counts | None:

@@ -39,6 +39,20 @@ def test_a_pass_is_counted(sample):
     assert counts(sample["output"]) == expected
 
 
+@pytest.mark.parametrize(
+    ("output", "text"),
+    [
+        ("ok  \ta\t0.003s\n", "1 package passed"),
+        ("ok  \ta\t0.003s\nok  \tb\t(cached)\n", "2 packages passed"),
+        ("--- PASS: TestA (0.00s)\nPASS\nok  \ta\t0.003s\n", "1 passed"),
+    ],
+)
+def test_gos_packages_are_not_called_tests(output, text):
+    summary = read_output(output)
+    stored = read_result(f"exit 0 after 0.5 s; {summary.text}").summary
+    assert (summary.text, stored.text, stored.passed, stored.outcome) == (text, text, summary.passed, "pass")
+
+
 @samples("fail")
 def test_a_failure_is_counted_and_named(sample):
     summary = read_output(sample["output"])
