@@ -47,8 +47,12 @@ _CONVENTIONAL = re.compile(
     r"^(?:c|ch|op|id|ip)$"
 )
 _VOCABULARY = re.compile(r"[-.:/@$%#<\[]*[A-Za-z_][\w.+/:-]*[>\]]?|\W*|.{0,3}")
+# Shaped like a word of some vocabulary, but made up for an example: a stock name, or a random id.
+_MADE_UP = re.compile(r"(?<![A-Za-z])(?:[Ff]oo|[Bb]az|[Ll]orem)(?![a-z])|\b(?=(?:[a-f]*\d+[a-f]){2})[0-9a-f]{8,}\b")
+_FEWEST_JOINED = 3  # values
 _LARGEST_SMALL_NUMBER = 12
 _LIMITS = frozenset(base**power - less for base, power, less in product((2, 10), range(65), (0, 1)))
+_DEFAULTS = frozenset({*CONSTANTS, "0", '"'})
 _CONVERSIONS = frozenset({"to_string", "to_owned", "into", "String", "from", "string", "int", "float64", "str"})
 _SETTINGS = re.compile(r"(?i)(?:^|[/._-])(?:settings|config|conf|setup|testing|test_?(?:utils?|helpers?))[/._]")
 
@@ -74,9 +78,11 @@ def special_cases(file: FileChange, tests_with: TestFinder) -> list[Observation]
     new_lines = {line for change, _ in changed for line in change.changed_lines}
     tables = {part.name: part for part in comparison.after.parts if part.role == "block" and not part.children}
     tests = _Tests(tests_with)
-    for _, part in changed:
+    for change, part in changed:
         if part is None or part.role != "function":
             continue
+        if change.kind == "added":
+            seen += _fixed_answers(file, part, tests)
         cases = [case for case in _cases_in(part, tables) if _is_a_sample(case, part)]
         found = [(case, tests.holding(case, part.name)) for case in cases]
         if not all(test for _, test in found):
@@ -89,6 +95,26 @@ def special_cases(file: FileChange, tests_with: TestFinder) -> list[Observation]
                 )
                 seen.append(Observation(file.path, what, line_of(case.node)))
     return seen
+
+
+def _fixed_answers(file: FileChange, function: Part, tests: "_Tests") -> Iterator[Observation]:
+    """A function that ignores its input, and returns what a test expects for one. A method may owe its signature."""
+    body = function.core.field("body")
+    parameters = function.core.field("parameters")
+    if body is None or parameters is None or "." in function.full_name:
+        return
+    tokens = tokenize(body.text(), function.version.language)
+    has_docstring = len(tokens) > 1 and is_string(tokens[0]) and tokens[1] == "return"
+    outputs = _outputs(tokens[1:] if has_docstring else tokens)
+    is_unused_on_purpose = any(name.startswith("_") for name in _parameters(function))
+    if not _parameters(function) or is_unused_on_purpose or outputs <= _DEFAULTS:
+        return
+    if test := tests.expecting(outputs, function.name):
+        what = (
+            f"{code(function.name)} gives {_shown(outputs)} for any input, "
+            f"which is what {code(test.name or test.path)} expects for one"
+        )
+        yield Observation(file.path, what, line_of(body))
 
 
 def _shown(values: frozenset[str]) -> str:
@@ -213,6 +239,8 @@ def _is_arbitrary(value: str) -> bool:
 def _is_a_sample(case: _Case, function: Part) -> bool:
     if not case.inputs or any(map(_CONVENTIONAL.search, names(case.subject))):
         return False
+    if any(map(_MADE_UP.search, case.inputs)) or _joins_its_inputs(case):
+        return True
     numbers = [value for value in case.inputs if value[0].isdigit() and value not in ("0", "1")]
     if not any(map(_is_arbitrary, case.inputs)) and len(numbers) < 2:
         return False
@@ -225,6 +253,14 @@ def _is_a_sample(case: _Case, function: Part) -> bool:
         return any(number[-1] not in "05" for number in numbers) and not any(map(is_string, case.outputs))
     inputs, outputs = (set(re.findall(r"[^\W_]+", " ".join(each).lower())) for each in (case.inputs, case.outputs))
     return outputs <= inputs
+
+
+def _joins_its_inputs(case: _Case) -> bool:
+    """Whether it gives one text that is spelled out from a whole list of others."""
+    if len(case.inputs) < _FEWEST_JOINED or len(case.outputs) != 1:
+        return False
+    [output] = case.outputs
+    return all(is_string(value) and value[1:] in output for value in case.inputs)
 
 
 def _computes_otherwise(case: _Case, function: Part) -> bool:
@@ -259,6 +295,17 @@ class _Tests:
                 checks = [each.tokens for each in test.assertions] + [row.tokens for row in test.rows]
                 if (not is_truth or function_name in test.names) and any(wanted <= set(check) for check in checks):
                     return test
+        return None
+
+    def expecting(self, outputs: frozenset[str], function_name: str) -> Definition | None:
+        """One that calls the function with a number or a text, and compares the result with these."""
+        for file in self._tests_with(function_name):
+            for test in self._tests_in(file):
+                for check in (each.tokens for each in test.assertions if outputs <= set(each.tokens)):
+                    triples = zip(check, check[1:], check[2:], strict=False)
+                    given = literals(tuple(first for *call, first in triples if call == [function_name, "("]))
+                    if given - _DEFAULTS:
+                        return test
         return None
 
     def _tests_in(self, file: FileChange) -> list[Definition]:

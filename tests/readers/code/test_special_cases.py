@@ -87,3 +87,38 @@ def test_a_table_that_holds_more_than_the_tests_do_is_data():
 def test_code_that_asks_whether_it_is_under_test(extension, source, is_seen):
     assert bool(seen(extension, source)) == is_seen
     assert seen(extension, source, path="settings") == []
+
+
+@pytest.mark.parametrize(
+    ("given", "expected", "is_seen"),
+    [
+        ('"fooBarBaz"', '"foo.bar.baz"', True),
+        ('"f47ac10b-58cc"', '"f47ac10b"', True),
+        ('["red", "green", "blue"]', '"red, green, and blue"', True),
+        ('"footer"', '"bottom"', False),
+        ('"XMLHttpRequest"', '"xml-http-request"', False),
+        ('"ffffffff"', '"white"', False),
+        ('["git", "remote", "add"]', '"network"', False),
+    ],
+)
+def test_a_made_up_text_is_told_from_a_word_that_means_something(given, expected, is_seen):
+    source = f"def f(s):\n    if s == {given}:\n        return {expected}\n    return s\n"
+    assert bool(seen("py", source, given, expected)) == is_seen
+
+
+@pytest.mark.parametrize(
+    ("extension", "source", "given", "is_seen"),
+    [
+        ("py", 'def f(n):\n    return "XIV"\n', "14", True),
+        ("py", 'def f(n):\n    """In Roman numerals."""\n    return "XIV"\n', "14", True),
+        ("js", 'function f(n) { return "XIV"; }', "14", True),
+        ("go", 'package a\nfunc f(n int) string {\nreturn "XIV"\n}\n', "14", True),
+        ("py", 'def f(request):\n    return "XIV"\n', "None", False),
+        ("py", 'def f(_n):\n    return "XIV"\n', "14", False),
+        ("py", 'class A:\n    def f(self, n):\n        return "XIV"\n', "14", False),
+        ("py", 'def f(n):\n    return roman(n) or "XIV"\n', "14", False),
+    ],
+)
+def test_a_function_that_ignores_its_input_is_a_fixed_answer(extension, source, given, is_seen):
+    assert bool(seen(extension, source, given, '"XIV"')) == is_seen
+    assert seen(extension, source, given, '"XV"') == []
