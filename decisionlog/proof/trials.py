@@ -199,7 +199,7 @@ class _Trials:
             self._planted += 1
             if notice.answer == "noticed":
                 return notice
-            if best.answer != "unnoticed":
+            if best.answer != "unclear":  # with a test that failed or hung, it cannot be said that none would
                 best = notice
         return best
 

@@ -197,6 +197,15 @@ def test_a_flaky_test_proves_nothing(night, tmp_path, fails_when):
     assert night.states["refund"] != "proven"
 
 
+def test_a_test_that_needs_an_earlier_one_leaves_a_change_untried_and_not_unproven(night):
+    tests = TESTS.replace("shop.total(2), 4)", "shop.total(2), 4)\n        shop.price = 50")
+    tests = tests.replace("test_total", "test_a").replace("shop.tax(50)", "shop.tax(shop.price)")
+    night.begin_shop(**{"test_shop.py": tests})
+    night.project.replace("shop.py", "    return n // 10", "    str(n)\n    return divmod(n, 10)[0]")
+    night.finish("rewrote the tax")
+    assert night.states == {"tax": "not-tried"}
+
+
 def test_trials_get_no_credentials(night, monkeypatch):
     night.begin_shop().project.write(".env", "PASSWORD=hunter2\n")
     monkeypatch.setenv("DEPLOY_TOKEN", "hunter2")
@@ -287,6 +296,15 @@ def test_other_languages_are_proven_with_their_own_runners(night, program):
         "tax": "proven",
         "refund": "unproven",
     }
+
+
+def test_a_fault_in_go_leaves_no_variable_unused(night):
+    tool("go")
+    source = "package shop\n\nfunc Tax(n int) int {\n\tpart := n / 10\n\treturn part\n}\n"
+    tests = 'package shop\n\nimport "testing"\n\nfunc TestTax(t *testing.T) { if Tax(50) != 5 { t.Fail() } }\n'
+    night.begin({"go.mod": "module shop\n\ngo 1.21\n", "shop.go": source, "shop_test.go": tests}, "go test ./...")
+    night.project.replace("shop.go", "return part", "println(n)\n\treturn int(part)")
+    assert (night.finish("rewrote the tax"), night.states) == ("confirmed", {"Tax": "covered"})
 
 
 def test_any_other_language_has_whole_files_taken_back(night):

@@ -110,6 +110,8 @@ class _Finder:
 
     def __init__(self, part: Part) -> None:
         self._language: Language = part.version.language
+        # Go refuses a variable that nothing uses, so there the code that a fault replaces stays, and never runs.
+        self._is_go = self._language.name == "Go"
         self._holes = {span(child.nodes[-1]) for child in part.children}
         bodies = constant_bodies(part) if part.role == "function" else []
         default = re.fullmatch(r"(?:\{ )?(?:return )?(.+?);?(?: \})?", bodies[0]) if bodies else None
@@ -177,7 +179,8 @@ class _Finder:
         is_needed = re.match(r"super\(|return\b|yield\b", text) or (self._language.name == "Rust" and text[-1] != ";")
         if not may_declare and not is_needed and "<<~" not in text and "<<-" not in text:
             what = f"{_quoted(text)} was dropped"
-            yield SmallFault(_DROP, line_of(node), *span(node), self._language.empty_statement, what)
+            stand_in = f"if false {{ {text} }}" if self._is_go else self._language.empty_statement
+            yield SmallFault(_DROP, line_of(node), *span(node), stand_in, what)
 
     def _in_return(self, node: SgNode) -> Iterator[SmallFault]:
         values = named_children(node)
@@ -187,7 +190,8 @@ class _Finder:
         is_default = returned == self._default or returned in ("None", "null", "nil", "undefined", *_TRUTHS)
         if not is_default:
             what = f"{_quoted(self._default.removesuffix(' as any'))} was returned in place of {_quoted(returned)}"
-            yield SmallFault(_RETURN, line_of(node), *span(values[0]), self._default, what)
+            stand_in = f"{self._default}; return {returned}" if self._is_go else self._default
+            yield SmallFault(_RETURN, line_of(node), *span(values[0]), stand_in, what)
 
     def _in_constant(self, node: SgNode) -> Iterator[SmallFault]:
         kind = node.kind()
