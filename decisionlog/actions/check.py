@@ -1,6 +1,6 @@
 """Load trails beside their repository, and check them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -83,8 +83,11 @@ class TreeCheck:
         self._review: Review | None = None
         self.previews = Previews(self._project)
 
-    def finish(self) -> Review:
-        """Run the rules. Where the tree's branch has no run of the named trails any more, this is the checkout's."""
+    def finish(self, opened: Collection[str]) -> Review:
+        """Run the rules. Finished runs are judged only in the trails that were `opened`.
+
+        Where the tree's branch has no run of the named trails any more, this is the checkout's review.
+        """
         project = self._project
         tree = project.tree
         with closing(project):
@@ -97,9 +100,9 @@ class TreeCheck:
                 self._project = review.project
                 self.previews = review.previews
             else:
-                review = check(project)
+                review = check(project, judged="headline", also=opened)
             # A mark is tied to the content that is on disk now. The first briefing counts its lines.
-            first = next((trail.name for trail in review.trailset.trails), "")
+            first = next((trail.name for trail in review.project.trails if trail.name in opened), "")
             review.facts.changed_by(first)
             review.facts.diff_facts(first)
         self._review = review

@@ -1,6 +1,6 @@
 """Run every rule on what it judges, and apply the settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -23,13 +23,19 @@ Judged = Literal["all", "headline", "waiting"]
 
 
 def check(
-    project: Project, progress: Progress | None = None, steps: Sequence[Rule] = (), *, judged: Judged = "all"
+    project: Project,
+    progress: Progress | None = None,
+    steps: Sequence[Rule] = (),
+    *,
+    judged: Judged = "all",
+    also: Collection[str] = (),
 ) -> Review:
-    """Run these rules, or all of them."""
+    """Run these rules, or all of them, on the `judged` runs and on every run of the trails in `also`."""
     _refuse_unknown_rules(project.scope.config)
     facts = None if steps else Facts(project)
     if judged != "all":
-        project.set_aside = _not_judged(Review(project, [], facts), judged)
+        unwanted = _not_judged(Review(project, [], facts), judged)
+        project.set_aside = frozenset(run for run in unwanted if run.trail not in also)
     rules = steps or list(RULES.values())
     found: list[Finding] = []
     for done, rule in enumerate(rules):
@@ -45,11 +51,11 @@ def check(
     return Review(project, _without_repeats(found), facts)
 
 
-def _not_judged(review: Review, judged: Judged) -> frozenset[Run]:
+def _not_judged(review: Review, judged: Judged) -> list[Run]:
     if judged == "headline":
-        return frozenset(review.finished_runs)
+        return review.finished_runs
     waiting = {run.trail for run in review.runs if review.awaits_person(run)}
-    return frozenset(review.finished_runs).union(run for run in review.runs if run.trail not in waiting)
+    return review.finished_runs + [run for run in review.runs if run.trail not in waiting]
 
 
 def _without_repeats(found: list[Finding]) -> list[Finding]:

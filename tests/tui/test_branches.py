@@ -98,3 +98,16 @@ async def test_a_merged_run_leaves_the_headline_and_the_walk_but_opens_by_name(s
     async with reviewing("old") as s:
         assert "Merged: the changes of old" in s.page
         assert verdict(shop, "old")["state"].capitalize() in heading(s)
+
+
+async def test_a_finished_trail_is_judged_once_it_is_opened(shop):
+    night(shop, "old", verify=False)
+    shop.out("log", "old", "test", "ran the suite", "asked", "gone.log", "3 tests failed")
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "-q", "--no-ff", "-m", "merge", "old")
+    night(shop, "good")
+    async with reviewing() as s:
+        assert ".audit/old.tsv" not in s.main.snapshot.verdicts
+        await s.press("t", "down", "enter")
+        await s.until(lambda: "A failure still stands" in s.page)
+        assert verdict(shop, "old")["state"].capitalize() in heading(s)

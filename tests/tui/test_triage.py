@@ -49,7 +49,7 @@ async def test_keys_typed_ahead_of_the_screen_are_neither_lost_nor_misread(proje
         await s.settle()
         await s.press("enter")
         marks = [(mark.row.decision, mark.kind, mark.note) for mark in s.main.snapshot.marks.all]
-    assert marks == [(PROBLEMS[20][0], "ok", ""), (PROBLEMS[39][0], "ok", ""), (PROBLEMS[5][0], "flag", "a qa")]
+    assert marks == [(PROBLEMS[39][0], "ok", ""), (PROBLEMS[20][0], "ok", ""), (PROBLEMS[5][0], "flag", "a qa")]
 
 
 async def test_one_finding_on_many_rows_is_one_alarm_and_one_stop(project):

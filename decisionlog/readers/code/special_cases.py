@@ -97,7 +97,7 @@ def special_cases(file: FileChange, tests_with: TestFinder) -> list[Observation]
     return seen
 
 
-def _fixed_answers(file: FileChange, function: Part, tests: "_Tests") -> Iterator[Observation]:
+def _fixed_answers(file: FileChange, function: Part, tests: _Tests) -> Iterator[Observation]:
     """A function that ignores its input, and returns what a test expects for one. A method may owe its signature."""
     body = function.core.field("body")
     parameters = function.core.field("parameters")

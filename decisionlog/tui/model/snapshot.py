@@ -56,6 +56,8 @@ class Snapshot:
 
         names = [trail.name for trail in trailset.trails if not (review and review.is_elsewhere(trail.name))]
         self.checked = frozenset(names if review else ()) if is_checked else None
+        # These are finished, and are judged once they are opened.
+        self.set_aside = _set_aside(review) if review else frozenset()
         self.last_runs = {name: runs[-1] for name in names if review and (runs := review.runs_of(name))}
         self.statuses = {name: review.status_of(run) for name, run in self.last_runs.items() if review}
         counted = {run.trail for run in review.runs} if review else set()
@@ -97,7 +99,7 @@ class Snapshot:
         if self.review is None:
             return
         reviewed = self._marks_by_trail.keys() | {sign_off.trail for sign_off in self.marks.sign_offs}
-        for name in reviewed & {*self.names, self.first_name}:
+        for name in (reviewed - self.set_aside) & {*self.names, self.first_name}:
             state = self.review.state_of(name)
             _ = state.awaits_person, state.new_changes  # these ask git, which the screen's thread must not do
             yield name, state
@@ -108,7 +110,8 @@ class Snapshot:
             from decisionlog.review.first_screen import FirstScreen
 
             for name in self.last_runs or [*(trail.name for trail in self.trailset.trails), ""]:
-                yield name, FirstScreen(self.review, name)
+                if name not in self.set_aside:
+                    yield name, FirstScreen(self.review, name)
 
     def awaits_sign_off(self, name: str) -> bool:
         run = self.last_runs.get(name)
@@ -156,3 +159,8 @@ class Snapshot:
         if name == self.first_name:
             return []
         return [finding for finding in self.trail_view(self.first_name).findings if finding.trail not in self.names]
+
+
+def _set_aside(review: "Review") -> frozenset[str]:
+    project = review.project
+    return frozenset(run.trail for run in project.set_aside).difference(trail.name for trail in project.trails)

@@ -145,7 +145,8 @@ class ReviewScreen(TrailScreen):
 
     def _checked(self) -> "Review | None":
         """The review that the screen shows, once the rules have finished."""
-        if self.snapshot.checked is None or self.snapshot.review is None:
+        is_set_aside = self.trail_view.name in self.snapshot.set_aside
+        if self.snapshot.checked is None or self.snapshot.review is None or is_set_aside:
             self.tell("Still checking.")
             return None
         return self.snapshot.review

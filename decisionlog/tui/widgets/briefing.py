@@ -100,7 +100,7 @@ def _paragraph(line: "ScreenLine", target: ListItem | None, width: int) -> list[
 
 
 def _why_no_verdict(snapshot: Snapshot, trail_view: TrailView, width: int) -> Iterator[Line]:
-    if snapshot.checked is None:
+    if snapshot.checked is None or trail_view.name in snapshot.set_aside:
         yield from wrap(width, ("Checking the rows against git and the disk…", MUTED))
     elif trail_view.trail.rows and trail_view.name not in snapshot.checked:
         yield from wrap(width, f"This trail has not been checked. `declog review {trail_view.name}` checks it.")
@@ -233,6 +233,8 @@ def trail_summary(snapshot: Snapshot, name: str) -> list[Part]:
     if verdict := snapshot.verdicts.get(name):
         symbol, colour = VERDICT_STYLES[verdict.state]
         summary = f"{verdict.state} · {snapshot.statuses[name]} · {summary}"
+    elif name in snapshot.set_aside:
+        summary = f"{snapshot.statuses[name]} · {summary}"
     if name in snapshot.finished:
         return [("■ ", MUTED), slug(name), (f" {summary}", MUTED)]
     return [(f"{symbol} ", colour), (slug(name), "bold"), (f" {summary} · ", MUTED), attention(snapshot, trail_view)]

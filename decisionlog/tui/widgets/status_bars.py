@@ -93,7 +93,7 @@ def _review_summary(snapshot: Snapshot, trail_view: TrailView) -> Iterator[_Rank
 
 def attention(snapshot: Snapshot, trail_view: TrailView) -> Part:
     """Say in a few words how much needs attention. The count is the verdict's own."""
-    if snapshot.checked is None:
+    if snapshot.checked is None or trail_view.name in snapshot.set_aside:
         return "checking…", MUTED
     verdict = snapshot.verdicts.get(trail_view.name)
     if verdict is None and trail_view.to_answer:

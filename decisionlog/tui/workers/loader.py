@@ -42,6 +42,7 @@ class Loader:
         self.tree = tree
         self._on_disk = tree._replace(kind="worktree" if tree.folder else "project", branch="")
         self._start = start
+        self._opened = frozenset([start or "", *map(tree.root.name, tree.paths)])
         self._find_trees = find_trees
         self._base = base
         self._transcripts = transcripts
@@ -76,7 +77,11 @@ class Loader:
         self._reading.submit(self._read)
 
     def include(self, name: str) -> None:
-        """Check this trail too, if the command line named only others."""
+        """Check this trail too, if it is finished or the command line named only others."""
+        if name not in self._opened:
+            self._opened |= {name}
+            if self._review is None or any(run.trail == name for run in self._review.project.set_aside):
+                self.poll(force=True)
         watcher = self._watcher
         path = watcher.root.path / name
         if path in (*self.tree.paths, *watcher.paths) or not (self.tree.paths and path.is_file()):
@@ -114,7 +119,7 @@ class Loader:
         review = None
         problems = []
         try:
-            review = tree_check.finish()
+            review = tree_check.finish(self._opened)
         except DeclogError as error:
             problems.append(f"No rule could run. {error}")
         place = self._place_of_start(tree_check, review) if review else None
