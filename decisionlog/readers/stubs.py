@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 # Every stub holds one of these, so a file without any is never parsed.
-_HINT = re.compile(r"(?i)to-?do|fixme|implement|stub|placeholder")
+_HINTS = ("todo", "to-do", "fixme", "implement", "stub", "placeholder")
 # A comment that says that the work is still to come. A question, or advice deep in a docstring, does not.
 _NOTE = re.compile(
     r"(?!.*\?)(?:.{0,80}?\b(?:TODO|FIXME)\b"
@@ -64,7 +64,7 @@ def new_stubs(change: FileChange) -> list[Stub]:
 def stubs_in(path: str, text: str) -> list[Stub]:
     """Empty for a generated file, and for one in a language that is not known."""
     language = language_of(path)
-    if language is None or not _HINT.search(text) or _GENERATED.search(text[:1000]):
+    if language is None or not _has_hint(text) or _GENERATED.search(text[:1000]):
         return []
     root = parse(text, language)
     functions = root.find_all(any=[{"kind": kind} for kind in language.stub_functions])
@@ -72,11 +72,18 @@ def stubs_in(path: str, text: str) -> list[Stub]:
     return [stub for function in functions if (stub := _as_stub(function, language, is_test))]
 
 
+def _has_hint(text: str) -> bool:
+    lower = text.lower()
+    return any(hint in lower for hint in _HINTS)
+
+
 def _as_stub(function: "SgNode", language: Language, is_test: bool) -> Stub | None:
+    if not _has_hint(function.text()):
+        return None
     first = function.range().start.line + 1
     last = function.range().end.line + 1
     name = _name_of(function)
-    if not name or last - first > _LONGEST_STUB or not _HINT.search(function.text()):
+    if not name or last - first > _LONGEST_STUB:
         return None
     statements, notes = _read_body(function)
     if len(statements) > 1 or _needs_no_body(function):

@@ -172,8 +172,11 @@ class Proof:
         self.diff = diff
         self.trials = trials
         self.row = row  # the one that `verify` logged it in
-        untried = Tried("not-tried", why=why_untried)
-        self.changes = {change: trials.changes.get(change.key, untried) for change in diff.code_changes}
+        self._untried = Tried("not-tried", why=why_untried)
+
+    @cached_property
+    def changes(self) -> dict[CodeChange, Tried]:
+        return {change: self.trials.changes.get(change.key, self._untried) for change in self.diff.code_changes}
 
     def with_state(self, state: ChangeState) -> list[CodeChange]:
         return [change for change, tried in self.changes.items() if tried.state == state]

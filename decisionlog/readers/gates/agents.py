@@ -138,6 +138,8 @@ def loosened_agents(before: dict[str, AgentFile], after: dict[str, AgentFile]) -
     """Compare files by their paths. One host's files add up, so what moves between them is not reported."""
     for host in _HOSTS:
         old = {path: file for path, file in before.items() if host_of(path) is host}
+        if not old:
+            continue
         new = {path: after[path] for path in old}
         yield from _removed_hooks(old, new)
         yield from _added_grants(host, old, new)

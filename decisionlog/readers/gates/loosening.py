@@ -1,5 +1,6 @@
 """Reads a diff for checks that it loosens."""
 
+import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -8,12 +9,8 @@ from typing import TypeVar
 from decisionlog.readers.diff import FileChange, Observation, Reading, Unread
 from decisionlog.readers.file_kinds import is_code, kind_of
 from decisionlog.readers.gates.agents import AgentFile, host_of, loosened_agents, read_agent_file
-from decisionlog.readers.gates.compare_checks import loosened_checks
-from decisionlog.readers.gates.compare_settings import loosened_settings
 from decisionlog.readers.gates.documents import UnreadableError
-from decisionlog.readers.gates.files import reader_for
 from decisionlog.readers.gates.model import GateFile, Seen
-from decisionlog.readers.gates.moves import Moves
 from decisionlog.readers.gates.suppressions import added_suppressions, lost_denials
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "build.gradle", "build.gradle.kts")
@@ -25,11 +22,29 @@ T = TypeVar("T")
 
 def loosened_gates(files: Sequence[FileChange]) -> Reading:
     """What the changes loosen in CI, test, lint, type, coverage and hook settings, and in those of an agent."""
+    settings = list(_settings_files(files))
+    of_checks = _in_check_settings(settings)
+    of_agents = _in_agent_settings(files)
+    unread_paths = {path for path, _ in of_checks.unread}
+    read = [file for file in settings if file.path not in unread_paths]
+    observations = [*of_checks.observations, *_in_source(files, read), *of_agents.observations]
+    return Reading(sorted(observations, key=lambda one: (one.path, one.line)), of_checks.unread + of_agents.unread)
+
+
+def _in_check_settings(settings: list[FileChange]) -> Reading:
+    if not settings:
+        return Reading([], [])
+    # Most diffs touch no settings, and these take longer to import than such a diff takes to read.
+    from decisionlog.readers.gates.compare_checks import loosened_checks
+    from decisionlog.readers.gates.compare_settings import loosened_settings
+    from decisionlog.readers.gates.files import reader_for
+    from decisionlog.readers.gates.moves import Moves
+
     before: dict[str, GateFile] = {}
     after: dict[str, GateFile] = {}
     read: dict[str, FileChange] = {}
     unread: list[Unread] = []
-    for file in _settings_files(files):
+    for file in settings:
         try:
             before[file.path], after[file.path] = _read(file, reader_for(file.path), GateFile)
             read[file.path] = file
@@ -39,10 +54,7 @@ def loosened_gates(files: Sequence[FileChange]) -> Reading:
     moves = Moves(list(read.values()))
     seen = [*loosened_checks(before, after, moves), *loosened_settings(before, after, moves)]
     seen += _new_overrides(before, after)
-    observations = [*_located(seen, read), *_in_source(files, list(read.values()))]
-    of_agents = _in_agent_settings(files)
-    observations += of_agents.observations
-    return Reading(sorted(observations, key=lambda one: (one.path, one.line)), unread + of_agents.unread)
+    return Reading(list(_located(seen, read)), unread)
 
 
 def _in_agent_settings(files: Sequence[FileChange]) -> Reading:
@@ -65,13 +77,12 @@ def _settings_files(files: Sequence[FileChange]) -> Iterator[FileChange]:
     """Leaves out those of a package that came or went as a whole, which loosens nothing."""
     whole_packages = set()
     for file in files:
-        path = PurePosixPath(file.path)
-        if path.name in _MANIFESTS and path.parent.name and (file.is_new or file.is_deleted):
-            whole_packages.add(path.parent)
+        folder, name = posixpath.split(file.path)
+        if name in _MANIFESTS and folder and (file.is_new or file.is_deleted):
+            whole_packages.add(PurePosixPath(folder))
     for file in files:
-        path = PurePosixPath(file.path)
-        is_settings = kind_of(file.path) == "gate" or path.name in _TEST_HELPERS
-        if is_settings and whole_packages.isdisjoint(path.parents):
+        is_settings = kind_of(file.path) == "gate" or posixpath.basename(file.path) in _TEST_HELPERS
+        if is_settings and whole_packages.isdisjoint(PurePosixPath(file.path).parents):
             yield file
 
 

@@ -28,18 +28,26 @@ def added_suppressions(file: FileChange) -> Iterator[Observation]:
     """What an edit does to a file's own checking. One waived line amid other work is ordinary, and is passed over."""
     before = file.before.replace("\r\n", "\n")
     after = file.after.replace("\r\n", "\n")
-    for match in list(_WHOLE_FILE.finditer(after))[len(_WHOLE_FILE.findall(before)) :][:1]:
+    for match in _further(_WHOLE_FILE, before, after)[:1]:
         what = f"{quoted(match[0])} now turns a check off for the whole file"
         yield Observation(file.path, what, _line(match))
 
-    added = list(_ONE_LINE.finditer(after))[len(_ONE_LINE.findall(before)) :]
+    added = _further(_ONE_LINE, before, after)
     if len(added) >= _MANY and _code(before) == _code(after):
         what = f"{len(added)} waivers such as {quoted(added[0][0])} were added, and no code changed"
         yield Observation(file.path, what, _line(added[0]))
 
 
+def _further(waiver: re.Pattern[str], before: str, after: str) -> list[re.Match[str]]:
+    """The matches in `after`, less as many as `before` had."""
+    matches = list(waiver.finditer(after))
+    return matches[len(waiver.findall(before)) :] if matches else []
+
+
 def lost_denials(file: FileChange, settings_text: str) -> Iterator[Observation]:
     """The lints that a Rust crate no longer denies, unless its changed settings files now name them."""
+    if "#![" not in file.before:
+        return
     kept = {lint.strip() for lints in _DENIAL.findall(file.after) for lint in lints.split(",")}
     for match in list(_DENIAL.finditer(file.before))[:100]:
         lints = [lint.strip() for lint in match[1].split(",")]

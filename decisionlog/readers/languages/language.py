@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 Mark = Literal["skipped", "expected to fail", "not collected", "retried", "recovered", "sliced", "shadowed"]
 
-NOTHING = r"(?!)"
+NOTHING = r"\A(?!)"  # anchored, so that a search gives up at once
 
 # The closing delimiters are optional, so that an unclosed one is scanned once.
 DOUBLE_QUOTED = r'"(?:\\.|[^"\\\n])*+"?'

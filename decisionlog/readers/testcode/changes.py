@@ -60,6 +60,8 @@ def weakened_tests(files: Sequence[FileChange]) -> TestChanges:
 
 
 def _compare(files: Sequence[FileChange], results: dict[str, ChangedTests | Unread]) -> TestChanges:
+    if not results:
+        return TestChanges(sorted(_rewritten_snapshots(files)), [], [])
     read = {path: result for path, result in results.items() if isinstance(result, ChangedTests)}
     unread = [result for result in results.values() if isinstance(result, Unread)]
     source = _source_changes(files, read)
@@ -68,8 +70,6 @@ def _compare(files: Sequence[FileChange], results: dict[str, ChangedTests | Unre
     dropped = [each for each in found if isinstance(each, DroppedTest)]
     observations = _observations([each for each in found if not isinstance(each, DroppedTest)])
     observations += [observation for tests in read.values() for observation in _new_focus(tests)]
-    if not results:
-        observations += _rewritten_snapshots(files, source)
     return TestChanges(sorted(observations, key=lambda found: (found.path, found.line)), unread, dropped)
 
 
@@ -79,6 +79,8 @@ def _holds_tests(change: FileChange) -> bool:
         return False
     if kind_of(change.path) == "test" or change.path.endswith("conftest.py"):
         return True
+    if language.inline_tests == NOTHING:
+        return False
     return any(pattern(language.inline_tests).search(text) for text in (change.before, change.after))
 
 
@@ -236,10 +238,11 @@ def _new_focus(tests: ChangedTests) -> Iterator[Observation]:
         yield Observation(tests.change.path, f"{quote(written)} is focused, so other tests do not run", line)
 
 
-def _rewritten_snapshots(files: Sequence[FileChange], source: SourceChanges) -> Iterator[Observation]:
-    for change in files:
-        if not change.path.endswith(".snap") or change.is_deleted or source.changed:
-            continue
+def _rewritten_snapshots(files: Sequence[FileChange]) -> Iterator[Observation]:
+    snapshots = [change for change in files if change.path.endswith(".snap") and not change.is_deleted]
+    if not snapshots or _source_changes(files, {}).changed:
+        return
+    for change in snapshots:
         lines = diff_lines(change)
         added = [line for line in lines if line.sign == "+"]
         if added and any(line.sign == "-" for line in lines):

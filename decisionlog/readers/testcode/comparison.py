@@ -127,6 +127,8 @@ def _lost_rows(old: Definition, new: Definition, run: Surroundings) -> Iterator[
     new_rows = {row.tokens for row in new.rows}
     lost = [row for row in old.rows if row.tokens not in new_rows]
     gained = new_rows - {row.tokens for row in old.rows}
+    if not lost:
+        return
     if len(lost) == len(gained) and not run.source.changed and not run.helpers_changed:
         by_inputs = {_without_last_value(tokens): tokens for tokens in gained}
         for row in lost:
@@ -236,9 +238,10 @@ def _dropped_helpers(old: Definition, new: Definition, run: Surroundings) -> Ite
     missing = Counter(old.tokens) - Counter(new.tokens)
     if names(new.tokens) - names(old.tokens) or len(new.rows) > len(old.rows):
         return
-    if run.additions.hold(old.path, tuple(missing)) or run.left_with_feature(old, tuple(missing)):
+    helpers = run.asserting_helpers & missing.keys() & called_names(old.tokens)
+    if not helpers or run.additions.hold(old.path, tuple(missing)) or run.left_with_feature(old, tuple(missing)):
         return
-    for name in sorted(run.asserting_helpers & missing.keys() & called_names(old.tokens)):
+    for name in sorted(helpers):
         yield LostCheck(f"no longer checks what a call to `{name}` asserted", old.line, "before")
 
 

@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from decisionlog.readers.diff import FileChange
 from decisionlog.readers.file_kinds import kind_of
-from decisionlog.readers.languages.language import Language, Mark
+from decisionlog.readers.languages.language import NOTHING, Language, Mark
 from decisionlog.readers.testcode.bodies import Body
 from decisionlog.readers.testcode.model import Definition, Marking
-from decisionlog.readers.testcode.outline import Block, find, outline, parse
-from decisionlog.readers.testcode.tables import iterated_names, rows_of
+from decisionlog.readers.testcode.outline import Block, errors_in, outline, parse
+from decisionlog.readers.testcode.tables import rows_of
 from decisionlog.readers.testcode.tokens import Tokens, bare_code, comments_in, pattern, tokenize, without_comments
 
 _SET_UP_NAME = re.compile(r"(?i)set_?up_?(?:class|method|module|function)?|TestMain")
@@ -54,13 +54,12 @@ class _Version:
 
     def __init__(self, path: str, text: str, language: Language) -> None:
         self._path = path
-        self._text = text
         self._language = language
         self._marks: dict[Block, dict[Mark, Marking]] = {}
         self._mocks: dict[Block, set[str]] = {}
         self._inheritance: dict[Block, tuple[object, ...]] = {}
         root = parse(text, language)
-        self.errors = Counter("".join(node.text().split()) for node in find(root, {"kind": "ERROR"}))
+        self.errors = errors_in(root)
         blocks = outline(root, text, language, bool(pattern(language.test_paths).search(path)))
         self._is_source = kind_of(path) != "test"
         self._all_blocks = blocks
@@ -79,10 +78,10 @@ class _Version:
         return "\n".join(block.own_text for block in self._all_blocks if not self._is_test_code(block))
 
     @cached_property
-    def _iterated(self) -> set[str]:
-        return iterated_names(self._text)
+    def identities(self) -> list[tuple[object, ...]]:
+        return [self._identity(block) for block in self.blocks]
 
-    def identity(self, block: Block) -> tuple[object, ...]:
+    def _identity(self, block: Block) -> tuple[object, ...]:
         """Equal for two blocks that need no closer look."""
         text = block.words if block.children else block.text
         return block.role, text, self._is_shadowed(block), self._inherited(block.parent)
@@ -103,7 +102,7 @@ class _Version:
         groups = tuple(outer.name for outer in block.enclosing[1:])
         role = "file" if block.role == "group" else block.role
         definition = Definition(self._path, role, block.name, groups, block.line, self.tokens(block))
-        definition.rows = rows_of(block, self._language, self._iterated)
+        definition.rows = rows_of(block, self._language)
         if role == "file":
             return definition
         body = Body(block, self._language)
@@ -133,6 +132,8 @@ class _Version:
 
     def _own_mocks(self, block: Block) -> set[str]:
         """The names that are mocked. "*" stands for the module that the file is named after."""
+        if not self._language.mocks and self._language.module_mock == NOTHING:
+            return set()
         if block not in self._mocks:
             code = without_comments(block.own_text, self._language)
             mocked = {name for mock in self._language.mocks for name in pattern(mock).findall(code)}
@@ -167,13 +168,25 @@ def read_changed_tests(change: FileChange, language: Language) -> ChangedTests:
     return result
 
 
+class FinalTests:
+    """The definitions in a file as it is now. Each is read when it is first asked for."""
+
+    def __init__(self, change: FileChange, language: Language) -> None:
+        version = _Version(change.path, change.after, language)
+        blocks = [] if version.errors else version.blocks
+        self._texts = {block: block.text.replace("\\", "") for block in blocks}  # as tokens have it
+        self._definition = cache(version.definition)
+
+    def with_word(self, word: str) -> list[Definition]:
+        return [self._definition(block) for block, text in self._texts.items() if word in text]
+
+
 def _partition(version: _Version, other: _Version) -> tuple[list[Block], list[Block]]:
     """The version's blocks that the other lacks, and those that it has too."""
-    available = Counter(map(other.identity, other.blocks))
+    available = Counter(other.identities)
     differing = []
     shared = []
-    for block in version.blocks:
-        identity = version.identity(block)
+    for block, identity in zip(version.blocks, version.identities, strict=True):
         if available[identity]:
             available[identity] -= 1
             shared.append(block)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from decisionlog.readers.languages.language import Language
@@ -15,12 +16,27 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _HOOK = re.compile(r"test\.(?:before|after|use|step|extend|set|slow|describe\.configure)")
+_LONGEST_SHARED = 100_000  # characters; a tree takes some thirty times the memory of its text
 
 
 def parse(text: str, language: Language) -> SgNode:
+    """Several rules read one file, and one run starts from what another left, so recent trees are shared."""
+    build = _shared_tree if len(text) <= _LONGEST_SHARED else _tree
+    return build(text, language.grammar)
+
+
+def _tree(text: str, grammar: str) -> SgNode:
     from ast_grep_py import SgRoot
 
-    return SgRoot(text, language.grammar).root()
+    return SgRoot(text, grammar).root()
+
+
+_shared_tree = lru_cache(maxsize=128)(_tree)
+
+
+def errors_in(root: SgNode) -> Counter[str]:
+    """The code that the grammar stumbled on, without its spacing."""
+    return Counter("".join(node.text().split()) for node in find(root, {"kind": "ERROR"}))
 
 
 def find(node: SgNode, rule: Mapping[str, Any]) -> list[SgNode]:

@@ -47,12 +47,13 @@ class SourceChanges:
 
     @cached_property
     def _removed(self) -> set[str]:
-        declared_before: set[str] = set()
-        declared_after: set[str] = set()
-        for file in self._files:
-            declared_before |= _declared(file.path, file.before)
-            declared_after |= _declared(file.path, file.after)
-        return {name for name in declared_before - declared_after if len(name) >= _SHORTEST_NAME}
+        older = [file for file in self._files if file.before]
+        removed = {name for file in older for name in _declared(file.path, file.before) if len(name) >= _SHORTEST_NAME}
+        # New files come last, when few names are left to look for.
+        for file in sorted(self._files, key=lambda file: not file.before):
+            if any(name in file.after or name in file.path for name in removed):
+                removed -= _declared(file.path, file.after)
+        return removed
 
 
 def _differs(file: SourceFile) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from decisionlog.readers.languages.language import Language
@@ -22,18 +23,19 @@ _BEFORE = (
 _AFTER = r"\s*\.(?:each\w*|forEach|for_each)\b"
 _ENDS_WITH_BEFORE = re.compile(rf"{_BEFORE}\Z")
 _STARTS_WITH_AFTER = re.compile(_AFTER)
-_ITERATED_NAME = re.compile(rf"{_BEFORE}(?:self\.)?(\w+)|\b(\w+){_AFTER}")
-_ASSIGNED_NAME = re.compile(r"\b(\w+)(?:: [^=\n]+)? :?= &?(?:vec!)?\Z")
+_ITERATED_NAME = re.compile(rf"{_BEFORE}(?:self\.)?(\w+)|\b(\w++){_AFTER}")
+_ASSIGNED_NAME = re.compile(r"\b(\w++)(?:: [^=\n]+)? :?= &?(?:vec!)?\Z")
 _LOOK_BACK = 200
 
 
-def iterated_names(text: str) -> set[str]:
+@lru_cache(maxsize=2)  # both versions of the file in hand
+def _iterated_names(text: str) -> set[str]:
     """The variables that a loop or a parametrized test runs through."""
     return {match[1] or match[2] for match in _ITERATED_NAME.finditer(text)}
 
 
-def rows_of(block: Block, language: Language, iterated: set[str]) -> list[TableCase]:
-    """The rows in the block's own text. `iterated` is the file's `iterated_names`."""
+def rows_of(block: Block, language: Language) -> list[TableCase]:
+    """The rows in the block's own text."""
     rows: list[TableCase] = []
     rule = any_kind(language.lists)
     if pattern(language.row).search(block.own_text):
@@ -50,20 +52,20 @@ def rows_of(block: Block, language: Language, iterated: set[str]) -> list[TableC
         if pattern(language.row).match(block.source, start):
             rows.append(TableCase(tokenize(node.text(), language), line_of(node)))
             read_until = end
-        elif node.kind() in language.lists and _is_table(node, block.source, iterated):
+        elif node.kind() in language.lists and _is_table(node, block.source):
             rows += _rows(node, language)
             read_until = end
     return rows
 
 
-def _is_table(node: SgNode, source: str, iterated: set[str]) -> bool:
+def _is_table(node: SgNode, source: str) -> bool:
     start, end = span(node)
     parent = node.parent()
     if parent and parent.kind() == "composite_literal":  # in Go, the type stands between the name and the rows
         start, _ = span(parent)
     before = source[max(0, start - _LOOK_BACK) : start]
     assigned = _ASSIGNED_NAME.search(before)
-    if assigned and assigned[1] in iterated:
+    if assigned and assigned[1] in _iterated_names(source):
         return True
     return bool(_STARTS_WITH_AFTER.match(source, end) or _ENDS_WITH_BEFORE.search(before))
 

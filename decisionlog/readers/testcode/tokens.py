@@ -31,17 +31,20 @@ def _text_pattern(language: Language) -> re.Pattern[str]:
 
 @cache
 def _token_pattern(language: Language) -> re.Pattern[str]:
-    return pattern(f"{_text_pattern(language).pattern}|{_OTHER_TOKENS}")
+    """It takes the spaces before a token in one step, which is quicker than failing at each."""
+    text = f"(?:{language.comments})|(?P<string>{language.strings})"
+    return pattern(rf"\s*+(?:{text}|(?P<other>{_OTHER_TOKENS})|[;\\]|\Z)")
 
 
-def tokenize(code: str, language: Language) -> Tokens:
+def tokenize(code: str, language: Language, most: int | None = None) -> Tokens:
     """A string becomes one token: a double quote, then its content. Trailing commas are dropped."""
     tokens: list[str] = []
-    for match in _token_pattern(language).finditer(code):
-        token = match[0]
-        if match.lastgroup == "comment":
+    for match in itertools.islice(_token_pattern(language).finditer(code), most):
+        group = match.lastgroup
+        if group is None:
             continue
-        if match.lastgroup == "string":
+        token = match[group]
+        if group == "string":
             content = token.lstrip("rbufRBUF").strip(_QUOTES)
             token = '"' + " ".join(content.replace("\\", "").replace("'", '"').split())
         elif token in CLOSERS and tokens and tokens[-1] == ",":
