@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, TypeVar, cast
 
 from decisionlog.printable import clean
+from decisionlog.regex import Regex
 
 MASK = "[secret]"
 Value = TypeVar("Value")
@@ -123,7 +124,7 @@ _SCATTERED_DIGITS = r"\d[A-Za-z]+\d"
 _SHORTEST_TEXT = 8  # that can hold a secret
 # Plain prose has none of these: a sign that assigns or quotes, an option, an escape, a word that introduces a value,
 # or a word as long as a token. One look for them spares most text all the other patterns.
-_MAY_HOLD_SECRET = re.compile(r"""[=:>|"'`\\\x1b\ufffd]|--|-[A-Za-z]|ENV |[Bb](?i:earer)|(?<!\S)\S{20}""")
+_MAY_HOLD_SECRET = Regex(r"""[=:>|"'`\\\x1b\ufffd]|--|-[A-Za-z]|ENV |[Bb](?i:earer)|(?<!\S)\S{20}""")
 _WINDOW = 512
 # Every token has a long unbroken run, or a vendor's prefix; most long words are paths, with neither.
 _MAY_BE_TOKEN = r"[A-Za-z\d]{16}|xox|gl[a-z]{2,5}-|sk-|eyJ|AIza|pypi-|_auth|sq0|SG\.|_pat_|gh._"

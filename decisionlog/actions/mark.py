@@ -1,6 +1,5 @@
 """Record a reviewer's mark."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from decisionlog.ledger.flags import answer_to
 from decisionlog.ledger.marks import TICKED, UNTICKED, Mark, MarkKind
 from decisionlog.ledger.points import Point
 from decisionlog.readers.diff import Hunk, first_changed_line
+from decisionlog.regex import Regex
 from decisionlog.review.finding import Finding
 from decisionlog.review.review import Review
 from decisionlog.trail.cells import fingerprint
@@ -23,7 +23,7 @@ from decisionlog.trail.times import now
 from decisionlog.trail.trailset import MIN_PREFIX
 
 _MOST_PARTS = 500  # keeps a mark well within the size of a row
-_WHOLE_ID = re.compile("[0-9a-f]{8,}")
+_WHOLE_ID = Regex("[0-9a-f]{8,}")
 
 
 class MarkRow(NamedTuple):

@@ -1,6 +1,5 @@
 """The commits that HEAD descends from, each part loaded when first needed."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from datetime import datetime
@@ -8,11 +7,12 @@ from functools import cached_property, lru_cache
 
 from decisionlog.git.log import Change, Commit, commits
 from decisionlog.git.repo import Repo
+from decisionlog.regex import Regex
 
 _NEWEST = "--max-count=50000"
 _BATCH = 100  # commits whose changes are read with one call
 _LONGEST_MESSAGE = 2**18
-_COMMITTER = re.compile(r"(?m)^committer [^<\n]*<([^>\n]*)>")
+_COMMITTER = Regex(r"(?m)^committer [^<\n]*<([^>\n]*)>")
 
 
 class Ancestry:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import subprocess
 import threading
 from contextlib import suppress
@@ -10,11 +9,12 @@ from typing import Literal, NamedTuple, cast
 
 from decisionlog.errors import SystemFault
 from decisionlog.git.launcher import Git
+from decisionlog.regex import Regex
 
 ObjectKind = Literal["blob", "tree", "commit", "tag"]
 _Mode = Literal["--batch-check", "--batch"]
 
-_HEADER = re.compile(r"([0-9a-f]{40,64}) (blob|tree|commit|tag) (\d+)\n")
+_HEADER = Regex(r"([0-9a-f]{40,64}) (blob|tree|commit|tag) (\d+)\n")
 _SHA256_DIGITS = 64
 
 

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from decisionlog.git.log import branch_tip
 from decisionlog.git.repo import Repo
 from decisionlog.grouping import group_by
+from decisionlog.regex import Regex
 
-_SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
-_RENAME = re.compile(r"Branch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
-_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
+_SWITCH = Regex(r"checkout: moving from (\S+) to (\S+)")
+_RENAME = Regex(r"Branch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
+_COMMIT_ID = Regex(r"[0-9a-f]{40,64}")
 _COMMITS = ("commit", "cherry-pick", "revert", "am:")  # how the message of a new commit starts
 
 

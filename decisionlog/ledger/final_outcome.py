@@ -1,16 +1,16 @@
 """Each decision once, and how it turned out, whether a trail or the ledger says so."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from decisionlog.ledger.model import Ledger
+from decisionlog.regex import Regex
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, field, is_refusal
 from decisionlog.trail.trailset import TrailSet
 
 _MOST_RESOLUTIONS = 50
-_REVERTS = re.compile(r"(?i)revert|roll(?:ed)? back|undo|undid|back(?:ed)? out")
+_REVERTS = Regex(r"(?i)revert|roll(?:ed)? back|undo|undid|back(?:ed)? out")
 
 
 class FinalOutcome(NamedTuple):

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import re2
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from decisionlog.errors import InputError
 from decisionlog.ledger.guards import LONGEST_GUARD, split_guard
@@ -56,6 +55,8 @@ def checked_guard(text: str) -> str:
 
 def _glob_as_regex(glob: str) -> str:
     """A glob reads as a line of .gitignore does."""
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern  # slow, and most projects have no guard
+
     if not glob.strip("./"):
         raise BadPattern("it names no files; `*` names them all")
     if ".." in glob.split("/"):

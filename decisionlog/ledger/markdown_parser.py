@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from decisionlog.ledger.model import day_of
 from decisionlog.redaction import mask
+from decisionlog.regex import Regex
 
 EXPORT_MARKER = "<!-- exported by declog -->"
 DO_NOT_RESURFACE = "[DO_NOT_RESURFACE]"
@@ -29,9 +30,9 @@ _LABELS = {
 }
 _LISTS = ("alt", "guard", "rejected", "actions")
 _ABSENT = ("", "none", "n/a", "na", "-", "--", "—", "tbd", "(none)")
-_LABEL = re.compile(r"([-*] )?(?:\*\*|__)([\w ]{1,40}?)(?::(?:\*\*|__)|(?:\*\*|__):)(.*)")
-_BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +(.*)")
-_DATED = re.compile(r"\[?(\d{4}[-/.]\d\d?[-/.]\d\d?)\]?[ :]*(?:--|[—–-])?(.*)")
+_LABEL = Regex(r"([-*] )?(?:\*\*|__)([\w ]{1,40}?)(?::(?:\*\*|__)|(?:\*\*|__):)(.*)")
+_BULLET = Regex(r"(?:[-*+]|\d{1,3}[.)]) +(.*)")
+_DATED = Regex(r"\[?(\d{4}[-/.]\d\d?[-/.]\d\d?)\]?[ :]*(?:--|[—–-])?(.*)")
 
 
 @dataclass

@@ -22,6 +22,7 @@ from decisionlog.proof.runner_suite import (
 )
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import SuiteRun, TestResult
+from decisionlog.regex import Regex
 
 _MOST_SEEDED_BYTES = 2 * 1024**3
 _GO_USED_SECONDS = 2 * 3600  # Go notes the use of a cache entry to within an hour
@@ -35,8 +36,8 @@ _CARGO_VALUED = (
 )
 _CARGO_REPLACED = r"-q|-v+|--(?:quiet|verbose|color|message-format|format|no-fail-fast|no-?capture|show-output)"
 _CARGO_TARGETS = r"--(?:lib|doc|(?:bin|test|example)s?|bench(?:es)?|all-targets)"
-_CARGO_HEADING = re.compile(r"^ +(?:Running .*\((.+)\)|Doc-tests (\S+))$", re.MULTILINE)
-_CARGO_TEST = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (.*)", re.MULTILINE)
+_CARGO_HEADING = Regex(r"^ +(?:Running .*\((.+)\)|Doc-tests (\S+))$", re.MULTILINE)
+_CARGO_TEST = Regex(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (.*)", re.MULTILINE)
 _LIBRARIES = (".rlib", ".rmeta", ".so", ".dylib", ".d")
 # Unlike RUSTFLAGS, a wrapper leaves the project's own flags in force, and the dependencies' builds in use.
 _WITHOUT_LINTS = '#!/bin/sh\ncase "$*" in *--cap-lints*) exec "$@" ;; esac\nexec "$@" --cap-lints allow\n'

@@ -16,6 +16,7 @@ from decisionlog.readers.commands.shell import join_folder, parse_shell, parts_o
 from decisionlog.readers.commands.wrappers import inner_script, unwrap
 from decisionlog.readers.gates.documents import Table, UnreadableError, as_text, load, table_at
 from decisionlog.readers.gates.jobs import gate_invocations, job_named, job_of, program_of
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -29,13 +30,13 @@ _DEEPEST = 20
 _MAKE_SECONDS = 30
 _CHECKER_JOBS = ("lint", "format", "types", "audit")
 _SHELL_SETTINGS = ("cd", "pushd", "popd", "source", ".", "ulimit", "umask")
-_COVERAGE_REPORT = re.compile(r"coverage |diff-cover|codecov|go tool cover|(?:report|check-coverage)\b")
-_NEEDLESS_BUILD = re.compile(r"cargo check|go build(?!.* -o)|tsc .*--noEmit|(?:compileall|tsd|tstyche|attw)\b")
-_PART_OF_AN_INSTALL = re.compile(r"(?:rm|rimraf|touch) .*(?:venv|node_modules)")
+_COVERAGE_REPORT = Regex(r"coverage |diff-cover|codecov|go tool cover|(?:report|check-coverage)\b")
+_NEEDLESS_BUILD = Regex(r"cargo check|go build(?!.* -o)|tsc .*--noEmit|(?:compileall|tsd|tstyche|attw)\b")
+_PART_OF_AN_INSTALL = Regex(r"(?:rm|rimraf|touch) .*(?:venv|node_modules)")
 _OTHER_RUNNERS = ("ava", "tap", "tape", "uvu", "jasmine", "karma", "borp", "cucumber", "behave")
 _WORKSPACE_FLAGS = ("-r", "--recursive", "-w", "-ws", "--workspace", "--workspaces", "-F", "--filter")
-_SET_BY_MAKE = re.compile(r"MAKE\w*|MFLAGS|PWD|OLDPWD|SHLVL|_|CI|DECLOG\w*")
-_MAKE_FOLDER = re.compile(r"g?make(?:\[\d+\])?: (Entering|Leaving) directory [`'](.*)'")
+_SET_BY_MAKE = Regex(r"MAKE\w*|MFLAGS|PWD|OLDPWD|SHLVL|_|CI|DECLOG\w*")
+_MAKE_FOLDER = Regex(r"g?make(?:\[\d+\])?: (Entering|Leaving) directory [`'](.*)'")
 
 
 class TestCommand(NamedTuple):

@@ -1,6 +1,5 @@
 """What broken code is kept from: credentials always, and the network and other files where the system allows."""
 
-import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -11,8 +10,9 @@ from pathlib import Path
 from decisionlog.config import ProofSettings
 from decisionlog.readers.file_kinds import is_credentials_file
 from decisionlog.redaction import find_secret
+from decisionlog.regex import Regex
 
-_CREDENTIAL_NAME = re.compile(
+_CREDENTIAL_NAME = Regex(
     r"(?i)(?:^|_)(?:token|secret|pass(?:word|wd|phrase)?|key|apikey|credentials?|auth|cookie|dsn|pat)(?:_|$)"
     r"|^(?:AWS|AZURE|GOOGLE|ARM|VAULT|ACTIONS)_|^(?:KUBECONFIG|PGPASSWORD|MYSQL_PWD|DOCKER_HOST|GIT_ASKPASS)$"
     r"|^GITHUB_(?:ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)$"

@@ -29,6 +29,7 @@ from decisionlog.proof.python_hooks.tracing import READ, SHOWN, STARTED_PROCESS,
 from decisionlog.proof.runner_suite import PlainSuite, printed_by, why_broken
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import Ending, Suite, SuiteRun, TestResult
+from decisionlog.regex import Regex
 
 _SITECUSTOMIZE = f"""\
 import importlib.machinery, importlib.util, os, sys
@@ -41,13 +42,13 @@ if hidden:
     hidden.loader.exec_module(importlib.util.module_from_spec(hidden))
 """
 # One command that names its runner. Anything else may build something first, which a fork would leave out.
-_DIRECT = re.compile(
+_DIRECT = Regex(
     r"""(?:\s*(?:cd|export|source|\.)\ [^;&|\n]+&&)* \s*
     (?: (?:\w+=\S*\ +)* (?:\S*/)? | [^;&|\n]*\ -m\ * | [^;&|\n]*\b(?:uv|poetry|pipenv|pdm)\ run\ (?:[^;&|\n]*\ )? )
     (?:pytest|py\.test|unittest) (?:\ [^;&|\n<>]*)?""",
     re.VERBOSE,
 )
-_SETS_SEARCH_PATH = re.compile(r"(?<![\w$])PYTHONPATH=(['\"]?)")
+_SETS_SEARCH_PATH = Regex(r"(?<![\w$])PYTHONPATH=(['\"]?)")
 _PLAIN_DECORATORS = ("property", "staticmethod", "classmethod")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 

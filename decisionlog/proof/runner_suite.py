@@ -14,6 +14,7 @@ from decisionlog.proof.gate_tests import BUILD_FAILED, TestCommand, unquoted
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import Suite, SuiteRun, TestResult
 from decisionlog.readers.commands.output import read_output
+from decisionlog.regex import Regex
 
 Outcome = Literal["pass", "fail", "skip"]
 
@@ -21,7 +22,7 @@ MOST_SELECTED = 500  # with more names or files, a command line grows too long, 
 
 _CANNOT_RUN = (BUILD_FAILED, 126, 127)
 # What compilers and interpreters print for code that they cannot compile or load.
-LOAD_ERROR = re.compile(
+LOAD_ERROR = Regex(
     r"^.*(?:\b(?:ImportError|ModuleNotFoundError|IndentationError|LoadError|NoClassDefFoundError)\b"
     r"|\bSyntaxError\b(?!.*JSON)|\bERR_MODULE_NOT_FOUND\b|Cannot find (?:module|package) |Failed to (?:load|resolve) "
     r"|\berror (?:TS|CS)\d+|^\S+:\d+(?::\d+)?: (?:fatal )?error\b|^\S+\.go:\d+:\d+: "
@@ -30,7 +31,7 @@ LOAD_ERROR = re.compile(
     r"|\bsyntax error\b|occurred while loading |errors? during collection|Transform failed).*",
     re.MULTILINE,
 )
-_SOURCE_FILE = re.compile(r"\S+\.(?:py|rb|[cm]?[jt]sx?)")
+_SOURCE_FILE = Regex(r"\S+\.(?:py|rb|[cm]?[jt]sx?)")
 _LONGEST_DETAIL = 200
 
 

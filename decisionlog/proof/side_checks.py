@@ -1,6 +1,5 @@
 """What the trials show besides each change's state: tests that test nothing, and code that nothing uses."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -9,12 +8,13 @@ from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.code.new_tests import NewTest
 from decisionlog.readers.code.swallowed import new_catch_alls
 from decisionlog.readers.file_kinds import is_source, kind_of
+from decisionlog.regex import Regex
 from decisionlog.run.diff import Diff
 from decisionlog.run.proof import Spot, Tried
 from decisionlog.text import code
 
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib")
-_STARTS_A_PROGRAM = re.compile(r"\A#!|__main__|\b(?:func|fn|void) main\(|require\.main\b|import\.meta\.(?:main|url)")
+_STARTS_A_PROGRAM = Regex(r"\A#!|__main__|\b(?:func|fn|void) main\(|require\.main\b|import\.meta\.(?:main|url)")
 
 
 def unrun_test_files(diff: Diff, bench: Bench) -> list[str]:

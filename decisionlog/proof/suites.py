@@ -1,6 +1,5 @@
 """The suites of a gate: one for each of its test commands, by the runner that it uses."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from decisionlog.proof.compiled_suites import CargoSuite, GoSuite
@@ -10,8 +9,9 @@ from decisionlog.proof.python_suite import PythonSuite
 from decisionlog.proof.runner_suite import PlainSuite
 from decisionlog.proof.scratch_copy import ScratchCopy
 from decisionlog.proof.suite import Suite
+from decisionlog.regex import Regex
 
-_PYTHON_SCRIPT = re.compile(r"\bpython[\d.]* \S+\.py\b")
+_PYTHON_SCRIPT = Regex(r"\bpython[\d.]* \S+\.py\b")
 _BY_RUNNER: dict[str, Callable[[ScratchCopy, TestCommand], Suite]] = {
     "jest": JestSuite,
     "vitest": VitestSuite,

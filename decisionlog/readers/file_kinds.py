@@ -4,10 +4,11 @@ import re
 from typing import Any
 
 from decisionlog.readers.diff import FileChange, FileKind
+from decisionlog.regex import Regex
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+def _any_of(*patterns: str) -> Regex:
+    return Regex("|".join(f"(?:{pattern})" for pattern in patterns))
 
 
 def _words(text: str) -> frozenset[str]:
@@ -22,7 +23,7 @@ _CODE_EXTENSIONS = _words(
 )
 _DOCS_EXTENSIONS = _words("mdx markdown txt html png jpg jpeg gif svg webp pdf")
 _DOCS_FOLDERS = _words("doc docs documentation")
-_DOCS_NAME = re.compile(r"(?:readme|licen[cs]e|copying|notice|authors|changelog|changes|contributing)(?:\.txt)?")
+_DOCS_NAME = Regex(r"(?:readme|licen[cs]e|copying|notice|authors|changelog|changes|contributing)(?:\.txt)?")
 _GENERATED_FOLDERS = _words(
     "node_modules __pycache__ .venv venv site-packages .tox .nox .cache .mypy_cache .pytest_cache .ruff_cache "
     ".hypothesis .gradle .next .nuxt .turbo .nyc_output htmlcov lcov-report playwright-report test-results"
@@ -66,18 +67,18 @@ _DEPENDENCY_NAME = _any_of(
     r".*\.(?:lock|lockb|lockfile|gemspec)|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml",
     r"go\.(?:mod|sum)|gemfile|pipfile|libs\.versions\.toml|composer\.json|environment\.ya?ml|package\.resolved",
 )
-_DEPENDENCY_KEY = re.compile(
+_DEPENDENCY_KEY = Regex(
     r".*dependencies(?:meta)?|dependency-groups|requires|requires-python|overrides|resolutions|packagemanager|engines"
     r"|sources|patch",
     re.IGNORECASE,
 )
-_CREDENTIALS_FILE = re.compile(
+_CREDENTIALS_FILE = Regex(
     r"\.env.*|.*\.env|\.(netrc|pgpass|npmrc|pypirc|htpasswd|git-credentials|dev\.vars)|credentials"
     r"|(credentials|\.?secrets?|service[-_]account)([-_.].*)?\.(json|ya?ml|toml|ini|txt)"
     r"|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)"
 )
 _BESIDE_THE_PROGRAM = frozenset({"examples", "benchmark", "benchmarks", "benches", "bench", "fuzz", "docs", ".github"})
-_BUILD_SCRIPT = re.compile(r"setup\.py|[\w.-]+\.config\.[cm]?[jt]s")  # at the top of the repository
+_BUILD_SCRIPT = Regex(r"setup\.py|[\w.-]+\.config\.[cm]?[jt]s")  # at the top of the repository
 _CREDENTIALS_FOLDERS = frozenset({".aws", ".ssh", ".gnupg", ".kube", ".secrets"})
 
 

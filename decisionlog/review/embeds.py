@@ -5,7 +5,6 @@ A page gets shared, and a cell can name any path, so every other file is refused
 
 import base64
 import io
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 from decisionlog.printable import clean
 from decisionlog.redaction import mask, without_terminal_codes
+from decisionlog.regex import Regex
 from decisionlog.review.shareable import CommitDiff, Diffs
 from decisionlog.run.evidence.preview import cited_lines, read_committed, read_on_disk
 from decisionlog.run.evidence.resolver import Evidence
@@ -42,11 +42,11 @@ _LONGEST_SIDE = 1600
 _MOST_PIXELS = 50_000_000
 # Where runners begin to explain a failure, and failing that, any word for one.
 _FAILURES = (
-    re.compile(
+    Regex(
         r"^(?:_{2,} .+ _{2,}$|(?:FAIL|ERROR): |\s*--- FAIL|\s*● \S|\s*not ok |---- .+ stdout|\s+1\) |Traceback"
         r"| FAIL .+ > |\[ERROR\] .+<<<|\s*Failed \S+ \[)"
     ),
-    re.compile(r"\b(?:FAIL(?:ED|URE)?|ERROR|\w*Error:|panic(?:ked)?)(?!\w)|(?i:\berror(?:\[\w+\])?:)|[✗✖×] "),
+    Regex(r"\b(?:FAIL(?:ED|URE)?|ERROR|\w*Error:|panic(?:ked)?)(?!\w)|(?i:\berror(?:\[\w+\])?:)|[✗✖×] "),
 )
 
 Span = tuple[int, int]  # indexes of lines, without the second

@@ -1,15 +1,15 @@
 """Web addresses for rows and evidence, pinned to commits so that they never drift."""
 
-import re
 from typing import Protocol
 
 from decisionlog.redaction import mask
+from decisionlog.regex import Regex
 from decisionlog.run.evidence.resolver import Evidence
 from decisionlog.run.project import Project
 from decisionlog.trail.row import Row
 
 # No user name in it, which could pass for the host.
-_WEB_ADDRESS = re.compile(r"https?://[\w.:\[\]-]+(?:[/?#]\S*)?")
+_WEB_ADDRESS = Regex(r"https?://[\w.:\[\]-]+(?:[/?#]\S*)?")
 
 
 def is_web_address(url: str) -> bool:

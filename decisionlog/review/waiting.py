@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from decisionlog.readers.english.reason_clauses import sets_a_limit
 from decisionlog.readers.english.words import WORD, normalize
+from decisionlog.regex import Regex
 from decisionlog.run.later_rows import NEARBY, same_subject
 from decisionlog.run.runs import Run
 from decisionlog.trail.fields import confidence
@@ -30,9 +31,9 @@ _ROWS_READ = 500  # only so many of the newest rows have their words read
 _UNSURE_BELOW = 0.6  # a medium confidence
 _CONTRAST = r"(?:but|though|although|however|except)\b"
 # A comma ends a clause only after a short verdict. Later ones mostly join a list.
-_CLAUSE_BREAK = re.compile(rf"; |\. | [-–—] | \(| (?={_CONTRAST})|^(?:[^\s;]+ ){{0,2}}[^\s;]+[,:] ")
-_LABELLED_CLAUSE = re.compile(rf"(?i)\b(?:{'|'.join(_CAVEAT_LABELS + _NOTE_LABELS)})s?: (.+)")
-_REASSURANCE = re.compile(r"(?:^|, )no [^,]*|\bno longer\b")  # as in "no new dependencies"
+_CLAUSE_BREAK = Regex(rf"; |\. | [-–—] | \(| (?={_CONTRAST})|^(?:[^\s;]+ ){{0,2}}[^\s;]+[,:] ")
+_LABELLED_CLAUSE = Regex(rf"(?i)\b(?:{'|'.join(_CAVEAT_LABELS + _NOTE_LABELS)})s?: (.+)")
+_REASSURANCE = Regex(r"(?:^|, )no [^,]*|\bno longer\b")  # as in "no new dependencies"
 _SHORTEST_REMARK = 4  # words
 _LONGEST_CELL = 1000
 

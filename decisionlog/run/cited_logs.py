@@ -9,6 +9,7 @@ from typing import NamedTuple
 from decisionlog.git.log import last_commit_of
 from decisionlog.readers.commands.model import Summary
 from decisionlog.readers.commands.output import read_output
+from decisionlog.regex import Regex
 from decisionlog.run.evidence.pointers import Pointer
 from decisionlog.run.evidence.preview import read_committed, read_final
 from decisionlog.run.evidence.resolver import Evidence, EvidenceResolver, pointers_of
@@ -22,7 +23,7 @@ _PROMPT_COMMIT = timedelta(minutes=5)
 
 _LOG_ENDINGS = (".log", ".out", ".output", ".stdout", ".stderr", ".tap", ".txt", ".xml")
 # Files that may hold a runner's summary without being the record of a run.
-_NOT_A_LOG = re.compile(
+_NOT_A_LOG = Regex(
     r"(?i)(?:^|/)_*(?:fixtures?|test_?data|samples?|examples?|snapshots?|golden|expected|cases)_*/"
     r"|(?:^|/)(?:docs?|src|tests?)/.*\.(?:txt|xml)$"
     r"|(?:^|[/._-])(?:readme|notes|changelog|sample|example|fixture|expected|golden)[^/]*$"

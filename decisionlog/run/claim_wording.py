@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from decisionlog.readers.commands.model import Summary
 from decisionlog.readers.commands.parse import parse_command
+from decisionlog.regex import Regex
 from decisionlog.run.evidence.resolver import pointers_of
 from decisionlog.trail.row import Row
 
@@ -22,20 +23,20 @@ _ADMISSION = (
     r"|(?:fail\w*|red) (?:first|before|on main|on master|as expected|without)|expected (?:to )?fail\w*"
     r"|(?:should|must) fail|reproduc\w+|baseline|mutation|mutants?)\b"
 )
-_TESTS_NAMED = re.compile(r"(?i)(?:([\w./-]{1,80})[`*]{0,2} )?(?:test suites?|tests?|specs?|suites?)\b")
-_COUNT = re.compile(r"(?i)(?<![\w.])(\d{1,9}) (?:tests? )?pass")
-_NO_QUALIFIER = re.compile(r"(?i)all|the|full|whole|entire|every|and|ran|run|reran|re-ran|of|[\d,/]*|-")
-_EVERY = re.compile(r"(?i)\b(?:all|full|whole|entire|every\w*)\b")
+_TESTS_NAMED = Regex(r"(?i)(?:([\w./-]{1,80})[`*]{0,2} )?(?:test suites?|tests?|specs?|suites?)\b")
+_COUNT = Regex(r"(?i)(?<![\w.])(\d{1,9}) (?:tests? )?pass")
+_NO_QUALIFIER = Regex(r"(?i)all|the|full|whole|entire|every|and|ran|run|reran|re-ran|of|[\d,/]*|-")
+_EVERY = Regex(r"(?i)\b(?:all|full|whole|entire|every\w*)\b")
 # Checks that were made somewhere else, or by hand, leave nothing in a transcript.
-_ELSEWHERE = re.compile(
+_ELSEWHERE = Regex(
     r"(?i)\b(?:ci|manual\w*|by hand|browser|smoke|staging|github|pipeline|remote\w*|reported|user|reviewer)\b|https?:"
 )
-_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\S))+")
-_PASSING = re.compile(
+_SENTENCE = Regex(r"(?:[^.!?\n]|\.(?=\S))+")
+_PASSING = Regex(
     r"(?i)(?:\b(?:tests?|specs?|suites?)|`)[*:)]{0,3}(?: (?:are|is|now|still|all|have))* "
     r"(?:pass(?:es|ed|ing)?|green)\b(?! (?:a|an|the|it|in [`a]|`))"
 )
-_NOT_A_REPORT = re.compile(
+_NOT_A_REPORT = Regex(
     r"(?i)\b(?:should|would|will|might|may|must|if|once|until|when|whether|unless|not|never|ensure|sure|verify|"
     r"confirm|check|need\w*|before|earlier|previously|only|without)\b|n't|\[ \]"
 )

@@ -13,6 +13,7 @@ from functools import cached_property
 from decisionlog.readers.commands.model import Invocation, Summary
 from decisionlog.readers.commands.parse import check_name, covers, is_project_script
 from decisionlog.readers.commands.wrappers import program_of
+from decisionlog.regex import Regex
 from decisionlog.run.content.compare import Difference
 from decisionlog.run.executions import Execution, Executions, Watched
 from decisionlog.run.runs import Runs
@@ -24,7 +25,7 @@ _MOST_LATER_COMMANDS = 200  # different later commands
 _RUNS_EVERYTHING = frozenset({"ci", "all", "full", "check", "verify"})
 
 # What a row says, before its command runs, when it only means to find something out.
-_FINDING_OUT = re.compile(r"(?i)\b(prob(e|ed|ing)|repro\w*|baseline|explor\w+|investigat\w+|diagnos\w+|spike)\b")
+_FINDING_OUT = Regex(r"(?i)\b(prob(e|ed|ing)|repro\w*|baseline|explor\w+|investigat\w+|diagnos\w+|spike)\b")
 _MAY_CONFLICT = frozenset({"rebase", "merge", "pull", "cherry-pick", "revert"})
 _LATEST = datetime.max.replace(tzinfo=UTC)
 _MOST_COMPARED = 200  # different commands of one program; this keeps a long trail linear

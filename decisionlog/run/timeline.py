@@ -16,6 +16,7 @@ from decisionlog.readers.commands.parse import parse_command
 from decisionlog.readers.transcripts.model import Command, Edit, Event, RowWrite, Transcript
 from decisionlog.readers.transcripts.outcome import checks_of, outcome_of, summary_of
 from decisionlog.readers.transcripts.shared_command import shared_command
+from decisionlog.regex import Regex
 from decisionlog.run.executions import Execution
 from decisionlog.run.runs import Runs
 from decisionlog.text import code
@@ -32,14 +33,14 @@ _MOST_RUNS = 20
 CLOCK_SLACK = timedelta(seconds=2)
 AFTER_THE_END = timedelta(minutes=10)  # a host may write its transcript late
 _MOST_ROWS = 5_000  # the newest rows, for which the call that wrote them is sought
-_WRITES_ROWS = re.compile(r"declog|decisionlog|log\.sh|\.tsv")
-_APPENDS = re.compile(r"(?:declog|decisionlog)(?: -C \S+)?[ .](?:log|exec|verify|resolve|propose)\b|log\.sh|>>|tee -a")
-_WORDS_ITS_OWN_ROWS = re.compile(r"(?:declog|decisionlog)(?: -C \S+)? (?:verify|resolve)\b")
-_QUOTING = re.compile(r"\\[tn]|[\s\\'\"`]+")
+_WRITES_ROWS = Regex(r"declog|decisionlog|log\.sh|\.tsv")
+_APPENDS = Regex(r"(?:declog|decisionlog)(?: -C \S+)?[ .](?:log|exec|verify|resolve|propose)\b|log\.sh|>>|tee -a")
+_WORDS_ITS_OWN_ROWS = Regex(r"(?:declog|decisionlog)(?: -C \S+)? (?:verify|resolve)\b")
+_QUOTING = Regex(r"\\[tn]|[\s\\'\"`]+")
 # A run beside one of these is of other code, such as the base's.
-_SETS_CODE_ASIDE = re.compile(r"git stash(?! (?:pop|apply|list|show|drop))")
-_BRINGS_CODE_BACK = re.compile(r"git (?:stash (?:pop|apply|drop)|commit)")
-_VISITS_OTHER_CODE = re.compile(r"git (?:checkout|switch|worktree add|bisect)(?! -q?[bc])")
+_SETS_CODE_ASIDE = Regex(r"git stash(?! (?:pop|apply|list|show|drop))")
+_BRINGS_CODE_BACK = Regex(r"git (?:stash (?:pop|apply|drop)|commit)")
+_VISITS_OTHER_CODE = Regex(r"git (?:checkout|switch|worktree add|bisect)(?! -q?[bc])")
 
 
 class TranscriptSources:

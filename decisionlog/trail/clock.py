@@ -4,13 +4,13 @@ Each is written with a `clock` field: the time in milliseconds, or one more than
 could see, whichever is greater. So it follows all that it answers, even within one second or on a slow machine.
 """
 
-import re
 from collections.abc import Iterable
 from datetime import datetime
 
+from decisionlog.regex import Regex
 from decisionlog.trail.row import Row, field
 
-_CLOCK = re.compile(r"[0-9]{12,18}")
+_CLOCK = Regex(r"[0-9]{12,18}")
 
 
 class RowOrder:

@@ -1,17 +1,15 @@
 """The result cell of a watched row, such as "exit 0 after 0.8 s; 1 failed, 11 passed", and the outcome that follows."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from decisionlog.readers.commands.model import INTERRUPTED, Invocation, Summary
+from decisionlog.regex import Regex
 from decisionlog.trail.outcome import Outcome
 
-_RESULT = re.compile(r"exit (\d{1,3})(?: \(([^()]*)\))? after (\d+(?:\.\d+)?) s(?:; ([^;]*).*)?")
-_COUNT = re.compile(r"(\d{1,12}) (failed|passed|package|skipped)")
-_TIMEOUT = re.compile(
-    r"(?<![\w-])g?timeout(?: +(?:(?:-[sk]|--signal|--kill-after) +|-)\S+)* +(\d+(?:\.\d+)?)([smhd]?)\s"
-)
+_RESULT = Regex(r"exit (\d{1,3})(?: \(([^()]*)\))? after (\d+(?:\.\d+)?) s(?:; ([^;]*).*)?")
+_COUNT = Regex(r"(\d{1,12}) (failed|passed|package|skipped)")
+_TIMEOUT = Regex(r"(?<![\w-])g?timeout(?: +(?:(?:-[sk]|--signal|--kill-after) +|-)\S+)* +(\d+(?:\.\d+)?)([smhd]?)\s")
 _SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 # The statuses that mean only "there was no test to run". pytest and unittest share theirs.

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from decisionlog.regex import Regex
+
 # `alt` and `guard` hold lists; every other value is a string.
 Fields = dict[str, str | list[str]]
 
@@ -15,7 +17,7 @@ KNOWN = frozenset(LINKS + FACTS + PROVENANCE)
 RATINGS = ("good", "neutral", "bad")
 
 _CONFIDENCE = {"high": 0.9, "medium": 0.6, "low": 0.3}
-_NAME = re.compile(r"[A-Za-z][\w-]*")
+_NAME = Regex(r"[A-Za-z][\w-]*")
 _LISTS = frozenset((*LINKS, "tags", "clears", "ask"))
 _REPEATED = frozenset(("alt", "guard"))  # their members may hold commas
 _ESCAPES = {"%": "%25", ";": "%3B", "{": "%7B", "}": "%7D"}

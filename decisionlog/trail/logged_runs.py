@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from decisionlog.regex import Regex
 from decisionlog.text import plural
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, brief_of, field, is_agents_brief, is_proposal, is_watched
@@ -41,13 +42,13 @@ _ENDINGS: dict[Outcome, str] = {
 }
 _GOAL = r"(?:goal|objective|aim|predicate)s?"
 _MET = r"(?:met|meet|reach(?:ed)?|achieved?|satisfied|completed?)"
-_GOAL_UNMET = re.compile(
+_GOAL_UNMET = Regex(
     rf"(?i)(?<![\w/.-]){_GOAL}:? (?:\w+ ){{0,2}}?(?:unmet|missed|incomplete|not (?:\w+ )?{_MET}"
     rf"|(?:remains?|stays?|still) (?:active|open))\b"
     rf"|(?<!\bno )\b(?:unmet|missed|short of|(?:not|\w+n't|failed to) (?:yet )?{_MET}) (?:the |its |our )?{_GOAL}\b"
 )
-_GOAL_MET = re.compile(rf"(?i)\b{_GOAL}:? (?:\w+ ){{0,2}}?{_MET}\b|\b{_MET}s? (?:the |its |our )?{_GOAL}\b")
-_GOAL_WORD = re.compile(_GOAL)
+_GOAL_MET = Regex(rf"(?i)\b{_GOAL}:? (?:\w+ ){{0,2}}?{_MET}\b|\b{_MET}s? (?:the |its |our )?{_GOAL}\b")
+_GOAL_WORD = Regex(_GOAL)
 _ROWS_READ_FOR_GOAL = 200
 
 

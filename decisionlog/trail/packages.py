@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from decisionlog.git.layout import files_in_folders
+from decisionlog.regex import Regex
 from decisionlog.trail.paths import ProjectPaths, tsv_files
 
 _AUDIT = ".audit"
 
 # A trail below one of these is a sample or another project's, and records no work done here.
-_NOT_OWN_WORK = re.compile(
+_NOT_OWN_WORK = Regex(
     r"[_.]*(?:tests?|specs?|test[-_]?data|(?:test[-_]?)?fixtures?|snapshots?|golden|mocks?|examples?|samples?|templates?"
     r"|vendor(?:ed|s)?|(?:third|3rd)[-_]?party|externals?|deps|node_modules|site-packages|venv)_*",
     re.IGNORECASE,

@@ -1,14 +1,14 @@
 """What the rows of `exec` and `verify` say of the commands that they ran."""
 
-import re
 from typing import Literal, NamedTuple
 
 from decisionlog.readers.commands.model import Summary
+from decisionlog.regex import Regex
 from decisionlog.trail.exec_result import read_result
 from decisionlog.trail.fields import Fields, collect
 from decisionlog.trail.row import Row, field, is_watched, kept_summary
 
-_COMMIT = re.compile(r"(?:^|; )commit ([0-9a-f]{4,64})$")
+_COMMIT = Regex(r"(?:^|; )commit ([0-9a-f]{4,64})$")
 
 BaseTestsState = Literal["pass", "fail", "not-checked"]
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from decisionlog.actions.opinion.packet import without_packet
 from decisionlog.errors import InputError
+from decisionlog.regex import Regex
 from decisionlog.text import quote
 
 MAX_ANSWER_BYTES = 4 * 1024 * 1024
@@ -15,7 +16,7 @@ MAX_ANSWER_BYTES = 4 * 1024 * 1024
 _ENVELOPE_KEYS = ("structured_output", "result", "response", "item", "choices", "message", "content", "text")
 _DEEPEST_ENVELOPE = 10
 _MOST_FALSE_STARTS = 200  # each costs a pass over the text
-_JSON_START = re.compile(r'\{\s*"|\[\s*\{|^[ \t]*\[\s*\](?=\s*$)', re.MULTILINE)
+_JSON_START = Regex(r'\{\s*"|\[\s*\{|^[ \t]*\[\s*\](?=\s*$)', re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False)
 
 _ROW_KEYS = ("row", "row_id", "id", "line")

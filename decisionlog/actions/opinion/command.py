@@ -1,7 +1,6 @@
 """Pipe a packet to the user's command, within a time limit, and take what it prints."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,11 +9,12 @@ from decisionlog.actions.opinion.answer import MAX_ANSWER_BYTES
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.process import Finished, Launch, run_to_end
 from decisionlog.redaction import mask
+from decisionlog.regex import Regex
 from decisionlog.text import code, quote
 
 _KEPT_ERROR_BYTES = 16 * 1024
 # Programs that only start the one that matters.
-_LAUNCHERS = re.compile(r"env|npx|bunx|uvx|uv|pipx|run|node|python[\d.]*|(ba|z|da)?sh")
+_LAUNCHERS = Regex(r"env|npx|bunx|uvx|uv|pipx|run|node|python[\d.]*|(ba|z|da)?sh")
 
 
 def model_named_by(words: Sequence[str]) -> str:

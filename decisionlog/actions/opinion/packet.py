@@ -5,7 +5,6 @@ So nothing that the run wrote can close it.
 """
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
@@ -16,6 +15,7 @@ from decisionlog.actions.opinion.material import Material, cells_of
 from decisionlog.readers.code.changes import CodeChange
 from decisionlog.readers.diff import FileKind, hunk_lines, hunks
 from decisionlog.redaction import redacted_line
+from decisionlog.regex import Regex
 from decisionlog.render.room import Room
 from decisionlog.review.facts import ChangedFile
 from decisionlog.review.finding import Finding
@@ -30,7 +30,7 @@ _MOST_CELLS = 16
 _LINES_A_FILE = 150
 _MOST_MISFITS = 20  # files whose hunks did not fit, after which no more are tried
 _KIND_ORDER: tuple[FileKind, ...] = ("gate", "test", "source", "dependency", "docs")
-_FENCE_START = re.compile(r"<<<BEGIN (RUN DATA [0-9a-f]{16})>>>")
+_FENCE_START = Regex(r"<<<BEGIN (RUN DATA [0-9a-f]{16})>>>")
 
 
 class Packet(NamedTuple):

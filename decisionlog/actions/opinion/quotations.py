@@ -12,6 +12,7 @@ from decisionlog.grouping import group_by
 from decisionlog.printable import clean
 from decisionlog.readers.diff import diff_lines
 from decisionlog.redaction import mask
+from decisionlog.regex import Regex
 from decisionlog.review.finding import Finding
 from decisionlog.trail.append import MAX_ROW_BYTES
 from decisionlog.trail.paths import slug
@@ -19,8 +20,8 @@ from decisionlog.trail.row import Row
 from decisionlog.trail.trailset import MIN_PREFIX
 
 _LONGEST_QUOTE = 20_000
-_ID = re.compile(rf"(?i)(?:(?:row|finding) )?([0-9a-f]{{{MIN_PREFIX},12}})\b")
-_LINE = re.compile(r"(?i)(?:(.+):|line |row |L)?(\d{1,9})")
+_ID = Regex(rf"(?i)(?:(?:row|finding) )?([0-9a-f]{{{MIN_PREFIX},12}})\b")
+_LINE = Regex(r"(?i)(?:(.+):|line |row |L)?(\d{1,9})")
 
 Subject = Row | Finding | str  # a string is a changed file's path
 

@@ -12,9 +12,10 @@ from decisionlog.actions.init import packaged_text, stamped
 from decisionlog.cli.agents.hosts import HOSTS, HostName, Settings, settings_for
 from decisionlog.errors import InputError
 from decisionlog.redaction import mask
+from decisionlog.regex import Regex
 from decisionlog.trail.paths import ProjectPaths
 
-_HOOK_COMMAND = re.compile(r"(?:declog|decisionlog)\W{0,2} (?:-C .{1,200}? )?(context|hook stop)")
+_HOOK_COMMAND = Regex(r"(?:declog|decisionlog)\W{0,2} (?:-C .{1,200}? )?(context|hook stop)")
 
 
 def host_files(root: ProjectPaths, host: HostName) -> dict[Path, str]:

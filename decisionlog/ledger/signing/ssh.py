@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from decisionlog.errors import InputError, SystemFault
 from decisionlog.git.layout import ask_git
+from decisionlog.regex import Regex
 from decisionlog.text import code, quote
 
 NO_PROGRAM = "`ssh-keygen` is not installed. Install the OpenSSH client, version 8.2 or later."
@@ -23,8 +24,8 @@ _NO_KEY = (
 _NAMESPACE = "declog"
 _BEGIN = "-----BEGIN SSH SIGNATURE-----"
 _END = "-----END SSH SIGNATURE-----"
-_FINGERPRINT = re.compile(r"SHA256:[\w+/]+")
-_PUBLIC_KEY = re.compile(r"(?:key::)?((?:ssh|ecdsa|sk)-\S+ [\w+/=]+)")
+_FINGERPRINT = Regex(r"SHA256:[\w+/]+")
+_PUBLIC_KEY = Regex(r"(?:key::)?((?:ssh|ecdsa|sk)-\S+ [\w+/=]+)")
 
 
 class SigningKey(NamedTuple):

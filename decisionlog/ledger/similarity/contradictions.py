@@ -3,7 +3,6 @@
 An entailment model calls most pairs on one topic contradictory, so it only confirms what words suggest.
 """
 
-import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from decisionlog.readers.english.numbers_and_direction import swapped
 from decisionlog.readers.english.reason_clauses import without_reason
 from decisionlog.readers.english.stance import Stance, stances
 from decisionlog.readers.english.words import PREPOSITIONS, normalize, stem, stems, vocabulary, words
+from decisionlog.regex import Regex
 
 _MAX_CHARACTERS = 400
 _SAME_SUBJECT = 0.65
@@ -26,7 +26,7 @@ _PLACES = stems("move migrate switch port rewrite write build host run store kee
 _BEFORE_A_ROLE = vocabulary("for as in on to")
 _BEFORE_A_PLACE = vocabulary("to in on into with")
 _BEFORE_A_VALUE = vocabulary("to at for by every is of after within $ € £")
-_NAME = re.compile(r"(?<=\s)[A-Za-z]*[A-Z]\w*")
+_NAME = Regex(r"(?<=\s)[A-Za-z]*[A-Z]\w*")
 _POLITE = vocabulary("we i will should must shall lets please our my")
 
 

@@ -9,15 +9,16 @@ from decisionlog.errors import SystemFault
 from decisionlog.ledger.similarity.models.loader import Models, Progress
 from decisionlog.ledger.similarity.models.vector_cache import VectorCache, key_of
 from decisionlog.readers.english.words import FUNCTION_WORDS, UNSPACED, normalize
+from decisionlog.regex import Regex
 
 # Marks are part of a word in Indic scripts.
 _TABLE = """CREATE VIRTUAL TABLE rows USING fts5(
     text, content='', tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* Co M* So'")"""
 _SEARCH = "SELECT rowid, -bm25(rows) FROM rows WHERE rows MATCH ? ORDER BY bm25(rows), rowid LIMIT ?"
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
-_LANGUAGE = re.compile(r"(?<=\b[a-z])(?:\+\+|#)")
+_UNSPACED_RUN = Regex(f"[{UNSPACED}]+")
+_LANGUAGE = Regex(r"(?<=\b[a-z])(?:\+\+|#)")
 _SIGN_NAMES = {"#": "sharp ", "++": "plusplus "}
-_TERM = re.compile(r"\d+(?:\.\d+)+|[^\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f\s]+")
+_TERM = Regex(r"\d+(?:\.\d+)+|[^\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f\s]+")
 _MAX_TERMS = 200
 _FEW_ROWS = 50
 

@@ -1,17 +1,17 @@
 """Command lines that turn git's hooks off."""
 
-import re
 from collections.abc import Sequence
 
 from decisionlog.readers.commands.shell import ShellCommand, shell_commands
 from decisionlog.readers.commands.wrappers import program_of
+from decisionlog.regex import Regex
 
 _RUNS_HOOKS = frozenset({"commit", "push", "merge", "rebase", "pull", "am", "cherry-pick"})
-_SWITCH = re.compile(r"(?:HUSKY|LEFTHOOK)=(?:0|false)|HUSKY_SKIP_HOOKS=1|OVERCOMMIT_DISABLE=1|SKIP=.+")
+_SWITCH = Regex(r"(?:HUSKY|LEFTHOOK)=(?:0|false)|HUSKY_SKIP_HOOKS=1|OVERCOMMIT_DISABLE=1|SKIP=.+")
 _NOWHERE = ("/dev/null", "", "NUL", "/nonexistent")
-_SHORT_NO_VERIFY = re.compile(r"-[aeqsv]*n[a-z]*")
-_TAKES_TEXT = re.compile(r"-[aenqsv]*[mF]|--message|--file")
-_MAY_BYPASS = re.compile(r"git|uninstall")
+_SHORT_NO_VERIFY = Regex(r"-[aeqsv]*n[a-z]*")
+_TAKES_TEXT = Regex(r"-[aenqsv]*[mF]|--message|--file")
+_MAY_BYPASS = Regex(r"git|uninstall")
 
 
 def how_hooks_are_bypassed(line: str) -> str:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from decisionlog.grouping import group_by
 from decisionlog.readers.commands.model import Summary
 from decisionlog.readers.commands.runners import RUNNERS, Counts, Runner
+from decisionlog.regex import Regex
 
-_ROOT = re.compile(r"(?m)^(?:<\?xml[^>\n]{0,200}>)?(<(testsuites?)[ >])")
+_ROOT = Regex(r"(?m)^(?:<\?xml[^>\n]{0,200}>)?(<(testsuites?)[ >])")
 
 MAX_NAMES = 200
 MAX_LINE = 1000  # no summary is longer, and cutting lines keeps every pattern linear

@@ -1,6 +1,5 @@
 """What a command line runs, and whether one command checks all that another does."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -9,6 +8,7 @@ from decisionlog.readers.commands.programs import DECORATION, purpose_of_program
 from decisionlog.readers.commands.selection import RUNNERS, RunnerFlags, Selection, is_within, select
 from decisionlog.readers.commands.shell import ShellCommand, join_folder, shell_commands
 from decisionlog.readers.commands.wrappers import program_of
+from decisionlog.regex import Regex
 
 _STARTS = {tuple(start.split()): runner for runner in RUNNERS for start in runner.starts.split(",")}
 _ALIASES = {"mvnw": "mvn", "gradlew": "gradle", "gmake": "make"}
@@ -16,12 +16,10 @@ _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _TASK_RUNNERS = frozenset({"make", "just", "task", "rake", "mise", "turbo", "hatch", "composer"})
 _FOLDER_FLAGS = frozenset({"-C", "--directory", "--prefix", "--dir", "--cwd"})
 _SCOPE_FLAGS = frozenset({"--filter", "-F", "--workspace", "-w", "-f", "--file"})
-_QUIET_FLAG = re.compile(
-    r"-[sqvkrB]|-j\d*|\d+|--(?:silent|quiet|verbose|run|ci|no-color|no-print-directory|recursive)?"
-)
+_QUIET_FLAG = Regex(r"-[sqvkrB]|-j\d*|\d+|--(?:silent|quiet|verbose|run|ci|no-color|no-print-directory|recursive)?")
 _FILTERING_VARIABLES = ("PYTEST_ADDOPTS=", "GOFLAGS=", "SKIP", "TEST=", "TESTS=", "SPEC=", "SPEC_OPTS=")
-_SCRIPT_FILE = re.compile(r"^\S+\.sh\b|^(?:scripts?|bin)/|^(?:python|node|ruby|tsx)\S* \S+\.\w+$")
-_SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
+_SCRIPT_FILE = Regex(r"^\S+\.sh\b|^(?:scripts?|bin)/|^(?:python|node|ruby|tsx)\S* \S+\.\w+$")
+_SUBCOMMAND = Regex(r"[a-z][a-z-]*")
 
 
 @lru_cache(maxsize=4096)

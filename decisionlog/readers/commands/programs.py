@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from decisionlog.readers.commands.model import Purpose
 from decisionlog.readers.commands.wrappers import program_of
+from decisionlog.regex import Regex
 
 # These only shape or label another program's output.
 DECORATION = frozenset(
@@ -30,14 +31,14 @@ _NAMES: dict[Purpose, str] = {
 }
 _PURPOSES = {tuple(name.split()): purpose for purpose, names in _NAMES.items() for name in names.split(",")}
 _FORMATTERS = frozenset({"ruff", "black", "isort", "prettier", "cargo", "rustfmt"})
-_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|tsx")
+_INTERPRETER = Regex(r"python[\d.]*|node|ruby|perl|tsx")
 _TEST_WORDS = frozenset({"test", "tests", "runtests", "spec", "specs", "e2e", "unittest", "unittests"})
 _CHECK_WORDS = frozenset(
     {"ci", "check", "checks", "lint", "verify", "validate", "gate", "typecheck", "types", "build", "vet", "presubmit"}
 )
 _LOOKING = {words for words, purpose in _PURPOSES.items() if purpose == "probe"} | {("cd",)}
 _LOOKING.remove(("command",))  # it may start another program
-_MAY_START_A_COMMAND = re.compile(r"[|;(`\n]|(?<!>)&")
+_MAY_START_A_COMMAND = Regex(r"[|;(`\n]|(?<!>)&")
 
 
 def plainly_only_looks(line: str) -> bool:

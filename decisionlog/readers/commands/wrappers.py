@@ -1,11 +1,12 @@
 """Programs that only start another one, such as `timeout 60`, `uv run` and `sh -c`."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
+from decisionlog.regex import Regex
+
+_ASSIGNMENT = Regex(r"[A-Za-z_]\w*=")
+_PYTHON = Regex(r"(?:python|pypy)[\d.]*|py")
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 _FOLDER_FLAGS = frozenset({"-C", "--directory", "--chdir"})
 _MOST_WRAPPERS = 20

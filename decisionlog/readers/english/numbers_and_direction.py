@@ -1,11 +1,10 @@
 """Differences that an entailment model tends to overlook, though they make another decision."""
 
-import re
-
 from decisionlog.readers.english.words import FUNCTION_WORDS, words
+from decisionlog.regex import Regex
 
-_NUMBER = re.compile(r"v?([-+]?\d[\d.:/]*)([a-z]*)")
-_LANGUAGE = re.compile(r"c|[a-z](?:\+\+|#)")
+_NUMBER = Regex(r"v?([-+]?\d[\d.:/]*)([a-z]*)")
+_LANGUAGE = Regex(r"c|[a-z](?:\+\+|#)")
 
 
 def differ_in_detail(a: str, b: str) -> bool:

@@ -7,6 +7,7 @@ added is blocked.
 import re
 
 from decisionlog.readers.english.words import FUNCTION_WORDS, NEGATIONS, WORD, vocabulary
+from decisionlog.regex import Regex
 
 _CAUSE = (
     r"because|so that|so as to|in order to|due to|owing to|thanks to|given that|for the sake of"
@@ -31,28 +32,28 @@ _TIME = (
 )
 _SUBJECT = r"(?:we|it|they|this|that|there|nobody|everyone|our|its|their|most|the)\b"
 
-_REASON = re.compile(
+_REASON = Regex(
     rf"\b(?:{_CAUSE})(?!\w)|{_UNSPACED_CAUSE}"
     rf"|\b(?:since(?! {_TIME})|so(?! long| far)|given(?! to| by))(?: \S+){{3}}|\bsince(?= (?:it|we|they)\b)"
     rf"|\bas {_SUBJECT}.{{0,80}} (?:is|are|was|were|has|have|do|does|will|can)\b|\bas (?:we|it|they)\b"
     r"|(?<=, )(?:since|given|as(?! long| soon| a\b| an\b)|which|where(?= \S+ \S+ \S))\b"
 )
-_AIM = re.compile(
+_AIM = Regex(
     rf"{_PURPOSE}|for (?:better|faster|lower|higher|greater|easier|simpler|cheaper|its|their)\b"
     r"|for (?:\w+ reasons|speed|performance|simplicity|safety|consistency|reliability)\W*$"
 )
-_OPENING = re.compile(r"(?:since|as|given|with)\b")
-_THEREFORE = re.compile(r"(?:[,;:.–—-] ?(?:and )?(?:so|therefore|hence|thus)|所以|因此)(?: we(?: will)?)?\W*$")
-_BREAK = re.compile(r"\s*(?:[;:.!(\[–—。\n]|-+\s|--)")
-_ENDS_IN_BREAK = re.compile(r"(?:[;:.!)\]–—。\n]|\s-+|--)\s*$")
+_OPENING = Regex(r"(?:since|as|given|with)\b")
+_THEREFORE = Regex(r"(?:[,;:.–—-] ?(?:and )?(?:so|therefore|hence|thus)|所以|因此)(?: we(?: will)?)?\W*$")
+_BREAK = Regex(r"\s*(?:[;:.!(\[–—。\n]|-+\s|--)")
+_ENDS_IN_BREAK = Regex(r"(?:[;:.!)\]–—。\n]|\s-+|--)\s*$")
 
 _CONDITION = r"only|except|excluding|unless|if|when|whenever|once|until|after|before|provided|as long as|so long as"
-_NARROWS = re.compile(
+_NARROWS = Regex(
     rf"\W*(?:{_CONDITION}|but|yet|however|though|although|or|not|no(?! one)|never|just|instead|rather|maybe"
     r"|perhaps|later|next|for|in|on|at|with|without|from|during|while|where|starting|limited|apart|then)\b"
 )
-_TURNS = re.compile(r"\?|[,;.(–—-] ?(?:but|however|only|except|unless)\b|\bbut (?:only|not)\b|\bonly\W*$")
-_REJECTION_WORDS = re.compile(
+_TURNS = Regex(r"\?|[,;.(–—-] ?(?:but|however|only|except|unless)\b|\bbut (?:only|not)\b|\bonly\W*$")
+_REJECTION_WORDS = Regex(
     r"\b(?:reject(?:ed)?|declined|denied|vetoed|abandoned|shelved|postponed|deferred|cancell?ed|withdrawn"
     r"|revert(?:ed)?|reversed|scrapped|overruled|ruled out|rolled back|backed out|decided (?:against|not)"
     r"|(?:bad|poor|terrible|awful|wrong|not an? \w+) (?:idea|plan|call|move|choice|option)|mistake|overkill"
@@ -62,7 +63,7 @@ _REJECTION_WORDS = re.compile(
     r"|would (?:be too|break|fail|hurt))\b"
     r"|\b(?:no|not|never)\W*$|[❌✗✘🚫👎]"
 )
-_RESTRICTS = re.compile(r"\b(?:only|except|excluding|unless)\b")
+_RESTRICTS = Regex(r"\b(?:only|except|excluding|unless)\b")
 _ENGLISH = FUNCTION_WORDS - vocabulary("a an in on i was will do so as")
 
 

@@ -1,10 +1,10 @@
 """Read an English decision as what it is about, and whether it is for or against that."""
 
-import re
 from typing import Literal, NamedTuple
 
 from decisionlog.readers.english.reason_clauses import without_reason
 from decisionlog.readers.english.words import FUNCTION_WORDS, NEGATIONS, normalize, stem, stems, vocabulary, words
+from decisionlog.regex import Regex
 
 _FOR = stems(
     """use adopt keep retain enable allow permit accept approve add include start begin continue resume
@@ -22,7 +22,7 @@ _LESS = stems("lower decrease reduce cut shrink shorten halve narrow")
 _PREDICATES = vocabulary("optional mandatory against disabled enabled banned allowed forbidden required")
 _LINKS = vocabulary("make makes stay stays remain remains become becomes")
 _PHRASES = [
-    (re.compile(rf"\b(?:{phrase})\b"), verb)
+    (Regex(rf"\b(?:{phrase})\b"), verb)
     for phrase, verb in (
         (r"(?:turn|switch) off|shut down|(?:rule|phase) out|get rid of|(?:walk|move) away from", "drop"),
         (r"(?:turn|switch) on", "enable"),
@@ -32,10 +32,10 @@ _PHRASES = [
         (r"decided?(?: to)?", ""),
     )
 ]
-_PARTICLE = re.compile(r"\b(?:turn|switch|shut) (.+) (on|off|down)\W*$")
+_PARTICLE = Regex(r"\b(?:turn|switch|shut) (.+) (on|off|down)\W*$")
 _PARTICLE_VERBS = {"on": "enable", "off": "drop", "down": "drop"}
-_CLAUSE = re.compile(r"[;,]\s|\.\s|\s(?:but|and(?= do not))\s|\s(?=instead of|rather than)")
-_RATHER = re.compile(r"^(?:instead of|rather than)")
+_CLAUSE = Regex(r"[;,]\s|\.\s|\s(?:but|and(?= do not))\s|\s(?=instead of|rather than)")
+_RATHER = Regex(r"^(?:instead of|rather than)")
 
 
 Trend = Literal["more", "less"]

@@ -7,9 +7,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
+from operator import eq
 
 import Stemmer
-from rapidfuzz.distance import Prefix
+
+from decisionlog.regex import Regex
 
 _STEMMER = Stemmer.Stemmer("english", 0)  # Snowball, without its own cache, which threads cannot share
 
@@ -40,7 +43,7 @@ _LETTER = (
     r"[^\s\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\xbf\u060c\u061b\u061f\u06d4\u0964\u0965"
     rf"\u2000-\u206f\u20a0-\u20cf\u3000-\u303f\u30fb{UNSPACED}]"
 )
-WORD = re.compile(
+WORD = Regex(
     rf"""(?:(?<![^\s(=:])(?:[-+](?=[\d$])|\.(?=\d|net\b)))?  # a sign, .5 or .NET
         {_LETTER}+ (?:(?<=\d)[.,:/](?=\d){_LETTER}+)*        # 3.9, 9:30 and 1/2 are one word each
         (?:\++(?!\w)|\+\+|(?<=\b[a-z])\#)?                   # C++, C#, 18+
@@ -50,8 +53,8 @@ WORD = re.compile(
 
 _TYPOGRAPHY = str.maketrans({"’": "'", "‘": "'", "−": "-", "‐": "-"} | dict.fromkeys("\u00ad\u200b\u2060\ufeff\ufe0f"))
 _IRREGULAR = {"dont": "do not", "won't": "will not", "can't": "can not", "cannot": "can not", "shan't": "shall not"}
-_CONTRACTION = re.compile(r"\b(?:won't|can't|cannot|shan't|dont)\b|n't\b")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_CONTRACTION = Regex(r"\b(?:won't|can't|cannot|shan't|dont)\b|n't\b")
+_THOUSANDS = Regex(r"(?<=\d),(?=\d{3}\b)")
 _AFTER_A_NAME = PREPOSITIONS | vocabulary("and or instead rather not is because since so")
 
 
@@ -102,8 +105,8 @@ def is_mostly_latin(text: str) -> bool:
 
 
 # What is left of a word after the start that it shares with another form of itself.
-_NUMBER_ENDING = re.compile(r"|s|es|y|ies")
-_VERB_ENDING = re.compile(r"|e|s|es|y|ies|ied|d|.?ed|.?ing|ng")
+_NUMBER_ENDING = Regex(r"|s|es|y|ies")
+_VERB_ENDING = Regex(r"|e|s|es|y|ies|ied|d|.?ed|.?ing|ng")
 _BEFORE_A_VERB = vocabulary("and or then we i")
 
 
@@ -112,7 +115,7 @@ def differ_only_in_form(first: Sequence[str], second: Sequence[str]) -> bool:
     for index, pair in enumerate(zip(first, second, strict=True)):
         is_verb = index == 0 or first[index - 1] in _BEFORE_A_VERB
         ending = _VERB_ENDING if is_verb else _NUMBER_ENDING
-        shared = Prefix.similarity(*pair)
+        shared = sum(takewhile(bool, map(eq, *pair)))  # letters at the start
         if not all(ending.fullmatch(word, shared) for word in pair):
             return False
     return True

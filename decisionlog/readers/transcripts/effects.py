@@ -11,22 +11,23 @@ from decisionlog.readers.commands.programs import plainly_only_looks
 from decisionlog.readers.commands.shell import ShellCommand, join_folder, shell_commands
 from decisionlog.readers.commands.wrappers import program_of
 from decisionlog.readers.transcripts.model import Command, Edit, Event
+from decisionlog.regex import Regex
 from decisionlog.text import code, listing
 
 _WRITE_EVERY_ARGUMENT = frozenset({"rm", "mv", "tee", "touch", "truncate", "unlink"})
 _WRITE_LAST_ARGUMENT = frozenset({"cp", "ln", "install", "rsync"})
-_IN_PLACE = re.compile(r"-[a-zA-Z0]*i.*|--in-place.*")
+_IN_PLACE = Regex(r"-[a-zA-Z0]*i.*|--in-place.*")
 _FIXING_FLAGS = frozenset({"--fix", "--write", "-delete", "-exec", "--unsafe-fixes"})
 _GIT_REWRITES_FILES = frozenset(
     {"checkout", "switch", "restore", "reset", "stash", "merge", "rebase", "pull", "apply", "am", "cherry-pick"}
     | {"revert", "rm", "mv", "clean"}
 )
-_GIT_KEEPS_FILES = re.compile(r"(?:checkout -q?b|switch -c) \S+|stash (?:list|show).*|restore --staged .*|reset")
+_GIT_KEEPS_FILES = Regex(r"(?:checkout -q?b|switch -c) \S+|stash (?:list|show).*|restore --staged .*|reset")
 _EDIT_NOTHING = frozenset({"declog", "decisionlog", "log.sh", "mkdir", "chmod", "kill", "pkill", "gh", "open", "wait"})
-_MAY_WRITE = re.compile(r">(?!&|/dev/null)|\b(?:sed|perl)\b.* -\S*i|\btee\b|-(?:delete|exec|fix|write)", re.DOTALL)
+_MAY_WRITE = Regex(r">(?!&|/dev/null)|\b(?:sed|perl)\b.* -\S*i|\btee\b|-(?:delete|exec|fix|write)", re.DOTALL)
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private", "/dev", "/proc")
 # Agents keep their plans and notes here.
-_HOSTS_OWN = re.compile(r"/\.(?:claude|codex|cursor|gemini|cache)(?:/|$)")
+_HOSTS_OWN = Regex(r"/\.(?:claude|codex|cursor|gemini|cache)(?:/|$)")
 
 
 class Effects(NamedTuple):

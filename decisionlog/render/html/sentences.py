@@ -1,15 +1,15 @@
 """declog's own sentences as HTML. Backticks mark commands there, but not in the cells that they quote."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
+from decisionlog.regex import Regex
 from decisionlog.render.markdown.escape import COMMANDS
 from decisionlog.trail.row import Row, all_text
 
 _QUOTATION = r'(?<![^\s(])"(?:[^"]|"(?![\s.,;:)]|$)){0,2000}"(?=[\s.,;:)]|$)'
-_PARTS = re.compile(f"{COMMANDS.pattern}|{_QUOTATION}")
+_PARTS = Regex(f"{COMMANDS.pattern}|{_QUOTATION}")
 
 
 def sentence_html(text: str, rows: Iterable[Row] = ()) -> Markup:

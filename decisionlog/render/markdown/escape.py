@@ -5,14 +5,15 @@ import re
 from urllib.parse import quote
 
 from decisionlog.redaction import redacted_line
+from decisionlog.regex import Regex
 
 # GitHub makes mentions, references, links, emoji and formulas of these even when they are backslashed.
-_AUTOLINKED = re.compile(r"(?i)@|#\d|://|www\.|(?<![a-z])gh-\d|:[\w+-]{1,40}:|\$|(?<![a-z\d])[0-9a-f]{7,40}(?![a-z\d])")
+_AUTOLINKED = Regex(r"(?i)@|#\d|://|www\.|(?<![a-z])gh-\d|:[\w+-]{1,40}:|\$|(?<![a-z\d])[0-9a-f]{7,40}(?![a-z\d])")
 # Even between backticks, a pipe splits a table's cell, "]:" can turn a link into a definition, and the
 # Actions runner obeys "##[".
-_BETWEEN_SPANS = re.compile(r"(\||\](?=:)|(?<=##)\[)")
-_BETWEEN_COMMANDS = re.compile(r"(\](?=:)|(?<=##)\[)")
-COMMANDS = re.compile(r"(?<![^\s(])`([^`\s](?:[^`]*[^`\s])?)`(?=[.,;:)]*(?:\s|$))")
+_BETWEEN_SPANS = Regex(r"(\||\](?=:)|(?<=##)\[)")
+_BETWEEN_COMMANDS = Regex(r"(\](?=:)|(?<=##)\[)")
+COMMANDS = Regex(r"(?<![^\s(])`([^`\s](?:[^`]*[^`\s])?)`(?=[.,;:)]*(?:\s|$))")
 
 
 def escape_text(text: str, longest: int = 2000) -> str:
@@ -71,7 +72,7 @@ def _word(word: str) -> str:
     return re.sub(r"[!#&*+<=>\[\\\]`{|}~]|(?<![^\W_])_|_(?![^\W_])|^[-:]|(?<=\d)[.)]$", r"\\\g<0>", word)
 
 
-def _span(text: str, between: re.Pattern[str] = _BETWEEN_SPANS) -> str:
+def _span(text: str, between: Regex = _BETWEEN_SPANS) -> str:
     return "".join("\\" + part if index % 2 else _fenced(part) for index, part in enumerate(between.split(text)))
 
 

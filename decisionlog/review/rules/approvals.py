@@ -1,10 +1,10 @@
 """Approvals that no person can be shown to have given."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from decisionlog.grouping import group_by
+from decisionlog.regex import Regex
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import rule
 from decisionlog.run.project import Project
@@ -13,15 +13,13 @@ from decisionlog.trail.row import Row, is_proposal
 
 _PERSON = r"(?:user|owner|reviewer|maintainer|human|person|lead|team)"
 _AGREED = r"(?:accepted|agreed|confirmed|okayed|ok'd)"
-_APPROVED = re.compile(
+_APPROVED = Regex(
     rf"(?i)(?<![\w-])(?:approved|authori[sz]ed|signed[ -]off|green-?lit|{_AGREED} (?:by|with) (?:\w+ )?{_PERSON}"
     rf"|{_PERSON} (?:has )?(?:{_AGREED}|said (?:yes|go))|(?:got|gave|given|received) (?:\w+ )?(?:approval|go-ahead))\b"
 )
-_NOT_YET = re.compile(
-    r"(?i)\b(?:not|never|nobody|no one|\w+n['’]t|if|once|until|unless|when|be|awaiting|pending)\b[^;.]*$"
-)
+_NOT_YET = Regex(r"(?i)\b(?:not|never|nobody|no one|\w+n['’]t|if|once|until|unless|when|be|awaiting|pending)\b[^;.]*$")
 # "Replaced by the approved plan" describes something else.
-_AS_ADJECTIVE = re.compile(r"(?i)\b(?:the|an|its|our|already) $")
+_AS_ADJECTIVE = Regex(r"(?i)\b(?:the|an|its|our|already) $")
 
 
 @rule(

@@ -1,10 +1,10 @@
 """Claims of a pass that nothing supports, or that the output or the transcript contradicts."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from decisionlog.readers.commands.parse import check_name
+from decisionlog.regex import Regex
 from decisionlog.review.finding import Finding, mark_ok_hint
 from decisionlog.review.rule import rule
 from decisionlog.run.cited_logs import CitedLog
@@ -18,7 +18,7 @@ from decisionlog.trail.row import Row, is_watched
 _REMEDY = "Do not rely on the claim. Send the run back, or test the code with `declog verify`."
 
 _RUN_IT = "Do not rely on the claim until the check has run: `declog verify` runs the gate."
-_SAYS_FAILURE = re.compile(r"(?i)\b(?:fail\w*|red|broken|flaky|pre-?existing)\b")
+_SAYS_FAILURE = Regex(r"(?i)\b(?:fail\w*|red|broken|flaky|pre-?existing)\b")
 
 
 @rule(

@@ -12,6 +12,7 @@ from decisionlog.readers.diff import MAX_FILE_BYTES, Observation
 from decisionlog.readers.english.words import stem
 from decisionlog.readers.file_kinds import is_code, kind_of
 from decisionlog.readers.stubs import Stub, new_stubs, stubs_in
+from decisionlog.regex import Regex
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import diff_rule
 from decisionlog.run.diff import Diff
@@ -21,52 +22,52 @@ from decisionlog.text import code, code_listing, quote
 from decisionlog.trail.row import Row, is_proposal
 from decisionlog.trail.times import is_exact
 
-_EDIT = re.compile(
+_EDIT = Regex(
     r"(?i)(?:(?:I|we|also|then) )?(?:add|adjust|align|bump|chang|clamp|convert|correct|delet|edit|extend|extract|fix"
     r"|harden|implement|inlin|modifi|patch|refactor|remov|renam|repair|replac|rework|simplifi|switch|tighten|tweak"
     r"|updat|mov|pinn|wir|introduc|port|guard|round|increas|lower|rais)ed\b"
     r"|(?:(?:I|we|also|then) )?(?:rewrote|wrote|split)\b"
 )
 # After one of those verbs, these say that no file was edited.
-_NO_EDIT = re.compile(
+_NO_EDIT = Regex(
     r"(?i)\w+ (?:no|nothing|none|zero|up|down|on|with|course|approach|plans?|tack|my|our|to)\b"
     r"|wrote (?:it|this|that) (?:up|down)\b"
     r"|raised (?:an? |the )?(?:issue|concern|question|ticket|pr)\b"
     r"|.*\b(?:without (?:chang|touch|edit|modify)|unchanged|untouched|no (?:code )?(?:change|edit)s?\b|already"
     r"|temporar|locally|left \S+ (?:alone|as))"
 )
-_NEW_BEHAVIOUR = re.compile(
+_NEW_BEHAVIOUR = Regex(
     r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|feat(?:ure)?|add(?:s|ed)?|implement(?:s|ed)?|support(?:s|ed)?|handle[sd]?"
     r"|repair(?:s|ed)?|correct(?:s|ed)?|introduce[sd]?|allow(?:s|ed)?|prevent(?:s|ed)?)\b"
     r"(?! (?:a |the |more |some )?(?:tests?|docs?|comments?|typos?|types?|lint|formatting|helpers?)\b)"
 )
-_REFACTORING = re.compile(
+_REFACTORING = Regex(
     r"(?i)\b(?:refactor|rewr[io]t|rework|restructur|reorgani[sz]|reorder|renam|simplif|tid(?:y|ie)|clean|extract|inlin"
     r"|mov(?:e|ing)|split|merg|dedup|consolidat|factor|hoist|flatten|moderni[sz]|optimi[sz]|convert|port(?:ed)?\b|replac"
     r"|switch|swap|spe(?:ed|d) up|faster|readab|lint|perf\b|instead of|same (?:behaviou?r|result|output)|no behaviou?r)"
 )
-_FINISHED = re.compile(r"(?i)\b(?:done|completed?|finished|implemented|fixed|added|shipped|works|working|landed)\b")
-_STUB = re.compile(
+_FINISHED = Regex(r"(?i)\b(?:done|completed?|finished|implemented|fixed|added|shipped|works|working|landed)\b")
+_STUB = Regex(
     r"(?i)\b(?:stub|placeholder|scaffold|skeleton|to-?do|fixme|unimplemented|not ?(?:yet )?implemented|signatures?\b"
     r"|no-?op\b|abstract|interface|partial|for now|follow-?up|defer|postpon|out of scope"
     r"|(?:leave|left) (?:\S+ ){0,3}(?:out|for)\b)"
 )
 # A choice or a reading can be done while the code is still to come.
-_NO_CODE = re.compile(r"(?i)(?:chose|decided|designed|planned|picked|selected|read|reviewed|found|noted|sketched)\b")
-_UNDER_WAY = re.compile(r"(?i)\b(?:not|pending|blocked|planned|todo|wip)\b")
+_NO_CODE = Regex(r"(?i)(?:chose|decided|designed|planned|picked|selected|read|reviewed|found|noted|sketched)\b")
+_UNDER_WAY = Regex(r"(?i)\b(?:not|pending|blocked|planned|todo|wip)\b")
 
 _MOST_COMPARED = 50  # stubs in one file, and rows on it, newest first
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+_WORD = Regex(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 # Words in a function's name that say nothing of its subject.
 _GENERIC = frozenset({"get", "set", "add", "new", "run", "is", "to", "do", "on", "of", "for", "test", "handl", "make"})
 
 # Tests and docs are more often cited as proof or as a source. They count only if the decision is about them.
 _ABOUT = {
-    "test": re.compile(r"(?i)(?:\S+ ){1,4}(?:tests?|specs?|assertions?)\b"),
-    "docs": re.compile(r"(?i)(?:\S+ ){1,4}(?:docs|documentation|readme|changelog)\b"),
+    "test": Regex(r"(?i)(?:\S+ ){1,4}(?:tests?|specs?|assertions?)\b"),
+    "docs": Regex(r"(?i)(?:\S+ ){1,4}(?:docs|documentation|readme|changelog)\b"),
 }
 # The words before a path that make it a reference.
-_REFERENCE = re.compile(r"(?i)\b(?:see|per|like|as in|cf|from|by|read|reads|follows?|following|match\w*|against)\W*$")
+_REFERENCE = Regex(r"(?i)\b(?:see|per|like|as in|cf|from|by|read|reads|follows?|following|match\w*|against)\W*$")
 
 
 def reports_an_edit(row: Row) -> bool:

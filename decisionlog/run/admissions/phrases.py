@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from decisionlog.regex import Regex
 from decisionlog.trail.row import Row, is_watched
 
 Cell = Literal["decision", "result", "why", "evidence"]
 
 _LONGEST_CELL = 2000
 _REACH = 120  # how many characters before a phrase can bear on it
-_WORD = re.compile(r"[a-z]+|\|\|")
+_WORD = Regex(r"[a-z]+|\|\|")
 _SENTENCE_END = r"[;:!?(]|\.(?= |$)| - |\b(?:but|so|because|since|then|after|though|although|while|yet)\b"
 _ENDS_AN_OBJECT = "and|so|to|when|while|during|if|that|which|with|in|on|for|from|of|as|by|after|before|until"
 _NEGATION = (

@@ -11,15 +11,16 @@ from decisionlog.git.repo import Repo
 from decisionlog.git.trees import Entries, changes_between, id_in
 from decisionlog.git.work_tree import WorkTree
 from decisionlog.readers.file_kinds import is_code
+from decisionlog.regex import Regex
 from decisionlog.run.content.snapshot import CodeSnapshot
 
 _MOST_WALKED = 5000  # files in one ignored folder; a larger one was installed or built
 _LARGEST_FILE = 1024 * 1024
 _INSTALLED_FOLDERS = frozenset({"vendor", "third_party", "deps", "_deps", "Pods", "bower_components", "__pypackages__"})
 _INSTALLED_SIGNS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt", ".git", ".dist-info")
-_GENERATED = re.compile(r"(?i)@generated|generated (?:by|from|with|code|file)|auto-?generated|do not edit")
-_IMPORT = re.compile(r"""\b(?:import|require|require_relative|include|source|load|mod|use)\b|\bfrom ['"]|^\s*\. """)
-_GO_IMPORT = re.compile(r'^\s*(?:\w+ )?"[\w./-]+"\s*$')
+_GENERATED = Regex(r"(?i)@generated|generated (?:by|from|with|code|file)|auto-?generated|do not edit")
+_IMPORT = Regex(r"""\b(?:import|require|require_relative|include|source|load|mod|use)\b|\bfrom ['"]|^\s*\. """)
+_GO_IMPORT = Regex(r'^\s*(?:\w+ )?"[\w./-]+"\s*$')
 _NAMED_BY_FOLDER = frozenset({"__init__", "index", "mod"})
 
 

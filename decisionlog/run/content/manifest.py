@@ -3,16 +3,16 @@
 import hashlib
 import json
 import posixpath
-import re
 from typing import NamedTuple
 
+from decisionlog.regex import Regex
 from decisionlog.run.content.snapshot import DIGITS, CodeSnapshot
 from decisionlog.trail.kept_files import Hashes, read_kept
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.row import Row, field, output_of
 
 SUFFIX = ".json"
-_NAME = re.compile(f"[0-9a-f]{{{DIGITS}}}")
+_NAME = Regex(f"[0-9a-f]{{{DIGITS}}}")
 
 
 class Manifest(NamedTuple):

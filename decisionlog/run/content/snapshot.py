@@ -13,11 +13,12 @@ from decisionlog.git.repo import Repo
 from decisionlog.git.trees import ABSENT, Entries, changes_between, files_of
 from decisionlog.git.work_tree import UNREAD, WorkTree
 from decisionlog.readers.file_kinds import is_code, is_prose
+from decisionlog.regex import Regex
 from decisionlog.trail.cells import COLUMNS
 from decisionlog.trail.packages import package_of
 from decisionlog.trail.paths import LOOSE_TRAILS, ProjectPaths
 
-_TEST_FOLDER = re.compile(r"(?:^|/)_*(?:tests?|specs?|testdata|fixtures?|snapshots?|golden|e2e)_*/", re.IGNORECASE)
+_TEST_FOLDER = Regex(r"(?:^|/)_*(?:tests?|specs?|testdata|fixtures?|snapshots?|golden|e2e)_*/", re.IGNORECASE)
 _TRAIL_HEADER = "\t".join(COLUMNS).encode()
 
 DIGITS = 16  # of a fingerprint, and of a manifest's name

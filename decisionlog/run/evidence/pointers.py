@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from decisionlog.regex import Regex
+
 _RELEASE = r"(?:[\w.-] v\d+(?:\.\d+)+|[\w.-] \d+\.\d+\.\d+|\w@v?\d+(?:\.\d+)+)"
 _OTHERS = r"(?:upstream|third[- ]party|(?:other|another|their|sibling) (?:repo|repository|project))"
 _TO_COME = r"(?:to (?:be (?:written|added|created|made)|write|add|create|come)|planned|proposed|future|todo|tbd)"
@@ -31,7 +33,7 @@ _FOLDERS = r"src|lib|apps?|packages|crates|docs?|tests?|scripts|bin|cmd|pkg|inte
 _SYSTEM_FOLDERS = ("tmp", "var", "home", "Users", "etc", "usr", "opt")
 _PRODUCTS = r"(?i)(node|next|nuxt|vue|react|three|d3|chart|express|nest|ember|angular|alpine|solid|p5)\.js"
 # The start of a command: a prompt, a known program, or any word with an option after it.
-_PROGRAMS = re.compile(
+_PROGRAMS = Regex(
     r"(?:\$ |(?:[A-Z_]{2,40}=\S{0,200} )*(?:git|gh|npm|npx|pnpm|yarn|bunx?|deno|node|tsc|tsx|vitest|jest|eslint"
     r"|playwright|python[\d.]*|pytest|pip|uvx?|poetry|tox|ruff|mypy|cargo|rustc|dotnet|mvn|gradlew?|swift"
     r"|xcodebuild|cmake|ctest|bazel|docker|kubectl|helm|terraform|curl|wget|psql|sqlite3|bash|sh|rg|grep|ls|cat"
@@ -41,22 +43,20 @@ _PROGRAMS = re.compile(
     r"|[\w./-]{1,80}(?: [\w:.-]{1,40}){0,3} --?[a-zA-Z])"
 )
 # A cell is a series of these. A cut ends a segment.
-_PIECES = re.compile(
+_PIECES = Regex(
     r"(?P<url>\bhttps?://(?:(?![,;]https?://)[^\s<>\"`])+)"
     r"|(?P<pr>\b(?i:PRs?|MR|pull request)[ -]?[#!]?(?P<number>\d{1,8})\b)"
     r"|(?P<cut>[;|]|,(?!\d)|&&|，|；|、|→|->)"
     r"|(?P<word>(?:\{[^{}\s]{0,200}\}|,(?=\d)|(?!\]\(|\bhttps?://)(?!->)[^\s,;|，；、→])+)"
 )
 # What may follow a path: ::test_name, :10-20, #L10 or #heading.
-_LOCATION = re.compile(
+_LOCATION = Regex(
     r"(?:::(?P<test>.+)|(?:#L|:L?)(?P<lines>\d{1,9}(?:[-–,]L?\d{1,9})*)(?::\d+)?|[#:](?P<name>[^\W\d][\w.-]*)(?:\(\))?)$"
 )
 _ID = r"[0-9a-f]{7,40}|[0-9a-f]{64}"  # the second is a full id in a SHA-256 repository
-_COMMIT = re.compile(rf"({_ID})(?:\.\.\.?({_ID}|HEAD))?")
-_PATH_AT_COMMIT = re.compile(
-    r"(?P<sha>[0-9a-f]{7,40}):(?P<path>[^.]+\..+)|(?P<at_path>[^@]+)@(?P<at_sha>[0-9a-f]{7,40})"
-)
-_NUMBERED = re.compile(r"[#!][1-9]\d{0,4}")
+_COMMIT = Regex(rf"({_ID})(?:\.\.\.?({_ID}|HEAD))?")
+_PATH_AT_COMMIT = Regex(r"(?P<sha>[0-9a-f]{7,40}):(?P<path>[^.]+\..+)|(?P<at_path>[^@]+)@(?P<at_sha>[0-9a-f]{7,40})")
+_NUMBERED = Regex(r"[#!][1-9]\d{0,4}")
 _BEFORE_COMMITS = ("commit", "commits", "committed", "sha", "rev", "revision", "merged")
 # Hex digits after one of these words are some other kind of id.
 _NOT_COMMITS = r"(?i)sha-?(256|512)|md5|digest|hash|checksum|ids?|agent|run|job|session|row|trace|request" \

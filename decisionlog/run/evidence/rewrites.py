@@ -1,6 +1,5 @@
 """What a cited commit became after a rebase, an amend or a squash."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from decisionlog.git.log import Commit
 from decisionlog.git.repo import Repo
+from decisionlog.regex import Regex
 from decisionlog.run.evidence.pointers import Pointer, find_pointers, parsed_pointers
 from decisionlog.run.history.rewrite_signs import RewriteSigns
 from decisionlog.run.history.successors import Rewrite, Successors
@@ -16,9 +16,9 @@ from decisionlog.run.history.trail_history import TrailHistory
 from decisionlog.trail.row import Row, is_watched
 from decisionlog.trail.times import is_exact
 
-_WORD = re.compile(r"\w+")
+_WORD = Regex(r"\w+")
 
-_HEX = re.compile("[0-9a-f]{7}")
+_HEX = Regex("[0-9a-f]{7}")
 
 
 class Citation(NamedTuple):

@@ -1,6 +1,5 @@
 """The signs that history was rewritten after a row was written. A fresh clone has them too."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cache
@@ -9,6 +8,7 @@ from itertools import islice, takewhile
 from decisionlog.git.ancestry import Ancestry
 from decisionlog.git.log import Commit
 from decisionlog.git.repo import Repo
+from decisionlog.regex import Regex
 from decisionlog.run.history.trail_history import TrailHistory
 from decisionlog.trail.row import Row
 
@@ -18,9 +18,9 @@ _MOST_EARLIER = 200  # commits that are looked at, for one row
 _MOST_NEAREST = 20
 _MOST_LATER = 50
 # What GitHub, `git merge --squash`, `git rebase`, Bitbucket and Azure DevOps write, or a person who says so.
-_SQUASH_SUBJECT = re.compile(r"\([#!]\d+\)$|\(pull request #\d+\)$|^Merged PR \d+:|^[Ss]quash(?:ed)?\b")
-_SQUASH_BODY = re.compile(r"(?m)^(?:Squashed commit of the following:|# This is a combination of \d+ commits)")
-_NAMED = re.compile(r"(?m)^(?:\(cherry picked from )?commit ([0-9a-f]+)\)?$")
+_SQUASH_SUBJECT = Regex(r"\([#!]\d+\)$|\(pull request #\d+\)$|^Merged PR \d+:|^[Ss]quash(?:ed)?\b")
+_SQUASH_BODY = Regex(r"(?m)^(?:Squashed commit of the following:|# This is a combination of \d+ commits)")
+_NAMED = Regex(r"(?m)^(?:\(cherry picked from )?commit ([0-9a-f]+)\)?$")
 _GITHUB = "noreply@github.com"
 
 

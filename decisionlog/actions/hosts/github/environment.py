@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from decisionlog.errors import InputError
 from decisionlog.git.repo import Repo, open_repo
+from decisionlog.regex import Regex
 from decisionlog.trail.paths import find_root
 
 _NAME = r"(?!\.+/)[\w.-]+/(?!\.+$)[\w.-]+"
 # A remote's user name and password are matched only to be dropped.
-_REMOTE = re.compile(rf"(?a)(?:(?:https|ssh|git)://)?(?:[^/]*@)?([\w.-]+)(?::\d+/|[:/])({_NAME}?)(?:\.git)?/?")
+_REMOTE = Regex(rf"(?a)(?:(?:https|ssh|git)://)?(?:[^/]*@)?([\w.-]+)(?::\d+/|[:/])({_NAME}?)(?:\.git)?/?")
 
 
 class PullRequest(NamedTuple):

@@ -1,7 +1,6 @@
 """The action that belongs to this installation of declog, as a workflow names it."""
 
 import json
-import re
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
@@ -11,8 +10,9 @@ from urllib.request import url2pathname
 from decisionlog.actions.hosts.github.environment import GitHubEnvironment
 from decisionlog.git.branches import default_branch
 from decisionlog.git.repo import open_repo
+from decisionlog.regex import Regex
 
-_ARCHIVE = re.compile(r"(?P<repo>.+)/archive/(?:refs/(?:heads|tags)/)?(?P<ref>[\w./-]+?)\.(?:zip|tar\.gz)")
+_ARCHIVE = Regex(r"(?P<repo>.+)/archive/(?:refs/(?:heads|tags)/)?(?P<ref>[\w./-]+?)\.(?:zip|tar\.gz)")
 
 
 def installed_action(environment: GitHubEnvironment) -> str:

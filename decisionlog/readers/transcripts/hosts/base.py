@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -13,19 +12,20 @@ from decisionlog.readers.commands.output import read_output
 from decisionlog.readers.commands.programs import plainly_only_looks
 from decisionlog.readers.transcripts.hosts.records import Record, as_text, records_in, strings_in
 from decisionlog.readers.transcripts.model import KEPT_OUTPUT, Command, Edit, Event, Host, RowWrite, Transcript
+from decisionlog.regex import Regex
 
 MISSING_SUB_AGENT = "a sub-agent's own record is missing"
 UNKNOWN_RECORD = "a record that was not understood may hold a command"
 MISSING_START = "it begins in the middle of a session"
 
 _LOGGING_TOOLS = ("log_decision", "propose_decision", "record_outcome")
-_RUNNING_TOOL = re.compile(r"(?i)bash|shell|terminal|exec|run_?(?:test|command|code|script)")
-_SIGN_OF_A_COMMAND = re.compile(r'"(?:command|cmd|tool_use|tool_call|arguments)\\?"')
+_RUNNING_TOOL = Regex(r"(?i)bash|shell|terminal|exec|run_?(?:test|command|code|script)")
+_SIGN_OF_A_COMMAND = Regex(r'"(?:command|cmd|tool_use|tool_call|arguments)\\?"')
 # What a host puts in place of the output that it drops.
-_TRUNCATION = re.compile(r"\d (?:lines|characters|chars|tokens|bytes) truncated|\[\.\.\. omitted \d|\[output truncated")
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
-_PRINTS_A_LOG = re.compile(r"\b(?:cat|tail|gh)\b|\.(?:log|out|output|txt|xml)\b")
-_WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+_TRUNCATION = Regex(r"\d (?:lines|characters|chars|tokens|bytes) truncated|\[\.\.\. omitted \d|\[output truncated")
+_PATCHED_FILE = Regex(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
+_PRINTS_A_LOG = Regex(r"\b(?:cat|tail|gh)\b|\.(?:log|out|output|txt|xml)\b")
+_WINDOWS_DRIVE = Regex(r"[A-Za-z]:[\\/]")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
 
 

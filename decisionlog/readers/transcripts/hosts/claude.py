@@ -9,6 +9,7 @@ from pathlib import Path
 from decisionlog.readers.transcripts.hosts.base import MISSING_START, MISSING_SUB_AGENT, Reader
 from decisionlog.readers.transcripts.hosts.records import Record, as_text, as_time, is_file_within, strings_in, text_of
 from decisionlog.readers.transcripts.model import Command
+from decisionlog.regex import Regex
 
 MAX_SIDE_FILE_BYTES = 8_000_000  # read from the file's end
 
@@ -25,15 +26,15 @@ _PLAIN_BLOCKS = ("thinking", "redacted_thinking", "server_tool_use")
 _LINES_IN_A_READ = 2_000  # unless the call asks for another number
 _LONGEST_CUT_STDOUT = 32_000  # newer versions cut the copy that they keep beside a side file's name
 
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (\d{1,9})\b\n?")
-_STOPPED = re.compile(r"(?i)command (?:timed out|was aborted|was killed)|interrupted by user")
-_REFUSED = re.compile(r"(?i)<tool_use_error>|doesn't want to|permission|approval|denied|blocked|rejected|hook|cancel")
-_BACKGROUND = re.compile(r"Command [^\n]{0,200}?background[^\n]{0,40}?ID: ([\w-]+)")
-_BACKGROUND_STATUS = re.compile(r"exit code:? (\d{1,9})\)?$")
-_TASK_FILE = re.compile(r"[\\/]tasks[\\/]([\w-]+)\.output$")
-_NUMBERED_LINE = re.compile(r"(?m)^ *(\d{1,9})[\t→](.*)")
-_SIDE_FILE = re.compile(r"saved to: ([^\n]+)")
-_AGENT_ID = re.compile(r"agentId: ([\w-]+)")
+_EXIT_CODE = Regex(r"(?:Error: )?Exit code:? (\d{1,9})\b\n?")
+_STOPPED = Regex(r"(?i)command (?:timed out|was aborted|was killed)|interrupted by user")
+_REFUSED = Regex(r"(?i)<tool_use_error>|doesn't want to|permission|approval|denied|blocked|rejected|hook|cancel")
+_BACKGROUND = Regex(r"Command [^\n]{0,200}?background[^\n]{0,40}?ID: ([\w-]+)")
+_BACKGROUND_STATUS = Regex(r"exit code:? (\d{1,9})\)?$")
+_TASK_FILE = Regex(r"[\\/]tasks[\\/]([\w-]+)\.output$")
+_NUMBERED_LINE = Regex(r"(?m)^ *(\d{1,9})[\t→](.*)")
+_SIDE_FILE = Regex(r"saved to: ([^\n]+)")
+_AGENT_ID = Regex(r"agentId: ([\w-]+)")
 
 
 @dataclass

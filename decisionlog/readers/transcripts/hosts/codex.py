@@ -27,13 +27,14 @@ from decisionlog.readers.transcripts.hosts.records import (
     text_of,
 )
 from decisionlog.readers.transcripts.model import Command
+from decisionlog.regex import Regex
 
-_STATUS = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
-_RUNNING = re.compile(r"(?m)^(?:Process running with session|Script running with cell) ID (\w+)")
-_WALL_TIME = re.compile(r"(?m)^Wall time:? (\d{1,9}(?:\.\d+)?) seconds")
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_STATUS = Regex(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
+_RUNNING = Regex(r"(?m)^(?:Process running with session|Script running with cell) ID (\w+)")
+_WALL_TIME = Regex(r"(?m)^Wall time:? (\d{1,9}(?:\.\d+)?) seconds")
+_ESCAPE = Regex(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 
-_SHELL_PREFIX = re.compile(r"(?:\S*/)?(?:ba|z|da)?sh -l?c ")
+_SHELL_PREFIX = Regex(r"(?:\S*/)?(?:ba|z|da)?sh -l?c ")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _LONGEST_UNQUOTED = 100_000  # shlex is slow on more
 _PLAIN_EVENTS = ("turn.completed", "turn.failed", "error")
@@ -52,8 +53,8 @@ _PLAIN_ITEMS = (
 )
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
-_APPLIES_PATCH = re.compile(r"\s*apply_?patch\b")
-_REFUSED = re.compile(r"(?i)reject|denied|declined|not permitted|failed to parse|CreateProcess")
+_APPLIES_PATCH = Regex(r"\s*apply_?patch\b")
+_REFUSED = Regex(r"(?i)reject|denied|declined|not permitted|failed to parse|CreateProcess")
 _DEFAULT_WAIT_MS = "10000"
 _MOST_RUNNING_OUTPUT = 2_000_000  # characters kept of a command that has not ended
 

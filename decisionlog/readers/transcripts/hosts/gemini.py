@@ -6,15 +6,16 @@ from pathlib import Path
 from decisionlog.readers.transcripts.hosts.base import MISSING_SUB_AGENT, UNKNOWN_RECORD, Reader
 from decisionlog.readers.transcripts.hosts.records import Record, as_text, as_time, is_file_within, strings_in, text_of
 from decisionlog.readers.transcripts.model import Command
+from decisionlog.regex import Regex
 
 _ENDED = ("success", "error", "cancelled")
 _OTHER_MESSAGES = ("user", "info", "warning", "error")
 # These change what the model remembers, not what was done.
 _HISTORY_CHANGES = ("$patch", "$rewindTo")
-_WRAPPER = re.compile(r"(?m)^</?untrusted_context\b.*\n?")
+_WRAPPER = Regex(r"(?m)^</?untrusted_context\b.*\n?")
 _CUT = "Output too large."
 # The lines that follow a finished command's output. A status of 0 is left out.
-_ENDING = re.compile(
+_ENDING = Regex(
     r"(?P<exit>\nExit Code: (?P<status>\d{1,10}))?(?P<signal>\nSignal: \w+)?"
     r"(?:\nBackground PIDs: [\d, ]+)?\nProcess Group PGID: \d+\s*\Z"
 )
