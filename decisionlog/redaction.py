@@ -4,7 +4,7 @@ More is masked than is reported: hiding a harmless word costs little, and a fals
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar, cast
@@ -15,19 +15,21 @@ from decisionlog.regex import Regex
 MASK = "[secret]"
 Value = TypeVar("Value")
 
-_PLUGINS = {
-    "aws": "AWSKeyDetector",
-    "azure_storage_key": "AzureStorageKeyDetector",
-    "gitlab_token": "GitLabTokenDetector",
-    "mailchimp": "MailchimpDetector",
-    "npm": "NpmDetector",
-    "openai": "OpenAIDetector",
-    "pypi_token": "PypiTokenDetector",
-    "sendgrid": "SendGridDetector",
-    "slack": "SlackDetector",
-    "square_oauth": "SquareOAuthDetector",
-    "stripe": "StripeDetector",
+# The library's detectors, each with what all its tokens hold. It is slow to import, so it waits for a word with one.
+DETECTORS = {
+    "aws.AWSKeyDetector": r"A3T|A[BKS]IA|ACCA|(?i:aws).{43}",
+    "azure_storage_key.AzureStorageKeyDetector": r"AccountKey=",
+    "gitlab_token.GitLabTokenDetector": r"gl[a-z]{2,5}-[\w-]{20}|GR1348941",
+    "mailchimp.MailchimpDetector": r"-us\d",
+    "npm.NpmDetector": r"_authToken=",
+    "openai.OpenAIDetector": r"T3BlbkFJ",
+    "pypi_token.PypiTokenDetector": r"pypi-AgE",
+    "sendgrid.SendGridDetector": r"SG\.",
+    "slack.SlackDetector": r"(?i:xox.-|hooks\.slack\.com)",
+    "square_oauth.SquareOAuthDetector": r"sq0",
+    "stripe.StripeDetector": r"k_live_",
 }
+_MAY_BE_DETECTED = Regex("|".join(DETECTORS.values()))
 # Shapes that the library lacks, or matches too loosely for prose.
 _TOKENS = {
     "GitHub Token": r"github_pat_\w{22,}|gh[pousr]_[A-Za-z\d]{36}|(?<![A-Za-z])gh[pousr]_\w{36}"
@@ -48,7 +50,15 @@ _PHRASES = {
     "password or key": r"(?i)(?:password|passwd|secret|token|api[_-]?key|(?:access|secret)[_-]key)[\"']? ?[=:] ?[\"']?"
     r"(?![$<{*%/.])(?=[^\s\"',;&()]{0,200}\d)(?=[^\s\"',;&]{0,200}[a-z])([^\s\"',;&()]{8,})",
 }
-_HINTS = ("private key", "://", "bearer", "authorization", "passw", "secret", "token", "key", "-u")
+# A phrase has one of these, in lower case, on the line where it starts.
+_PHRASE_HINTS = {
+    "private key": ("private key",),
+    "password in a URL": ("://",),
+    "bearer token": ("bearer", "authorization"),
+    "password in a command": ("passw", "secret", "token", "key", "-u"),
+    "password or key": ("passw", "secret", "token", "key"),
+}
+_HINTS = {hint for hints in _PHRASE_HINTS.values() for hint in hints}
 
 # How a name ends if its value is a password, and if it is a key or token. Most keys are a table's, and no secret.
 _PASSWORD_NAME = r"(?:(?i:pass(?:word|wd|phrase)|secret(?:[_-]?key(?:_base)?)?|[_.-](?:pass|pwd?))|Pass|Pwd|\bpwd)"
@@ -69,7 +79,7 @@ class _Place(NamedTuple):
     """A place where a secret is written, known by the words around it."""
 
     kind: str
-    hints: tuple[str, ...]  # the text has one of these, in lower case
+    hints: tuple[str, ...]  # the line where it starts has one of these, in lower case
     pattern: str
     any_value: bool = True  # otherwise only a value that looks random is masked
 
@@ -91,7 +101,7 @@ _PLACES = (
     _Place(_ASSIGNED, _NAME_HINTS, rf"\bENV \w{{0,80}}{_ANY_NAME} {_ARGUMENT}"),
     _Place(_ASSIGNED, _NAME_HINTS, rf"{_ANY_NAME}\r?\n[ +-]{{1,80}}value: {_ARGUMENT}", any_value=False),
     _Place(_ASSIGNED, _PASSWORD_HINTS, rf"{_PASSWORD_NAME}>(?P<value>[^\s<]{{4,500}})</"),
-    _Place(_ASSIGNED, ("password '", "identified by"), rf"(?:PASSWORD|(?i:with password|identified by)) {_QUOTED}"),
+    _Place(_ASSIGNED, ("password ", "identified by"), rf"(?:PASSWORD|(?i:with password|identified by)) {_QUOTED}"),
     _Place(
         "cookie",
         ("cookie", "curl"),
@@ -125,6 +135,7 @@ _SHORTEST_TEXT = 8  # that can hold a secret
 # Plain prose has none of these: a sign that assigns or quotes, an option, an escape, a word that introduces a value,
 # or a word as long as a token. One look for them spares most text all the other patterns.
 _MAY_HOLD_SECRET = Regex(r"""[=:>|"'`\\\x1b\ufffd]|--|-[A-Za-z]|ENV |[Bb](?i:earer)|(?<!\S)\S{20}""")
+_END_OF_LINE = Regex(r"\n(?![ +-]{1,80}value: )")
 _WINDOW = 512
 # Every token has a long unbroken run, or a vendor's prefix; most long words are paths, with neither.
 _MAY_BE_TOKEN = r"[A-Za-z\d]{16}|xox|gl[a-z]{2,5}-|sk-|eyJ|AIza|pypi-|_auth|sq0|SG\.|_pat_|gh._"
@@ -250,15 +261,39 @@ def _reported(text: str) -> Iterator[tuple[str, int, int]]:
 
 def _named_values(text: str) -> Iterator[tuple[str, int, int]]:
     """The kind, start and end of each value that stands where a secret is written."""
-    lowered = text.lower()
+    lowered = _lowered(text)
     hints = set(filter(lowered.__contains__, _ALL_HINTS))
     for place in _PLACES if hints else ():
         if hints.isdisjoint(place.hints):
             continue
-        for found in re.finditer(place.pattern, text):
+        for found in _near(hints.intersection(place.hints), place.pattern, text, lowered):
             value = found["value"]
             if (place.any_value or _looks_random(value)) and not re.match(_STAND_IN, value):
                 yield place.kind, *found.span("value")
+
+
+def _lowered(text: str) -> str:
+    """In lower case, with each letter in its place. Only "İ" would become two."""
+    return text.replace("İ", "i").lower()
+
+
+def _near(hints: Iterable[str], pattern: str, text: str, lowered: str) -> Iterator[re.Match[str]]:
+    """The matches that start on a line with a hint. Most of a file's lines have none."""
+    if "\n" not in text:
+        return re.finditer(pattern, text)
+    lines = sorted({line for hint in hints for line in _lines_with(hint, lowered)})
+    compiled = re.compile(pattern)
+    return (found for start, end in lines for found in compiled.finditer(text, start, end))
+
+
+def _lines_with(hint: str, lowered: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each. A manifest's `value:` line counts as part of the line that names it."""
+    end = 0
+    while (at := lowered.find(hint, end)) >= 0:
+        start = lowered.rfind("\n", 0, at) + 1
+        line_end = _END_OF_LINE.search(lowered, at)
+        end = line_end.start() if line_end else len(lowered)
+        yield start, end
 
 
 def _looks_random(value: str) -> bool:
@@ -275,10 +310,12 @@ def _looks_generated(value: str) -> bool:
 
 def _spans(text: str) -> Iterator[tuple[str, int, int]]:
     """The kind, start and end of each secret. They come in no order, and may overlap."""
-    lowered = text.lower()
+    lowered = _lowered(text)
     if any(map(lowered.__contains__, _HINTS)):
         for kind, pattern in _PHRASES.items():
-            yield from ((kind, *found.span(1)) for found in re.finditer(pattern, text))
+            is_one_line = kind != "private key"
+            matches = _near(_PHRASE_HINTS[kind], pattern, text, lowered) if is_one_line else re.finditer(pattern, text)
+            yield from ((kind, *found.span(1)) for found in matches)
     for word in re.finditer(r"\S{20,}", text):
         # Some of the library's patterns are quadratic, so each sees only a window of one word.
         for start in range(word.start(), max(word.end() - _WINDOW // 2, word.start() + 1), _WINDOW // 2):
@@ -293,11 +330,21 @@ def _tokens(word: str) -> list[tuple[str, int, int]]:
         return []
     if re.fullmatch(r"[0-9a-f]+\W?", word):
         return []
-    return [(kind, *found.span()) for kind, pattern in _patterns() for found in pattern.finditer(word)]
+    detected = _detectors_patterns() if _MAY_BE_DETECTED.search(word) else []
+    return [(kind, *found.span()) for kind, pattern in detected + _own_patterns() for found in pattern.finditer(word)]
 
 
 @cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    plugins = [getattr(import_module(f"detect_secrets.plugins.{module}"), name) for module, name in _PLUGINS.items()]
-    theirs = [(plugin.secret_type, pattern) for plugin in plugins for pattern in plugin.denylist]
-    return theirs + [(kind, re.compile(pattern)) for kind, pattern in _TOKENS.items()]
+def _own_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    return [(kind, re.compile(pattern)) for kind, pattern in _TOKENS.items()]
+
+
+@cache
+def _detectors_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    detectors = [detector_named(name) for name in DETECTORS]
+    return [(detector.secret_type, pattern) for detector in detectors for pattern in detector.denylist]
+
+
+def detector_named(name: str) -> Any:
+    module, _, detector = name.partition(".")
+    return getattr(import_module(f"detect_secrets.plugins.{module}"), detector)

@@ -1,12 +1,14 @@
 """Secrets behind colour codes, long tokens, and secrets in kept output."""
 
 import json
+import re
 
 import pytest
+from hypothesis import given, settings, strategies
 from playground import CASES
 
 from decisionlog.printable import clean
-from decisionlog.redaction import find_secret, mask, secrets_by_line
+from decisionlog.redaction import DETECTORS, detector_named, find_secret, mask, secrets_by_line
 
 TOKEN = "ghp_" + "a1B2" * 9
 # As `grep --color=always ghp_` prints it.
@@ -15,6 +17,30 @@ COLOURED = f"\x1b[01;31m\x1b[K{TOKEN[:4]}\x1b[m\x1b[K{TOKEN[4:]}"
 
 def jwt(header, payload):
     return f"eyJ{'hb-G' * header}.eyJ{'pc_3' * payload}.{'Si-9' * 21}"
+
+
+@pytest.mark.parametrize("name", DETECTORS)
+@settings(max_examples=25, deadline=None, derandomize=True, database=None)
+@given(data=strategies.data())
+def test_every_token_that_the_library_knows_has_its_sign(name, data):
+    for pattern in detector_named(name).denylist:
+        token = data.draw(strategies.from_regex(pattern, fullmatch=True))
+        assert re.search(DETECTORS[name], token)
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        'password = "hunter22"',
+        "- name: DB_PASSWORD\n  value: a8Xk29dLq0Zz",
+        "Authorization: Basic a8Xk29dLq0Zza8Xk29dLq0Zz",
+        'CREATE USER app WITH PASSWORD "hunter22"',
+    ],
+)
+@pytest.mark.parametrize("around", ["plain line\n", "İ" * 50 + "\n", "token\r\n"])
+def test_a_secret_in_a_file_is_masked_as_it_is_alone(secret, around):
+    assert "[secret]" in mask(secret)
+    assert mask(f"{around}{secret}\n{around}{secret}") == f"{around}{mask(secret)}\n{around}{mask(secret)}"
 
 
 def printed(project, text):

@@ -181,6 +181,7 @@ def _environment() -> Environment:
         finalize=_masked,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # each template is compiled for one use
     )
     environment.filters |= {
         "with_code": _with_code,

@@ -36,6 +36,9 @@ def is_compressed(path: Path) -> bool:
 def parse_record(data: bytes | str) -> Record | None:
     if isinstance(data, bytes):
         data = data.decode(errors="replace").removeprefix("\ufeff")
+    # Any file may be asked whether it is a transcript, and the parser is slow to refuse a line.
+    if not data.lstrip().startswith("{"):
+        return None
     try:
         value = json.loads(data)
     except (ValueError, RecursionError):
