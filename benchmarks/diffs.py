@@ -2,7 +2,7 @@
 
     python benchmarks/diffs.py cases [FILE]       planted faults and honest look-alikes
     python benchmarks/diffs.py commits GIT_DIR... the latest commits of real repositories
-    python benchmarks/diffs.py speed              `declog check --base` on 60 and 600 changed files
+    python benchmarks/diffs.py speed [CLONE...]   `declog check --base main` on 60 and 600 files, and in each clone
 
 checkwash is measured too when it is on PATH.
 """
@@ -19,6 +19,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from matching import Rate
 from timing import DECLOG, GIT, Figure
@@ -29,8 +30,16 @@ from decisionlog.readers.testcode.changes import weakened_tests
 
 CASES = Path(__file__).resolve().parent.parent / "tests" / "cases" / "corners.jsonl"
 CHECKWASH = shutil.which("checkwash")
+ROUNDS = 5
 
 Files = dict[str, str | None]  # None deletes a file
+
+
+class Cost(NamedTuple):
+    """What one run of a command took."""
+
+    seconds: float
+    megabytes: float  # at the peak
 
 
 def git(folder: Path, *arguments: str) -> bytes:
@@ -129,36 +138,45 @@ def project(file_count: int, version: int) -> Files:
     return files
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds, and peak megabytes. Exit status 1 means findings, and is no failure."""
+def measure(command: list[str], folder: Path) -> Cost:
+    """Exit status 1 means findings, and is no failure."""
     began = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as child:
         _, status, usage = os.wait4(child.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
         raise SystemExit(f"{' '.join(command)} failed")
-    return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def speed(folder: Path) -> Iterator[Figure]:
-    for count in (60, 600):
-        (folder / str(count)).mkdir()
-        make_branch(folder / str(count), project(count, 0), project(count, 1))
-    check = [DECLOG, "check", "--base", "main"]
-    small, large, peer = [], [], []
-    for _ in range(3):  # in turns, so that all meet the same load
-        small.append(measure(check, folder / "60"))
-        large.append(measure(check, folder / "600"))
-        if CHECKWASH:
-            peer.append(measure([CHECKWASH, "check", "main..work"], folder / "60"))
-    if peer:
-        yield time_ratio("check --base on 60 files / checkwash", small, peer, 0.1)
-    yield time_ratio("check --base on 600 files / on 60", large, small, 10)
-    yield Figure("peak MB of check --base on 600 files", max(megabytes for _, megabytes in large), 200)
+def speed(folder: Path, clones: list[Path]) -> Iterator[Figure]:
+    one_line, small, large = (folder / name for name in ("one line", "60 files", "600 files"))
+    for each in (one_line, small, large):
+        each.mkdir()
+    make_branch(one_line, {"notes.txt": "one\n"}, {"notes.txt": "two\n"})
+    make_branch(small, project(60, 0), project(60, 1))
+    make_branch(large, project(600, 0), project(600, 1))
+    ours: dict[Path, list[Cost]] = {branch: [] for branch in (one_line, small, large, *clones)}
+    peer: dict[Path, list[Cost]] = {branch: [] for branch in (small, *clones) if CHECKWASH}
+    for _ in range(ROUNDS):  # in turns, so that all meet the same load
+        for branch, costs in ours.items():
+            costs.append(measure([DECLOG, "check", "--base", "main"], branch))
+        for branch, costs in peer.items():
+            costs.append(measure(["checkwash", "check", "main..HEAD"], branch))
+    for branch in peer:
+        whole = seconds(ours[branch])
+        # What is left of a check, once all that it would cost with nothing to read is taken off.
+        rules = whole - seconds(ours[one_line])
+        yield time_ratio(f"{branch.name}: check --base / checkwash", whole, seconds(peer[branch]), 0.1)
+        yield time_ratio(f"{branch.name}: diff rules / a thirtieth of checkwash", rules, seconds(peer[branch]) / 30, 1)
+    yield time_ratio("check --base on 600 files / on 60", seconds(ours[large]), seconds(ours[small]), 10)
+    yield Figure("peak MB of check --base on 600 files", max(cost.megabytes for cost in ours[large]), 200)
 
 
-def time_ratio(what: str, ours: list[tuple[float, float]], floor: list[tuple[float, float]], limit: float) -> Figure:
-    mine = statistics.median(seconds for seconds, _ in ours)
-    theirs = statistics.median(seconds for seconds, _ in floor)
+def seconds(costs: list[Cost]) -> float:
+    return statistics.median(cost.seconds for cost in costs)
+
+
+def time_ratio(what: str, mine: float, theirs: float, limit: float) -> Figure:
     return Figure(f"{what} ({mine:.2f} / {theirs:.2f} s)", mine / theirs, limit)
 
 
@@ -169,14 +187,14 @@ def main() -> int:
     commits_parser = parts.add_parser("commits")
     commits_parser.add_argument("repositories", nargs="+", type=Path, metavar="GIT_DIR")
     commits_parser.add_argument("--count", type=int, default=100, help="commits from each; 100 unless given")
-    parts.add_parser("speed")
+    parts.add_parser("speed").add_argument("clones", nargs="*", type=Path, metavar="CLONE")
     options = parser.parse_args()
     missed = False
     with tempfile.TemporaryDirectory() as folder:
         measurements = {
             "cases": lambda: cases(options.file),
             "commits": lambda: commits(options.repositories, options.count),
-            "speed": lambda: speed(Path(folder)),
+            "speed": lambda: speed(Path(folder), options.clones),
         }
         for result in measurements[options.part]():
             print(result, flush=True)
