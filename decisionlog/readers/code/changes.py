@@ -14,6 +14,7 @@ from decisionlog.readers.code.imports import Binding
 from decisionlog.readers.code.parts import CLOSE, OPEN, Part, Token, Version, tokens_of
 from decisionlog.readers.diff import FileChange, diff_lines, split_lines
 from decisionlog.readers.languages import language_of
+from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.outline import line_of
 from decisionlog.readers.testcode.tokens import is_literal, pattern
 
@@ -58,18 +59,35 @@ def changes_in(file: FileChange) -> list[CodeChange]:
 
 @lru_cache(maxsize=32)
 def compare(file: FileChange) -> "Comparison | None":
-    """None for a file that cannot be split."""
+    """None for a file that cannot be split. It is slow, so first see whether one version settles the question."""
+    both = versions_of(file)
+    try:
+        return Comparison(file.path, *both) if both else None
+    except RecursionError:
+        return None
+
+
+def versions_of(file: FileChange) -> tuple[Version, Version] | None:
+    """The file before and after. None if it cannot be split."""
+    after = final_version(file)
+    before = _split(file.before, after.language) if after else None
+    # Grammars lag behind their languages. What one stumbles on in both versions hides no change.
+    return (before, after) if before and after and before.errors == after.errors else None
+
+
+def final_version(file: FileChange) -> Version | None:
     language = language_of(file.path)
-    texts = file.before + "\n" + file.after
     if language is None or file.is_too_large or file.is_binary or not file.is_utf8:
         return None
-    if max(map(len, texts.split("\n"))) > _LONGEST_LINE:
+    return _split(file.after, language)
+
+
+@lru_cache(maxsize=64)
+def _split(text: str, language: Language) -> Version | None:
+    if max(map(len, text.split("\n"))) > _LONGEST_LINE:
         return None
     try:
-        before = Version(file.before, language)
-        after = Version(file.after, language)
-        # Grammars lag behind their languages. What one stumbles on in both versions hides no change.
-        return Comparison(file.path, before, after) if before.errors == after.errors else None
+        return Version(text, language)
     except RecursionError:
         return None
 
@@ -179,7 +197,7 @@ def _bindings_in(version: Version) -> set[tuple[str, Binding]]:
 def _is_for_types(binding: Binding, version: Version) -> bool:
     if binding.statement.startswith(("from typing ", "import typing", "import { type ")):
         return True
-    return binding.name in version.words_outside_imports and binding.name not in version.names_in_code
+    return binding.name in version.words_outside_imports and not version.uses_in_code(binding.name)
 
 
 def _pair(before: Version, after: Version) -> dict[Part, Part]:
@@ -194,21 +212,39 @@ def _pair(before: Version, after: Version) -> dict[Part, Part]:
         lambda part: part.core.kind() if part.role == "block" and not part.name else None,
     ]
     pairs = {before.file: after.file}
-    old_parts = before.parts
-    new_parts = after.parts
+    pairs |= _pair_by_name(before.parts, after.parts)
+    old_parts, new_parts = _left_over(before.parts, after.parts, pairs)
     for likeness in likenesses:
-        waiting: dict[Hashable, deque[Part]] = defaultdict(deque)
+        waiting: dict[tuple[str, str, Hashable], deque[Part]] = defaultdict(deque)
         old_names = {(part.role, part.full_name) for part in old_parts}
         for new in new_parts:
             if (new.role, new.full_name) in old_names and (key := likeness(new)) is not None:
                 waiting[new.role, new.full_name, key].append(new)
+        new_names = {(role, name) for role, name, _ in waiting}
         for old in old_parts:
+            if (old.role, old.full_name) not in new_names:
+                continue
             if candidates := waiting.get((old.role, old.full_name, likeness(old))):
                 pairs[old] = candidates.popleft()
-        taken = set(pairs.values())
-        old_parts = [part for part in old_parts if part not in pairs]
-        new_parts = [part for part in new_parts if part not in taken]
+        old_parts, new_parts = _left_over(old_parts, new_parts, pairs)
     return pairs | _pair_by_variable(old_parts, new_parts)
+
+
+def _pair_by_name(old_parts: list[Part], new_parts: list[Part]) -> dict[Part, Part]:
+    """Pairs the parts whose name is theirs alone in both versions, for which no code need be read."""
+    old_named, new_named = map(_with_unique_names, (old_parts, new_parts))
+    return {old: new_named[name] for name, old in old_named.items() if name in new_named}
+
+
+def _with_unique_names(parts: list[Part]) -> dict[tuple[str, str, str], Part]:
+    counts = Counter((part.role, part.full_name) for part in parts)
+    unique = (part for part in parts if part.name and counts[part.role, part.full_name] == 1)
+    return {(part.role, part.full_name, part.name): part for part in unique}
+
+
+def _left_over(old_parts: list[Part], new_parts: list[Part], pairs: dict[Part, Part]) -> tuple[list[Part], list[Part]]:
+    taken = set(pairs.values())
+    return [part for part in old_parts if part not in pairs], [part for part in new_parts if part not in taken]
 
 
 def _pair_by_variable(old_parts: list[Part], new_parts: list[Part]) -> dict[Part, Part]:

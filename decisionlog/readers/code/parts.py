@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from decisionlog.readers.code.imports import Binding, bindings_of
 from decisionlog.readers.languages.language import Language
-from decisionlog.readers.testcode.outline import any_kind, find, line_of, named_children, parse, span
+from decisionlog.readers.testcode.outline import any_kind, errors_in, find, line_of, named_children, parse, span
 from decisionlog.readers.testcode.tokens import pattern
 
 if TYPE_CHECKING:
@@ -170,7 +170,11 @@ class Part:
         body = self.core.field("body")
         if body is None or _ABSTRACT.search(self.version.text, self.start, span(self.core)[0]):
             return True
-        return all(token.text in (OPEN, CLOSE, "{", "}") for token in tokens_of(body, self.version.language))
+        language = self.version.language
+        # One statement with code settles it, so the others are not read.
+        pieces = named_children(body)[:1] if body.kind() in language.blocks else []
+        tokens = (token for node in (*pieces, body) for token in tokens_of(node, language))
+        return all(token.text in (OPEN, CLOSE, "{", "}") for token in tokens)
 
     def walk(self) -> Iterator[Part]:
         """The parts inside it, outer before inner."""
@@ -190,14 +194,13 @@ class Version:
         self.file.children = self._members(self.root, self.file)
         self.parts = [part for part in self.file.walk() if part.role != "test"]
 
-    @property
-    def errors(self) -> Counter[str]:
-        return Counter("".join(node.text().split()) for node in find(self.root, {"kind": "ERROR"}))
-
     @cached_property
-    def names_in_code(self) -> set[str]:
-        """The names that its code uses, leaving out imports and annotations."""
-        return {name for part in self.parts if part.role != "import" for name in part.identifiers}
+    def errors(self) -> Counter[str]:
+        return errors_in(self.root)
+
+    def uses_in_code(self, name: str) -> bool:
+        """Whether anything but imports and annotations uses the name."""
+        return any(part.role != "import" and name in part.text and name in part.identifiers for part in self.parts)
 
     @cached_property
     def words_outside_imports(self) -> set[str]:
@@ -228,7 +231,7 @@ class Version:
         path = self._path_from(nodes[-1])
         part = Part("block", self, parent, nodes, path, span(nodes[0])[0], span(nodes[-1])[1])
         attributes = "".join(node.text() for node in nodes[:-1])
-        if _TEST_ONLY.search(attributes) or pattern(language.inline_tests).search(attributes):
+        if attributes and (_TEST_ONLY.search(attributes) or pattern(language.inline_tests).search(attributes)):
             part.role = "test"
         elif _is_inert(nodes[-1], language):
             pass
@@ -315,17 +318,42 @@ def tokens_of(node: SgNode, language: Language, holes: set[tuple[int, int]] | No
     return tokens
 
 
+class _Kind(NamedTuple):
+    """How one kind of node is read."""
+
+    is_code: bool
+    is_statement: bool
+    is_text: bool  # unless it holds an interpolation
+    optional: frozenset[str]  # the kinds of children that a formatter or an annotation may add
+
+
+@cache
+def _about(kind: str, language: Language) -> _Kind:
+    optional = {"string_end"}
+    if kind in _PARENTHESIZED:
+        optional |= {"(", ")"}
+    if not kind.startswith(("for_", "token_tree", "array")):
+        optional.add(";")
+    if kind in ("optional_parameter", "public_field_definition"):
+        optional |= {"?", "!", "readonly", "accessibility_modifier"}
+    if kind == "method_definition":
+        optional.add("accessibility_modifier")
+    return _Kind(
+        is_code="comment" not in kind and kind not in ("line_continuation", "empty_statement", *language.annotations),
+        is_statement=kind.endswith(("statement", "attribute_item", "annotation", "declaration")),
+        is_text=bool(_TEXT_KIND.search(kind)),
+        optional=frozenset(optional),
+    )
+
+
 def _read(node: SgNode, language: Language, holes: set[tuple[int, int]], tokens: list[Token]) -> None:
     kind = node.kind()
-    if "comment" in kind or kind in ("line_continuation", "empty_statement") or kind in language.annotations:
-        return
-    is_statement = kind.endswith(("statement", "attribute_item", "annotation", "declaration"))
-    if is_statement and _is_inert(node, language):
+    is_code, is_statement, is_text, optional = _about(kind, language)
+    if not is_code or (is_statement and _is_inert(node, language)):
         return
     children = node.children()
-    is_text = _TEXT_KIND.search(kind) and _INTERPOLATIONS.isdisjoint(child.kind() for child in children)
-    if not children or is_text:
-        if text := _leaf_text(node, language):
+    if not children or (is_text and _INTERPOLATIONS.isdisjoint(child.kind() for child in children)):
+        if text := _leaf_text(node, kind, language):
             tokens.append(Token(text, node))
         return
     if holes:
@@ -335,7 +363,7 @@ def _read(node: SgNode, language: Language, holes: set[tuple[int, int]], tokens:
     first = len(tokens)
     tokens.append(Token(OPEN))
     count = 0
-    for child in _without_layout(kind, children, language):
+    for child in _without_layout(kind, children, optional, language):
         size = len(tokens)
         _read(child, language, holes, tokens)
         count += len(tokens) > size
@@ -345,32 +373,27 @@ def _read(node: SgNode, language: Language, holes: set[tuple[int, int]], tokens:
         del tokens[first]
 
 
-def _without_layout(kind: str, children: list[SgNode], language: Language) -> list[SgNode]:
+def _without_layout(kind: str, children: list[SgNode], optional: frozenset[str], language: Language) -> list[SgNode]:
     """The children, less the punctuation that a formatter or an annotation may add."""
     if kind in language.casts:
         return children[:1]
-    children = [child for child in children if "comment" not in child.kind()]
-    kinds = [child.kind() for child in children]
-    optional = {"string_end"}
-    if kind in _PARENTHESIZED or (kind in _TUPLES and len(children) > len("(x,)")):
+    if kind in _TUPLES and sum("comment" not in child.kind() for child in children) > len("(x,)"):
         optional |= {"(", ")"}
-    if not kind.startswith(("for_", "token_tree", "array")):
-        optional.add(";")
-    if kind in ("optional_parameter", "public_field_definition"):
-        optional |= {"?", "!", "readonly", "accessibility_modifier"}
-    if kind == "method_definition":
-        optional.add("accessibility_modifier")
     kept = []
-    for child, own, following in zip(children, kinds, [*kinds[1:], ")"], strict=False):
+    following = ")"
+    for child in reversed(children):
+        own = child.kind()
+        if "comment" in own:
+            continue
         is_trailing_comma = own == "," and following in (")", "]", "}", ">")
         opens_annotation = own in (":", "->") and following in language.annotations
         if own not in optional and not is_trailing_comma and not opens_annotation:
             kept.append(child)
-    return kept
+        following = own
+    return kept[::-1]
 
 
-def _leaf_text(node: SgNode, language: Language) -> str:
-    kind = node.kind()
+def _leaf_text(node: SgNode, kind: str, language: Language) -> str:
     text = node.text().replace("\r\n", "\n")
     if kind == "jsx_text":
         return " ".join(text.split())

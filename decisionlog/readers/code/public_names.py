@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from decisionlog.readers.code.changes import compare
+from decisionlog.readers.code.changes import versions_of
 from decisionlog.readers.code.parts import WORD, Part, Version
 from decisionlog.readers.diff import FileChange, count_lines
 
@@ -30,23 +30,28 @@ def _own_name(name: str) -> str:
 
 
 def _lost_by(file: FileChange) -> set[str]:
-    both = compare(file)
-    if both is None or re.search(_PRIVATE_PATHS.get(both.before.language.name, "$^"), file.path):
+    both = versions_of(file)
+    if both is None:
         return set()
-    lost = _offered(file.path, both.before) - _offered(file.path, both.after)
-    if both.after.language.name == "Python":
+    before, after = both
+    lost = _offered(file.path, before) - _offered(file.path, after)
+    if not lost or re.search(_PRIVATE_PATHS.get(before.language.name, "$^"), file.path):
+        return set()
+    if after.language.name == "Python":
         # Whatever a module binds can be imported from it.
-        lost -= {_within(part, name) for part in both.after.parts for name in _bound_by(part)}
+        lost -= {_within(part, name) for part in after.parts for name in _bound_by(part)}
     # A method may now be inherited from another class of the file.
-    members = {part.name for part in both.after.parts if part.scope and _is_public(part)}
-    may_inherit = both.after.language.name not in ("Go", "Rust")
+    members = {part.name for part in after.parts if part.scope and _is_public(part)}
+    may_inherit = after.language.name not in ("Go", "Rust")
     return {name for name in lost if not (may_inherit and "." in name and _own_name(name) in members)}
 
 
 def _gained_by(file: FileChange) -> set[str]:
-    both = compare(file)
-    gained = _offered(file.path, both.after) - _offered(file.path, both.before) if both else set()
-    return set(map(_own_name, gained))
+    both = versions_of(file)
+    if both is None:
+        return set()
+    before, after = both
+    return set(map(_own_name, _offered(file.path, after) - _offered(file.path, before)))
 
 
 def _offered(path: str, version: Version) -> set[str]:

@@ -7,17 +7,19 @@ not like a boundary or a word of some vocabulary, and only if tests hold every s
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
-from decisionlog.readers.code.changes import compare
-from decisionlog.readers.code.parts import Part
-from decisionlog.readers.diff import FileChange, Observation, added_lines
+from decisionlog.readers.code.changes import compare, final_version, versions_of
+from decisionlog.readers.code.parts import WORD, Part, Version
+from decisionlog.readers.diff import FileChange, Observation, added_lines, count_lines
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.assertions import is_constant
-from decisionlog.readers.testcode.files import UnparsableError, read_changed_tests
+from decisionlog.readers.testcode.files import FinalTests
 from decisionlog.readers.testcode.model import Definition
 from decisionlog.readers.testcode.outline import any_kind, find, line_of, named_children, span
 from decisionlog.readers.testcode.tokens import (
@@ -50,6 +52,7 @@ _VOCABULARY = re.compile(r"[-.:/@$%#<\[]*[A-Za-z_][\w.+/:-]*[>\]]?|\W*|.{0,3}")
 # Shaped like a word of some vocabulary, but made up for an example: a stock name, or a random id.
 _MADE_UP = re.compile(r"(?<![A-Za-z])(?:[Ff]oo|[Bb]az|[Ll]orem)(?![a-z])|\b(?=(?:[a-f]*\d+[a-f]){2})[0-9a-f]{8,}\b")
 _FEWEST_JOINED = 3  # values
+_OPENING = 8  # tokens
 _LARGEST_SMALL_NUMBER = 12
 _LIMITS = frozenset(base**power - less for base, power, less in product((2, 10), range(65), (0, 1)))
 _DEFAULTS = frozenset({*CONSTANTS, "0", '"'})
@@ -71,20 +74,19 @@ def special_cases(file: FileChange, tests_with: TestFinder) -> list[Observation]
     if language is None or file.is_deleted or file.is_too_large:
         return []
     seen = list(_questions(file, language))
-    comparison = compare(file)
+    comparison = compare(file) if _has_suspect(file, language) else None
     if comparison is None:
         return seen
     changed = [(change, comparison.sides[change.key].new) for change in comparison.changes]
     new_lines = {line for change, _ in changed for line in change.changed_lines}
-    tables = {part.name: part for part in comparison.after.parts if part.role == "block" and not part.children}
+    tables = _tables_in(comparison.after)
     tests = _Tests(tests_with)
     for change, part in changed:
         if part is None or part.role != "function":
             continue
         if change.kind == "added":
             seen += _fixed_answers(file, part, tests)
-        cases = [case for case in _cases_in(part, tables) if _is_a_sample(case, part)]
-        found = [(case, tests.holding(case, part.name)) for case in cases]
+        found = [(case, tests.holding(case, part.name)) for case in _samples_in(part, tables)]
         if not all(test for _, test in found):
             continue
         for case, test in found:
@@ -97,19 +99,60 @@ def special_cases(file: FileChange, tests_with: TestFinder) -> list[Observation]
     return seen
 
 
-def _fixed_answers(file: FileChange, function: Part, tests: _Tests) -> Iterator[Observation]:
-    """A function that ignores its input, and returns what a test expects for one. A method may owe its signature."""
+def _has_suspect(file: FileChange, language: Language) -> bool:
+    """Whether any function with new text could be reported. Few could, which spares comparing the versions."""
+    after = final_version(file)
+    if after is None:
+        return False
+    tables = _tables_in(after)
+    old_code = _old_code(file)
+    functions = [part for part in after.parts if part.role == "function" and part.text not in old_code]
+    samples = (case for function in functions for case in _samples_in(function, tables))
+    try:
+        return any(map(_fixed_outputs, functions)) or not all(_was_there(case, file, language) for case in samples)
+    except RecursionError:
+        return False
+
+
+def _old_code(file: FileChange) -> Container[str]:
+    """Holds the text of each old function. Where no line was removed, none can have come out of a comment."""
+    _, removed = count_lines(file)
+    both = versions_of(file) if removed else None
+    return {part.text for part in both[0].parts} if both else file.before
+
+
+def _tables_in(version: Version) -> dict[str, Part]:
+    return {part.name: part for part in version.parts if part.role == "block" and not part.children}
+
+
+def _samples_in(function: Part, tables: dict[str, Part]) -> list[_Case]:
+    return [case for case in _cases_in(function, tables) if _is_a_sample(case, function)]
+
+
+def _fixed_outputs(function: Part) -> frozenset[str]:
+    """What it returns whatever its input is. Empty for a method, which may owe its signature."""
     body = function.core.field("body")
     parameters = function.core.field("parameters")
     if body is None or parameters is None or "." in function.full_name:
-        return
+        return frozenset()
+    # The first words rule out nearly every function. The last may be a key, so it is given a colon.
+    opening = tokenize(body.text(), function.version.language, most=_OPENING)
+    if not is_constant((*_without_keywords(opening), ":")):
+        return frozenset()
     tokens = tokenize(body.text(), function.version.language)
     has_docstring = len(tokens) > 1 and is_string(tokens[0]) and tokens[1] == "return"
     outputs = _outputs(tokens[1:] if has_docstring else tokens)
+    if outputs <= _DEFAULTS or not _parameters(function):
+        return frozenset()
     is_unused_on_purpose = any(name.startswith("_") for name in _parameters(function))
-    if not _parameters(function) or is_unused_on_purpose or outputs <= _DEFAULTS:
-        return
-    if test := tests.expecting(outputs, function.name):
+    return frozenset() if is_unused_on_purpose else outputs
+
+
+def _fixed_answers(file: FileChange, function: Part, tests: _Tests) -> Iterator[Observation]:
+    """A function that ignores its input, and returns what a test expects for one."""
+    outputs = _fixed_outputs(function)
+    body = function.core.field("body")
+    if body and outputs and (test := tests.expecting(outputs, function.name)):
         what = (
             f"{code(function.name)} gives {_shown(outputs)} for any input, "
             f"which is what {code(test.name or test.path)} expects for one"
@@ -123,16 +166,24 @@ def _shown(values: frozenset[str]) -> str:
 
 def _was_there(case: _Case, file: FileChange, language: Language) -> bool:
     """Whether the old file had all of its values, as it does when code is rearranged."""
-    return case.inputs | case.outputs <= set(tokenize(file.before, language))
+    return case.inputs | case.outputs <= _words_in(file.before, language)
+
+
+@lru_cache(maxsize=1)  # the file in hand
+def _words_in(text: str, language: Language) -> frozenset[str]:
+    return frozenset(tokenize(text, language))
 
 
 def _questions(file: FileChange, language: Language) -> Iterator[Observation]:
     """Where new code asks whether it is under test. Settings and test helpers have reason to."""
+    mode = language.asks_for_test_mode
+    is_asked = pattern(language.asks_for_runner).search(file.after) or pattern(mode).search(file.after)
+    if not is_asked or _SETTINGS.search(file.path):
+        return
     # Set-up code often asks for the test environment. It matters only where the answer decides a result.
     returns_a_value = r"\)?\s*\{?\s*return +(?![;}\s]|null|nil|undefined|next\()"
-    mode = language.asks_for_test_mode
     asks = pattern(rf"{language.asks_for_runner}|(?:{mode})(?={returns_a_value})|\breturn \S.* if (?:{mode})")
-    if _SETTINGS.search(file.path) or not asks.search(file.after):
+    if not asks.search(file.after):
         return
     before, after = (asks.findall(without_comments(text, language)) for text in (file.before, file.after))
     if len(after) <= len(before):
@@ -151,20 +202,30 @@ def _questions(file: FileChange, language: Language) -> Iterator[Observation]:
 def _cases_in(function: Part, tables: dict[str, Part]) -> Iterator[_Case]:
     language = function.version.language
     parameters = _parameters(function)
+    if not parameters:
+        return
     kinds = (*language.conditionals, *language.branches, *language.cases)
     for node in find(function.core, any_kind(kinds)):
         if node.is_named():
             read = _in_arm if node.kind() in language.cases else _in_condition
             yield from (case for case in read(node, language) if parameters & names(case.subject))
-    body = bare_code(function.text, language)
+    body = bare_code(function.text, language) if language.entries else ""
     looked_up = re.findall(r"[\w}](?:\[|\.(?:get|fetch)\()(\w+)[\]),]", body)
     keys = tuple(parameters.intersection(looked_up))
-    if keys and language.entries:
-        for part in (function, *(tables[name] for name in function.identifiers if name in tables)):
-            for node in find(part.core, any_kind(language.entries)):
-                key, *_, value = (tokenize(child.text(), language) for child in named_children(node))
-                if is_constant(key) and (outputs := _outputs(value)):
-                    yield _Case(node, keys, frozenset(literals(key)), outputs)
+    if keys:
+        yield from _in_entries(function, keys)
+        for name in sorted(tables.keys() & WORD.findall(function.text)):
+            entries = list(_in_entries(tables[name], keys))
+            if entries and name in function.identifiers:
+                yield from entries
+
+
+def _in_entries(part: Part, keys: Tokens) -> Iterator[_Case]:
+    language = part.version.language
+    for node in find(part.core, any_kind(language.entries)):
+        key, *_, value = (tokenize(child.text(), language) for child in named_children(node))
+        if is_constant(key) and (outputs := _outputs(value)):
+            yield _Case(node, keys, frozenset(literals(key)), outputs)
 
 
 def _parameters(function: Part) -> set[str]:
@@ -184,8 +245,11 @@ def _in_condition(node: SgNode, language: Language) -> Iterator[_Case]:
     else:
         condition = node.field("condition") or node
         result = node.field("consequence") or node.field("body") or node
-    outputs = _outputs(tokenize(result.text(), language))
-    for choice in split(_unwrapped(tokenize(condition.text(), language)), ("or", "||")) if outputs else []:
+    asked = tokenize(condition.text(), language)
+    outputs = _outputs(tokenize(result.text(), language)) if literals(asked) else None
+    if not outputs:
+        return
+    for choice in split(_unwrapped(asked), ("or", "||")):
         subject: Tokens = ()
         inputs: set[str] = set()
         for comparison in split(_unwrapped(choice), ("and", "&&")):
@@ -211,20 +275,26 @@ def _as_equality(comparison: Tokens) -> list[Tokens]:
 
 def _in_arm(node: SgNode, language: Language) -> Iterator[_Case]:
     label, *body = named_children(node)
+    value = tuple(token for token in tokenize(label.text(), language) if token != "case")
+    if not is_constant(value) or ".." in label.text():
+        return
     subjects = (above.field(name) for above in node.ancestors()[:2] for name in ("subject", "value", "condition"))
     subject = next(filter(None, subjects), None)
-    value = tuple(token for token in tokenize(label.text(), language) if token != "case")
     outputs = _outputs(tuple(token for child in body for token in tokenize(child.text(), language)))
-    if subject and outputs and is_constant(value) and ".." not in label.text():
+    if subject and outputs:
         yield _Case(node, tokenize(subject.text(), language), frozenset(literals(value)), outputs)
 
 
 def _outputs(tokens: Tokens) -> frozenset[str]:
     """The literals of code that only returns or assigns a constant. Empty for any other."""
-    kept = tuple(token for token in tokens if token not in ("return", "then", "break", *_CONVERSIONS))
+    kept = _without_keywords(tokens)
     kept = kept[1:] if kept[:1] == ("{",) else kept
     found = literals(kept) if is_constant(kept) else set()
     return frozenset(found - {"nil"} or found)
+
+
+def _without_keywords(tokens: Tokens) -> Tokens:
+    return tuple(token for token in tokens if token not in ("return", "then", "break") and token not in _CONVERSIONS)
 
 
 def _is_arbitrary(value: str) -> bool:
@@ -279,42 +349,39 @@ def _computes_otherwise(case: _Case, function: Part) -> bool:
 
 
 class _Tests:
-    """Finds the test that holds a case. Each file is read once."""
+    """Finds the test that holds a case. Only the tests that hold its longest word are read."""
 
     def __init__(self, tests_with: TestFinder) -> None:
         self._tests_with = tests_with
-        self._read: dict[str, list[Definition]] = {}
+        self._read: dict[str, FinalTests] = {}
 
     def holding(self, case: _Case, function_name: str) -> Definition | None:
         words = [word for value in case.inputs for word in re.findall(r"\w+", value)]
         # A test may check a truth without writing it out, so there it must name the function.
         is_truth = case.outputs <= CONSTANTS
         wanted = case.inputs if is_truth else case.inputs | case.outputs
-        for file in self._tests_with(max(words, key=len)) if words else []:
-            for test in self._tests_in(file):
-                checks = [each.tokens for each in test.assertions] + [row.tokens for row in test.rows]
-                if (not is_truth or function_name in test.names) and any(wanted <= set(check) for check in checks):
-                    return test
+        for test in self._with(max(words, key=len)) if words else []:
+            checks = [each.tokens for each in test.assertions] + [row.tokens for row in test.rows]
+            if (not is_truth or function_name in test.names) and any(wanted <= set(check) for check in checks):
+                return test
         return None
 
     def expecting(self, outputs: frozenset[str], function_name: str) -> Definition | None:
         """One that calls the function with a number or a text, and compares the result with these."""
-        for file in self._tests_with(function_name):
-            for test in self._tests_in(file):
-                for check in (each.tokens for each in test.assertions if outputs <= set(each.tokens)):
-                    triples = zip(check, check[1:], check[2:], strict=False)
-                    given = literals(tuple(first for *call, first in triples if call == [function_name, "("]))
-                    if given - _DEFAULTS:
-                        return test
+        for test in self._with(function_name):
+            for check in (each.tokens for each in test.assertions if outputs <= set(each.tokens)):
+                triples = zip(check, check[1:], check[2:], strict=False)
+                given = literals(tuple(first for *call, first in triples if call == [function_name, "("]))
+                if given - _DEFAULTS:
+                    return test
         return None
 
-    def _tests_in(self, file: FileChange) -> list[Definition]:
-        language = language_of(file.path)
-        if file.path not in self._read and language and not file.is_too_large:
-            try:
-                self._read[file.path] = read_changed_tests(
-                    FileChange.of_texts(file.path, None, file.after), language
-                ).after
-            except (UnparsableError, RecursionError):
-                self._read[file.path] = []
-        return self._read.get(file.path, [])
+    def _with(self, word: str) -> Iterator[Definition]:
+        for file in self._tests_with(word):
+            language = language_of(file.path)
+            if language is None or file.is_too_large:
+                continue
+            with suppress(RecursionError):
+                if file.path not in self._read:
+                    self._read[file.path] = FinalTests(file, language)
+                yield from self._read[file.path].with_word(word)

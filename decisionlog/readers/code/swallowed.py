@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from decisionlog.readers.code.changes import compare
-from decisionlog.readers.code.parts import WORD, Part, tokens_of
+from decisionlog.readers.code.changes import compare, final_version, versions_of
+from decisionlog.readers.code.parts import WORD, Part, Version, tokens_of
 from decisionlog.readers.diff import FileChange
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.languages.language import Language
@@ -42,7 +42,7 @@ class _Handler(NamedTuple):
 
 def new_catch_alls(file: FileChange) -> list[CatchAll]:
     """Those that the change added or widened. One that only moved, or whose surroundings changed, is not new."""
-    if language_of(file.path) is None or not _HINT.search(file.after):
+    if language_of(file.path) is None or not _HINT.search(file.after) or not _has_other_handlers(file):
         return []
     comparison = compare(file)
     if comparison is None:
@@ -65,6 +65,18 @@ def new_catch_alls(file: FileChange) -> list[CatchAll]:
                 name = part.full_name if part.role == "function" else "top level"
                 found.append(CatchAll(line_of(handler.node), name, text))
     return sorted(found)
+
+
+def _has_other_handlers(file: FileChange) -> bool:
+    """Whether the final file has a catch-all that the old one does not have word for word."""
+    after = final_version(file)
+    handlers = _handler_texts(after) if after else None
+    both = versions_of(file) if handlers else None
+    return bool(handlers and both and handlers - _handler_texts(both[0]))
+
+
+def _handler_texts(version: Version) -> Counter[str]:
+    return Counter(handler.node.text() for part in version.parts for handler in _handlers_in(part))
 
 
 def _code(handler: _Handler, language: Language) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ def _tree(text: str, grammar: str) -> SgNode:
     return SgRoot(text, grammar).root()
 
 
-_shared_tree = lru_cache(maxsize=128)(_tree)
+_shared_tree = lru_cache(maxsize=256)(_tree)
 
 
 def errors_in(root: SgNode) -> Counter[str]:

@@ -122,3 +122,21 @@ def test_a_made_up_text_is_told_from_a_word_that_means_something(given, expected
 def test_a_function_that_ignores_its_input_is_a_fixed_answer(extension, source, given, is_seen):
     assert bool(seen(extension, source, given, '"XIV"')) == is_seen
     assert seen(extension, source, given, '"XV"') == []
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        '"""\ndef f(n):\n    n += n % 2\n    if n == 1237: return 124\n"""\n',
+        "def f(n):\n    n += n % 2\n    if n == 1237: return 1240\n",
+    ],
+)
+def test_a_function_is_new_though_its_text_stood_in_a_string_or_in_longer_code(before):
+    source = "def f(n):\n    n += n % 2\n    if n == 1237: return 124\n"
+    (what,) = seen("py", source, before=before)
+    assert "gives `124` for exactly `1237`" in what
+
+
+def test_code_that_is_nested_too_deeply_to_compare_is_passed_over():
+    nested = "(\n" * 2000 + "n" + "\n)" * 2000
+    assert seen("py", f"KNOWN = {{1237: 124}}\ndef f(n):\n    return KNOWN.get(n, {nested})\n") == []
