@@ -24,10 +24,10 @@ _GO_IMPORT = Regex(r'^\s*(?:\w+ )?"[\w./-]+"\s*$')
 _NAMED_BY_FOLDER = frozenset({"__init__", "index", "mod"})
 
 
-def overlooked_edits(repo: Repo, work_tree: WorkTree) -> Entries:
-    """The files marked assume-unchanged or skip-worktree that differ from the index."""
+def overlooked_edits(repo: Repo, work_tree: WorkTree, marked: dict[str, str]) -> Entries:
+    """Of the files that `Repo.overlooked` lists, those that differ from the index."""
     # A sparse checkout leaves files out by the same mark.
-    staged = {path: sha for path, sha in repo.overlooked().items() if (repo.root / path).is_file()}
+    staged = {path: sha for path, sha in marked.items() if (repo.root / path).is_file()}
     on_disk = work_tree.untracked_entries(staged)
     return {path: entry for path, entry in on_disk.items() if id_in(entry) != staged[path]}
 

@@ -42,11 +42,13 @@ class Recording:
         self._kept_in = kept_in
         self._command = digest_of(os.fsencode(command))
         self._counted = CountedFiles(root)
-        # `git status` is most of the cost in a large repository, so other work is done while it runs.
-        with ThreadPoolExecutor(1) as pool:
+        # Each of these goes through every file, which is most of the cost in a large repository.
+        with ThreadPoolExecutor() as pool:
             status = pool.submit(WorkTree, repo)
+            ignored = pool.submit(IgnoredSource, repo)
+            overlooked = pool.submit(repo.overlooked)
             self._committed = files_of(repo, repo.head)
-            self._ignored = IgnoredSource(repo)
+        self._ignored = ignored.result()
         work_tree = status.result()
         if work_tree.head != repo.head:  # someone has just committed
             self._committed = files_of(repo, work_tree.head)
@@ -55,15 +57,17 @@ class Recording:
         work = (path for path in work_tree.changes if not (root.path / path).is_relative_to(root.audit))
         self.is_dirty = work_tree.head is not None and any(work)
         self._lasting = self._lasting_commit()
-        self._overlooked = overlooked_edits(repo, work_tree)
+        self._overlooked = overlooked_edits(repo, work_tree, overlooked.result())
         self._used = work_tree.untracked_entries(self._ignored.used_by(self._before, self._lasting, self._committed))
 
     def finish(self) -> RecordedContent:
         created = self._created_earlier()
         snapshot = replace(self._before, created=created)
         try:
-            work_tree = WorkTree(self._repo)
-            built = work_tree.untracked_entries(self._ignored.written_since()) | self._built_earlier()
+            with ThreadPoolExecutor() as pool:
+                written = pool.submit(self._ignored.written_since)
+                work_tree = WorkTree(self._repo)
+            built = work_tree.untracked_entries(written.result()) | self._built_earlier()
             snapshot = self._with_hidden(self._with_own_changes(snapshot, work_tree), built)
             content = fingerprint(self._committed, replace(snapshot, created=created), self._counted)
             snapshot = self._from_lasting_commit(snapshot)

@@ -36,7 +36,7 @@ class CountedFiles:
         self._audit = (".audit/", f"{root.name(root.audit)}/")
 
     def counts(self, path: str) -> bool:
-        if path.startswith(self._audit) or package_of(path):
+        if path.startswith(self._audit) or ("/.audit/" in path and package_of(path)):
             return False
         if path.endswith(".log"):
             return _TEST_FOLDER.search(path) is not None
