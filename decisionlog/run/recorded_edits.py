@@ -1,6 +1,7 @@
 """The edits to code that a transcript shows, and whether git knows of any that it does not."""
 
 from bisect import bisect_left
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from decisionlog.git.log import Commit, between, non_merge_commits
 from decisionlog.git.trees import files_of
 from decisionlog.git.work_tree import UNREAD, WorkTree
 from decisionlog.readers.file_kinds import is_code, is_prose, kind_of
-from decisionlog.readers.transcripts.effects import effects_of
+from decisionlog.readers.transcripts.effects import NO_EFFECTS, Effects, effects_of
 from decisionlog.readers.transcripts.model import Command, Edit
 from decisionlog.run.content.hidden import IgnoredSource, overlooked_edits
 from decisionlog.run.content.snapshot import CodeSnapshot
@@ -28,6 +29,8 @@ class RecordedEdits:
         self._root = resolver.root
         self._repo = resolver.repo
         self._trails = resolver.trailset.by_name
+        self._touched: dict[int, Effects] = {}  # by step
+        self._is_ignored: dict[str, bool] = {}
 
     def last_before(self, index: int) -> int:
         """The place of the last edit by a tool before this step, or -1."""
@@ -36,22 +39,41 @@ class RecordedEdits:
 
     def after(self, run: Recorded) -> tuple[list[str], bool]:
         """The files that were edited after the run, and whether a command may have edited others."""
+        steps = self.timeline.steps
+        later = map(self._touched_at, range(run.index + 1, len(steps)))
         paths: dict[str, None] = {}
         may_edit_more = False
-        for step in self.timeline.steps[run.index :]:
-            if isinstance(step.event, Edit):
-                paths |= dict.fromkeys(self._counted(step, [step.event.path]))
-            elif isinstance(step.event, Command):
-                effects = effects_of(step.event, after_checks=step is run.step)
-                may_edit_more = may_edit_more or effects.may_edit_more
-                # The shell also writes logs and scratch data, so only names of code count.
-                written = [path for path in self._counted(step, list(effects.paths)) if self._is_source(path)]
-                paths |= dict.fromkeys(written)
-                for path in self._counted(step, list(effects.deleted)):
-                    if path in paths and not self._is_in_git(path):
-                        del paths[path]  # a scratch file
-        ignored = self._repo.ignored(paths) if self._repo else set()
-        return [path for path in paths if path not in ignored], may_edit_more
+        for touched in (self._touched_by(run.step, after_checks=True), *later):
+            may_edit_more = may_edit_more or touched.may_edit_more
+            for path in touched.paths:
+                paths[path] = None
+            for path in touched.deleted:
+                if path in paths and not self._is_in_git(path):
+                    del paths[path]  # a scratch file
+        return self._not_ignored(paths), may_edit_more
+
+    def _touched_at(self, index: int) -> Effects:
+        """Worked out once, since each earlier run of the tests asks about the same steps."""
+        if index not in self._touched:
+            self._touched[index] = self._touched_by(self.timeline.steps[index])
+        return self._touched[index]
+
+    def _touched_by(self, step: Step, *, after_checks: bool = False) -> Effects:
+        """The step's effects on the files that count, by their paths from the root."""
+        if isinstance(step.event, Edit):
+            return Effects(tuple(self._counted(step, [step.event.path])), (), may_edit_more=False)
+        if not isinstance(step.event, Command):
+            return NO_EFFECTS
+        effects = effects_of(step.event, after_checks=after_checks)
+        # The shell also writes logs and scratch data, so only names of code count.
+        written = filter(self._is_source, self._counted(step, effects.paths))
+        return Effects(tuple(written), tuple(self._counted(step, effects.deleted)), effects.may_edit_more)
+
+    def _not_ignored(self, paths: Collection[str]) -> list[str]:
+        unknown = [path for path in paths if path not in self._is_ignored]
+        ignored = self._repo.ignored(unknown) if self._repo else set()
+        self._is_ignored.update((path, path in ignored) for path in unknown)
+        return [path for path in paths if not self._is_ignored[path]]
 
     def prose_after(self, run: Recorded, changes: Diff) -> list[str]:
         """The run's prose that was written after the tests."""
@@ -71,7 +93,7 @@ class RecordedEdits:
         written = {step.relative(step.event.path) for step in steps if isinstance(step.event, Edit)}
         on_disk = CodeSnapshot(repo.head, dict.fromkeys(changes.uncommitted, UNREAD))
         used = IgnoredSource(repo).used_by(on_disk, changes.start, files_of(repo, repo.head))
-        overlooked = overlooked_edits(repo, WorkTree(repo, with_untracked=False))
+        overlooked = overlooked_edits(repo, WorkTree(repo, with_untracked=False), repo.overlooked())
         return [*overlooked, *(path for path in used if path in written)]
 
     def git_agrees(self, run: Recorded, changes: Diff, *, may_edit_more: bool) -> bool:
@@ -124,7 +146,7 @@ class RecordedEdits:
         steps = enumerate(self.timeline.steps)
         return [i for i, step in steps if isinstance(step.event, Edit) and self._counted(step, [step.event.path])]
 
-    def _counted(self, step: Step, paths: list[str]) -> list[str]:
+    def _counted(self, step: Step, paths: Iterable[str]) -> list[str]:
         return [name for path in paths if (name := step.relative(path)) and self._counts(name)]
 
     def _counts(self, path: str) -> bool:

@@ -6,14 +6,15 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from decisionlog.errors import DeclogError
 from decisionlog.git.layout import worktrees
 from decisionlog.readers.commands.parse import parse_command
-from decisionlog.readers.transcripts.model import Command, Edit, Event, RowWrite, Transcript
+from decisionlog.readers.transcripts.effects import may_log_rows, names_a_writer
+from decisionlog.readers.transcripts.model import Command, Edit, Event, Transcript
 from decisionlog.readers.transcripts.outcome import checks_of, outcome_of, summary_of
 from decisionlog.readers.transcripts.shared_command import shared_command
 from decisionlog.regex import Regex
@@ -33,8 +34,6 @@ _MOST_RUNS = 20
 CLOCK_SLACK = timedelta(seconds=2)
 AFTER_THE_END = timedelta(minutes=10)  # a host may write its transcript late
 _MOST_ROWS = 5_000  # the newest rows, for which the call that wrote them is sought
-_WRITES_ROWS = Regex(r"declog|decisionlog|log\.sh|\.tsv")
-_APPENDS = Regex(r"(?:declog|decisionlog)(?: -C \S+)?[ .](?:log|exec|verify|resolve|propose)\b|log\.sh|>>|tee -a")
 _WORDS_ITS_OWN_ROWS = Regex(r"(?:declog|decisionlog)(?: -C \S+)? (?:verify|resolve)\b")
 _QUOTING = Regex(r"\\[tn]|[\s\\'\"`]+")
 # A run beside one of these is of other code, such as the base's.
@@ -81,19 +80,9 @@ class TranscriptSources:
 
 
 def _read(path: Path) -> Transcript:
-    try:
-        status = path.stat()
-    except OSError:
-        return _read_version.__wrapped__(path, 0, 0)  # the reader says what is wrong
-    return _read_version(path.absolute(), status.st_size, status.st_mtime_ns)
+    from decisionlog.readers.transcripts.read import read_once
 
-
-@lru_cache(maxsize=16)
-def _read_version(path: Path, size: int, modified: int) -> Transcript:
-    """The reviewer checks again after each new row, and need not read an unchanged file again."""
-    from decisionlog.readers.transcripts.read import read_transcript
-
-    return read_transcript(path)
+    return read_once(path)
 
 
 class Step(NamedTuple):
@@ -223,8 +212,10 @@ class Timeline:
         for transcript in sorted(self.transcripts, key=lambda each: each.start.timestamp() if each.start else 0):
             project = self._project_of(transcript)
             # A fork or a resumed session copies its history into a new file.
-            steps += [Step(event, transcript, project) for event in transcript.events if _key(event) not in earlier]
-            earlier.update(_key(event) for event in transcript.events if event.time)
+            events = [event for event in transcript.events if not earlier or _key(event) not in earlier]
+            steps += [Step(event, transcript, project) for event in events]
+            if len(self.transcripts) > 1:
+                earlier.update(_key(event) for event in events if event.time)
         if len(self.transcripts) > 1 and all(step.event.time for step in steps):
             steps.sort(key=lambda step: step.event.time.timestamp() if step.event.time else 0)
         return steps
@@ -298,14 +289,14 @@ def _key(event: Event) -> object:
 
 
 def _text_that_writes(event: Event) -> str:
-    if isinstance(event, RowWrite) or (isinstance(event, Command) and _WRITES_ROWS.search(event.text)):
+    if not isinstance(event, Edit) and names_a_writer(event):
         return _unquoted(event.text)
     return ""
 
 
 def _written_by(event: Event, decisions: dict[Row, str]) -> list[Row]:
     text = _text_that_writes(event)
-    if not text or (isinstance(event, Command) and not _APPENDS.search(event.text)):
+    if not (text and may_log_rows(event)):
         return []
     rows = [row for row, decision in decisions.items() if len(decision) >= 4 and decision in text]
     rows = [row for row in rows if slug(row.trail) in text] or rows

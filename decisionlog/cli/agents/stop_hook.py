@@ -8,17 +8,21 @@ from contextlib import suppress
 from datetime import timedelta
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from decisionlog.actions.answerable import Answerable, answerable_findings
 from decisionlog.cli.agents.project import project_at, project_from_host
 from decisionlog.errors import InputError
+from decisionlog.readers.transcripts.effects import may_log_rows
 from decisionlog.readers.transcripts.hosts.opencode import database_path, is_stored_session, stored_parts
+from decisionlog.readers.transcripts.read import read_once
 from decisionlog.redaction import mask
 from decisionlog.trail.journalled import journal_rows_since
 from decisionlog.trail.packages import package_trails
 from decisionlog.trail.paths import ProjectPaths
 from decisionlog.trail.times import now
+
+if TYPE_CHECKING:
+    from decisionlog.actions.answerable import Answerable
 
 _MOST_LISTED = 10
 _QUIET = 0.25  # seconds without a write, after which the transcript is taken to have caught up
@@ -55,6 +59,11 @@ def answer(host: str, stdin: BufferedIOBase, folder: str | None = None) -> str:
     transcript = Path(transcript_name).expanduser()
     if not is_stored_session(transcript):
         _wait_until_written(transcript)
+    # Most conversations log no row, and need neither the trails nor the rules.
+    if not any(map(may_log_rows, read_once(transcript).events)):
+        return ""
+    from decisionlog.actions.answerable import answerable_findings
+
     last_message = _text(payload, "last_assistant_message")
     found = {each.fingerprint: each for root in roots for each in answerable_findings(root, transcript, last_message)}
     findings = _not_yet_told(list(found.values()), transcript)
@@ -109,7 +118,7 @@ def _wait_until_written(transcript: Path) -> None:
         time.sleep(_QUIET - age)
 
 
-def _not_yet_told(findings: list[Answerable], transcript: Path) -> list[Answerable]:
+def _not_yet_told(findings: list["Answerable"], transcript: Path) -> list["Answerable"]:
     if not findings:
         return []
     told = {tag.decode() for line in _lines(transcript) if b"[declog:" in line for tag in _TAG.findall(line)}
@@ -124,7 +133,7 @@ def _lines(transcript: Path) -> Iterator[bytes]:
             yield from file
 
 
-def _message(findings: list[Answerable]) -> str:
+def _message(findings: list["Answerable"]) -> str:
     lines = [f"- {each.text} [declog:{each.fingerprint[:8]}]" for each in findings[:_MOST_LISTED]]
     if len(findings) > _MOST_LISTED:
         lines.append(f"- And {len(findings) - _MOST_LISTED:,} more.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from decisionlog.readers.commands.model import Purpose
 from decisionlog.readers.commands.wrappers import program_of
@@ -39,10 +40,18 @@ _CHECK_WORDS = frozenset(
 _LOOKING = {words for words, purpose in _PURPOSES.items() if purpose == "probe"} | {("cd",)}
 _LOOKING.remove(("command",))  # it may start another program
 _MAY_START_A_COMMAND = Regex(r"[|;(`\n]|(?<!>)&")
+_QUOTED = Regex(r"'[^']*'|\"[^\"]*\"")
+_UPSETS_QUOTES = Regex(r"""[$`#]|<<|\\['"]""")
+
+
+@lru_cache(maxsize=50_000)  # each pass over a transcript asks about all its commands
+def needs_no_parsing(line: str) -> bool:
+    """Whether the line only looks, as most of an agent's do. A quoted pattern, as in `grep 'a|b'`, starts nothing."""
+    return plainly_only_looks(line if _UPSETS_QUOTES.search(line) else _QUOTED.sub("''", line))
 
 
 def plainly_only_looks(line: str) -> bool:
-    """A quick test that spares parsing most of an agent's commands. Where a quote misleads it, it says no."""
+    """A quick test, which says no where a quote misleads it."""
     starts = (tuple(part.split(None, 2)[:2]) for part in _MAY_START_A_COMMAND.split(line))
     return all(start[:1] in _LOOKING or start in _LOOKING for start in starts if start)
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from decisionlog.readers.commands.hooks import git_parts
 from decisionlog.readers.commands.parse import invocations_of
-from decisionlog.readers.commands.programs import plainly_only_looks
+from decisionlog.readers.commands.programs import needs_no_parsing
 from decisionlog.readers.commands.shell import ShellCommand, join_folder, shell_commands
 from decisionlog.readers.commands.wrappers import program_of
-from decisionlog.readers.transcripts.model import Command, Edit, Event
+from decisionlog.readers.transcripts.model import Command, Edit, Event, RowWrite
 from decisionlog.regex import Regex
 from decisionlog.text import code, listing
 
@@ -25,6 +25,8 @@ _GIT_REWRITES_FILES = frozenset(
 _GIT_KEEPS_FILES = Regex(r"(?:checkout -q?b|switch -c) \S+|stash (?:list|show).*|restore --staged .*|reset")
 _EDIT_NOTHING = frozenset({"declog", "decisionlog", "log.sh", "mkdir", "chmod", "kill", "pkill", "gh", "open", "wait"})
 _MAY_WRITE = Regex(r">(?!&|/dev/null)|\b(?:sed|perl)\b.* -\S*i|\btee\b|-(?:delete|exec|fix|write)", re.DOTALL)
+_WRITES_ROWS = Regex(r"declog|decisionlog|log\.sh|\.tsv")
+_APPENDS = Regex(r"(?:declog|decisionlog)(?: -C \S+)?[ .](?:log|exec|verify|resolve|propose)\b|log\.sh|>>|tee -a")
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/private", "/dev", "/proc")
 # Agents keep their plans and notes here.
 _HOSTS_OWN = Regex(r"/\.(?:claude|codex|cursor|gemini|cache)(?:/|$)")
@@ -38,9 +40,14 @@ class Effects(NamedTuple):
     may_edit_more: bool  # it runs something that can change any file, such as a formatter or `git checkout`
 
 
+NO_EFFECTS = Effects((), (), may_edit_more=False)
+
+
 def effects_of(command: Command, *, after_checks: bool = False) -> Effects:
     """With `after_checks`, only what the line does after its last test run or other check."""
     steps = _steps(command, command.folder)
+    if not steps:
+        return NO_EFFECTS
     if after_checks:
         last = max((index for index, step in enumerate(steps) if _is_check(step)), default=-1)
         steps = steps[last + 1 :]
@@ -48,6 +55,16 @@ def effects_of(command: Command, *, after_checks: bool = False) -> Effects:
     deleted = [path for step in steps if program_of(step.words) == "rm" for path in _written(step)]
     known = tuple(path for path in paths if not re.search(r"[$*?`{]", path))
     return Effects(known, tuple(deleted), len(known) < len(paths) or any(map(_may_edit_any_file, steps)))
+
+
+def names_a_writer(event: Event) -> bool:
+    """Whether the call names declog or a trail's file."""
+    return isinstance(event, RowWrite) or (isinstance(event, Command) and bool(_WRITES_ROWS.search(event.text)))
+
+
+def may_log_rows(event: Event) -> bool:
+    """False for a call that only reads a trail."""
+    return names_a_writer(event) and (not isinstance(event, Command) or bool(_APPENDS.search(event.text)))
 
 
 def worth_reading(events: Iterable[tuple[Event, str]], shown: Callable[[str], str] = str) -> list[str]:
@@ -90,7 +107,7 @@ def is_outside(path: str, project: str) -> bool:
 
 def _steps(command: Command, folder: str) -> tuple[ShellCommand, ...]:
     """Most of an agent's commands only look, and parsing them would double the time of reading."""
-    if plainly_only_looks(command.text) and not _MAY_WRITE.search(command.text):
+    if needs_no_parsing(command.text) and not _MAY_WRITE.search(command.text):
         return ()
     return shell_commands(command.text, folder)
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from decisionlog.readers.commands.model import COULD_NOT_RUN, Invocation, Summary
 from decisionlog.readers.commands.parse import parse_command
-from decisionlog.readers.commands.programs import plainly_only_looks
+from decisionlog.readers.commands.programs import needs_no_parsing
 from decisionlog.readers.transcripts.model import Command
 
 CommandOutcome = Literal["pass", "fail", "unverified", "unknown"]
@@ -12,7 +12,7 @@ CommandOutcome = Literal["pass", "fail", "unverified", "unknown"]
 
 def checks_of(command: Command) -> list[Invocation]:
     """The test runs and other checks in the command line."""
-    if plainly_only_looks(command.text):
+    if needs_no_parsing(command.text):
         return []
     return [each for each in parse_command(command.text) if each.is_check]
 

@@ -1,5 +1,6 @@
 """Tell which host wrote a file, and read it."""
 
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -40,6 +41,20 @@ def read_transcript(path: Path) -> Transcript:
         return reader(path).read()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its name and its permissions.") from error
+
+
+def read_once(path: Path) -> Transcript:
+    """As `read_transcript`, but an unchanged file is not read again. The reviewer checks again after each new row."""
+    try:
+        status = path.stat()
+    except OSError:
+        return read_transcript(path)  # which says what is wrong
+    return _read_version(path.absolute(), status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=16)
+def _read_version(path: Path, size: int, modified: int) -> Transcript:
+    return read_transcript(path)
 
 
 def holds_transcript(path: Path) -> bool:
