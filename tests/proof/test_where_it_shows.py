@@ -21,10 +21,10 @@ def flat(text):
     return " ".join(text.split())
 
 
-def test_check_says_each_thing_once(half_tested):
+def test_check_names_a_change_once_on_the_first_screen_and_once_in_full(half_tested):
     text = flat(half_tested.out("check"))
     assert COUNT in text and "shop.py:2: tests run it" in text
-    assert text.count("shop.py:9-10") == 1
+    assert [part.count("shop.py:9-10") for part in text.split("In full")] == [1, 1]
     half_tested.run("mark", re.search(r"declog mark (\w+) ok", text)[1], "ok")
     assert half_tested.json("check")["verdict"]["state"] == "confirmed"
 
@@ -56,7 +56,8 @@ def test_nothing_is_listed_until_verify_has_run_on_code_that_passes(half_tested)
     half_tested.replace("shop.py", "-total(n)", "0 - total(n)")
     assert "not tried" not in half_tested.out("check")
     half_tested.run("exec", "night", "verify", "ran it", "why", "--", sys.executable, "-m", "unittest")
-    assert flat(half_tested.out("check")).count("has not run on this code") == 1
+    parts = flat(half_tested.out("check")).split("In full")
+    assert [part.count("has not run on this code") for part in parts] == [1, 1]
     assert "Run `declog verify" in half_tested.out("feedback")
 
 

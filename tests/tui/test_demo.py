@@ -13,7 +13,8 @@ async def test_the_demo_is_a_night_worth_reviewing(folder):
         *("unfinished", "evidence-missing", "unsupported", "unlogged-commits")
     }
     shown = (TOP / "README.md").read_text().partition("$ declog check\n")[2].partition("```")[0]
-    assert all(line.strip(" …") in folder.out("check") for line in shown.splitlines())
+    printed = folder.out("check")
+    assert all(part.strip() in printed for line in shown.splitlines() for part in line.split("…"))
     assert "Raise it again" in [commit.subject for found in decisionlog.check() for commit in found.commits]
     assert "superseded" in {row["state"] for row in folder.rows()}
     async with reviewing(size=(80, 24)) as s:
