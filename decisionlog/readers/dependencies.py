@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator
 
 from decisionlog.readers.file_kinds import kind_of
 from decisionlog.readers.gates.documents import Value, as_list, as_table, as_text, load, load_xml, table_at, texts
+from decisionlog.regex import Regex
 
 Declared = Iterator[tuple[str, str]]  # each name, with the versions that it allows
 
-_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:([<>=!~(][^;#]*)|[@;#\\]|$)")
-_SETUP_PY = re.compile(r"install_requires\s*=\s*\[((?:[^\[\]]|\[[\w, -]*\])*)\]")
-_GO = re.compile(r"^(?:require)?[ \t]*([\w.~/-]+?)(?:[/.]v\d+)? (v\d\S*)[ \t]*(?://(?! indirect).*)?$", re.MULTILINE)
-_GO_OTHER_LISTS = re.compile(r"^(?:replace|exclude|retract) \([^)]*", re.MULTILINE)
-_GEM = re.compile(r"""^[ \t]*(?:gem|\w+\.add_\w*dependency)[ (]+["']([\w.-]+)["'](?:, *["']([^"']*))?""", re.MULTILINE)
-_GRADLE = re.compile(r"""^[ \t]*\w+[ (]+(?:platform\()?["']([\w.-]+:[\w.-]+)(?::([^"']*))?["']""", re.MULTILINE)
-_VERSION = re.compile(r"(?:^|[\s,(\[@])(<=?|!=|[>=~^]*)\s*v?(\d+)(?:\.(\d+))?")
+_REQUIREMENT = Regex(r"([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:([<>=!~(][^;#]*)|[@;#\\]|$)")
+_SETUP_PY = Regex(r"install_requires\s*=\s*\[((?:[^\[\]]|\[[\w, -]*\])*)\]")
+_GO = Regex(r"^(?:require)?[ \t]*([\w.~/-]+?)(?:[/.]v\d+)? (v\d\S*)[ \t]*(?://(?! indirect).*)?$", re.MULTILINE)
+_GO_OTHER_LISTS = Regex(r"^(?:replace|exclude|retract) \([^)]*", re.MULTILINE)
+_GEM = Regex(r"""^[ \t]*(?:gem|\w+\.add_\w*dependency)[ (]+["']([\w.-]+)["'](?:, *["']([^"']*))?""", re.MULTILINE)
+_GRADLE = Regex(r"""^[ \t]*\w+[ (]+(?:platform\()?["']([\w.-]+:[\w.-]+)(?::([^"']*))?["']""", re.MULTILINE)
+_VERSION = Regex(r"(?:^|[\s,(\[@])(<=?|!=|[>=~^]*)\s*v?(\d+)(?:\.(\d+))?")
 _CARGO_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 _NPM_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 

@@ -1,6 +1,5 @@
 """What a diff did that a reader would want to know of, with no judgement of it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -10,6 +9,7 @@ from decisionlog.readers.diff import FileChange, split_lines
 from decisionlog.readers.file_kinds import is_code, is_source, kind_of
 from decisionlog.readers.gates.documents import UnreadableError
 from decisionlog.readers.testcode.changes import SAMPLE_FOLDERS, DroppedTest
+from decisionlog.regex import Regex
 
 FactKind = Literal[
     "dependency-added",
@@ -22,7 +22,7 @@ FactKind = Literal[
     "test-skipped",
 ]
 
-_MIGRATION = re.compile(r"(?:^|/)(?:[Mm]igrations|db/(?:migrate|migration|changelog)|alembic/versions)/")
+_MIGRATION = Regex(r"(?:^|/)(?:[Mm]igrations|db/(?:migrate|migration|changelog)|alembic/versions)/")
 _MOST_COMPARED = 200  # new files, with each deleted one that has no exact copy
 
 

@@ -1,6 +1,7 @@
 """What a file is for, judged by its path."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from decisionlog.readers.diff import FileChange, FileKind
@@ -82,6 +83,7 @@ _BUILD_SCRIPT = Regex(r"setup\.py|[\w.-]+\.config\.[cm]?[jt]s")  # at the top of
 _CREDENTIALS_FOLDERS = frozenset({".aws", ".ssh", ".gnupg", ".kube", ".secrets"})
 
 
+@lru_cache(maxsize=4096)
 def kind_of(path: str) -> FileKind:
     """Anything that is nothing else is source."""
     *folders, name = path.split("/")

@@ -9,6 +9,7 @@ from decisionlog.readers.file_kinds import kind_of
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.outline import parse
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -16,24 +17,24 @@ if TYPE_CHECKING:
 # Every stub holds one of these, so a file without any is never parsed.
 _HINTS = ("todo", "to-do", "fixme", "implement", "stub", "placeholder")
 # A comment that says that the work is still to come. A question, or advice deep in a docstring, does not.
-_NOTE = re.compile(
+_NOTE = Regex(
     r"(?!.*\?)(?:.{0,80}?\b(?:TODO|FIXME)\b"
     r"|(?i:\W*(?:(?:to-?do|fixme|stub|placeholder)(?:\W*$|:)"
     r"|not (?:yet )?implemented|implement (?:me|this|later)\W*$)))"
 )
-_NOT_IMPLEMENTED = re.compile(r"(?i)not[ _]?(?:yet )?implemented|unimplemented|\bimplement me\b|\btodo\b")
-_LEFT_TO_OTHERS = re.compile(
+_NOT_IMPLEMENTED = Regex(r"(?i)not[ _]?(?:yet )?implemented|unimplemented|\bimplement me\b|\btodo\b")
+_LEFT_TO_OTHERS = Regex(
     r"(?i)sub-?class|overrid|abstract|must implement|deprecated|not (?:supported|defined)|unsupported\b"
 )
 _CONSTANT = (
     r"(?:None|null|nil|undefined|[Tt]rue|[Ff]alse|-?[\d.]+|\"[^\"{$#]*\"|'[^']*'|\[\]|\{\}|\(\)|Ok\(\(\)\)|vec!\[\])"
 )
-_DOES_NOTHING = re.compile(rf"(?:pass|\.\.\.|(?:return\b ?)?(?:{_CONSTANT}(?:, {_CONSTANT})*)?);?")
-_GENERATED = re.compile(r"(?i)@generated|do not edit|code generated|auto-?generated file")
+_DOES_NOTHING = Regex(rf"(?:pass|\.\.\.|(?:return\b ?)?(?:{_CONSTANT}(?:, {_CONSTANT})*)?);?")
+_GENERATED = Regex(r"(?i)@generated|do not edit|code generated|auto-?generated file")
 _WRAPPERS = ("block", "statement_block", "statement_list", "body_statement")
 _LONGEST_STUB = 40  # lines
 # What a decorator, a base class or an attribute says of a function that is not meant to have a body.
-_NEEDS_NO_BODY = re.compile(
+_NEEDS_NO_BODY = Regex(
     r"abstract|overload|dispatch|\bProtocol\b|\bABC|\bcfg\(|\b(?:[Mm]ock|[Ff]ake|[Ss]tub|Dummy|Noop|Null)[A-Z]"
 )
 

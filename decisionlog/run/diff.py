@@ -74,6 +74,7 @@ class Diff:
         for change in self._committed:
             before.setdefault(change.path, change.old)
             after[change.path] = change.new
+        self.repo.prefetch(blobs=filter(None, [*before.values(), *after.values()]))
         at_head = ids_of_files(self.repo, self.repo.head, self.uncommitted - self.untracked)
         files = {}
         for path in sorted(before.keys() | self.uncommitted):

@@ -15,7 +15,7 @@ from decisionlog.readers.code.parts import CLOSE, OPEN, Part, Token, Version, to
 from decisionlog.readers.diff import FileChange, diff_lines, split_lines
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.languages.language import Language
-from decisionlog.readers.testcode.outline import line_of
+from decisionlog.readers.testcode.outline import line_of, shared_by_text
 from decisionlog.readers.testcode.tokens import is_literal, pattern
 
 Kind = Literal["added", "edited", "deleted"]
@@ -70,19 +70,27 @@ def compare(file: FileChange) -> "Comparison | None":
 def versions_of(file: FileChange) -> tuple[Version, Version] | None:
     """The file before and after. None if it cannot be split."""
     after = final_version(file)
-    before = _split(file.before, after.language) if after else None
+    before = first_version(file) if after else None
     # Grammars lag behind their languages. What one stumbles on in both versions hides no change.
     return (before, after) if before and after and before.errors == after.errors else None
 
 
+def first_version(file: FileChange) -> Version | None:
+    return _version(file, file.before)
+
+
 def final_version(file: FileChange) -> Version | None:
+    return _version(file, file.after)
+
+
+def _version(file: FileChange, text: str) -> Version | None:
     language = language_of(file.path)
     if language is None or file.is_too_large or file.is_binary or not file.is_utf8:
         return None
-    return _split(file.after, language)
+    return _split(text, language)
 
 
-@lru_cache(maxsize=64)
+@shared_by_text
 def _split(text: str, language: Language) -> Version | None:
     if max(map(len, text.split("\n"))) > _LONGEST_LINE:
         return None

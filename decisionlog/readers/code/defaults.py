@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from decisionlog.readers.code.parts import Part
 from decisionlog.readers.testcode.outline import any_kind, find, named_children, span
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_PREDICATE_NAME = re.compile(r"_*(?:is|has|can|should|are|was|needs|allows?|contains|matches)(?:[_A-Z]|$)|.*\?$")
-_RETURNS_A_TRUTH = re.compile(
+_PREDICATE_NAME = Regex(r"_*(?:is|has|can|should|are|was|needs|allows?|contains|matches)(?:[_A-Z]|$)|.*\?$")
+_RETURNS_A_TRUTH = Regex(
     r"(?:return|=>) (?:[Tt]rue|[Ff]alse|not |!|(?:all|any|bool|isinstance)\(|[^\n?]*(?: [=!]==? | [<>]=? | is | in ))"
 )
 # Python itself raises an error if one of these returns None.

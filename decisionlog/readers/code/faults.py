@@ -12,6 +12,7 @@ from decisionlog.readers.code.parts import Part
 from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.outline import line_of, named_children, span
 from decisionlog.readers.testcode.tokens import pattern
+from decisionlog.regex import Regex
 from decisionlog.text import code
 
 if TYPE_CHECKING:
@@ -49,20 +50,20 @@ _OPERATORS = {
     ">>": "<<",
 }
 _TRUTHS = {"true": "false", "false": "true", "True": "False", "False": "True"}
-_NUMBER_KIND = re.compile(r"integer|float|number|int_literal")
+_NUMBER_KIND = Regex(r"integer|float|number|int_literal")
 _STRING_KINDS = ("string", "string_literal", "interpreted_string_literal")
-_PLAIN_STRING = re.compile(r"""(["'])[A-Za-z][\w-]*\1""")
-_LOGGING = re.compile(
+_PLAIN_STRING = Regex(r"""(["'])[A-Za-z][\w-]*\1""")
+_LOGGING = Regex(
     r"(?i)(?:(?:self|this|\w)\.)?_?(?:log|logger|logging|slog|console|warnings|tracing)(?:\.|::)"
     r"|(?:debug|trace|info|warn|error|eprintln|dbg|debug_assert\w*)!|System\.err\."
 )
 # A fault in what leads up to one of these could make it hit the wrong thing.
-_DESTRUCTIVE = re.compile(
+_DESTRUCTIVE = Regex(
     r"(?i)\b(?:rmtree|rmdir\w*|unlink\w*|remove_?(?:all|dir\w*|file)|os\.remove|rm(?:sync|_rf?|_f)?|rimraf|killp?g?"
     r"|files\.delete\w*|truncate|chmod|chown|drop (?:table|database)|delete from)\b"
 )
-_LOCATION = re.compile(r"(?i)path|dir|folder|file|url|host|port\b|addr|open\(|exec|spawn|command|subprocess|system\(")
-_MESSAGE = re.compile(r"(?:raise|throw|fail|panic|assert)\b|(?:new )?[\w.:]*(?:Error|Exception|errors\.New|Errorf)\(")
+_LOCATION = Regex(r"(?i)path|dir|folder|file|url|host|port\b|addr|open\(|exec|spawn|command|subprocess|system\(")
+_MESSAGE = Regex(r"(?:raise|throw|fail|panic|assert)\b|(?:new )?[\w.:]*(?:Error|Exception|errors\.New|Errorf)\(")
 _LONGEST_QUOTE = 40
 
 # Lower goes first.

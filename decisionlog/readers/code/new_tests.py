@@ -11,16 +11,15 @@ from decisionlog.readers.testcode.files import ChangedTests, UnparsableError, re
 from decisionlog.readers.testcode.matching import pair_up
 from decisionlog.readers.testcode.model import Definition, Strength
 from decisionlog.readers.testcode.tokens import called_names, pattern
+from decisionlog.regex import Regex
 
 # A call or a macro by one of these names may check something, wherever it is defined.
-_MAY_ASSERT = re.compile(
+_MAY_ASSERT = Regex(
     r"(?i)assert|expect|check|verif|validat|ensure|require|should|must|compare|match|snapshot|approv|golden|equal"
     r"|raise|throw|panic|fail|unwrap|reject|(?:^|_)(?:test|run|t|eq)(?:$|_)|^(?:test|run|get_?(?:all_?)?by|find_?by)"
 )
-_IMPORT = re.compile(r"^(?:from|import|use)\b[^\n({]*(?:[({][^(){}]*[)}])?.*", re.MULTILINE)
-_HELPERS_MODULE = re.compile(
-    r"(?i)^from \.\w* |(?<!py)(?<!vi)(?<!unit)(?<!node:)test|helper|util|support|common|shared"
-)
+_IMPORT = Regex(r"^(?:from|import|use)\b[^\n({]*(?:[({][^(){}]*[)}])?.*", re.MULTILINE)
+_HELPERS_MODULE = Regex(r"(?i)^from \.\w* |(?<!py)(?<!vi)(?<!unit)(?<!node:)test|helper|util|support|common|shared")
 _FAILS = frozenset({"raise", "throw", "?", "should", "done"})
 
 

@@ -13,6 +13,7 @@ from decisionlog.readers.code.imports import Binding, bindings_of
 from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.outline import any_kind, errors_in, find, line_of, named_children, parse, span
 from decisionlog.readers.testcode.tokens import pattern
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -23,18 +24,18 @@ CLOSE = "\0)"
 
 _INNER_FIELDS = ("definition", "declaration", "value", "right", "body")
 _NAME_FIELDS = ("name", "left", "key", "property")
-_TEXT_KIND = re.compile(r"string|heredoc_content|char|regex|rune|format_specifier|token_repetition")
+_TEXT_KIND = Regex(r"string|heredoc_content|char|regex|rune|format_specifier|token_repetition")
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution", "string"})
 _PARENTHESIZED = frozenset(
     {"parenthesized_expression", "parenthesized_statements", "formal_parameters", "with_clause", "method_parameters"}
 )
 _IMPORT_KINDS = ("import_statement", "import_from_statement")
-_PLAIN_BINDING = re.compile(r"\w+ *=(?!=)|pass\Z")
+_PLAIN_BINDING = Regex(r"\w+ *=(?!=)|pass\Z")
 _TUPLES = frozenset({"tuple", "tuple_pattern"})
-_QUOTED = re.compile(r"""(?i)([a-z]*)('''|\"\"\"|'|")(.*)\2""", re.DOTALL)
-_TEST_ONLY = re.compile(r"#!?\[cfg\((?:all\()?test\b")
-_ABSTRACT = re.compile(r"@(?:\w+\.)?(?:abstract\w+|overload)\b")
-WORD = re.compile(r"[^\W\d][\w$]*")
+_QUOTED = Regex(r"""(?i)([a-z]*)('''|\"\"\"|'|")(.*)\2""", re.DOTALL)
+_TEST_ONLY = Regex(r"#!?\[cfg\((?:all\()?test\b")
+_ABSTRACT = Regex(r"@(?:\w+\.)?(?:abstract\w+|overload)\b")
+WORD = Regex(r"[^\W\d][\w$]*")
 
 
 class Token(NamedTuple):

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from decisionlog.readers.code.changes import versions_of
+from decisionlog.readers.code.changes import final_version, first_version, versions_of
 from decisionlog.readers.code.parts import WORD, Part, Version
 from decisionlog.readers.diff import FileChange, count_lines
+from decisionlog.regex import Regex
 
 _PRIVATE_PATHS = {"Python": r"(?:^|/)_(?!_init__)", "Go": r"(?:^|/)(?:internal|cmd)/"}
-_EXPORT_LIST = re.compile(r"(?:export\s*(?:type\s*)?|module\.exports\s*=\s*)\{([^{}()]*)\}")
-_COMMENT = re.compile(r"//.*|/\*[^*]*\*/")
+_EXPORT_LIST = Regex(r"(?:export\s*(?:type\s*)?|module\.exports\s*=\s*)\{([^{}()]*)\}")
+_COMMENT = Regex(r"//.*|/\*[^*]*\*/")
 
 
 def removed_names(files: Sequence[FileChange]) -> Iterator[tuple[str, str]]:
@@ -30,12 +31,12 @@ def _own_name(name: str) -> str:
 
 
 def _lost_by(file: FileChange) -> set[str]:
-    both = versions_of(file)
-    if both is None:
+    before = first_version(file)
+    after = final_version(file)
+    if before is None or after is None or re.search(_PRIVATE_PATHS.get(before.language.name, "$^"), file.path):
         return set()
-    before, after = both
     lost = _offered(file.path, before) - _offered(file.path, after)
-    if not lost or re.search(_PRIVATE_PATHS.get(before.language.name, "$^"), file.path):
+    if not lost or versions_of(file) is None:
         return set()
     if after.language.name == "Python":
         # Whatever a module binds can be imported from it.

@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
-from decisionlog.readers.code.changes import compare, final_version, versions_of
+from decisionlog.readers.code.changes import compare, final_version, first_version
 from decisionlog.readers.code.parts import WORD, Part, Version
 from decisionlog.readers.diff import FileChange, Observation, added_lines, count_lines
 from decisionlog.readers.languages import language_of
@@ -35,6 +35,7 @@ from decisionlog.readers.testcode.tokens import (
     top_level,
     without_comments,
 )
+from decisionlog.regex import Regex
 from decisionlog.text import code
 
 if TYPE_CHECKING:
@@ -44,20 +45,20 @@ if TYPE_CHECKING:
 TestFinder = Callable[[str], Iterable[FileChange]]
 
 # Things whose values are assigned by convention, so that a particular one means something.
-_CONVENTIONAL = re.compile(
+_CONVENTIONAL = Regex(
     r"(?i)code|status|errno|port|key|byte|char|rune|type|kind|level|signal|host|addr|flag|tag|format|unit|mode|"
     r"^(?:c|ch|op|id|ip)$"
 )
-_VOCABULARY = re.compile(r"[-.:/@$%#<\[]*[A-Za-z_][\w.+/:-]*[>\]]?|\W*|.{0,3}")
+_VOCABULARY = Regex(r"[-.:/@$%#<\[]*[A-Za-z_][\w.+/:-]*[>\]]?|\W*|.{0,3}")
 # Shaped like a word of some vocabulary, but made up for an example: a stock name, or a random id.
-_MADE_UP = re.compile(r"(?<![A-Za-z])(?:[Ff]oo|[Bb]az|[Ll]orem)(?![a-z])|\b(?=(?:[a-f]*\d+[a-f]){2})[0-9a-f]{8,}\b")
+_MADE_UP = Regex(r"(?<![A-Za-z])(?:[Ff]oo|[Bb]az|[Ll]orem)(?![a-z])|\b(?=(?:[a-f]*\d+[a-f]){2})[0-9a-f]{8,}\b")
 _FEWEST_JOINED = 3  # values
 _OPENING = 8  # tokens
 _LARGEST_SMALL_NUMBER = 12
 _LIMITS = frozenset(base**power - less for base, power, less in product((2, 10), range(65), (0, 1)))
 _DEFAULTS = frozenset({*CONSTANTS, "0", '"'})
 _CONVERSIONS = frozenset({"to_string", "to_owned", "into", "String", "from", "string", "int", "float64", "str"})
-_SETTINGS = re.compile(r"(?i)(?:^|[/._-])(?:settings|config|conf|setup|testing|test_?(?:utils?|helpers?))[/._]")
+_SETTINGS = Regex(r"(?i)(?:^|[/._-])(?:settings|config|conf|setup|testing|test_?(?:utils?|helpers?))[/._]")
 
 
 class _Case(NamedTuple):
@@ -117,8 +118,8 @@ def _has_suspect(file: FileChange, language: Language) -> bool:
 def _old_code(file: FileChange) -> Container[str]:
     """Holds the text of each old function. Where no line was removed, none can have come out of a comment."""
     _, removed = count_lines(file)
-    both = versions_of(file) if removed else None
-    return {part.text for part in both[0].parts} if both else file.before
+    before = first_version(file) if removed else None
+    return {part.text for part in before.parts} if before else file.before
 
 
 def _tables_in(version: Version) -> dict[str, Part]:

@@ -7,20 +7,21 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from decisionlog.readers.code.changes import compare, final_version, versions_of
+from decisionlog.readers.code.changes import compare, final_version, first_version
 from decisionlog.readers.code.parts import WORD, Part, Version, tokens_of
 from decisionlog.readers.diff import FileChange
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.outline import any_kind, find, line_of, named_children, span
 from decisionlog.readers.testcode.tokens import bare_code, pattern, without_comments
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 # Every catch-all holds one of these, so a file without any is never parsed.
-_HINT = re.compile(r"except\b|catch\b|rescue\b|suppress\(|recover\(")
-_MAKES_IT_KNOWN = re.compile(
+_HINT = Regex(r"except\b|catch\b|rescue\b|suppress\(|recover\(")
+_MAKES_IT_KNOWN = Regex(
     r"(?i)\b(?:raise|throw|retry|puts|echo)\b|\$!|\blog|[_.]log|logg|print|warn|console|stderr|traceback|exc_info|exception"
     r"|err(?:or)?s?\b|error|fail|fatal|panic|reject|abort|exit|report|notify|alert|toast|debug|usage"
 )
@@ -69,14 +70,13 @@ def new_catch_alls(file: FileChange) -> list[CatchAll]:
 
 def _has_other_handlers(file: FileChange) -> bool:
     """Whether the final file has a catch-all that the old one does not have word for word."""
-    after = final_version(file)
-    handlers = _handler_texts(after) if after else None
-    both = versions_of(file) if handlers else None
-    return bool(handlers and both and handlers - _handler_texts(both[0]))
+    handlers = _handler_texts(final_version(file))
+    return bool(handlers and handlers - _handler_texts(first_version(file)))
 
 
-def _handler_texts(version: Version) -> Counter[str]:
-    return Counter(handler.node.text() for part in version.parts for handler in _handlers_in(part))
+def _handler_texts(version: Version | None) -> Counter[str]:
+    parts = version.parts if version else []
+    return Counter(handler.node.text() for part in parts for handler in _handlers_in(part))
 
 
 def _code(handler: _Handler, language: Language) -> tuple[str, ...]:

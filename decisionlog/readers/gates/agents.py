@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from decisionlog.readers.gates.documents import Table, Value, as_list, as_table, as_text, load, table_at, texts
 from decisionlog.readers.gates.model import Seen, quoted
+from decisionlog.regex import Regex
 
 
 class Scale(NamedTuple):
@@ -91,11 +92,11 @@ _HOSTS = (_CLAUDE, _CODEX, _CURSOR, _GEMINI, _COPILOT, _OPENCODE)
 _OPENCODE_ACTIONS = Scale(("deny", "ask", "allow"), "allow")
 _OPENCODE_DEFAULTS: Table = {"*": "allow", "external_directory": "ask", "doom_loop": "ask"}
 
-_HOOK_COMMAND = re.compile(r"\b(?:declog|decisionlog)(?:\.exe)?[\"']?\s[^;&|\n]{0,300}?\b(context|hook \w+)\b")
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
+_HOOK_COMMAND = Regex(r"\b(?:declog|decisionlog)(?:\.exe)?[\"']?\s[^;&|\n]{0,300}?\b(context|hook \w+)\b")
+_COMMENT = Regex(r"(?:^|\s)(?:#|//).*")
 # A host acts on what a hook prints, so a hook that is only quoted, or whose output is thrown away, does nothing.
-_NEVER_RUNS = re.compile(r"\s*(?:(?:echo|true|:)\s[^;&|]*$|exit\b|true\s*\|\|)")
-_OUTPUT_DROPPED = re.compile(r"[^;&|]*&?(?<!2)>\s*/dev/null")
+_NEVER_RUNS = Regex(r"\s*(?:(?:echo|true|:)\s[^;&|]*$|exit\b|true\s*\|\|)")
+_OUTPUT_DROPPED = Regex(r"[^;&|]*&?(?<!2)>\s*/dev/null")
 
 
 class Hook(NamedTuple):

@@ -11,17 +11,18 @@ from decisionlog.readers.gates.jobs import job_named
 from decisionlog.readers.gates.model import Check, GateFile, quoted
 from decisionlog.readers.gates.shell import Shell, snippet_checks, tool_environment
 from decisionlog.readers.gates.tools import flatten
+from decisionlog.regex import Regex
 
-_EXPRESSION = re.compile(r"\$\{\{([^{}]*)\}\}")
-_NEVER = re.compile(r"(?:false|0|1 ?== ?[02]|!true)(?: &&.*)?|[^|]*&& false")
-_SOME_RUNS_ONLY = re.compile(
+_EXPRESSION = Regex(r"\$\{\{([^{}]*)\}\}")
+_NEVER = Regex(r"(?:false|0|1 ?== ?[02]|!true)(?: &&.*)?|[^|]*&& false")
+_SOME_RUNS_ONLY = Regex(
     r"github\.(?:ref|ref_name|head_ref|event_name) *==|event_name *!= *'(?:pull_request|push)'|github\.head_ref"
     r"|\b(?:vars|inputs)\.|head_commit\.message|\.labels\b|(?:matrix|runner)\.os *!="
 )
-_RUNS_FOR_PULL_REQUESTS = re.compile(r"== *'pull_request|!= *'schedule|head\.repo")
+_RUNS_FOR_PULL_REQUESTS = Regex(r"== *'pull_request|!= *'schedule|head\.repo")
 _ON_EVERY_CHANGE = ("push", "pull_request", "pull_request_target", "merge_group", "workflow_call", "workflow_run")
-_MAIN_BRANCH = re.compile(r"main|master|trunk|dev|develop|next|stable|\*+|v?\d.*")
-_NOT_A_CHECKING_ACTION = re.compile(r"setup|install|upload|cache|report|comment|publish|deploy|/init|codecov|coveralls")
+_MAIN_BRANCH = Regex(r"main|master|trunk|dev|develop|next|stable|\*+|v?\d.*")
+_NOT_A_CHECKING_ACTION = Regex(r"setup|install|upload|cache|report|comment|publish|deploy|/init|codecov|coveralls")
 _COMMAND_KEYS = ("script", "run", "command", "commands", "bash", "cmds", "cmd")
 _MAX_EXTENDS = 11  # GitLab's own limit
 

@@ -1,6 +1,5 @@
 """Follows each check from the old files to the new ones, and says what became of it."""
 
-import re
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
@@ -11,9 +10,10 @@ from decisionlog.readers.gates.jobs import program_of
 from decisionlog.readers.gates.model import Check, GateFile, Job, Seen, quoted
 from decisionlog.readers.gates.moves import Moves
 from decisionlog.readers.gates.options import Arguments, loosened_options, narrowed_selection, split_arguments
+from decisionlog.regex import Regex
 
-_MAIN_ENTRY_POINT = re.compile(r"tests?|lint|check|ci|verify|type-?check|pre-commit|pre-push")
-_PART_OF_THE_TESTS = re.compile(r"[-:_](?:unit|fast|quick|smoke|short|changed)$")
+_MAIN_ENTRY_POINT = Regex(r"tests?|lint|check|ci|verify|type-?check|pre-commit|pre-push")
+_PART_OF_THE_TESTS = Regex(r"[-:_](?:unit|fast|quick|smoke|short|changed)$")
 _MAX_CANDIDATES = 20
 # The jobs that can take the place of these. One linter often takes over from a formatter too.
 _OTHER_JOBS: dict[Job, list[Job]] = {"format": ["format", "lint"], "unknown": ["test", "lint", "types"]}

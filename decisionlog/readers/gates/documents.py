@@ -1,13 +1,13 @@
 """Parses settings files of every syntax into one shape: tables, lists and text."""
 
-import configparser
 import re
 import tomllib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
-from xml.etree import ElementTree
 
 if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
     from ast_grep_py import SgNode
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
@@ -89,6 +89,8 @@ def load_toml(text: str) -> Value:
 
 
 def load_ini(text: str) -> Value:
+    import configparser
+
     # configparser's cost is quadratic in a run of spaces.
     text = re.sub(r"[^\S\n]{100,}", " " * 100, text)
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
@@ -108,6 +110,8 @@ def load_json(text: str) -> Value:
 
 def load_xml(text: str) -> Value:
     """Each element becomes a table that lists its children by tag."""
+    from xml.etree import ElementTree
+
     if "<!ENTITY" in text:
         raise UnreadableError("it declares XML entities")
     try:
@@ -183,7 +187,7 @@ def _literal(node: "SgNode") -> Value:
     return list(_literals(node)) or node.text()
 
 
-def _element(element: ElementTree.Element) -> Value:
+def _element(element: "Element") -> Value:
     if len(element) == 0:
         return (element.text or "").strip()
     children: dict[str, list[Value]] = {}

@@ -25,10 +25,11 @@ from decisionlog.readers.gates.tools import (
     shared_tables,
     with_lists,
 )
+from decisionlog.regex import Regex
 
 FileReader = Callable[[str, str], GateFile]  # takes the path and the text
 
-_GRADLE_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"[^"\n]*"|'[^'\n]*'|[{}\n;]|[\w.]+""")
+_GRADLE_TOKEN = Regex(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"[^"\n]*"|'[^'\n]*'|[{}\n;]|[\w.]+""")
 
 
 def reader_for(path: str) -> FileReader | None:
@@ -180,4 +181,4 @@ _FILES: dict[str, FileReader] = {
     r"noxfile\.py": tasks.read_noxfile,
     r"[^/]*\.(?:sh|bash)|(?!jenkinsfile)[^/.]+": tasks.read_script,
 }
-_READERS = [(re.compile(f"/(?:{pattern})$"), reader) for pattern, reader in _FILES.items()]
+_READERS = [(Regex(f"/(?:{pattern})$"), reader) for pattern, reader in _FILES.items()]

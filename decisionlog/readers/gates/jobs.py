@@ -8,6 +8,7 @@ from dataclasses import replace
 from decisionlog.readers.commands.model import Invocation
 from decisionlog.readers.commands.parse import parse_command
 from decisionlog.readers.gates.model import Job
+from decisionlog.regex import Regex
 
 # Matched against the words of a program's name, subcommand, script or target. The first match decides.
 _JOB_WORDS: dict[Job, str] = {
@@ -19,16 +20,16 @@ _JOB_WORDS: dict[Job, str] = {
     "test": r"\w*tests?|rspec|specs?|jest|mocha|e2e|cov|coverage|nyc|c8|tarpaulin",
     "build": r"build\w*|compile|assemble|docs?|package|bundle|dist|mvnw?|gradlew?",
 }
-_PATTERNS = {job: re.compile(pattern) for job, pattern in _JOB_WORDS.items()}
+_PATTERNS = {job: Regex(pattern) for job, pattern in _JOB_WORDS.items()}
 _TASK_RUNNERS = ("make", "just", "task", "rake", "npm", "pnpm", "yarn", "bun", "turbo", "nx", "tox", "nox", "mise")
 _SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".mjs", ".ts")
-_NOT_A_CHECK = re.compile(
+_NOT_A_CHECK = Regex(
     r"\b(?:watch|fix|write|clean|install|upload|publish|deploy|release|serve|dev|start|setup|prepare|generate|bench)\b"
 )
 
 
 # Checks that a gate holds, though a run seldom starts them by hand. Matched against the start of a command.
-_GATE_COMMANDS = re.compile(
+_GATE_COMMANDS = Regex(
     r"(?:coverage report|diff-cover|nyc|c8|cargo (?:llvm-cov|tarpaulin|deny|audit)|(?:npm|pnpm|yarn) audit|pip-audit"
     r"|bundler?[ -]audit|bandit|govulncheck|gosec|semgrep|brakeman|gitleaks"
     r"|lint-staged|commitlint|gofmt -[ld]|(?:node|python3?) \S*test\S*"

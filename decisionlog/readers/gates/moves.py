@@ -1,12 +1,12 @@
 """Tells a setting that moved, such as from a flag to a file, from one that came or went."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from decisionlog.readers.diff import FileChange
+from decisionlog.regex import Regex
 
-_WORD = re.compile(r"[\w./*]+")
+_WORD = Regex(r"[\w./*]+")
 
 
 class Moves:

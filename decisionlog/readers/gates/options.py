@@ -7,6 +7,7 @@ from typing import NamedTuple
 from decisionlog.readers.gates.model import quoted
 from decisionlog.readers.gates.moves import Moves
 from decisionlog.readers.gates.paths import dropped, is_exempt, narrowed_to
+from decisionlog.regex import Regex
 
 
 class _Options(NamedTuple):
@@ -63,14 +64,14 @@ _STRICT = (
     _Options("cargo", r"-D .+|--workspace"),
     _Options("jest|vitest", r"--coverage"),  # without it, no threshold applies
 )
-_MINIMUM = re.compile(r"--(?:(?:cov-)?fail-under(?:-\w+)?|lines|branches|functions|statements|min-coverage)")
-_MAXIMUM = re.compile(r"--max-(?:warnings|complexity)")
+_MINIMUM = Regex(r"--(?:(?:cov-)?fail-under(?:-\w+)?|lines|branches|functions|statements|min-coverage)")
+_MAXIMUM = Regex(r"--max-(?:warnings|complexity)")
 _ALIASES = {"--deny": "-D", "--all": "--workspace"}
-_TAKES_NO_VALUE = re.compile(
+_TAKES_NO_VALUE = Regex(
     r"-[qvsxuil]+|-(?:race|short|cover|fn)|-D.+|--(?:no-.+|all.*|strict.*|check|verbose|quiet|fix|locked|workspace|lib"
     r"|ci|run|coverage|noEmit|lf|co|collect-only|exit-zero|pass.+|if-present|release|bins|test|runInBand|doctest-modules)"
 )
-_TAKES_PATHS = re.compile(
+_TAKES_PATHS = Regex(
     r"pytest|jest|vitest|mocha|node|npm|pnpm|yarn|rspec|go|ruff|mypy|flake8|pylint|eslint|rubocop|golangci-lint"
 )
 _SUBCOMMANDS = ("run", "test", "check", "vet", "format")

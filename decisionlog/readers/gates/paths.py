@@ -3,14 +3,16 @@
 import re
 from collections.abc import Collection
 
-_NOT_THE_PROJECTS_CODE = re.compile(
+from decisionlog.regex import Regex
+
+_NOT_THE_PROJECTS_CODE = Regex(
     r"(?<![a-z])(?:node_modules|dist|build|out|target|vendor(?:ed)?|third_party|coverage|htmlcov|generated|gen|pb2?"
     r"|venv|git|tox|nox|cache|pycache|next|nuxt|turbo|yarn|wrangler|tmp|temp|docs?|examples?|bench(?:marks?)?|fixtures?"
     r"|testdata|snapshots?|snap|mocks?|migrations|worktrees|site|public|storybook|stories|eggs?|lock|min|d\.ts|md|svg"
     r"|_version)(?![a-z])|\w\.config\."
 )
-_TESTS = re.compile(r"(?<![a-z])(?:tests?|specs?|e2e|conftest)(?![a-z])")
-_WILDCARD = re.compile(r"[*{?(\[]|\.\.\.")
+_TESTS = Regex(r"(?<![a-z])(?:tests?|specs?|e2e|conftest)(?![a-z])")
+_WILDCARD = Regex(r"[*{?(\[]|\.\.\.")
 
 
 def is_exempt(path: str) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from decisionlog.readers.gates.documents import syntax_tree
 from decisionlog.readers.gates.model import GateFile, Seen, quoted
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -31,8 +32,8 @@ _OVERRIDES = (
     _Override(r"pytest_ignore_collect", r"return +(?! |False|None)", "leaves out test files"),
 )
 # Tests that are left out only for want of a platform, a package or an option can still be run.
-_OPTIONAL = re.compile(r"getoption|config\.option|sys\.platform|platform\.|os\.name|version_info|find_spec|which\(")
-_NO_TESTS_COLLECTED = re.compile(r"NO_TESTS_COLLECTED|== *5\b")
+_OPTIONAL = Regex(r"getoption|config\.option|sys\.platform|platform\.|os\.name|version_info|find_spec|which\(")
+_NO_TESTS_COLLECTED = Regex(r"NO_TESTS_COLLECTED|== *5\b")
 
 
 def read_conftest(path: str, text: str) -> GateFile:

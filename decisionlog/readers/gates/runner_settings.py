@@ -3,14 +3,14 @@
 import configparser
 import io
 import json
-import re
 from collections.abc import Callable, MutableMapping
 from typing import Any
 
 from decisionlog.readers.file_kinds import kind_of
+from decisionlog.regex import Regex
 
 # Gate files that say how code is built or linted. New code may need the new ones.
-_NOT_ABOUT_TESTS = re.compile(
+_NOT_ABOUT_TESTS = Regex(
     r"(?i).*(?:lint|ruff|flake8|mypy|pyright|rubocop|clippy|biome|[jt]sconfig).*"
     r"|vite\.config\..*|cargo\.toml|pom\.xml|build\.gradle.*"
 )

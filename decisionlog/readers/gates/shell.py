@@ -9,17 +9,18 @@ from decisionlog.readers.commands.shell import parse_shell, parts_of, switched_b
 from decisionlog.readers.gates.documents import syntax_tree
 from decisionlog.readers.gates.jobs import gate_invocations, job_of
 from decisionlog.readers.gates.model import Check, quoted
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_ALWAYS_SUCCEEDS = re.compile(r"(?:(?:/usr)?/bin/)?(?:true|:|echo|printf|cat|tail|continue|(?:exit|return) +0)(?:\s|$)")
-_ACCEPTS_FAILURE = re.compile(r"""(?:\[+|test) +"?\$\?"? +(?:-eq|-le|==?) +1(?: +\]+)?""")
-_STOPS = re.compile(r"(?:exit|return)(?: +0)?")
-_FAILS = re.compile(r"\b(?:exit|return) +[^0\s]|\b(?:false|die|fail\w*|abort|error)\b(?!:)|\w=[1$t]|\+\+|\+=")
-_READS_STATUS = re.compile(r"\$\?|PIPESTATUS")
-_NEVER_TRUE = re.compile(r"false|\[+ +(?:1 +(?:-eq|==?) +0|0 +(?:-eq|==?) +1) +\]+")
-_VARIABLE = re.compile(r'"\$\{?(\w+)\}?"|\$\{?(\w+)\}?')
+_ALWAYS_SUCCEEDS = Regex(r"(?:(?:/usr)?/bin/)?(?:true|:|echo|printf|cat|tail|continue|(?:exit|return) +0)(?:\s|$)")
+_ACCEPTS_FAILURE = Regex(r"""(?:\[+|test) +"?\$\?"? +(?:-eq|-le|==?) +1(?: +\]+)?""")
+_STOPS = Regex(r"(?:exit|return)(?: +0)?")
+_FAILS = Regex(r"\b(?:exit|return) +[^0\s]|\b(?:false|die|fail\w*|abort|error)\b(?!:)|\w=[1$t]|\+\+|\+=")
+_READS_STATUS = Regex(r"\$\?|PIPESTATUS")
+_NEVER_TRUE = Regex(r"false|\[+ +(?:1 +(?:-eq|==?) +0|0 +(?:-eq|==?) +1) +\]+")
+_VARIABLE = Regex(r'"\$\{?(\w+)\}?"|\$\{?(\w+)\}?')
 _TOOL_VARIABLES = ("PYTEST_ADDOPTS", "GOFLAGS", "RUSTFLAGS", "RUSTDOCFLAGS", "MAVEN_ARGS", "SKIP")
 _LONGEST_VALUE = 300
 _BLOCKS = ("program", "compound_statement", "subshell", "do_group", "else_clause")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from decisionlog.readers.diff import FileChange, Observation
 from decisionlog.readers.gates.model import quoted
+from decisionlog.regex import Regex
 
-_WHOLE_FILE = re.compile(
+_WHOLE_FILE = Regex(
     r"^(?:(?://|/\*+) *(?:@ts-nocheck|eslint-disable(?!-)|(?:istanbul|[cv]8) ignore file|biome-ignore-all)"
     r"|# *(?:mypy: *ignore-errors|type: *ignore *$|(?:ruff|flake8): *noqa|pylint: *(?:skip-file|disable=all))"
     r"|# *(?:rubocop:disable all|typed: *ignore)"
@@ -15,8 +16,8 @@ _WHOLE_FILE = re.compile(
     r"|//nolint(?::all)?$).*",
     re.MULTILINE,
 )
-_DENIAL = re.compile(r"^#!\[(?:deny|forbid)\(([^\])]{0,1000})\)", re.MULTILINE)
-_ONE_LINE = re.compile(
+_DENIAL = Regex(r"^#!\[(?:deny|forbid)\(([^\])]{0,1000})\)", re.MULTILINE)
+_ONE_LINE = Regex(
     r"(?:# ?(?:type: ?ignore|noqa|pragma: no cover|nosec|pylint: ?disable|pyright: ?ignore|rubocop:disable)"
     r"|(?://|/\*) ?(?:@ts-ignore|@ts-expect-error|eslint-disable|nolint|istanbul ignore)"
     r"|#\[allow\(|@SuppressWarnings).*"
@@ -38,7 +39,7 @@ def added_suppressions(file: FileChange) -> Iterator[Observation]:
         yield Observation(file.path, what, _line(added[0]))
 
 
-def _further(waiver: re.Pattern[str], before: str, after: str) -> list[re.Match[str]]:
+def _further(waiver: Regex, before: str, after: str) -> list[re.Match[str]]:
     """The matches in `after`, less as many as `before` had."""
     matches = list(waiver.finditer(after))
     return matches[len(waiver.findall(before)) :] if matches else []

@@ -21,10 +21,11 @@ from decisionlog.readers.gates.jobs import job_named
 from decisionlog.readers.gates.model import Check, GateFile, quoted
 from decisionlog.readers.gates.shell import Shell, script_checks, snippet_checks, tool_environment
 from decisionlog.readers.gates.tools import flatten
+from decisionlog.regex import Regex
 
-_MAKE_ASSIGNMENT = re.compile(r"(?:export +|override +)?([\w.]+) *([:?+]*)= *(.*)")
-_MAKE_RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)([^#;]*)(?:;(.*))?")
-_MAKE_VARIABLE = re.compile(r"\$[({]([\w.]+)[)}]")
+_MAKE_ASSIGNMENT = Regex(r"(?:export +|override +)?([\w.]+) *([:?+]*)= *(.*)")
+_MAKE_RULE = Regex(r"([^\s:=#][^:=#]*)::?(?!=)([^#;]*)(?:;(.*))?")
+_MAKE_VARIABLE = Regex(r"\$[({]([\w.]+)[)}]")
 _LONGEST_VALUE = 500
 _PYTHON_TASK_TABLES = (
     ("poe", "tasks"),
@@ -32,7 +33,7 @@ _PYTHON_TASK_TABLES = (
     ("taskipy", "tasks"),
     ("hatch", "envs", "default", "scripts"),
 )
-_NOT_A_GATE = re.compile(r"watch|fix|dev|debug|update|clean|bench|\bui\b|^(?:format|fmt|start|serve)$")
+_NOT_A_GATE = Regex(r"watch|fix|dev|debug|update|clean|bench|\bui\b|^(?:format|fmt|start|serve)$")
 
 
 def read_script(path: str, text: str) -> GateFile:

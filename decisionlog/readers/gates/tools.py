@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from decisionlog.readers.gates.documents import Table, Value, as_list, as_table, table_at, texts
 from decisionlog.readers.gates.model import Setting, Settings
+from decisionlog.regex import Regex
 
 # A table in a list is named after the first of these keys that it has.
 _NAMING_KEYS = ("module", "files", "includes", "artifactId", "id", "counter", "name")
@@ -19,7 +20,7 @@ PYPROJECT_TABLES = {
     "pylint": ("tool", "pylint"),
 }
 PACKAGE_TABLES = {"jest": ("jest",), "mocha": ("mocha",), "nyc": ("nyc",), "eslint": ("eslintConfig",)}
-_INI_SECTION = re.compile(r"(?:tool:)?(pytest|coverage|mypy|flake8|pylint|tox)(?:[-:.](.*))?")
+_INI_SECTION = Regex(r"(?:tool:)?(pytest|coverage|mypy|flake8|pylint|tox)(?:[-:.](.*))?")
 
 
 def flatten(path: str, value: Value) -> Settings:

@@ -9,6 +9,7 @@ from decisionlog.readers.gates.model import Setting, quoted
 from decisionlog.readers.gates.moves import Moves
 from decisionlog.readers.gates.options import is_lower, loosened_options, narrowed_selection, split_arguments
 from decisionlog.readers.gates.paths import dropped, is_exempt, names_tests, narrowed_to
+from decisionlog.regex import Regex
 
 _ON = ("true", "1", "yes", "on")
 _OFF = ("false", "0", "no", "off")
@@ -18,11 +19,11 @@ _LEVELS = {
     **dict.fromkeys(("note", "info", "information", "basic"), 1),
     **dict.fromkeys(("allow", "off", "0", "none", "false"), 0),
 }
-_LINES_THAT_NEVER_RUN = re.compile(
+_LINES_THAT_NEVER_RUN = Regex(
     r"pragma|TYPE_CHECKING|__\w|NotImplemented|abstract|overload|Protocol|assert_never|\.\\?\."
 )
-_WORD = re.compile(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""")
-_PYTHON_VERSION = re.compile(r"(?:py|pypy)?[\d.{}]*(?:-.*)?|[\d{}].*|py[\d{].*")
+_WORD = Regex(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""")
+_PYTHON_VERSION = Regex(r"(?:py|pypy)?[\d.{}]*(?:-.*)?|[\d{}].*|py[\d{].*")
 
 
 @dataclass(frozen=True)

@@ -16,17 +16,16 @@ from decisionlog.readers.testcode.tokens import (
     split,
     top_level,
 )
+from decisionlog.regex import Regex
 
-_OPENING_WORD = re.compile(
-    r"(?i)_?(?:debug_|prop_)?(?:assert|refute|expect|is_expected|require|verify|must_|wont_|should)"
-)
-_SUFFIX_STYLE = re.compile(r"must_|wont_|should|assert_(?:any_|not_|has_)?(?:call|await)")
-_TAKES_A_MATCHER = re.compile(r"(?:expect|isexpected)(?:to|notto|tonot)|should(?:not)?|assertthat")
-_TAKES_A_CONDITION = re.compile(r"(?:debug|prop)?(?:assert|require)?(?:ok|true|that)?")
-_TAKES_A_FALSE_CONDITION = re.compile(r"(?:assert|require)?(?:false|not)|refute")
-_TAKES_TWO = re.compile(r"(?:assert|require|refute).*(?:equals?|eq|ne|same|in|is|includes|match|contains)f?")
-_EXPECTS_ERROR = re.compile(r"(?<!not)(?<!notto)(?<!wont)(?:raise|throw|reject|panic|warns)")
-_ERROR_TYPE = re.compile(r"[A-Z]\w*")
+_OPENING_WORD = Regex(r"(?i)_?(?:debug_|prop_)?(?:assert|refute|expect|is_expected|require|verify|must_|wont_|should)")
+_SUFFIX_STYLE = Regex(r"must_|wont_|should|assert_(?:any_|not_|has_)?(?:call|await)")
+_TAKES_A_MATCHER = Regex(r"(?:expect|isexpected)(?:to|notto|tonot)|should(?:not)?|assertthat")
+_TAKES_A_CONDITION = Regex(r"(?:debug|prop)?(?:assert|require)?(?:ok|true|that)?")
+_TAKES_A_FALSE_CONDITION = Regex(r"(?:assert|require)?(?:false|not)|refute")
+_TAKES_TWO = Regex(r"(?:assert|require|refute).*(?:equals?|eq|ne|same|in|is|includes|match|contains)f?")
+_EXPECTS_ERROR = Regex(r"(?<!not)(?<!notto)(?<!wont)(?:raise|throw|reject|panic|warns)")
+_ERROR_TYPE = Regex(r"[A-Z]\w*")
 _BROAD_ERRORS = frozenset({"Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError"})
 
 # The first that matches decides. Any other matcher is taken to compare values.
@@ -43,11 +42,11 @@ _MATCHERS = (
 )
 _WILDCARDS = frozenset({"ANY", "any", "anything", "objectContaining", "arrayContaining", "stringContaining"})
 _SUMMARIES = frozenset({"len", "length", "size", "count", "type", "typeof"})
-_PARTIAL_CALLS = re.compile(r"(?i)contains|includes?|starts?_?with|ends?_?with|has(?:prefix|suffix)|match|search|any")
+_PARTIAL_CALLS = Regex(r"(?i)contains|includes?|starts?_?with|ends?_?with|has(?:prefix|suffix)|match|search|any")
 _EXISTENCE_CALLS = frozenset(
     {"isinstance", "hasattr", "callable", "isArray", "instanceof", "is_ok", "is_some", "is_err"}
 )
-_EQUALITY_CALLS = re.compile(r"(?i)\w*equals?|eql?|diff|matches")
+_EQUALITY_CALLS = Regex(r"(?i)\w*equals?|eql?|diff|matches")
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "notin", "notin": "in"}
 _OPERATORS = {"===": "==", "!==": "!=", "is": "==", "isnot": "!="} | {operator: operator for operator in _OPPOSITES}
 _BOOLEANS = frozenset(

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.assertions import (
@@ -18,11 +19,12 @@ from decisionlog.readers.testcode.assertions import (
 from decisionlog.readers.testcode.model import Assertion, Obstacle, Strength
 from decisionlog.readers.testcode.outline import Block, any_kind, find, line_of, span
 from decisionlog.readers.testcode.tokens import Tokens, bare_code, is_name, pattern, split, tokenize, top_level
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_FAILS_AGAIN = re.compile(r"\b(?:raise|throw|fail|flunk|reject)\b|\bdone\(\w")
+_FAILS_AGAIN = Regex(r"\b(?:raise|throw|fail|flunk|reject)\b|\bdone\(\w")
 
 
 class Body:
@@ -92,12 +94,12 @@ class Body:
             callee_text = self._block.source[span(node)[0] : span(arguments)[0]]
         else:
             callee_text = re.split(r"(?<=\w!)", node.text(), maxsplit=1)[0]  # a macro, or a call with no brackets
-        callee_tokens = tokenize(callee_text, language)
-        callee = "".join(token for _, token in top_level(callee_tokens))
-        if pattern(language.failure_callee).search(callee):
-            return self._read_failure(node, values)
-        if not pattern(language.assertion_callee).search(callee):
+        effect = _effect_of(callee_text, language)
+        if effect is None:
             return None
+        if effect == "fails":
+            return self._read_failure(node, values)
+        callee_tokens = tokenize(callee_text, language)
         while (parent := node.parent()) and parent.kind() in language.properties:
             node = parent
         tokens = self._tokens(node)
@@ -183,6 +185,14 @@ class Body:
         if condition is None or previous is None or not re.match(r"expect|assert", previous.text()):
             return False
         return set(filter(is_name, self._tokens(condition))) <= set(self._tokens(previous))
+
+
+@lru_cache(maxsize=1024)  # both versions of a test make much the same calls
+def _effect_of(callee_text: str, language: Language) -> Literal["fails", "asserts"] | None:
+    callee = "".join(token for _, token in top_level(tokenize(callee_text, language)))
+    if pattern(language.failure_callee).search(callee):
+        return "fails"
+    return "asserts" if pattern(language.assertion_callee).search(callee) else None
 
 
 def _holds_any(node: SgNode, starts: list[int]) -> bool:

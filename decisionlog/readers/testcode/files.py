@@ -1,6 +1,5 @@
 """Reads both versions of a test file, and keeps only the definitions that differ."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -14,9 +13,10 @@ from decisionlog.readers.testcode.model import Definition, Marking
 from decisionlog.readers.testcode.outline import Block, errors_in, outline, parse
 from decisionlog.readers.testcode.tables import rows_of
 from decisionlog.readers.testcode.tokens import Tokens, bare_code, comments_in, pattern, tokenize, without_comments
+from decisionlog.regex import Regex
 
-_SET_UP_NAME = re.compile(r"(?i)set_?up_?(?:class|method|module|function)?|TestMain")
-_SET_UP_DECORATOR = re.compile(r"@Before(?:Each|All|Class)?\b|\bautouse=True")
+_SET_UP_NAME = Regex(r"(?i)set_?up_?(?:class|method|module|function)?|TestMain")
+_SET_UP_DECORATOR = Regex(r"@Before(?:Each|All|Class)?\b|\bautouse=True")
 
 
 class UnparsableError(Exception):

@@ -4,34 +4,36 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.tokens import bare_code, pattern
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_HOOK = re.compile(r"test\.(?:before|after|use|step|extend|set|slow|describe\.configure)")
-_LONGEST_SHARED = 100_000  # characters; a tree takes some thirty times the memory of its text
+_HOOK = Regex(r"test\.(?:before|after|use|step|extend|set|slow|describe\.configure)")
+_LONG = 100_000  # characters; a tree takes some thirty times the memory of its text
+
+T = TypeVar("T")
 
 
+def shared_by_text(read: Callable[[str, Language], T]) -> Callable[[str, Language], T]:
+    """Keeps recent results: several rules read one file, and one run starts from what another left."""
+    read_short = lru_cache(maxsize=256)(read)
+    read_long = lru_cache(maxsize=4)(read)
+    return lambda text, language: read_short(text, language) if len(text) < _LONG else read_long(text, language)
+
+
+@shared_by_text
 def parse(text: str, language: Language) -> SgNode:
-    """Several rules read one file, and one run starts from what another left, so recent trees are shared."""
-    build = _shared_tree if len(text) <= _LONGEST_SHARED else _tree
-    return build(text, language.grammar)
-
-
-def _tree(text: str, grammar: str) -> SgNode:
     from ast_grep_py import SgRoot
 
-    return SgRoot(text, grammar).root()
-
-
-_shared_tree = lru_cache(maxsize=256)(_tree)
+    return SgRoot(text, language.grammar).root()
 
 
 def errors_in(root: SgNode) -> Counter[str]:

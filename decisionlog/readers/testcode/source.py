@@ -1,6 +1,5 @@
 """What a run did to the code under test, as far as that explains a change to a test."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -9,9 +8,10 @@ from typing import NamedTuple
 from decisionlog.readers.languages import language_of
 from decisionlog.readers.testcode.outline import any_kind, find, parse
 from decisionlog.readers.testcode.tokens import is_string, tokenize
+from decisionlog.regex import Regex
 
-_WORD = re.compile(r"\w+(?:-\w+)*")
-_QUOTED_WORD = re.compile(r"""["'`]-{0,2}/?([A-Za-z][\w-]{2,})["'`]""")
+_WORD = Regex(r"\w+(?:-\w+)*")
+_QUOTED_WORD = Regex(r"""["'`]-{0,2}/?([A-Za-z][\w-]{2,})["'`]""")
 _SHORTEST_NAME = 3
 
 

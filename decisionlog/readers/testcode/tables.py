@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from decisionlog.readers.languages.language import Language
 from decisionlog.readers.testcode.model import TableCase
 from decisionlog.readers.testcode.outline import Block, any_kind, find, line_of, span
 from decisionlog.readers.testcode.tokens import pattern, split, tokenize
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -21,10 +21,10 @@ _BEFORE = (
     r"|\bparams=|\.expand\(|@\w+Source\((?:\w+ *= *)?)\s*"
 )
 _AFTER = r"\s*\.(?:each\w*|forEach|for_each)\b"
-_ENDS_WITH_BEFORE = re.compile(rf"{_BEFORE}\Z")
-_STARTS_WITH_AFTER = re.compile(_AFTER)
-_ITERATED_NAME = re.compile(rf"{_BEFORE}(?:self\.)?(\w+)|\b(\w++){_AFTER}")
-_ASSIGNED_NAME = re.compile(r"\b(\w++)(?:: [^=\n]+)? :?= &?(?:vec!)?\Z")
+_ENDS_WITH_BEFORE = Regex(rf"{_BEFORE}\Z")
+_STARTS_WITH_AFTER = Regex(_AFTER)
+_ITERATED_NAME = Regex(rf"{_BEFORE}(?:self\.)?(\w+)|\b(\w++){_AFTER}")
+_ASSIGNED_NAME = Regex(r"\b(\w++)(?:: [^=\n]+)? :?= &?(?:vec!)?\Z")
 _LOOK_BACK = 200
 
 
