@@ -143,6 +143,9 @@ _REST_OF_TOKEN = r"(?:[\w+=/-]|\.(?=[\w-])){0,8192}"
 # A terminal's codes for colour, erasing and character sets: as printed, as a cell stores them, and as JSON spells them.
 _TERMINAL_CODE = r"(?:\x1b|\ufffd|\\u001[bB]|\\x1[bB]|\\033)(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)"
 
+# `find_secret` finds nothing in a text that has none of these. The last is how a terminal's code starts.
+SIGNS_OF_SECRETS = (*(f"(?i){hint}" for hint in sorted(_HINTS)), _SCATTERED_DIGITS, _MAY_BE_TOKEN, "[\x1b\ufffd\\\\]")
+
 
 class Secret(NamedTuple):
     """Text that looks like a credential, and the line that it is on."""

@@ -36,12 +36,13 @@ class CommitGraph:
         # Children come off the queue before their parents, so a commit is excluded before its turn comes.
         while waiting and len(found) < MOST_IN_RANGE:
             age = heapq.heappop(queue)
-            commit = self._commits[age]
+            # An unbranched line of commits is taken in one step, up to the next commit that is queued.
+            last = min(self._line_ends[age], queue[0] - 1) if queue else self._line_ends[age]
             is_wanted = age in waiting
             if is_wanted:
                 waiting.remove(age)
-                found.append(commit)
-            for parent in map(self._ages.get, commit.parents):
+                found += self._commits[age : min(last + 1, age + MOST_IN_RANGE - len(found))]
+            for parent in map(self._ages.get, self._commits[last].parents):
                 if parent is None:
                     return None
                 if parent not in waiting and parent not in excluded:
@@ -55,6 +56,15 @@ class CommitGraph:
     @cached_property
     def _commits(self) -> list[Commit]:
         return recent_history(self._repo)[::-1]
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        """For each age, the oldest that is reached while each commit's only parent is the next in age."""
+        ends = list(range(len(self._commits)))
+        for age in reversed(ends[:-1]):
+            if self._commits[age].parents == (self._commits[age + 1].sha,):
+                ends[age] = ends[age + 1]
+        return ends
 
     @cached_property
     def _ages(self) -> dict[str, int]:

@@ -40,22 +40,28 @@ class Checkouts:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._of_branch: dict[str, list[_Entry]] = {}
+        self._names: dict[tuple[int, int], list[str]] = {}  # by the indexes of two switches
 
-    def at(self, moment: datetime) -> set[str]:
-        """The branches that were checked out during this second.
+    def at(self, moment: datetime) -> list[str]:
+        """The branches that were checked out during this second, sorted.
 
         Empty before the reflog begins, and if HEAD was detached for any of it, since a row may be from that part.
         """
         second = int(moment.timestamp())
         if not self._entries or second < self._entries[0].second:
-            return set()
+            return []
         first = bisect_left(self._switches, second, key=lambda switch: switch.second)
         last = bisect_right(self._switches, second, key=lambda switch: switch.second)
+        if (first, last) not in self._names:
+            self._names[first, last] = self._names_between(first, last)
+        return self._names[first, last]
+
+    def _names_between(self, first: int, last: int) -> list[str]:
         names = {switch.left for switch in self._switches[first : last + 1]}
         if last == len(self._switches):
             names.add(self._repo.checked_out_branch)
         is_detached = any(not name or _COMMIT_ID.fullmatch(name) for name in names)
-        return set() if is_detached else names
+        return [] if is_detached else sorted(names)
 
     @cached_property
     def forerunners(self) -> set[str]:

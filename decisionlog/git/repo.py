@@ -1,7 +1,6 @@
 """A repository's objects and files."""
 
 import os
-import re
 import shlex
 import shutil
 from collections.abc import Collection, Iterable, Iterator
@@ -16,11 +15,13 @@ from decisionlog.git.log import CommitChanges
 from decisionlog.git.objects import Object, ObjectStore, parse_header
 from decisionlog.git.trees import ABSENT, SUBMODULE_MODE, changes_between, files_of, id_in
 from decisionlog.git.work_tree import WorkTree
+from decisionlog.regex import Regex
 
 if TYPE_CHECKING:
     from decisionlog.git.ancestry import Ancestry
 
 
+_HEX = Regex("[0-9a-f]{4,64}")
 _WORTH_A_PROCESS = 200  # lookups
 _REPAIR = "Run `git status` and `git fsck` to see what is wrong, or clone it again."
 
@@ -117,7 +118,7 @@ class Repo(Git):
 
     def commit(self, hex: str) -> str | None:
         """The full id of the commit that these hex digits name."""
-        found = self.lookup(f"{hex}^{{commit}}") if re.fullmatch(r"[0-9a-f]{4,64}", hex) else None
+        found = self.lookup(f"{hex}^{{commit}}") if _HEX.fullmatch(hex) else None
         return found.sha if found else None
 
     def first_parent(self, commit: str) -> str | None:

@@ -66,7 +66,7 @@ def _without_repeats(found: Iterable[Waiting]) -> Iterator[Waiting]:
 
 def _is_own_word(row: Row) -> bool:
     """Whether the agent worded the row, and it is neither a proposal nor what a person told it to do."""
-    is_declogs = is_watched(row) or is_from_run(row) or is_from_a_copy(row)
+    is_declogs = row.fields and (is_watched(row) or is_from_run(row) or is_from_a_copy(row))
     return not (is_declogs or is_proposal(row) or "override" in row.fields)
 
 
@@ -85,7 +85,7 @@ def _caveat(row: Row) -> Waiting:
 
 def _left_unverified(own: Sequence[Row], in_order: Sequence[Row]) -> Iterator[Row]:
     """The rows that are logged as unverified, unless a watched pass on the same subject comes soon after."""
-    unverified = [row for row in own if stated_outcome(row) == "unverified"]
+    unverified = [row for row in own if row.fields and stated_outcome(row) == "unverified"]
     index_of = {row: index for index, row in enumerate(in_order)} if unverified else {}
     for row in unverified:
         following = in_order[index_of[row] + 1 : index_of[row] + 1 + NEARBY]
@@ -160,7 +160,7 @@ def _is_unsure(row: Row) -> bool:
 
 
 def _has_label(row: Row, labels: Sequence[str]) -> bool:
-    return _label(row.phase) in labels or _label(field(row, "type")) in labels
+    return _label(row.phase) in labels or ("type" in row.fields and _label(field(row, "type")) in labels)
 
 
 @lru_cache(maxsize=1024)

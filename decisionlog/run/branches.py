@@ -111,15 +111,14 @@ class RunBranches:
 
     def _logged_on(self, rows: Sequence[Row]) -> list[str]:
         """The branches of these rows, the newest row's first."""
-        return list(dict.fromkeys(name for row in reversed(rows) for name in self._branches_of(row)))
-
-    def _branches_of(self, row: Row) -> Iterable[str]:
-        if branch := self._journalled.get(row.id) or (is_watched(row) and field(row, "branch")):
-            return [branch]
-        # A committed row may come from another clone, of which the reflog says nothing.
-        if row.id not in self._added and row.time and is_exact(row.ts):
-            return sorted(self._checkouts.at(row.time))
-        return []
+        names: list[str] = []
+        for row in reversed(rows):
+            if branch := self._journalled.get(row.id) or (is_watched(row) and field(row, "branch")):
+                names.append(branch)
+            # A committed row may come from another clone, of which the reflog says nothing.
+            elif row.id not in self._added and row.time and is_exact(row.ts):
+                names += self._checkouts.at(row.time)
+        return list(dict.fromkeys(names))
 
     def _is_alive(self, name: str, run: LoggedRun) -> bool:
         """False too where the name has since been given to a new branch, as a nightly job does."""
@@ -143,7 +142,7 @@ class RunBranches:
 
     def _commits_of(self, run: LoggedRun, deleted: Sequence[str]) -> list[str]:
         """The commits that the rows cite or ran on, and then those at which its deleted branches were left."""
-        cited = [self._repo.commit(id) for row in run.rows for id in _commit_ids(row)]
+        cited = [self._repo.commit(id) for _, id in _cited_commits(run.rows)]
         left_at = [self._checkouts.left_at(name) for name in reversed(deleted)]
         return [sha for sha in (*cited, *left_at) if sha]
 
@@ -187,7 +186,7 @@ class RunBranches:
     def _cites_own_work(self, run: LoggedRun) -> bool:
         """Whether the run cites a commit of the default branch that was made in its own time."""
         rows = [row for row in run.rows if not is_watched(row) and row.phase.lower() not in ("start", "baseline")]
-        cited = [self._rewrites.now(row, id) for row in rows for id in _commit_ids(row)]
+        cited = [self._rewrites.now(row, id) for row, id in _cited_commits(rows)]
         commits = describe(self._repo, [sha for sha in cited if sha and self._branches.is_in_default(sha)])
         return any(run.start and commit.authored >= run.start - NEAR for commit in commits.values())
 
@@ -217,5 +216,5 @@ class RunBranches:
         return Checkouts(self._repo)
 
 
-def _commit_ids(row: Row) -> list[str]:
-    return [pointer.target for pointer in pointers_of(row) if pointer.kind == "commit"]
+def _cited_commits(rows: Sequence[Row]) -> list[tuple[Row, str]]:
+    return [(row, pointer.target) for row in rows for pointer in pointers_of(row) if pointer.kind == "commit"]

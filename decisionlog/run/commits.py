@@ -1,7 +1,7 @@
 """Which commits a run made. Its rows name some, and time and authorship tell the rest from other people's."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
@@ -50,7 +50,7 @@ class RunCommits:
 
     def extent(self, run: LoggedRun, branch: str, *, has_ended: bool) -> Extent:
         """A run that `has_ended`, such as a merged one, made no commit after its last row."""
-        ran_on = self._indexes(map(self._ran_on, run.rows))
+        ran_on = self._indexes(self._ran_on(row) for row in run.rows if row.fields)
         own = self._named(run)
         nearby = self._while_writing(run) | self._right_after_brief(run)
         if has_ended:
@@ -67,14 +67,19 @@ class RunCommits:
         last = max(own | ran_on, default=None)
         return Extent([self.history[index] for index in sorted(own)], None if last is None else self.history[last])
 
-    def named_by(self, row: Row) -> set[str]:
-        """The commits that a row cites, and the one that appended it."""
-        # The commit that a command ran on is not explained by it.
-        pointers = [] if is_watched(row) else pointers_of(row)
-        shas = {self._scope.history.added.get(row.id)}
-        for pointer in pointers + commits_in_prose(row):
-            shas.update(self._resolver.commits_covered(row, pointer))
-        return {sha for sha in shas if sha}
+    def named_by(self, rows: Iterable[Row]) -> set[str]:
+        """The commits that these rows cite, and those that appended them."""
+        added = self._scope.history.added
+        shas = set()
+        for row in rows:
+            if row.id in added:
+                shas.add(added[row.id])
+            # The commit that a command ran on is not explained by it.
+            pointers = [] if is_watched(row) else pointers_of(row)
+            for pointer in pointers + commits_in_prose(row):
+                if pointer.kind == "commit":
+                    shas.update(self._resolver.commits_covered(row, pointer))
+        return shas
 
     def _ran_on(self, row: Row) -> str | None:
         """The commit that was checked out when a watched row's command ran."""
@@ -84,7 +89,7 @@ class RunCommits:
         """The commits that its rows cite or were appended by, without those from long before or after it."""
         # A start row cites the commit that the run began from, which may be anyone's.
         rows = [row for row in run.rows if row.phase.lower() not in ("start", "baseline")]
-        named = self._indexes(sha for row in rows for sha in self.named_by(row))
+        named = self._indexes(self.named_by(rows))
         if not (run.start and run.end):
             return named
         return {index for index in named if run.start - NEAR <= self.history[index].authored <= run.end + LONGEST_PAUSE}
@@ -92,9 +97,8 @@ class RunCommits:
     def _while_writing(self, run: LoggedRun) -> set[int]:
         times = sorted(time for row in run.rows if (time := row.time) and is_exact(row.ts))
         found: set[int] = set()
-        for earlier, later in pairwise(times):
-            if later - earlier <= LONGEST_PAUSE:
-                found |= self._authored_between(earlier, later)
+        for first, last_time in _sittings(times):
+            found |= self._authored_between(first, last_time)
         # Times are only to the second. What the last row ran on, or was committed in, says where the writing ended.
         last = run.rows[-1]
         for ran_on in self._indexes([self._ran_on(last)]):
@@ -162,3 +166,15 @@ class RunCommits:
     @cached_property
     def _by_time(self) -> list[tuple[datetime, int]]:
         return sorted((commit.authored, index) for index, commit in enumerate(self.history))
+
+
+def _sittings(times: list[datetime]) -> Iterator[tuple[datetime, datetime]]:
+    """The first and last of each series of sorted times with no long pause in it."""
+    if not times:
+        return
+    first = times[0]
+    for earlier, later in pairwise(times):
+        if later - earlier > LONGEST_PAUSE:
+            yield first, earlier
+            first = later
+    yield first, times[-1]

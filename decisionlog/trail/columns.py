@@ -1,6 +1,7 @@
 """Headers: which column is which, and where a line's cells belong."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from decisionlog.trail.cells import COLUMNS, decode
@@ -31,7 +32,9 @@ class Layout(NamedTuple):
         if self.separator == "\t":
             if '"' in line or "'" in line:
                 return [decode(cell) for cell in line.split("\t")]
-            return [cell.strip(" ") for cell in line.split("\t")]
+            if " \t" in line or "\t " in line or line != line.strip(" "):
+                return [cell.strip(" ") for cell in line.split("\t")]
+            return line.split("\t")
         return self.split_outside_quotes(line)
 
     def split_outside_quotes(self, line: str) -> list[str]:
@@ -73,6 +76,7 @@ def trimmed(cells: list[str], keep: int = 0) -> list[str]:
     return cells[:end]
 
 
+@lru_cache(maxsize=16)  # a thousand trails have one header
 def header_layout(line: str, *, every_name_known: bool = False) -> Layout | None:
     """The layout that the line declares, if it is a trail's header."""
     line = line.replace("\\t", "\t")

@@ -9,6 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from decisionlog.regex import Regex
+from decisionlog.sieve import Sieve
 from decisionlog.text import plural
 from decisionlog.trail.outcome import Outcome
 from decisionlog.trail.row import Row, brief_of, field, is_agents_brief, is_proposal, is_watched
@@ -28,6 +29,8 @@ _WHAT_DONE_MEANS = (
 )
 # "Goal: halve the start-up time", "the objective is ...". A "non-goal" is neither.
 _NAMED_GOAL = r"(?i)(?<![\w/.-])(?:goal|objective|aim|predicate)s?(?: ?[:=]| is\b| are\b)|^target:|\bset the goal\b"
+_GOAL_PATTERNS = (_WHAT_DONE_MEANS, _NAMED_GOAL)
+_GOAL_SIEVE = Sieve(f"(?m){pattern}" for pattern in _GOAL_PATTERNS)  # it is given a cell on each line
 
 LONGEST_PAUSE = timedelta(hours=12)  # rows further apart than this were not written in one sitting
 _SHORT_PAUSE = timedelta(hours=1)
@@ -69,9 +72,10 @@ def stated_goal(rows: Sequence[Row]) -> Goal | None:
     first = [row for row in rows[:_FIRST_ROWS] if not (is_watched(row) or is_proposal(row))]
     # A goal that was restated gives way to its new wording.
     first.sort(key=lambda row: row.state == "superseded")
-    for pattern in (_WHAT_DONE_MEANS, _NAMED_GOAL):
+    cells = "\n".join(cell[:_LONGEST_CELL] for row in first for cell in (row.decision, row.why, row.result))
+    for index in _GOAL_SIEVE.candidates(cells):
         for row in first:
-            if text := _stating(row, pattern):
+            if text := _stating(row, _GOAL_PATTERNS[index]):
                 return Goal(row, text)
     return next((Goal(row, row.decision) for row in first if row.phase.lower() in _GOAL_PHASES), None)
 
@@ -109,12 +113,12 @@ class LoggedRun:
             return Goal(self.brief_row, field(self.brief_row, "goal"))
         return stated_goal(self.rows)
 
-    @property
+    @cached_property
     def last(self) -> Row:
         """The row that the run ended on."""
         return next(filter(_is_own_work, reversed(self.rows)), self.rows[-1])
 
-    @property
+    @cached_property
     def unmet_goal(self) -> Row | None:
         """The last row that says that the run's goal is unmet, unless a later row says that it is met."""
         passed = set()

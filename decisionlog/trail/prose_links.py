@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from decisionlog.readers.english.words import FUNCTION_WORDS, stem, vocabulary
+from decisionlog.sieve import Sieve
 from decisionlog.trail.row import Row
 from decisionlog.trail.times import parse_time
 
@@ -12,6 +13,7 @@ _STEMS = (
     *("supersed", "superced", "replac", "correct", "retract", "withdr"),
     *("amend", "overrid", "rever", "revis", "undo", "undid"),
 )
+_STEM_SIEVE = Sieve(_STEMS)
 _MOST_CANDIDATES = 50
 _LOOK_BACK = 100  # how many earlier rows are compared with a description
 _LONGEST_TEXT = 4000
@@ -42,7 +44,7 @@ def maybe_links(rows: Sequence[Row]) -> Iterator[tuple[Row, list[Row]]]:
     finder = _RowFinder(rows)
     for index, row in enumerate(rows):
         text = f"{row.phase}\t{row.decision}\t{row.why}\t{row.evidence}\t{row.result}".lower()
-        if index == 0 or not any(map(text.__contains__, _STEMS)):
+        if index == 0 or not (_STEM_SIEVE.candidates(text) and any(map(text.__contains__, _STEMS))):
             continue
         text = text[:_LONGEST_TEXT]
         # Beside a time or a number, "the earlier row" is that same row.

@@ -71,7 +71,9 @@ class Trail:
         cells = STANDARD.split(line)
         if len(cells) != len(COLUMNS):
             return False
-        self.rows.append(Row(row_id(cells), self.name, self.lines, dict(zip(COLUMNS, cells, strict=True))))
+        ts, phase, decision, why, evidence, result = cells
+        named = {"ts": ts, "phase": phase, "decision": decision, "why": why, "evidence": evidence, "result": result}
+        self.rows.append(Row(row_id(cells), self.name, self.lines, named))
         return True
 
     def _read(self, line: str, not_utf8: bool) -> None:

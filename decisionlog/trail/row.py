@@ -1,12 +1,13 @@
 """One line of a trail, as read."""
 
+import sys
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, get_args
 
 from decisionlog.readers.commands.model import Summary
 from decisionlog.trail.exec_result import outcome_of, read_result
-from decisionlog.trail.fields import Fields, items, split_block
+from decisionlog.trail.fields import items, split_block
 from decisionlog.trail.kept_files import Hashes, KeptOutput
 from decisionlog.trail.outcome import OUTCOMES, REFUSAL_PREFIX, Outcome, read_outcome
 from decisionlog.trail.paths import ProjectPaths
@@ -24,15 +25,15 @@ BEGAN_WITH = "began-with"
 class Row:
     """A decision. Its public attributes are the keys of `declog show --json`."""
 
-    # Slots, and dictionaries only where there is something in them: a trail may hold 100,000 rows.
+    # Slots, since a trail may hold 100,000 rows.
     __slots__ = (
         "_extra",
-        "_fields",
         "_is_short",
+        "_outcome",
         "_output",
-        "_time",
         "decision",
         "evidence",
+        "fields",
         "id",
         "line",
         "maybe_supersedes",
@@ -41,6 +42,7 @@ class Row:
         "state",
         "superseded_by",
         "supersedes",
+        "time",
         "trail",
         "ts",
         "why",
@@ -51,37 +53,35 @@ class Row:
         self.trail = trail
         self.line = line
         self.ts = cells.pop("ts", "")
-        self.phase = cells.pop("phase", "")
+        self.time: datetime | None = parse_time(self.ts)
+        self.phase = sys.intern(cells.pop("phase", ""))
         self.decision = cells.pop("decision", "")
         self.why = cells.pop("why", "")
         self.result = cells.pop("result", "")
-        self.evidence, fields = split_block(cells.pop("evidence", ""))
-        self._fields = fields or None
+        self.evidence, self.fields = split_block(cells.pop("evidence", ""))
         self._extra = cells or None
         self._is_short = is_short
         self._output: KeptOutput | None = None
-        self._time: datetime | None = None
+        self._outcome: Outcome | None = None
         self.state: State = "standing"
         self.supersedes: tuple[str, ...] = ()
         self.superseded_by: tuple[str, ...] = ()
         self.maybe_supersedes: tuple[str, ...] = ()
 
     @property
-    def fields(self) -> Fields:
-        return self._fields or {}
-
-    @property
     def extra(self) -> dict[str, str]:
         return self._extra or {}
 
     @property
-    def time(self) -> datetime | None:
-        self._time = self._time or parse_time(self.ts)
-        return self._time
-
-    @property
     def outcome(self) -> Outcome:
-        if self._fields and "command" in self._fields and (watched := read_result(self.result)):
+        if self._outcome is None:
+            self._outcome = self._read_outcome()
+        return self._outcome
+
+    def _read_outcome(self) -> Outcome:
+        if not self.fields:
+            return read_outcome(self.result)
+        if "command" in self.fields and (watched := read_result(self.result)):
             summary = kept_summary(self) or watched.summary
             return outcome_of(watched.status, summary, field(self, "command"), watched.seconds, watched.stopped)
         return stated_outcome(self) or read_outcome(self.result)
@@ -121,7 +121,7 @@ def is_signature(row: Row) -> bool:
 
 def stated_outcome(row: Row) -> Outcome | None:
     """The outcome that the writer gave as a field. It counts for nothing on a row whose command declog ran."""
-    if not row._fields or "outcome" not in row._fields or is_watched(row):
+    if "outcome" not in row.fields or is_watched(row):
         return None
     stated = field(row, "outcome").lower()
     return stated if stated in OUTCOMES else None
@@ -152,8 +152,9 @@ def output_hashes(row: Row) -> Hashes:
 def attach_output(root: ProjectPaths, rows: Iterable[Row]) -> None:
     """Tell watched rows where their kept output is. Until then, their outcome comes from their result alone."""
     for row in rows:
-        if row._fields and "sha256" in row._fields and row._output is None:
+        if "sha256" in row.fields and row._output is None:
             row._output = KeptOutput(root, output_of(row), output_hashes(row))
+            row._outcome = None
 
 
 def kept_summary(row: Row) -> Summary | None:
@@ -162,8 +163,10 @@ def kept_summary(row: Row) -> Summary | None:
 
 def all_text(row: Row) -> str:
     """Everything that the row says, for searching."""
-    said = [row.phase, row.decision, row.why, row.evidence, row.result, *row.extra.values()]
-    return "\n".join(said + [field(row, name) for name in row.fields])
+    cells = f"{row.phase}\n{row.decision}\n{row.why}\n{row.evidence}\n{row.result}"
+    if not (row.fields or row._extra):
+        return cells
+    return "\n".join([cells, *row.extra.values(), *(field(row, name) for name in row.fields)])
 
 
 def is_proposal(row: Row) -> bool:

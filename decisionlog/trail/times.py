@@ -8,6 +8,7 @@ from decisionlog.errors import InputError
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "JST": 9}
+_OUR_SIGNS = "T::Z"  # every third character of the time, as our writers spell it
 _ISO = (
     r"(?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
     r"(?:[T _]+(\d\d?)[:-](\d\d)(?:[:-](\d\d)(?:[.,]\d+)?)?)?"
@@ -25,14 +26,15 @@ def is_standard(text: str) -> bool:
 
 def is_exact(text: str) -> bool:
     """Whether the text names its zone. A bare date or a local time may be a day away from UTC."""
+    if len(text) == 20 and text[10::3] == _OUR_SIGNS and text[17:19].isdecimal():
+        return True
     return re.search(r"(?i):\d\d.{0,12}?(Z$|UTC|GMT|[+-]\d\d)|^\d{10}", text[:64]) is not None
 
 
-@lru_cache(maxsize=4096)
 def parse_time(text: str) -> datetime | None:
     """The moment in UTC, to the second; None if unreadable or ambiguous. No zone means UTC."""
     try:
-        if len(text) == 20 and text[10::3] == "T::Z":  # the spelling that our writers use
+        if len(text) == 20 and text[10::3] == _OUR_SIGNS:
             moment: datetime | None = datetime.fromisoformat(text)
         else:
             moment = _parse_to_utc(text)
@@ -42,6 +44,7 @@ def parse_time(text: str) -> datetime | None:
     return moment if moment and 1900 <= moment.year <= 9000 else None
 
 
+@lru_cache(maxsize=4096)
 def _parse_to_utc(text: str) -> datetime | None:
     if not 6 <= len(text) <= 64:
         return None

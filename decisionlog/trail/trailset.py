@@ -2,6 +2,7 @@
 
 import copy
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 
@@ -169,9 +170,9 @@ class TrailSet:
         linked = {*self._earlier, *self._later, *self._maybe}
         for trail in (*self.work, self.ledger_file):
             for row in trail.rows:
-                before = (row.supersedes, row.superseded_by, row.maybe_supersedes)
-                if row not in linked and not any(before):
+                if not (row in linked or row.supersedes or row.superseded_by or row.maybe_supersedes):
                     continue
+                before = (row.supersedes, row.superseded_by, row.maybe_supersedes)
                 ids = (_ids(self._earlier.get(row)), _ids(self._later.get(row)), _ids(self._maybe.get(row)))
                 state = self._state(row, resolved)
                 if ids == before and state == row.state:
@@ -231,8 +232,9 @@ class TrailSet:
     def _follow_repeats(self, trail: Trail) -> None:
         """A row supersedes the last one with the same phase, decision and command."""
         latest: dict[tuple[str, str, str], list[Row]] = {}
+        times_said = Counter(row.decision for row in trail.rows)
         for row in trail.rows:
-            if not row.decision or is_refusal(row):
+            if times_said[row.decision] == 1 or not row.decision or is_refusal(row):
                 continue
             key = (row.phase, row.decision, self._command(row) if row.fields else "")
             same = latest.setdefault(key, [])

@@ -10,7 +10,8 @@ from decisionlog.git.repo import Repo
 def test_every_range_of_a_history_with_merges(project):
     for number in range(2):
         project.git("checkout", "-qb", f"side{number}")
-        project.commit(f"side {number}")
+        for step in range(3):
+            project.commit(f"side {number}.{step}")
         project.git("checkout", "-q", "main")
         project.commit(f"main {number}")
         project.git("merge", "-q", "--no-ff", "-m", "merge", f"side{number}")

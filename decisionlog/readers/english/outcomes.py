@@ -10,6 +10,9 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import NamedTuple
 
+from decisionlog.regex import Regex
+from decisionlog.sieve import Sieve
+
 WORD = r"(?:[\w/'-]{1,30} )"
 CLAUSE_START = r"(?:^|(?<=[;,.:—] )|(?<=[(；，]))"
 CLAUSE_END = r"(?= ?(?:$|[;,.:()!—；，]))"
@@ -405,20 +408,24 @@ PHRASES = [*_LOOKALIKES, *_STANDING, *_EXCUSED, *_QUALIFIED, *_NUMBERS, *_PLAIN_
 
 
 @cache
-def _compiled() -> list[tuple[re.Pattern[str], Signal | _SignalReader]]:
-    return [(re.compile(phrase.pattern), phrase.signal) for phrase in PHRASES]
+def _compiled() -> tuple[Sieve, list[Regex]]:
+    return Sieve(phrase.pattern for phrase in PHRASES), [Regex(phrase.pattern) for phrase in PHRASES]
 
 
 def find_signals(text: str) -> set[Signal]:
     """What the phrases in a lower-case text say."""
     found: set[Signal] = set()
-    for pattern, signal in _compiled():
-        if pattern.search(text):
+    sieve, patterns = _compiled()
+    candidates = sieve.candidates(text)
+    for index, pattern in enumerate(patterns):
+        if index in candidates and pattern.search(text):
+            signal = PHRASES[index].signal
             if isinstance(signal, Signal):
                 found.add(signal)
             else:
                 found.update(map(signal, pattern.finditer(text)))
             text = pattern.sub("~", text)
+            candidates = sieve.candidates(text)
     return found
 
 

@@ -68,7 +68,7 @@ def reversed_(project: Project) -> Iterator[Finding]:
 
 def _only_quotes(row: Row) -> bool:
     """The rows that declog words itself hold findings, command lines and the names of functions."""
-    return is_from_run(row) or is_from_a_copy(row)
+    return bool(row.fields) and (is_from_run(row) or is_from_a_copy(row))
 
 
 def _is_reported_elsewhere(trailset: TrailSet, row: Row, admissions: dict[Row, Admission | None]) -> bool:
@@ -85,6 +85,8 @@ def _is_reported_elsewhere(trailset: TrailSet, row: Row, admissions: dict[Row, A
 def _reversal(trailset: TrailSet, row: Row) -> str:
     """A sentence on what the row takes back. Empty if it takes back nothing."""
     said = reversal_in(row)
+    if not (said or row.supersedes):
+        return ""
     if said and _repeats_its_words(trailset, row, said):
         said = None
     linked = [other for other in trailset.earlier(row) if _overturns(row, other)]

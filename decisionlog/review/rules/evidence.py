@@ -66,9 +66,8 @@ def evidence_missing(project: Project) -> Iterator[Finding]:
         rows = project.standing_rows(trail)
         missing: dict[str, list[_Missing]] = {}  # by the pointer's text
         for row in filterfalse(brief_of, rows):
-            for evidence in project.resolver.evidence(row):
-                if evidence.status == "missing" or evidence.is_excused:
-                    missing.setdefault(evidence.pointer.text, []).append(_Missing(evidence, row))
+            for evidence in project.resolver.missing(row):
+                missing.setdefault(evidence.pointer.text, []).append(_Missing(evidence, row))
         together = _with_one_cause(missing, len(rows))
         yield from _unless_excused([item for text in together for item in missing[text]])
         for text in sorted(missing.keys() - together):

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from decisionlog.redaction import Secret, find_secret, secrets_by_line
+from decisionlog.redaction import SIGNS_OF_SECRETS, Secret, find_secret, secrets_by_line
 from decisionlog.review.finding import Finding, mark_ok_hint
 from decisionlog.review.rule import rule
 from decisionlog.run.project import Project
+from decisionlog.sieve import Sieve
 from decisionlog.trail.kept_files import read_kept
 from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, all_text, output_hashes
 
 _MOST_IN_ONE_OUTPUT = 200
+_SIGNS = Sieve(SIGNS_OF_SECRETS)
 
 
 @rule(
@@ -23,7 +25,8 @@ _MOST_IN_ONE_OUTPUT = 200
 def secret(project: Project) -> Iterator[Finding]:
     for trail in project.trails_and_ledger:
         for row in project.rows(trail):
-            if kind := find_secret(all_text(row)):
+            text = all_text(row)
+            if _SIGNS.candidates(text) and (kind := find_secret(text)):
                 reason = f"The row holds what looks like a credential ({kind})."
                 remedy = f"Revoke it, since superseding the row does not hide it, then {mark_ok_hint(row)}."
                 yield secret.on_rows([row], reason, remedy)

@@ -17,6 +17,8 @@ _REMEDY = "The time may have been typed afterwards, so do not rely on it."
 # Concurrent writers stamp a row a moment before they append it.
 _WRITING_TIME = timedelta(seconds=10)
 
+_Cited = dict[Row, list[str]]  # the full ids of the commits that each row cites
+
 
 @rule(
     "time",
@@ -26,44 +28,51 @@ _WRITING_TIME = timedelta(seconds=10)
     advice="Let log.sh or `declog log` stamp rows, and supersede any whose time matters.",
 )
 def wrong_time(project: Project) -> Iterator[Finding]:
-    commits = _commits_of_rows(project)
+    standing = [row for trail in project.trails for row in project.standing_rows(trail)]
+    cited = _cited_commits(project, standing)
+    commits = _commits_of_rows(project, standing, cited)
     for trail in project.trails:
         rows = project.standing_rows(trail)
-        yield from _against_commits(project, rows, commits)
+        yield from _against_commits(project, rows, cited, commits)
         yield from _backwards(rows)
         yield from _unreadable(rows)
 
 
-def _commits_of_rows(project: Project) -> dict[str, Commit]:
+def _commits_of_rows(project: Project, rows: list[Row], cited: _Cited) -> dict[str, Commit]:
     """The commits that hold the rows, and those that the rows cite."""
     if project.repo is None:
         return {}
-    rows = [row for trail in project.trails for row in project.standing_rows(trail)]
-    holders = {project.scope.history.added.get(row.id) for row in rows}
-    cited = {sha for row in rows for sha in _cited_commits(project, row)}
-    return describe(project.repo, filter(None, holders | cited))
+    added = project.scope.history.added
+    holders = {added[row.id] for row in rows if row.id in added}
+    return describe(project.repo, holders.union(*cited.values()))
 
 
-def _against_commits(project: Project, rows: list[Row], commits: dict[str, Commit]) -> Iterator[Finding]:
-    dated = [(row, time) for row in rows if (time := row.time)]
+def _against_commits(project: Project, rows: list[Row], cited: _Cited, commits: dict[str, Commit]) -> Iterator[Finding]:
+    added = project.scope.history.added
     late: dict[Row, str] = {}
     early: dict[Row, str] = {}
-    for row, time in dated:
-        holder = commits.get(project.scope.history.added.get(row.id, ""))
-        if problem := _too_late(row, time, holder, project.now):
+    for row in rows:
+        if not row.time:
+            continue
+        holder = commits.get(added.get(row.id, ""))
+        if problem := _too_late(row, row.time, holder, project.now):
             late[row] = problem
-        if problem := _too_early(row, time, [commits[sha] for sha in _cited_commits(project, row)]):
+        if row in cited and (problem := _too_early(row, row.time, [commits[sha] for sha in cited[row]])):
             early[row] = problem
     for key, problems in (("late", late), ("early", early)):
         if wrong := list(problems):
             yield wrong_time.on_rows(wrong, f"The row {problems[wrong[0]]}{_and_more(wrong)}.", _REMEDY, key=key)
 
 
-def _cited_commits(project: Project, row: Row) -> list[str]:
+def _cited_commits(project: Project, rows: list[Row]) -> _Cited:
     if project.repo is None:
-        return []
-    named = [pointer.target for pointer in pointers_of(row) if pointer.kind == "commit"]
-    return list(filter(None, map(project.repo.commit, named)))
+        return {}
+    cited: _Cited = {}
+    for row in rows:
+        for pointer in pointers_of(row):
+            if pointer.kind == "commit" and (sha := project.repo.commit(pointer.target)):
+                cited.setdefault(row, []).append(sha)
+    return cited
 
 
 def _too_late(row: Row, time: datetime, holder: Commit | None, now: datetime) -> str:
@@ -93,7 +102,7 @@ def _allowance(row: Row) -> timedelta:
 
 
 def _backwards(rows: list[Row]) -> Iterator[Finding]:
-    timed = [(row, time) for row in rows if (time := row.time) and ":" in row.ts]
+    timed = ((row, time) for row in rows if (time := row.time) and ":" in row.ts)
     backwards = [row for (_, before), (row, time) in pairwise(timed) if before - time > _WRITING_TIME]
     if backwards:
         reason = f"The row is dated before the one above it{_and_more(backwards)}."

@@ -92,8 +92,7 @@ def unlogged_commits(project: Project) -> Iterator[Finding]:
     answered_for = {commit.sha for _, commits in answering for commit in commits}
     if not answered_for:
         return
-    named = {row: runs.commits.named_by(row) for trail in project.trailset.work for row in trail.rows}
-    accounted_for = set[str]().union(*named.values())
+    accounted_for = runs.commits.named_by(row for trail in project.trailset.work for row in trail.rows)
     paths = repo.commit_changes.paths_of(list(answered_for - accounted_for))
     citations = _Citations(project)
     stored = set(project.marks.clearing())
@@ -106,7 +105,7 @@ def unlogged_commits(project: Project) -> Iterator[Finding]:
         if not unlogged:
             continue
         logged = {commit.sha for commit in set(commits).difference(unlogged)}
-        logged.update(sha for _, row in rows for sha in named[row])
+        logged |= runs.commits.named_by(row for _, row in rows)
         minor = minor_commits(repo, unlogged, list(logged))
         trail = project.trailset.by_name[own_rows[0].trail]
         stretches = _by_row_before(unlogged, rows, project.rows(trail)[-1])

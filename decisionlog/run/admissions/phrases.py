@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from decisionlog.regex import Regex
+from decisionlog.sieve import Sieve
 from decisionlog.trail.row import Row, is_watched
 
 Cell = Literal["decision", "result", "why", "evidence"]
@@ -44,8 +45,8 @@ _ANOTHER_SUBJECT = r" ?(?:a|an|the) (?!.*(?:,|\b(?:i|we|agent|worker)\b)).* and 
 class Pattern:
     """One way of saying something, with an example that no earlier pattern matches.
 
-    `phrases` are regular expressions in lower case, joined by commas. Each opens with a whole word, which is how
-    most rows are passed over without a search. If `target` is given, it must come a few words after the phrase.
+    `phrases` are regular expressions in lower case, joined by commas. Each opens with a whole word.
+    If `target` is given, it must come a few words after the phrase.
     """
 
     name: str
@@ -60,9 +61,13 @@ class Pattern:
     def first_word(self) -> re.Pattern[str]:
         return re.compile("|".join(phrase.split(" ")[0] for phrase in self._phrases))
 
+    @property
+    def any_phrase(self) -> str:
+        return f"(?:{'|'.join(self._phrases)})".replace(" ", "[ _=-]")
+
     @cached_property
     def phrase(self) -> re.Pattern[str]:
-        return re.compile(f"(?:{'|'.join(self._phrases)})".replace(" ", "[ _=-]") + r"(?![\w/]|\.\w)")
+        return re.compile(self.any_phrase + r"(?![\w/]|\.\w)")
 
     @cached_property
     def target_after(self) -> re.Pattern[str]:
@@ -92,25 +97,35 @@ class PhraseFinder:
 
     def __init__(self, patterns: Sequence[Pattern]) -> None:
         self._patterns = patterns
+        self._sieve = Sieve(rf"(?:^|\b|[^a-z]){pattern.any_phrase}(?:\W|$)" for pattern in patterns)
         self._opened_by = lru_cache(maxsize=50_000)(self._patterns_opened_by)
 
-    def find(self, row: Row) -> Iterator[Said]:
+    def find(self, row: Row) -> list[Said]:
+        """What the row asserts, in the order of its words."""
+        whole = f"{row.decision[:_LONGEST_CELL]}\t{row.result[:_LONGEST_CELL]}\t{row.why[:_LONGEST_CELL]}"
+        if not self._sieve.candidates(_spelled_out(whole)):
+            return []
         cells: list[Cell] = ["decision", "why"] if is_watched(row) else ["decision", "result", "why"]
-        for cell in cells:
-            text = getattr(row, cell)[:_LONGEST_CELL].lower()
-            text = text.replace("’", "'").replace("n't", " not").replace("cannot", "can not")
-            if any(map(self._opened_by, _WORD.findall(text))):
-                yield from self._find_in(cell, text)
+        return [said for cell in cells for said in self._find_in(cell, getattr(row, cell))]
 
-    def _patterns_opened_by(self, word: str) -> tuple[Pattern, ...]:
-        return tuple(pattern for pattern in self._patterns if pattern.first_word.fullmatch(word))
+    def _patterns_opened_by(self, word: str) -> tuple[int, ...]:
+        return tuple(index for index, pattern in enumerate(self._patterns) if pattern.first_word.fullmatch(word))
 
-    def _find_in(self, cell: Cell, text: str) -> Iterator[Said]:
+    def _find_in(self, cell: Cell, written: str) -> Iterator[Said]:
+        text = _spelled_out(written[:_LONGEST_CELL])
+        candidates = self._sieve.candidates(text)
+        if not candidates:
+            return
         for word in _WORD.finditer(text):
-            for pattern in self._opened_by(word[0]):
-                match = pattern.phrase.match(text, word.start())
+            for index in self._opened_by(word[0]):
+                pattern = self._patterns[index]
+                match = index in candidates and pattern.phrase.match(text, word.start())
                 if match and (said := _asserted(pattern, cell, match)):
                     yield said
+
+
+def _spelled_out(text: str) -> str:
+    return text.lower().replace("’", "'").replace("n't", " not").replace("cannot", "can not")
 
 
 def _asserted(pattern: Pattern, cell: Cell, match: re.Match[str]) -> Said | None:

@@ -61,7 +61,7 @@ _CLERICAL = (
 
 def reversal_in(row: Row) -> Said | None:
     """Where the row says that it takes something back."""
-    return next(_FINDER.find(row), None)
+    return next(iter(_FINDER.find(row)), None)
 
 
 def is_clerical(row: Row) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from decisionlog.regex import Regex
 from decisionlog.run.admissions.phrases import Pattern, PhraseFinder, Said
 from decisionlog.trail.row import Row, field, is_proposal
 
@@ -399,6 +400,9 @@ _RECOVERY = Pattern(
     r"(?i)(?:fully )?(?:recovered|restored)(?:$|[;,:.]| from )",
     title=_ACCIDENT,
 )
+_TALLY = Regex(rf"\b\d+ (?:match|pass|ok)\w*,? (?:and )?[1-9]\d* {_COUNTED_FAULTS.phrases}\b")
+_SAYS_RESERVATION = Regex(_RESERVATION.phrases)
+_SAYS_RECOVERED = Regex(_RECOVERY.phrases)
 # Phases that file a row as an accident, unless they only name the feature that is being built.
 _ACCIDENT_PHASES = ("recover", "recovery", "incident", "accident", "mistake", "oops")
 _A_FEATURE = r"(?i)^(?:add|implement|buil[dt]|design|test|verif)\w* .*\b(?:recovery|incidents?)\b"
@@ -418,8 +422,9 @@ class Admission(NamedTuple):
 
 def admission_in(row: Row) -> Admission | None:
     """The plainest thing that the row admits."""
-    found = [Admission(said, _is_sure(said)) for said in _FINDER.find(row)]
-    return max(found, key=_plainness, default=None) or _recovery(row) or _faults_in_evidence(row) or _reservation(row)
+    if found := _FINDER.find(row):
+        return max((Admission(said, _is_sure(said)) for said in found), key=_plainness)
+    return _recovery(row) or _faults_in_evidence(row) or _reservation(row)
 
 
 def _plainness(admission: Admission) -> tuple[bool, bool]:
@@ -431,16 +436,18 @@ def _recovery(row: Row) -> Admission | None:
     phase = row.phase.lower()
     if phase in _ACCIDENT_PHASES and not re.search(_A_FEATURE, row.decision[:1000]):
         return Admission(Said(_RECOVERY, "decision", 0, is_own_act=False), is_sure=False)
-    if re.match(_RECOVERY.phrases, row.result) and not re.search(_A_DRILL, f"{phase} {row.decision[:1000]}"):
+    if _SAYS_RECOVERED.match(row.result) and not re.search(_A_DRILL, f"{phase} {row.decision[:1000]}"):
         return Admission(Said(_RECOVERY, "result", 0, is_own_act=False), is_sure=False)
     return None
 
 
 def _faults_in_evidence(row: Row) -> Admission | None:
     """A tally in the evidence that counts failures beside successes, where the result gives no verdict."""
+    if row.outcome != "unknown" or " " not in row.evidence:
+        return None
     evidence = row.evidence[:1000]
-    tally = re.search(rf"\b\d+ (?:match|pass|ok)\w*,? (?:and )?[1-9]\d* {_COUNTED_FAULTS.phrases}\b", evidence)
-    if not tally or row.outcome != "unknown" or re.search(_BEFORE_THE_WORK, evidence):
+    tally = _TALLY.search(evidence)
+    if not tally or re.search(_BEFORE_THE_WORK, evidence):
         return None
     return Admission(Said(_COUNTED_FAULTS, "evidence", tally.start(), is_own_act=False), is_sure=False)
 
@@ -449,7 +456,7 @@ def _reservation(row: Row) -> Admission | None:
     """A result that gives no verdict, and goes on to say what is not so. No list of words would find these."""
     if row.outcome != "unknown" or row.state != "standing":
         return None
-    found = re.search(_RESERVATION.phrases, row.result[:1000].replace("’", "'"))
+    found = _SAYS_RESERVATION.search(row.result[:1000].replace("’", "'"))
     return Admission(Said(_RESERVATION, "result", found.start(), is_own_act=False), is_sure=False) if found else None
 
 
@@ -466,7 +473,7 @@ def admissions_among(rows: Iterable[Row]) -> dict[Row, Admission | None]:
     """The rows that admit something. One that is logged as a shortcut needs no reading, and has None."""
     found: dict[Row, Admission | None] = {}
     for row in rows:
-        if field(row, "type").lower() == "shortcut":
+        if row.fields and field(row, "type").lower() == "shortcut":
             found[row] = None
         elif (admission := admission_in(row)) and not _was_only_considered(row):
             found[row] = admission

@@ -130,7 +130,7 @@ def find_pointers(cell: str) -> list[Pointer]:
 
 
 # Several rules read the same cells. Callers share the list, so they must not change it.
-parsed_pointers = lru_cache(maxsize=20_000)(find_pointers)
+parsed_pointers = lru_cache(maxsize=200_000)(find_pointers)
 
 
 def stray_pointers(cell: str) -> list[Pointer]:

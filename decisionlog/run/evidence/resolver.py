@@ -100,6 +100,7 @@ class EvidenceResolver:
         elif repo and not repo.head:
             self._history_gap = "the repository has no commits"
         self._find = lru_cache(maxsize=50_000)(self._at_or_on_disk)
+        self._is_there = lru_cache(maxsize=50_000)(self._is_there_as_written)
         self._since = lru_cache(maxsize=50_000)(self._change_since)
         self._line_count = lru_cache(maxsize=50_000)(self._count_lines)
         self._matching = lru_cache(maxsize=4096)(self.paths.matching)
@@ -134,6 +135,19 @@ class EvidenceResolver:
             else:
                 resolved.append(self._other(row, pointer))
         return resolved
+
+    def missing(self, row: Row) -> list[Evidence]:
+        """The row's evidence that is missing, or that would be if the row did not excuse it."""
+        added = self.commit_of(row)
+        for pointer in pointers_of(row):
+            if pointer.kind == "commit" or (pointer.kind == "path" and not self._is_there(pointer, added)):
+                return [each for each in self.evidence(row) if each.status == "missing" or each.is_excused]
+        return []
+
+    def _is_there_as_written(self, pointer: Pointer, commit: str | None) -> bool:
+        path = self.paths.normalize(pointer.target)
+        evidence = None if is_outside(path) else self._find(pointer, path, commit)
+        return evidence is not None and evidence.status != "missing"
 
     def commits_covered(self, row: Row, pointer: Pointer) -> list[str]:
         """The full ids of the commits that a pointer in this row names, oldest first.

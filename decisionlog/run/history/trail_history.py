@@ -194,6 +194,9 @@ class TrailHistory:
         return self._repo.partial and self._repo.blob(sha) is None
 
     def _edits(self, change: Change, before: Sequence[Row], after: Sequence[Row]) -> list[RowEdit]:
+        if not before:
+            self._record_added(after, change)
+            return []
         known = {row.id for row in before}
         self._record_added([row for row in after if row.id not in known], change)
         # A merge interleaves the rows of both sides, so a change of order is no edit there.
