@@ -1,5 +1,6 @@
 """Beside an earlier release: real repositories, a very long trail, and very many trails."""
 
+import json
 import shlex
 import subprocess
 import time
@@ -11,7 +12,7 @@ from statistics import median
 from growth import many_trails
 from reviewer import REVIEW, running
 from stopping import Claude, hook_and_check
-from timing import DECLOG, GIT, Command, Figure, build, in_turns, once
+from timing import DECLOG, GIT, HEADER, Command, Figure, build, in_turns, once
 
 RUNS = 5
 THREE_TIMES_AS_FAST = 1 / 3
@@ -45,6 +46,8 @@ def real(folder: Path, release: str | None, repositories: Sequence[Path]) -> Ite
         name = repository.name
         clone = folder.resolve() / name
         subprocess.run(["git", "clone", "-q", "--single-branch", repository, clone], check=True)
+        if not json.loads(_output([DECLOG, "show", "--json"], clone))["rows"]:
+            log_latest_commits(clone)
         page = ["report", "--format", "html"]
         for what, arguments in (("check", CHECK), ("inbox", ["inbox"]), ("the page", page)):
             yield next(_beside(release, f"{name}: {what}", arguments, clone))
@@ -54,6 +57,25 @@ def real(folder: Path, release: str | None, repositories: Sequence[Path]) -> Ite
         turns = [(_to_first_verdict(clone), once(check, tiny)[0]) for _ in range(RUNS)]
         ours, floor = map(median, zip(*turns, strict=True))
         yield Figure(f"{name}: the reviewer's verdict / a tiny check ({ours:.2f} / {floor:.2f} s)", ours / floor, 2)
+
+
+def _output(command: Command, folder: Path) -> str:
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+
+def log_latest_commits(project: Path) -> None:
+    """Commits ten trails of twenty rows, each of which cites one of the project's own commits."""
+    listed = _output(["git", "log", "--no-merges", "-200", "--reverse", "--format=%ct%x09%h%x09%s"], project)
+    (project / ".audit").mkdir(exist_ok=True)
+    for number, line in enumerate(listed.splitlines()):
+        second, sha, subject = line.split("\t")[:3]
+        logged = datetime.fromtimestamp(int(second) + 30, UTC)
+        trail = project / f".audit/night{number // 20}.tsv"
+        with trail.open("a") as file:
+            file.write("" if number % 20 else HEADER)
+            file.write(f"{logged:%Y-%m-%dT%H:%M:%SZ}\tbuild\t{subject}\tthe task needs it\tcommit {sha}\tdone\n")
+    subprocess.run([*GIT, "add", "-f", ".audit"], cwd=project, check=True)
+    subprocess.run([*GIT, "commit", "-qm", "Add trails"], cwd=project, check=True)
 
 
 def _work_a_little(project: Path) -> Path:

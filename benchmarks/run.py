@@ -13,6 +13,7 @@ import diffs
 import growth
 import history
 import inbox
+import interfaces
 import release
 import reviewer
 import signing
@@ -27,7 +28,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PATH", type=os.path.abspath, help="another writer with log.sh's arguments")
     parser.add_argument("--release", metavar="PATH", type=os.path.abspath, help="the `declog` of version 0.1.0")
-    parser.add_argument("--real", metavar="DIR", type=Path, action="append", default=[], help="a clone with trails")
+    parser.add_argument("--real", metavar="DIR", type=Path, action="append", default=[], help="a real repository")
     parser.add_argument("only", nargs="*", help="groups to run, such as writers or growth. Default: all")
     options = parser.parse_args()
     # Some benchmarks approve and mark, as a person does.
@@ -45,6 +46,7 @@ def main() -> int:
         "diffs": diffs.speed,
         "transcripts": transcripts.speed,
         "stopping": stopping.measure,
+        "interfaces": interfaces.measure,
         "signing": signing.measure,
         "inbox": inbox.measure,
         "finished": inbox.beside_finished_runs,
