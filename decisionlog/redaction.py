@@ -4,7 +4,7 @@ More is masked than is reported: hiding a harmless word costs little, and a fals
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar, cast
@@ -50,9 +50,8 @@ _PHRASES = {
     "password or key": r"(?i)(?:password|passwd|secret|token|api[_-]?key|(?:access|secret)[_-]key)[\"']? ?[=:] ?[\"']?"
     r"(?![$<{*%/.])(?=[^\s\"',;&()]{0,200}\d)(?=[^\s\"',;&]{0,200}[a-z])([^\s\"',;&()]{8,})",
 }
-# A phrase has one of these, in lower case, on the line where it starts.
+# The phrases that fit on one line. It has one of these, in lower case.
 _PHRASE_HINTS = {
-    "private key": ("private key",),
     "password in a URL": ("://",),
     "bearer token": ("bearer", "authorization"),
     "password in a command": ("passw", "secret", "token", "key", "-u"),
@@ -136,6 +135,8 @@ _SHORTEST_TEXT = 8  # that can hold a secret
 # or a word as long as a token. One look for them spares most text all the other patterns.
 _MAY_HOLD_SECRET = Regex(r"""[=:>|"'`\\\x1b\ufffd]|--|-[A-Za-z]|ENV |[Bb](?i:earer)|(?<!\S)\S{20}""")
 _END_OF_LINE = Regex(r"\n(?![ +-]{1,80}value: )")
+_LONG_WORD = Regex(r"(?<!\S)\S{20,}")
+_LINES_KEPT = 20_000  # the versions of a file share most of their lines
 _WINDOW = 512
 # Every token has a long unbroken run, or a vendor's prefix; most long words are paths, with neither.
 _MAY_BE_TOKEN = r"[A-Za-z\d]{16}|xox|gl[a-z]{2,5}-|sk-|eyJ|AIza|pypi-|_auth|sq0|SG\.|_pat_|gh._"
@@ -144,7 +145,15 @@ _REST_OF_TOKEN = r"(?:[\w+=/-]|\.(?=[\w-])){0,8192}"
 _TERMINAL_CODE = r"(?:\x1b|\ufffd|\\u001[bB]|\\x1[bB]|\\033)(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)"
 
 # `find_secret` finds nothing in a text that has none of these. The last is how a terminal's code starts.
-SIGNS_OF_SECRETS = (*(f"(?i){hint}" for hint in sorted(_HINTS)), _SCATTERED_DIGITS, _MAY_BE_TOKEN, "[\x1b\ufffd\\\\]")
+SIGNS_OF_SECRETS = (
+    *(f"(?i){hint}" for hint in sorted(_HINTS)),
+    "PRIVATE KEY",
+    _SCATTERED_DIGITS,
+    _MAY_BE_TOKEN,
+    "[\x1b\ufffd\\\\]",
+)
+
+_Span = tuple[str, int, int]  # a secret's kind, start and end
 
 
 class Secret(NamedTuple):
@@ -248,7 +257,7 @@ def redacted_line(text: str, longest: int = 2000) -> str:
     return text[: longest - 1] + "…"
 
 
-def _reported(text: str) -> Iterator[tuple[str, int, int]]:
+def _reported(text: str) -> Iterator[_Span]:
     """The secrets that are sure enough for a finding."""
     found = list(_spans(text))
     yield from found
@@ -262,31 +271,50 @@ def _reported(text: str) -> Iterator[tuple[str, int, int]]:
             yield kind, start, end
 
 
-def _named_values(text: str) -> Iterator[tuple[str, int, int]]:
-    """The kind, start and end of each value that stands where a secret is written."""
-    lowered = _lowered(text)
-    hints = set(filter(lowered.__contains__, _ALL_HINTS))
-    for place in _PLACES if hints else ():
+def _named_values(text: str) -> list[_Span]:
+    """Each value that stands where a secret is written."""
+    return _line_by_line(text, _ALL_HINTS, _named_values_of_line)
+
+
+@lru_cache(maxsize=_LINES_KEPT)
+def _named_values_of_line(line: str) -> list[tuple[int, _Span]]:
+    hints = set(filter(_lowered(line).__contains__, _ALL_HINTS))
+    spans = []
+    for rank, place in enumerate(_PLACES):
         if hints.isdisjoint(place.hints):
             continue
-        for found in _near(hints.intersection(place.hints), place.pattern, text, lowered):
+        for found in re.finditer(place.pattern, line):
             value = found["value"]
             if (place.any_value or _looks_random(value)) and not re.match(_STAND_IN, value):
-                yield place.kind, *found.span("value")
+                spans.append((rank, (place.kind, *found.span("value"))))
+    return spans
+
+
+@lru_cache(maxsize=_LINES_KEPT)
+def _phrases_of_line(line: str) -> list[tuple[int, _Span]]:
+    spans = []
+    lowered = _lowered(line)
+    for rank, (kind, hints) in enumerate(_PHRASE_HINTS.items()):
+        if any(map(lowered.__contains__, hints)):
+            spans += [(rank, (kind, *found.span(1))) for found in re.finditer(_PHRASES[kind], line)]
+    return spans
+
+
+def _line_by_line(text: str, hints: set[str], find: Callable[[str], list[tuple[int, _Span]]]) -> list[_Span]:
+    """What is found in the lines that have a hint, in the order of the patterns' ranks. Most lines have none."""
+    lowered = _lowered(text)
+    lines = {line for hint in filter(lowered.__contains__, hints) for line in _lines_with(hint, lowered)}
+    ranked = [
+        (rank, (kind, start + first, start + last))
+        for start, end in lines
+        for rank, (kind, first, last) in find(text[start:end])
+    ]
+    return [span for _, span in sorted(ranked)]
 
 
 def _lowered(text: str) -> str:
     """In lower case, with each letter in its place. Only "İ" would become two."""
     return text.replace("İ", "i").lower()
-
-
-def _near(hints: Iterable[str], pattern: str, text: str, lowered: str) -> Iterator[re.Match[str]]:
-    """The matches that start on a line with a hint. Most of a file's lines have none."""
-    if "\n" not in text:
-        return re.finditer(pattern, text)
-    lines = sorted({line for hint in hints for line in _lines_with(hint, lowered)})
-    compiled = re.compile(pattern)
-    return (found for start, end in lines for found in compiled.finditer(text, start, end))
 
 
 def _lines_with(hint: str, lowered: str) -> Iterator[tuple[int, int]]:
@@ -311,15 +339,12 @@ def _looks_generated(value: str) -> bool:
     return has_both_cases and bool(re.search(_SCATTERED_DIGITS, value)) and _looks_random(value)
 
 
-def _spans(text: str) -> Iterator[tuple[str, int, int]]:
-    """The kind, start and end of each secret. They come in no order, and may overlap."""
-    lowered = _lowered(text)
-    if any(map(lowered.__contains__, _HINTS)):
-        for kind, pattern in _PHRASES.items():
-            is_one_line = kind != "private key"
-            matches = _near(_PHRASE_HINTS[kind], pattern, text, lowered) if is_one_line else re.finditer(pattern, text)
-            yield from ((kind, *found.span(1)) for found in matches)
-    for word in re.finditer(r"\S{20,}", text):
+def _spans(text: str) -> Iterator[_Span]:
+    """The secrets that are known by their shape. They come in no order, and may overlap."""
+    if "PRIVATE KEY" in text:
+        yield from (("private key", *found.span(1)) for found in re.finditer(_PHRASES["private key"], text))
+    yield from _line_by_line(text, _HINTS, _phrases_of_line)
+    for word in _LONG_WORD.finditer(text):
         # Some of the library's patterns are quadratic, so each sees only a window of one word.
         for start in range(word.start(), max(word.end() - _WINDOW // 2, word.start() + 1), _WINDOW // 2):
             for kind, first, last in _tokens(text[start : min(start + _WINDOW, word.end())]):
@@ -328,7 +353,7 @@ def _spans(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 @lru_cache(maxsize=20_000)
-def _tokens(word: str) -> list[tuple[str, int, int]]:
+def _tokens(word: str) -> list[_Span]:
     if not re.search(_MAY_BE_TOKEN, word):
         return []
     if re.fullmatch(r"[0-9a-f]+\W?", word):

@@ -155,6 +155,8 @@ class Diffs:
     def is_held(self, commit: str) -> bool:
         """False for a stash, a dropped commit or another branch's, which the page's readers may never be given."""
         repo = self._repo
+        if repo and repo.head and commit in repo.ancestry:
+            return True
         if commit not in self._held:
             self._held[commit] = any(repo and repo.merge_base(commit, tip) == commit for tip in self._tips)
         return self._held[commit]

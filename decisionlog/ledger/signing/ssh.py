@@ -113,7 +113,7 @@ def verified_key(allowed_signers: bytes, message: bytes, signature: str, time: s
             options.append(f"-Overify-time={time}")
         # A key may be listed more than once, as for git and for declog.
         names = os.fsdecode(_run("-Y", "find-principals", *options).stdout).splitlines()
-        names += re.findall(r'(?m)^\s*"?([^\s#",]+)', os.fsdecode(allowed_signers)) if names else []
+        names += re.findall(r'(?m)^[ \t]*"?([^\s#",]+)', os.fsdecode(allowed_signers)) if names else []
         for name in dict.fromkeys(names):
             done = _run("-Y", "verify", "-n", _NAMESPACE, "-I", name, *options, input=message)
             if done.returncode == 0:

@@ -41,7 +41,7 @@ JAVASCRIPT = Language(
     marks={
         "skipped": (
             rf"\b{_DEFINER}(?:\.\w+)?\.(?:skip|todo|fixme|skipIf|runIf)\b|\bx{_DEFINER}[.(]"
-            r"""|\b(?:this|t|ctx)\.(?:skip|todo)\(|"",\s*\{[^{}]*\b(?:skip|todo): *(?!false| )|^\s*pending\("""
+            r"""|\b(?:this|t|ctx)\.(?:skip|todo)\(|"",\s*\{[^{}]*\b(?:skip|todo): *(?!false| )|^[ \t]*pending\("""
         ),
         "expected to fail": r"\b(?:it|test)\.(?:failing|fails|fail)\b",
         "sliced": r"(?:\bof |\.each\()\w+\.slice\(\d",

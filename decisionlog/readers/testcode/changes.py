@@ -227,9 +227,9 @@ def _subject(definition: Definition) -> str:
 
 def _new_focus(tests: ChangedTests) -> Iterator[Observation]:
     """A focused test, even a new one, keeps the others from running."""
-    focus = pattern(tests.language.focus)
-    if not tests.had_tests or tests.language.focus == NOTHING:
+    if not (tests.had_tests and tests.may_focus):
         return
+    focus = pattern(tests.language.focus)
     code = bare_code(tests.change.after, tests.language)
     match = focus.search(code)
     if match and not focus.search(bare_code(tests.change.before, tests.language)):

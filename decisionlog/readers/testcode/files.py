@@ -34,6 +34,7 @@ class ChangedTests:
     asserting_helpers: set[str] = field(default_factory=set)  # unchanged ones too
     duplicates: set[Tokens] = field(default_factory=set)  # old tests that an unchanged test repeats
     had_tests: bool = False
+    may_focus: bool = False  # whether a changed definition has a mark such as `.only`
     source: tuple[str, str] = ("", "")  # a source file before and after, without its inline tests
 
     @cached_property
@@ -156,6 +157,9 @@ def read_changed_tests(change: FileChange, language: Language) -> ChangedTests:
     result.before = [before.definition(block) for block in old_blocks]
     result.after = [after.definition(block) for block in new_blocks]
     result.had_tests = any(block.role == "test" for block in before.blocks)
+    if language.focus != NOTHING:
+        changed_code = bare_code("\n".join(block.own_text for block in new_blocks), language)
+        result.may_focus = bool(pattern(language.focus).search(changed_code))
     result.asserting_helpers = {found.name for found in result.after if found.role == "helper" and found.assertions}
     used = {token for definition in result.before + result.after for token in definition.tokens}
     for block in unchanged:

@@ -147,7 +147,7 @@ def _block(node: SgNode, text: str, language: Language) -> Block | None:
         block.role = "group"
     elif pattern(language.test_header).search(bare_code(header, language)):
         block.role = "test"
-    elif language.test_call and re.search(rf"^\s*(?:{language.test_call}) ?[\"'`]", block.text, re.MULTILINE):
+    elif language.test_call and re.search(rf"^[ \t]*(?:{language.test_call}) ?[\"'`]", block.text, re.MULTILINE):
         block.role = "group"  # a function that defines tests
     return block
 
