@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -148,7 +148,7 @@ def measure(command: list[str], folder: Path) -> Cost:
     return Cost(time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def speed(folder: Path, clones: list[Path]) -> Iterator[Figure]:
+def speed(folder: Path, clones: Sequence[Path] = ()) -> Iterator[Figure]:
     one_line, small, large = (folder / name for name in ("one line", "60 files", "600 files"))
     for each in (one_line, small, large):
         each.mkdir()

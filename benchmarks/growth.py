@@ -61,6 +61,13 @@ def cited_ranges(folder: Path, size: int) -> None:
     trail.write_text(HEADER + "".join(row(n + 3, f"commits {shas[n][:9]}..{shas[n + 3][:9]}") for n in range(size)))
 
 
+def overlapping_ranges(folder: Path, size: int) -> None:
+    """Each row cites all the commits so far."""
+    trail = build(folder, 0)
+    shas = commit(folder, [{f"work/f{n % 100}.txt": f"{n}\n"} for n in range(size + 1)], step=20)
+    trail.write_text(HEADER + "".join(row(n + 1, f"commits {shas[0][:9]}..{shas[n + 1][:9]}") for n in range(size)))
+
+
 def globs(folder: Path, size: int) -> None:
     """One row with ten globs, each of which stands for 64."""
     trail = build(folder, 0)
@@ -76,6 +83,7 @@ CASES: dict[str, tuple[Callable[[Path, int], None], int]] = {
     "uncommitted trails": (many_untracked_trails, 1000),
     "unrelated .tsv files": (unrelated_tables, 5000),
     "cited ranges": (cited_ranges, 1000),
+    "overlapping ranges": (overlapping_ranges, 3000),
     "files under ten globs": (globs, 50_000),
 }
 
@@ -117,7 +125,7 @@ def beside_visidata(folder: Path) -> Iterator[Figure]:
         return
     trail = build(folder, 100_000)
     peer = [str(Path(sys.executable).with_name("vd")), "--nothing", "-b", "-y", str(trail), "-o", "copy.tsv"]
-    yield ratio("show of 100,000 rows / vd -b reading and saving them", [DECLOG, "show"], peer, folder, RUNS, 1)
+    yield ratio("show of 100,000 rows / vd -b reading and saving them", [DECLOG, "show"], peer, folder, RUNS, 0.5)
 
 
 def measure(folder: Path) -> Iterator[Figure]:

@@ -21,7 +21,7 @@ _TOOLS = {
     "record_outcome": ({"row": "long:2", "result": "done"}, ["resolve", "long:2", "done"]),
     "search_decisions": ({"query": "lock"}, ["search", "lock"]),
     "recall_decisions": ({"query": "lock"}, ["recall", "lock"]),
-    "get_context": ({"task": "long"}, ["context", "long"]),
+    "get_context": ({"task": "long"}, ["context", "--task", "long"]),
     "check": ({}, ["check", "--fail-on=never"]),
 }
 

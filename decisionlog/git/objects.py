@@ -1,9 +1,11 @@
 """Git's object store, read through long-lived processes. GitPython's own reader accepts only SHA-1 ids."""
 
 import hashlib
+import io
 import os
 import subprocess
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal, NamedTuple, cast
 
@@ -53,12 +55,24 @@ class ObjectStore:
         self._git = git
         self._lock = threading.Lock()
         self._processes: dict[_Mode, subprocess.Popen[bytes]] = {}
+        self._read_ahead: dict[str, bytes] = {}
 
     def find(self, name: str) -> Object | None:
         with self._lock:
             return self._request("--batch-check", name)
 
+    def read_ahead(self, objects: Iterable[Object]) -> None:
+        """Ask once for the contents of many small objects."""
+        answer = self._git.call("cat-file", "--batch", "--buffer", lines=(f"{each.sha}\n" for each in objects))
+        output = io.BytesIO(answer.output)
+        while found := parse_header(os.fsdecode(output.readline())):
+            data = output.read(found.size)
+            if output.read(1) == b"\n":
+                self._read_ahead[found.sha] = data
+
     def contents(self, sha: str) -> bytes:
+        if (data := self._read_ahead.get(sha)) is not None:
+            return data
         with self._lock:
             if found := self._request("--batch", sha):
                 output = self._processes["--batch"].stdout

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _HEX = Regex("[0-9a-f]{4,64}")
 _WORTH_A_PROCESS = 200  # lookups
+_SMALL_OBJECT = 4096  # bytes; for a larger one, waiting for git is little of the cost
+_MOST_READ_AHEAD = 5000
 _REPAIR = "Run `git status` and `git fsck` to see what is wrong, or clone it again."
 
 
@@ -144,9 +146,17 @@ class Repo(Git):
             return None
         return self.lookup(f"{commit}:{path}")
 
-    def prefetch(self, files: Iterable[tuple[str, str]] = (), blobs: Iterable[str] = ()) -> None:
-        """Call this before many calls of `at`, with their commits and paths, or of `blob`. It asks git once."""
-        self._look_up_all(blobs)
+    def prefetch_objects(self, shas: Iterable[str]) -> None:
+        """Call this before many calls of `lookup` and `read`. It asks git once for all the small objects."""
+        wanted = list(dict.fromkeys(shas))
+        if len(wanted) < _WORTH_A_PROCESS or self.partial:
+            return
+        self._look_up_all(wanted)
+        small = [found for sha in wanted if (found := self.lookup(sha)) and found.size <= _SMALL_OBJECT]
+        self._store.read_ahead(small[:_MOST_READ_AHEAD])
+
+    def prefetch(self, files: Iterable[tuple[str, str]]) -> None:
+        """Call this before many calls of `at`, with their commits and paths. It asks git once."""
         wanted = [(commit, path) for commit, path in files if _is_plain(path)]
         if len(wanted) < _WORTH_A_PROCESS or self.partial:
             return

@@ -46,6 +46,8 @@ class RunBranches:
     def places(self, runs: Sequence[LoggedRun]) -> list[Place]:
         if not self._base.trunks:
             return [Place(self._repo.branch, is_on_head=True) for _ in runs]
+        # Their messages tell which runs were squashed.
+        self._repo.prefetch_objects(filter(None, (self._added.get(run.rows[-1].id) for run in runs)))
         places = [self._of_side_branch(run) for run in runs]
         own_runs = [run for run, place in zip(runs, places, strict=True) if place and place.is_on_head]
         has_own_run = any(not is_from_verify(row) and self._scope.covers(row) for run in own_runs for row in run.rows)

@@ -4,8 +4,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import filterfalse
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
 from decisionlog.git.log import Change, Commit, between
@@ -53,6 +54,7 @@ class Diff:
         self.commits = commits
         self.fork = fork
         self.end = end
+        self._explained: dict[Row, set[str]] = {}
 
     @property
     def trail(self) -> str:
@@ -74,7 +76,7 @@ class Diff:
         for change in self._committed:
             before.setdefault(change.path, change.old)
             after[change.path] = change.new
-        self.repo.prefetch(blobs=filter(None, [*before.values(), *after.values()]))
+        self.repo.prefetch_objects(filter(None, [*before.values(), *after.values()]))
         at_head = ids_of_files(self.repo, self.repo.head, self.uncommitted - self.untracked)
         files = {}
         for path in sorted(before.keys() | self.uncommitted):
@@ -169,23 +171,19 @@ class Diff:
 
     def rows_for(self, path: str) -> list[Row]:
         """The rows that cite the file, its folder or a commit that changed it, in the trails' order."""
-        folders = [str(folder) for folder in PurePosixPath(path).parents[:-1]]
-        rows = {row for name in (path, *folders) for row in self._rows_by_path.get(name, ())}
-        return sorted(rows, key=lambda row: (row.trail, row.line))
+        rows = {row for name in _with_folders(path) for row in self._rows_by_path.get(name, ())}
+        return sorted(rows, key=attrgetter("trail", "line"))
 
     def explains(self, row: Row, path: str) -> bool:
         """Whether one of `rows_for` names the file or its folder, or has it in a small commit."""
-        file = PurePosixPath(path)
-        places = {path, *map(str, file.parents[:-1])}
-        shas = [self.resolver.commit_of(row)]
-        for evidence in self.resolver.evidence(row):
-            if not places.isdisjoint(evidence.matches or (evidence.path,)):
-                return True
-            shas += self.resolver.commits_covered(row, evidence.pointer)
-        words = {word.rstrip("./") for word in re.findall(r"[\w./-]+", f"{row.decision} {row.why} {row.evidence}")}
-        if file.name in words or any("/" in place for place in places & words):
+        places = _with_folders(path)
+        if row not in self._explained:
+            added = self._small_commits.get(self.resolver.commit_of(row) or "", ())
+            self._explained[row] = self._cited_by(row, self._small_commits).union(added)
+        if not self._explained[row].isdisjoint(places):
             return True
-        return any(path in self._small_commits.get(sha or "", ()) for sha in shas)
+        words = {word.rstrip("./") for word in re.findall(r"[\w./-]+", f"{row.decision} {row.why} {row.evidence}")}
+        return path.rpartition("/")[2] in words or any("/" in place for place in places & words)
 
     @cached_property
     def _small_commits(self) -> dict[str, list[str]]:
@@ -202,8 +200,7 @@ class Diff:
 
     def _speaks_of(self, row: Row, path: str) -> bool:
         """False for one of several rows that were only committed together with the file."""
-        cited = set(self._cited_by(row))
-        is_cited = path in cited or not cited.isdisjoint(map(str, PurePosixPath(path).parents))
+        is_cited = not self._cited_by(row, self.paths_by_commit).isdisjoint({".", *_with_folders(path)})
         return is_cited or self._rows_added[self.resolver.commit_of(row)] == 1
 
     def last_commit_of(self, path: str) -> str | None:
@@ -251,17 +248,19 @@ class Diff:
     def _paths_of(self, row: Row) -> Iterable[str]:
         if is_watched(row) or is_from_run(row):
             return  # its commit is what a command ran on or left, which it does not explain
-        yield from self._cited_by(row)
+        yield from self._cited_by(row, self.paths_by_commit)
         added = self.resolver.commit_of(row)
         if added and self._rows_added[added] <= _FEW_ROWS:
             yield from self.paths_by_commit.get(added, ())
 
-    def _cited_by(self, row: Row) -> Iterable[str]:
-        resolver = self.resolver
-        for evidence in resolver.evidence(row):
-            yield from evidence.matches or (evidence.path,)
-            for sha in resolver.commits_covered(row, evidence.pointer):
-                yield from self.paths_by_commit.get(sha, ())
+    def _cited_by(self, row: Row, paths_by_commit: dict[str, list[str]]) -> set[str]:
+        """The files and folders that the row cites, and the paths of the commits that it cites."""
+        cited: set[str] = set()
+        for evidence in self.resolver.evidence(row):
+            cited.update(evidence.matches or (evidence.path,))
+            shas = self.resolver.commits_covered(row, evidence.pointer)
+            cited.update(*filter(None, map(paths_by_commit.get, shas)))
+        return cited
 
     @cached_property
     def _rows_added(self) -> Counter[str | None]:
@@ -288,6 +287,11 @@ class Diff:
             return self.repo.read(blob, MAX_FILE_BYTES + 1)
         self.repo.refuse_if_lost(sha)
         return b""  # a submodule has no contents
+
+
+@lru_cache(maxsize=256)
+def _with_folders(path: str) -> frozenset[str]:
+    return frozenset([path, *map(str, PurePosixPath(path).parents[:-1])])
 
 
 def file_key(file: FileChange) -> str:

@@ -18,6 +18,8 @@ from decisionlog.trail.reader import Trail
 from decisionlog.trail.row import Row, field
 from decisionlog.trail.trailset import TrailSet
 
+_MANY_RUNS = 50  # each of which may have too few files to ask for at once
+
 
 @dataclass(frozen=True, eq=False)
 class Run(LoggedRun):
@@ -183,7 +185,9 @@ class Runs:
                 current_commits += extent.commits
             elif extent.commits and extent.last:
                 ended.append(Diff(self._resolver, run.own_rows, extent.commits, end=extent.last.sha))
-        self._repo.commit_changes.learn(commit.sha for diff in ended for commit in diff.commits)
+        changes = self._repo.commit_changes.made_by([commit.sha for diff in ended for commit in diff.commits])
+        if len(ended) > _MANY_RUNS:
+            self._repo.prefetch_objects(sha for change in changes for sha in (change.old, change.new) if sha)
         return [*ended, Diff(self._resolver, current_rows, self.commits.in_order(current_commits))]
 
     def _reaches_final_code(self, run: Run, extent: Extent) -> bool:

@@ -106,8 +106,9 @@ class CitedCommits:
             return []
         if not start or start == end:
             return [end]
+        # A range holds its end last, unless that is an ancestor of its start.
         between = [commit.sha for commit in self._between(start, end)]
-        return list(dict.fromkeys([start, *between, end]))
+        return [start, *(between or [end])]
 
     def as_cited(self, row: Row, pointer: Pointer) -> str | None:
         """The commit itself if git still has it, since it has the files that the row saw. Else what it became."""

@@ -67,7 +67,7 @@ class TrailHistory:
             changes += self._work_tree(repo, {change.path for change in changes})
         skimmed = {trail.name for trail in trailset.skimmed}
         steps = self._follow_renames([change for change in changes if change.path not in skimmed])
-        repo.prefetch(blobs=(step.change.new for step in steps if step.change.commit and step.change.new))
+        repo.prefetch_objects(step.change.new for step in steps if step.change.commit and step.change.new)
         # Newest first, because Versions reads far less in that order.
         inspected = [(step, self._inspect(step)) for step in reversed(steps)]
         self._collect(inspected[::-1])
@@ -126,6 +126,7 @@ class TrailHistory:
 
         Files are paired by the rows they share. Git's own detection misses a trail that grows as it is renamed.
         """
+        self._repo.prefetch_objects(change.old for change in changes if change.old and not change.new)
         commits = [list(group) for _, group in groupby(changes, key=lambda change: change.commit)]
         renamed: dict[Change, Change] = {}
         for group in (*reversed(commits), *commits):  # backwards to find old names, then forwards to find new ones
