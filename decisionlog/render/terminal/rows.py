@@ -83,9 +83,8 @@ def card(writer: TerminalWriter, trailset: TrailSet, row: Row, source: str) -> l
 def _when(row: Row) -> str:
     if not (row.time and ":" in row.ts):
         return row.ts
-    if (
-        len(row.ts) == 20 and row.ts[4::3] == "--T::Z"
-    ):  # as our writers spell it, and cutting that is quicker than formatting
+    # Cutting a time as our writers spell it is quicker than formatting one.
+    if len(row.ts) == 20 and row.ts[4::3] == "--T::Z":
         return f"{row.ts[:10]} {row.ts[11:16]}"
     return f"{row.time:%Y-%m-%d %H:%M}"
 

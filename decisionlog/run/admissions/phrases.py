@@ -108,18 +108,18 @@ class PhraseFinder:
         cells: list[Cell] = ["decision", "why"] if is_watched(row) else ["decision", "result", "why"]
         return [said for cell in cells for said in self._find_in(cell, getattr(row, cell))]
 
-    def _patterns_opened_by(self, word: str) -> tuple[int, ...]:
-        return tuple(index for index, pattern in enumerate(self._patterns) if pattern.first_word.fullmatch(word))
+    def _patterns_opened_by(self, word: str, candidates: tuple[int, ...]) -> list[Pattern]:
+        patterns = (self._patterns[index] for index in candidates)
+        return [pattern for pattern in patterns if pattern.first_word.fullmatch(word)]
 
     def _find_in(self, cell: Cell, written: str) -> Iterator[Said]:
         text = _spelled_out(written[:_LONGEST_CELL])
-        candidates = self._sieve.candidates(text)
+        candidates = tuple(self._sieve.candidates(text))
         if not candidates:
             return
         for word in _WORD.finditer(text):
-            for index in self._opened_by(word[0]):
-                pattern = self._patterns[index]
-                match = index in candidates and pattern.phrase.match(text, word.start())
+            for pattern in self._opened_by(word[0], candidates):
+                match = pattern.phrase.match(text, word.start())
                 if match and (said := _asserted(pattern, cell, match)):
                     yield said
 

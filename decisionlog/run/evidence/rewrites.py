@@ -18,7 +18,7 @@ from decisionlog.trail.times import is_exact
 
 _WORD = Regex(r"\w+")
 
-_HEX = Regex("[0-9a-f]{7}")
+_HEX_TO_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 
 
 class Citation(NamedTuple):
@@ -270,14 +270,19 @@ class Rewrites:
 def commits_in_prose(row: Row) -> list[Pointer]:
     """The commits that a row names outside its evidence cell."""
     prose = f"{row.decision}; {row.why}; {row.result}"
-    if not _HEX.search(prose):
+    if not _may_name_commit(prose):
         return []
     return [pointer for pointer in find_pointers(prose) if pointer.kind == "commit"]
 
 
+def _may_name_commit(text: str) -> bool:
+    """Whether it has seven hex digits in a row. Every row is asked, and a pattern takes five times as long."""
+    return b"0000000" in text.encode(errors="replace").translate(_HEX_TO_ZERO)
+
+
 def _citations(rows: Sequence[Row]) -> Iterator[Citation]:
     for previous, row in zip([None, *rows], rows, strict=False):
-        cited = parsed_pointers(row.evidence) if _HEX.search(row.evidence) else []
+        cited = parsed_pointers(row.evidence) if _may_name_commit(row.evidence) else []
         in_prose = [pointer._replace(sure=False) for pointer in commits_in_prose(row)]
         for pointer in (*cited, *in_prose):
             if pointer.kind != "commit":
