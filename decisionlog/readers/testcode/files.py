@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import PurePosixPath
 
 from decisionlog.readers.diff import FileChange
@@ -17,6 +17,7 @@ from decisionlog.regex import Regex
 
 _SET_UP_NAME = Regex(r"(?i)set_?up_?(?:class|method|module|function)?|TestMain")
 _SET_UP_DECORATOR = Regex(r"@Before(?:Each|All|Class)?\b|\bautouse=True")
+_BLOCKS_KEPT = 4096  # most are the same in each version of a file
 
 
 class UnparsableError(Exception):
@@ -136,12 +137,9 @@ class _Version:
         if not self._language.mocks and self._language.module_mock == NOTHING:
             return set()
         if block not in self._mocks:
-            code = without_comments(block.own_text, self._language)
-            mocked = {name for mock in self._language.mocks for name in pattern(mock).findall(code)}
             subject = PurePosixPath(self._path).name.partition(".")[0]
-            if subject in pattern(self._language.module_mock).findall(code):
-                mocked.add("*")
-            self._mocks[block] = mocked.union(*map(self._own_mocks, filter(_is_set_up, block.children)))
+            mocked = _mocked_in(block.own_lines, subject, self._language)
+            self._mocks[block] = set(mocked).union(*map(self._own_mocks, filter(_is_set_up, block.children)))
         return self._mocks[block]
 
 
@@ -204,8 +202,23 @@ def _is_set_up(block: Block) -> bool:
     return block.role == "helper" and bool(_SET_UP_NAME.fullmatch(block.name) or _SET_UP_DECORATOR.search(block.text))
 
 
+@lru_cache(maxsize=_BLOCKS_KEPT)
+def _mocked_in(text: str, subject: str, language: Language) -> frozenset[str]:
+    code = without_comments(text, language)
+    mocked = {name for mock in language.mocks for name in pattern(mock).findall(code)}
+    if subject in pattern(language.module_mock).findall(code):
+        mocked.add("*")
+    return frozenset(mocked)
+
+
+@lru_cache(maxsize=_BLOCKS_KEPT)
+def _has_marks(text: str, language: Language) -> bool:
+    code = bare_code(text, language)
+    return any(pattern(source).search(code) for source in language.marks.values())
+
+
 def _marks_in(block: Block, language: Language) -> dict[Mark, Marking]:
-    code = bare_code(block.own_text, language)
+    code = bare_code(block.own_text, language) if _has_marks(block.own_lines, language) else ""
     marks: dict[Mark, Marking] = {}
     for mark, source in language.marks.items():
         matches = list(pattern(source).finditer(code))

@@ -97,6 +97,11 @@ class Block:
         return "".join([*parts, self.source[position : self.end]])
 
     @cached_property
+    def own_lines(self) -> str:
+        """Its own text without blank lines, which stays the same when the blocks inside it grow."""
+        return "\n".join(filter(str.strip, self.own_text.split("\n")))
+
+    @cached_property
     def words(self) -> str:
         """Its own text with the spacing evened out, to tell quickly whether it changed."""
         return " ".join(self.own_text.split())
