@@ -1,4 +1,4 @@
-"""Python, the MCP server and the start hook, each beside the command that does the same."""
+"""Python, the MCP server, the start hook and the action, each beside the command that does the same."""
 
 import json
 import subprocess
@@ -24,6 +24,7 @@ _TOOLS = {
     "get_context": ({"task": "long"}, ["context", "--task", "long"]),
     "check": ({}, ["check", "--fail-on=never"]),
 }
+_ACTION = (["report", "--format=html"], ["publish", "--dry-run"])  # what its steps run, without the network
 
 
 def measure(folder: Path) -> Iterator[Figure]:
@@ -38,6 +39,15 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield ratio(
             f"the start hook, {rows:,} rows / declog --version", start_hook, [DECLOG, "--version"], project, RUNS, None
         )
+        for step in _ACTION:
+            yield ratio(
+                f"the action's {step[0]}, {rows:,} rows / check",
+                [DECLOG, *step],
+                [DECLOG, "check"],
+                project,
+                RUNS,
+                None,
+            )
         yield from _server(project, rows)
 
 
