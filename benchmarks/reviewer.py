@@ -55,7 +55,7 @@ class Terminal:
     def wait_for(self, text: str, *, earlier_too: bool = False) -> None:
         start = 0 if earlier_too else len(self._seen)
         while self._seen.find(text.encode(), start) < 0:
-            if not select.select([self.fd], [], [], 300)[0]:
+            if not select.select([self.fd], [], [], 60)[0]:
                 raise TimeoutError(f"{text!r} never reached the screen")
             self._seen += os.read(self.fd, 1 << 16)
 
@@ -122,7 +122,7 @@ def beside_visidata(folder: Path) -> Iterator[Figure]:
     wholes = []
     for size in SIZES:
         trail = build(folder / str(size), size)
-        first, whole, peak = opening(REVIEW, trail.parent, "no findings")
+        first, whole, peak = opening(REVIEW, trail.parent, "no open findings")
         wholes.append(whole)
         ours = f"{size:,} rows: first rows {first:.2f} s, all checked {whole:.1f} s, {peak:.0f} MB"
         ratio = 1.0
@@ -153,11 +153,12 @@ def measure(folder: Path) -> Iterator[Figure]:
     with running(REVIEW, folder) as terminal:
         terminal.wait_for("step000020")
         loading = key_times(terminal, 0)
-        terminal.wait_for("no findings", earlier_too=True)
+        terminal.wait_for("no open findings", earlier_too=True)
         settled = key_times(terminal, KEYS)
         # A mark and a new row each build a second trail set beside the first.
         terminal.send(b"a")
-        terminal.wait_for(f"1/{ROWS:,} reviewed")
+        terminal.drain(3)
+        assert any((folder / ".audit/reviews").iterdir()), "the key marked nothing"
         with (folder / ".audit/long.tsv").open("a") as file:
             file.write(row(ROWS).replace("tests pass", "tests failed"))
         terminal.wait_for("1 to see")

@@ -303,7 +303,10 @@ def _phrases_of_line(line: str) -> list[tuple[int, _Span]]:
 def _line_by_line(text: str, hints: set[str], find: Callable[[str], list[tuple[int, _Span]]]) -> list[_Span]:
     """What is found in the lines that have a hint, in the order of the patterns' ranks. Most lines have none."""
     lowered = _lowered(text)
-    lines = {line for hint in filter(lowered.__contains__, hints) for line in _lines_with(hint, lowered)}
+    present = [hint for hint in hints if hint in lowered]
+    if not present:
+        return []
+    lines = {line for hint in present for line in _lines_with(hint, lowered)}
     ranked = [
         (rank, (kind, start + first, start + last))
         for start, end in lines
