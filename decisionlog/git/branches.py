@@ -60,11 +60,13 @@ class Branches:
 
     def changing(self, *pathspecs: str) -> set[str]:
         """The branches with an unmerged commit that changes these paths, without any that is checked out."""
-        commits = self._repo.ask("rev-list", "--branches", "--not", *self._default_tips, "--", *pathspecs).split()
-        if not commits:
+        not_checked_out = "--format=%(if)%(worktreepath)%(then)%(else)%(refname:lstrip=2)%(end)"
+        unmerged = [f"--no-merged={tip}" for tip in self._default_tips]
+        names = self._repo.ask("for-each-ref", not_checked_out, *unmerged, "refs/heads").split()
+        if not names:
             return set()
-        checked_out = self._repo.ask("for-each-ref", "--format=%(if)%(worktreepath)%(then)%(refname:lstrip=2)%(end)")
-        return set(filter(None, map(self.holding, commits))) - set(checked_out.split())
+        commits = self._repo.ask("rev-list", "--branches", "--not", *self._default_tips, "--", *pathspecs).split()
+        return set(names).intersection(map(self.holding, commits))
 
     def has_landed(self, tip: str) -> bool:
         """Whether the default branch has this commit's changes, by a merge, a rebase or a squash."""

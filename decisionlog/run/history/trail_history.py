@@ -1,6 +1,7 @@
 """The trails' past in git: which commit added each row, and what was edited or removed."""
 
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -61,10 +62,14 @@ class TrailHistory:
         self._ids_of: dict[tuple[str, str | None], set[str]] = {}
         self._audit = root.name(root.audit)
         self._watched = {name for name in trailset.by_name if name and not PurePosixPath(name).is_absolute()}
-        changes = file_changes(repo, ".tsv", self._watched)
+        # Git walks the history on one core, and the work tree on another.
+        with ThreadPoolExecutor(1) as pool:
+            walk = pool.submit(file_changes, repo, ".tsv", self._watched)
+            uncommitted = {path for path in (*repo.dirty, *repo.untracked) if path.lower().endswith(".tsv")}
+        changes = walk.result()
         self._watched |= {change.path for change in changes if self._is_trail_path(change.path)}
         if repo.is_checked_out:
-            changes += self._work_tree(repo, {change.path for change in changes})
+            changes += self._work_tree(repo, uncommitted.union(change.path for change in changes))
         skimmed = {trail.name for trail in trailset.skimmed}
         steps = self._follow_renames([change for change in changes if change.path not in skimmed])
         repo.prefetch_objects(step.change.new for step in steps if step.change.commit and step.change.new)
@@ -82,8 +87,7 @@ class TrailHistory:
 
     def _work_tree(self, repo: Repo, known: set[str]) -> Iterator[Change]:
         """The uncommitted state of each file that may be a trail, as a change from HEAD."""
-        uncommitted = {path for path in (*repo.dirty, *repo.untracked) if path.lower().endswith(".tsv")}
-        paths = sorted(self._watched | uncommitted | known)
+        paths = sorted(self._watched | known)
         committed = ids_of_files(repo, repo.head, paths)
         for path in paths:
             old = committed.get(path)
