@@ -30,7 +30,7 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         word, target = (
-            ("", "") if self.limit is None else ("MISSED" if self.missed else "ok", f"(at most {self.limit:g})")
+            ("", "") if self.limit is None else ("MISSED" if self.missed else "ok", f"(at most {self.limit:.3g})")
         )
         return f"{word:<6} {self.measured:7.2f} {target:<14} {self.what}"
 

@@ -43,3 +43,15 @@ def test_a_patch_is_cut_at_its_limit(project):
     with open_repo(project.path) as repo:
         assert b"one = 1" in patches.commit_patch(repo, repo.head, 1000)
         assert patches.commit_patch(repo, repo.head, 5) == b"first"
+
+
+def test_objects_that_are_read_in_bulk_are_whole(project):
+    texts = [f"{number} blob 3\n\n" * number for number in range(1, 500)]
+    for number, text in enumerate(texts):
+        project.write(f"many/{number:03}", text)
+    project.commit()
+    shas = project.git("ls-tree", "HEAD:many").split()[2::4]
+    with open_repo(project.path) as repo:
+        repo.prefetch_objects(["f" * len(shas[0]), *shas])
+        assert [repo.read(repo.blob(sha), 10_000).decode() for sha in shas] == texts
+        assert repo.read(repo.blob(shas[5]), 4) == b"6 bl"
