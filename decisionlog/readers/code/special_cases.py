@@ -7,13 +7,13 @@ not like a boundary or a word of some vocabulary, and only if tests hold every s
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
-from decisionlog.readers.code.changes import compare, final_version
+from decisionlog.readers.code.changes import compare, final_version, first_version
 from decisionlog.readers.code.parts import WORD, Part, Version
 from decisionlog.readers.diff import FileChange, Observation, added_lines, count_lines
 from decisionlog.readers.languages import language_of
@@ -106,7 +106,8 @@ def _has_suspect(file: FileChange, language: Language) -> bool:
     if after is None:
         return False
     tables = _tables_in(after)
-    functions = _new_functions(file, after)
+    old_code = _old_code(file)
+    functions = [part for part in after.parts if part.role == "function" and part.text not in old_code]
     samples = (case for function in functions for case in _samples_in(function, tables))
     try:
         return any(map(_fixed_outputs, functions)) or not all(_was_there(case, file, language) for case in samples)
@@ -114,15 +115,11 @@ def _has_suspect(file: FileChange, language: Language) -> bool:
         return False
 
 
-def _new_functions(file: FileChange, after: Version) -> list[Part]:
-    """Those that the old file does not have word for word, or has only in a comment or a string."""
+def _old_code(file: FileChange) -> Container[str]:
+    """Holds the text of each old function. Where no line was removed, none can have come out of a comment."""
     _, removed = count_lines(file)
-    functions = [part for part in after.parts if part.role == "function"]
-    kept = {part for part in functions if part.text in file.before}
-    if removed and kept:
-        old_code = bare_code(file.before, after.language)
-        kept = {part for part in kept if bare_code(part.text, after.language) in old_code}
-    return [part for part in functions if part not in kept]
+    before = first_version(file) if removed else None
+    return {part.text for part in before.parts} if before else file.before
 
 
 def _tables_in(version: Version) -> dict[str, Part]:

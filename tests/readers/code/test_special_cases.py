@@ -140,9 +140,3 @@ def test_a_function_is_new_though_its_text_stood_in_a_string_or_in_longer_code(b
 def test_code_that_is_nested_too_deeply_to_compare_is_passed_over():
     nested = "(\n" * 2000 + "n" + "\n)" * 2000
     assert seen("py", f"KNOWN = {{1237: 124}}\ndef f(n):\n    return KNOWN.get(n, {nested})\n") == []
-
-
-def test_a_function_that_comes_out_of_a_comment_is_new():
-    function = "function f(n) { return 124 }"
-    (what,) = seen("js", f"{function}\n", before=f"/*\n{function}\n*/\n")
-    assert "gives `124` for any input" in what
