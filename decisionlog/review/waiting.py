@@ -74,7 +74,15 @@ def _caveats(own: Sequence[Row], in_order: Sequence[Row]) -> Iterator[Waiting]:
     yield from (_caveat(row) for row in own if _has_label(row, _CAVEAT_LABELS))
     yield from map(_caveat, islice(_left_unverified(own, in_order), _MOST_GUESSED))
     guessed = _without_repeats(_guessed_caveats(own[:_ROWS_READ]))
-    yield from islice(guessed, _MOST_GUESSED)
+    yield from map(_with_its_subject, islice(guessed, _MOST_GUESSED))
+
+
+def _with_its_subject(caveat: Waiting) -> Waiting:
+    """A clause such as "and is not handled" says nothing without the words before it."""
+    if not caveat.text.startswith(("and ", "which ", "so ")):
+        return caveat
+    row = caveat.row
+    return caveat._replace(text=next(cell for cell in (row.result, row.decision, row.why) if caveat.text in cell))
 
 
 def _caveat(row: Row) -> Waiting:

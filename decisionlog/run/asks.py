@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from decisionlog.readers.brief import Ask, Brief
+from decisionlog.regex import Regex
 from decisionlog.run.briefs import recorded_brief
 from decisionlog.run.diff import Diff, file_key
 from decisionlog.run.evidence.resolver import EvidenceResolver
@@ -21,6 +22,7 @@ from decisionlog.trail.watched import CHECK_OF, PASS_ON_BASE
 # "unchecked" is an ask whose check has not run to its end on the final code.
 AskState = Literal["met", "failed", "shown", "claimed", "missing", "unchecked"]
 
+_NAME = Regex(r"\w+")
 _MOST_COMPARED = 20  # runs of one check, newest first
 
 
@@ -199,7 +201,14 @@ def _cited_by_ask(
     }
     named = {number: tests_named(text, tests) for number, text in texts.items()}
     unnamed = [test for test in tests if not any(test in own for own in named.values())]
-    return {number: named[number] or tests_cited(text, unnamed) for number, text in texts.items()}
+    cited = {number: named[number] or tests_cited(text, unnamed) for number, text in texts.items()}
+    return {number: _most_apt_first(own, brief.asks[number - 1]) for number, own in cited.items()}
+
+
+def _most_apt_first(tests: Sequence[CitedTest], ask: Ask) -> list[CitedTest]:
+    """A cited file may also hold the tests of other work. Those that share a name with the ask speak for it."""
+    words = set(_NAME.findall(ask.text))
+    return sorted(tests, key=lambda test: words.isdisjoint(_NAME.findall(test.proves.partition(" (")[0])))
 
 
 def _by_answers(number: int, rows: Sequence[Row], cited: dict[int, list[CitedTest]]) -> tuple[AskState, str]:

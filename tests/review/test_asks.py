@@ -70,6 +70,17 @@ def test_a_cited_test_shows_an_ask_only_if_it_proves_a_change_and_serves_no_othe
         assert "also serves ask 4" in shop.out(*form)
 
 
+def test_of_a_cited_file_the_test_of_what_the_ask_names_is_shown(shop):
+    brief(shop, "- Add `tax(n)`")
+    add_refunds(shop)
+    shop.write("shop.py", shop.read("shop.py") + "\n\ndef tax(n):\n    return n // 10\n")
+    shop.write("test_shop.py", TESTS + NEW_TESTS + "\n    def test_z(self):\n        assert shop.tax(50) == 5\n")
+    commit(shop)
+    answer(shop, 1, "test_shop.py")
+    shop.run("verify", "night")
+    assert "test_z` fails without `tax`" in " ".join(shop.out("check").split())
+
+
 def test_an_ok_stands_in_for_a_claimed_ask_until_the_code_changes(shop):
     brief(shop, "Explain it")
     shop.write("README.md", "It is a shop.\n")

@@ -89,3 +89,8 @@ def test_a_watched_pass_settles_what_was_unverified(project):
     assert waiting(project) == [("caveat", "parsed the zone names")]
     project.run("exec", "t", "verify", "checked the parsed zone names", "why", "--", "true")
     assert waiting(project) == []
+
+
+def test_a_caveat_keeps_its_subject(project):
+    project.row("sign(nan) gives 1, and is not handled specially", "done")
+    assert waiting(project) == [("caveat", "sign(nan) gives 1, and is not handled specially")]
