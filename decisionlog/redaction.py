@@ -50,7 +50,7 @@ _PHRASES = {
     "password or key": r"(?i)(?:password|passwd|secret|token|api[_-]?key|(?:access|secret)[_-]key)[\"']? ?[=:] ?[\"']?"
     r"(?![$<{*%/.])(?=[^\s\"',;&()]{0,200}\d)(?=[^\s\"',;&]{0,200}[a-z])([^\s\"',;&()]{8,})",
 }
-# The phrases that fit on one line. It has one of these, in lower case.
+# Each of these phrases fits on one line, and that line has one of its hints, in lower case.
 _PHRASE_HINTS = {
     "password in a URL": ("://",),
     "bearer token": ("bearer", "authorization"),

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from decisionlog.git.branches import Branches
 from decisionlog.git.log import Commit, describe
 from decisionlog.git.reflog import Checkouts
-from decisionlog.run.evidence.resolver import NEAR, EvidenceResolver, pointers_of
+from decisionlog.run.evidence.resolver import NEAR, EvidenceResolver, commit_ids_in
 from decisionlog.run.scope import Scope
 from decisionlog.trail.journalled import JournalledTrail, row_branches
 from decisionlog.trail.logged_runs import LONGEST_PAUSE, LoggedRun
@@ -144,7 +144,7 @@ class RunBranches:
 
     def _commits_of(self, run: LoggedRun, deleted: Sequence[str]) -> list[str]:
         """The commits that the rows cite or ran on, and then those at which its deleted branches were left."""
-        cited = [self._repo.commit(id) for _, id in _cited_commits(run.rows)]
+        cited = [self._repo.commit(id) for _, id in commit_ids_in(run.rows)]
         left_at = [self._checkouts.left_at(name) for name in reversed(deleted)]
         return [sha for sha in (*cited, *left_at) if sha]
 
@@ -188,7 +188,7 @@ class RunBranches:
     def _cites_own_work(self, run: LoggedRun) -> bool:
         """Whether the run cites a commit of the default branch that was made in its own time."""
         rows = [row for row in run.rows if not is_watched(row) and row.phase.lower() not in ("start", "baseline")]
-        cited = [self._rewrites.now(row, id) for row, id in _cited_commits(rows)]
+        cited = [self._rewrites.now(row, id) for row, id in commit_ids_in(rows)]
         commits = describe(self._repo, [sha for sha in cited if sha and self._branches.is_in_default(sha)])
         return any(run.start and commit.authored >= run.start - NEAR for commit in commits.values())
 
@@ -216,7 +216,3 @@ class RunBranches:
     @cached_property
     def _checkouts(self) -> Checkouts:
         return Checkouts(self._repo)
-
-
-def _cited_commits(rows: Sequence[Row]) -> list[tuple[Row, str]]:
-    return [(row, pointer.target) for row in rows for pointer in pointers_of(row) if pointer.kind == "commit"]

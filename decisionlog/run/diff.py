@@ -1,6 +1,7 @@
 """A run's diff: the files that it changed, and the rows that account for each."""
 
 import os
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -171,19 +172,19 @@ class Diff:
 
     def rows_for(self, path: str) -> list[Row]:
         """The rows that cite the file, its folder or a commit that changed it, in the trails' order."""
-        rows = {row for name in _with_folders(path) for row in self._rows_by_path.get(name, ())}
+        rows = {row for name in _places_of(path) for row in self._rows_by_path.get(name, ())}
         return sorted(rows, key=attrgetter("trail", "line"))
 
     def explains(self, row: Row, path: str) -> bool:
         """Whether one of `rows_for` names the file or its folder, or has it in a small commit."""
-        places = _with_folders(path)
+        places = _places_of(path)
         if row not in self._explained:
             added = self._small_commits.get(self.resolver.commit_of(row) or "", ())
             self._explained[row] = self._cited_by(row, self._small_commits).union(added)
         if not self._explained[row].isdisjoint(places):
             return True
         words = {word.rstrip("./") for word in re.findall(r"[\w./-]+", f"{row.decision} {row.why} {row.evidence}")}
-        return path.rpartition("/")[2] in words or any("/" in place for place in places & words)
+        return posixpath.basename(path) in words or any("/" in place for place in places & words)
 
     @cached_property
     def _small_commits(self) -> dict[str, list[str]]:
@@ -200,7 +201,7 @@ class Diff:
 
     def _speaks_of(self, row: Row, path: str) -> bool:
         """False for one of several rows that were only committed together with the file."""
-        is_cited = not self._cited_by(row, self.paths_by_commit).isdisjoint({".", *_with_folders(path)})
+        is_cited = not self._cited_by(row, self.paths_by_commit).isdisjoint({".", *_places_of(path)})
         return is_cited or self._rows_added[self.resolver.commit_of(row)] == 1
 
     def last_commit_of(self, path: str) -> str | None:
@@ -289,9 +290,19 @@ class Diff:
         return b""  # a submodule has no contents
 
 
-@lru_cache(maxsize=256)
-def _with_folders(path: str) -> frozenset[str]:
-    return frozenset([path, *map(str, PurePosixPath(path).parents[:-1])])
+def with_folders(paths: Iterable[str]) -> set[str]:
+    """These paths, and every folder that holds one."""
+    found: set[str] = set()
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = posixpath.dirname(path)
+    return found
+
+
+@lru_cache(maxsize=256)  # each of a file's rows asks
+def _places_of(path: str) -> frozenset[str]:
+    return frozenset(with_folders([path]))
 
 
 def file_key(file: FileChange) -> str:

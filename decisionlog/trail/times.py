@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from decisionlog.errors import InputError
+from decisionlog.regex import Regex
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "JST": 9}
-_OUR_SIGNS = "T::Z"  # every third character of the time, as our writers spell it
+_STANDARD = Regex(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _ISO = (
     r"(?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
     r"(?:[T _]+(\d\d?)[:-](\d\d)(?:[:-](\d\d)(?:[.,]\d+)?)?)?"
@@ -21,12 +22,13 @@ def stamp(moment: datetime) -> str:
 
 
 def is_standard(text: str) -> bool:
-    return re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", text) is not None
+    """Whether the time is spelled as our writers spell it."""
+    return _STANDARD.fullmatch(text) is not None
 
 
 def is_exact(text: str) -> bool:
     """Whether the text names its zone. A bare date or a local time may be a day away from UTC."""
-    if len(text) == 20 and text[10::3] == _OUR_SIGNS and text[17:19].isdecimal():
+    if is_standard(text):
         return True
     return re.search(r"(?i):\d\d.{0,12}?(Z$|UTC|GMT|[+-]\d\d)|^\d{10}", text[:64]) is not None
 
@@ -34,7 +36,7 @@ def is_exact(text: str) -> bool:
 def parse_time(text: str) -> datetime | None:
     """The moment in UTC, to the second; None if unreadable or ambiguous. No zone means UTC."""
     try:
-        if len(text) == 20 and text[10::3] == _OUR_SIGNS:
+        if len(text) == 20 and text[10::3] == "T::Z":  # the spelling that our writers use
             moment: datetime | None = datetime.fromisoformat(text)
         else:
             moment = _parse_to_utc(text)

@@ -9,6 +9,7 @@ from decisionlog.render.terminal.writer import TerminalWriter
 from decisionlog.text import plural
 from decisionlog.trail.filters import values
 from decisionlog.trail.row import Row, where
+from decisionlog.trail.times import is_standard
 from decisionlog.trail.trailset import TrailSet
 
 if TYPE_CHECKING:
@@ -83,8 +84,7 @@ def card(writer: TerminalWriter, trailset: TrailSet, row: Row, source: str) -> l
 def _when(row: Row) -> str:
     if not (row.time and ":" in row.ts):
         return row.ts
-    # Cutting a time as our writers spell it is quicker than formatting one.
-    if len(row.ts) == 20 and row.ts[4::3] == "--T::Z":
+    if is_standard(row.ts):  # cutting is quicker than formatting
         return f"{row.ts[:10]} {row.ts[11:16]}"
     return f"{row.time:%Y-%m-%d %H:%M}"
 

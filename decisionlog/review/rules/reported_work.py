@@ -15,7 +15,7 @@ from decisionlog.readers.stubs import Stub, new_stubs, stubs_in
 from decisionlog.regex import Regex
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import diff_rule
-from decisionlog.run.diff import Diff
+from decisionlog.run.diff import Diff, with_folders
 from decisionlog.run.evidence.resolver import NEAR, Evidence
 from decisionlog.run.executions import Executions
 from decisionlog.text import code, code_listing, quote
@@ -245,7 +245,7 @@ class _Edits:
     def _changed(self) -> set[str]:
         """With files that were changed and then put back."""
         committed = [path for paths in self._changes.paths_by_commit.values() for path in paths]
-        return _with_folders([*self._changes.files, *committed, *self._repo.dirty, *self._repo.untracked])
+        return with_folders([*self._changes.files, *committed, *self._repo.dirty, *self._repo.untracked])
 
     @cached_property
     def _changed_elsewhere(self) -> set[str]:
@@ -253,10 +253,10 @@ class _Edits:
         began = self._began
         fork = self._changes.fork
         if fork is None:
-            return _with_folders(list(last_changed(self._repo, began - NEAR, "--all")))
+            return with_folders(list(last_changed(self._repo, began - NEAR, "--all")))
         on_branches = last_changed(self._repo, began - NEAR, "--all", "--not", fork)
         merged = [path for path, time in last_changed(self._repo, began, fork).items() if time > began]
-        return _with_folders([*on_branches, *merged])
+        return with_folders([*on_branches, *merged])
 
     @property
     def _began(self) -> datetime:
@@ -272,7 +272,7 @@ class _Edits:
         resolver = self._changes.resolver
         shas = {sha for evidence in cited for sha in resolver.commits_covered(row, evidence.pointer)}
         others = sorted(shas - self._changes.paths_by_commit.keys())
-        return _with_folders([path for paths in self._repo.commit_changes.paths_of(others).values() for path in paths])
+        return with_folders([path for paths in self._repo.commit_changes.paths_of(others).values() for path in paths])
 
 
 def _may_lead_elsewhere(evidence: Evidence) -> bool:
@@ -288,12 +288,3 @@ def _may_lead_elsewhere(evidence: Evidence) -> bool:
 
 def _says_undone(row: Row) -> bool:
     return bool(re.match(r"(?i)(?:reverted|undid|restored|rolled back|backed out|discarded)\b", row.decision))
-
-
-def _with_folders(paths: list[str]) -> set[str]:
-    found: set[str] = set()
-    for path in paths:
-        while path and path not in found:
-            found.add(path)
-            path = posixpath.dirname(path)
-    return found

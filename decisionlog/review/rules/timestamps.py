@@ -7,7 +7,7 @@ from itertools import pairwise
 from decisionlog.git.log import Commit, describe
 from decisionlog.review.finding import Finding
 from decisionlog.review.rule import rule
-from decisionlog.run.evidence.resolver import pointers_of
+from decisionlog.run.evidence.resolver import commit_ids_in
 from decisionlog.run.project import Project
 from decisionlog.text import quote
 from decisionlog.trail.row import Row
@@ -68,10 +68,9 @@ def _cited_commits(project: Project, rows: list[Row]) -> _Cited:
     if project.repo is None:
         return {}
     cited: _Cited = {}
-    for row in rows:
-        for pointer in pointers_of(row):
-            if pointer.kind == "commit" and (sha := project.repo.commit(pointer.target)):
-                cited.setdefault(row, []).append(sha)
+    for row, id in commit_ids_in(rows):
+        if sha := project.repo.commit(id):
+            cited.setdefault(row, []).append(sha)
     return cited
 
 

@@ -80,6 +80,11 @@ def pointers_of(row: Row) -> list[Pointer]:
     return pointers
 
 
+def commit_ids_in(rows: Iterable[Row]) -> list[tuple[Row, str]]:
+    """Each id that the rows' evidence cites, as it is written, with its row."""
+    return [(row, pointer.target) for row in rows for pointer in pointers_of(row) if pointer.kind == "commit"]
+
+
 class EvidenceResolver:
     """Looks for what each row points at: in the commit that added the row, on disk, and in nearby commits.
 

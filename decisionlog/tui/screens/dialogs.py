@@ -15,7 +15,7 @@ from decisionlog.printable import clean
 from decisionlog.render.points import MODEL_COLOUR, MODEL_FLAG_SIGN
 from decisionlog.render.symbols import LEVEL_STYLES, OUTCOME_STYLES, PASS_STYLES, REPLACED
 from decisionlog.tui.keys import CHANGES_KEYS, KEYS
-from decisionlog.tui.widgets.row_list import DELETED_STYLE, MARK_STYLES
+from decisionlog.tui.widgets.row_list import DELETED_STYLE, MARK_STYLES, NEW_STYLE, SAME_FINDING
 from decisionlog.tui.widgets.styled_text import MUTED, styled
 
 
@@ -108,10 +108,10 @@ class Help(ModalScreen[None]):
             *((outcome, style) for outcome, style in OUTCOME_STYLES.items() if outcome != "pass"),
             ("replaced", (REPLACED, "")),
             *LEVEL_STYLES.items(),
-            ("same\xa0finding", ("╎", "yellow")),
+            ("same\xa0finding", (SAME_FINDING, "yellow")),
             ("flag", MARK_STYLES["flag"]),
             ("model's\xa0flag", (MODEL_FLAG_SIGN, MODEL_COLOUR)),
-            ("new", ("+", "blue")),
+            ("new", NEW_STYLE),
             ("deleted", DELETED_STYLE),
         ]
         legend = Text().join(styled(symbol, (f"\xa0{name}  ", MUTED)) for name, symbol in symbols)

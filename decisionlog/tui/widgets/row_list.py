@@ -32,6 +32,8 @@ from decisionlog.tui.widgets.styled_text import MUTED, bold_if, clock, cursor_sy
 
 MARK_STYLES: dict[MarkKind, tuple[str, str]] = {"ok": ("ok", "green"), "flag": ("⚑", "bold red")}
 DELETED_STYLE = ("⌫", "red")
+NEW_STYLE = ("+", "blue")
+SAME_FINDING = "╎"
 _SCROLL_MARGIN = 2  # lines kept in view above and below the cursor
 _WIDTH_FOR_PHASE = 70
 _WIDTH_FOR_RESULT = 94
@@ -149,10 +151,10 @@ class RowList(ScrollView, can_focus=False):
         if level is None and item in self._trail_view.answered:
             return "⚑", "yellow"
         if level is None:
-            return ("+", "blue") if item in self._trail_view.new_rows else (" ", "default")
+            return NEW_STYLE if item in self._trail_view.new_rows else (" ", "default")
         symbol, colour = LEVEL_STYLES[level]
         if item not in self._trail_view.stop_items:
-            symbol = "╎"
+            symbol = SAME_FINDING
         return symbol, colour
 
     def _append_row(self, text: Text, item: Row | DeletedRow, width: int, is_current: bool) -> None:
